@@ -1,0 +1,84 @@
+package wire
+
+import (
+	"fmt"
+
+	"github.com/worldmesh/worldmesh/ecs"
+)
+
+// Verb is what an [Edit] does. The numbers are stored, so new verbs go at the end.
+type Verb uint8
+
+const (
+	GetEntity       Verb = iota + 1 // replies with the entity document
+	GetMeta                         // replies with the value of key Name
+	GetBlock                        // replies with the block document
+	Spawn                           // Body is an entity document; replies with it, completed
+	Remove                          // removes the entity
+	PutComponent                    // Body is the value of component Name
+	RemoveComponent                 // removes component Name
+	PutMeta                         // Body is the value of key Name
+	RemoveMeta                      // removes key Name
+	Deliver                         // Body is the value of message Name, which is handled at once
+	Teleport                        // Body is a position; World is where to, or empty to stay
+	PutBlock                        // Body is a block document
+)
+
+// Reads reports whether the verb changes nothing.
+func (v Verb) Reads() bool { return v == GetEntity || v == GetMeta || v == GetBlock }
+
+// Edit is a read or a write from outside the game, of one entity or one block. Bodies and replies are JSON.
+type Edit struct {
+	Verb  Verb
+	Ref   ecs.Ref
+	World string
+	Block [3]int32
+	Name  string
+	Body  []byte
+}
+
+// Edit appends e.
+func (w *Writer) Edit(e *Edit) {
+	w.Byte(byte(e.Verb))
+	w.Ref(e.Ref)
+	w.Text(e.World)
+	for _, n := range e.Block {
+		w.Int(int64(n))
+	}
+	w.Text(e.Name)
+	w.Bytes(e.Body)
+}
+
+// Edit reads an edit whose Body is a part of the input.
+func (r *Reader) Edit() Edit {
+	return Edit{
+		Verb: Verb(r.Byte()), Ref: r.Ref(), World: r.Text(),
+		Block: [3]int32{int32(r.Int()), int32(r.Int()), int32(r.Int())},
+		Name:  r.Text(), Body: r.Bytes(),
+	}
+}
+
+// Cause is why a request was refused. The numbers are stored, so new causes go at the end.
+type Cause uint8
+
+const (
+	Invalid     Cause = iota + 1 // bad input
+	Absent                       // certainly not there
+	Exists                       // already there
+	TooLarge                     // past a stated limit
+	Unavailable                  // try again
+	Failed                       // game code or storage failed, and trying again will not help
+)
+
+// Refusal is an error that can cross between nodes.
+type Refusal struct {
+	Cause  Cause
+	Detail string
+}
+
+// Refuse returns a [Refusal].
+func Refuse(cause Cause, format string, args ...any) error {
+	return &Refusal{cause, fmt.Sprintf(format, args...)}
+}
+
+func (r *Refusal) Error() string { return r.Detail }

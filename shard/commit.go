@@ -1,0 +1,45 @@
+package shard
+
+import (
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+)
+
+// Fence is one owner's right to commit a region. Taking the region again, on any node, ends it.
+type Fence struct {
+	Region region.Key
+	// Epoch rises with each taking. Token is random, so that an epoch repeated after storage went back differs.
+	Epoch, Token uint64
+	// Generation changes whenever storage may have gone back as a whole. That ends every fence.
+	Generation uint64
+}
+
+// State is what a region's last commit, or a later taking, left it as.
+type State uint8
+
+const (
+	Running  State = iota + 1 // it has an owner, which may have died since
+	Released                  // it has no owner, and needs one
+	Asleep                    // it has no owner, and needs none until something reaches it or a timer is due
+)
+
+// Commit is one atomic write of a region.
+type Commit struct {
+	Fence Fence
+	// Seq is one above the Seq of the commit before it, whoever made that. A region's first commit has 1.
+	Seq uint64
+	// Record joins the region's log. If Snapshot is set, it replaces the log.
+	Record   []byte
+	Snapshot bool
+	// Meta changes the operators' copy of persistent meta, whether or not Snapshot is set.
+	Meta  []MetaChange
+	State State
+	// WakeAt is the tick of a sleeping region's earliest timer, or 0 for none.
+	WakeAt int64
+}
+
+// MetaChange sets an entity's persistent meta to a JSON object, or removes it when JSON is nil.
+type MetaChange struct {
+	Ref  ecs.Ref
+	JSON []byte
+}
