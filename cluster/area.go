@@ -1,0 +1,59 @@
+package cluster
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/worldmesh/worldmesh/internal/region"
+)
+
+// Area is a rectangle of a world, in blocks. It includes its minimums and excludes its maximums.
+type Area struct {
+	World                  string
+	MinX, MinZ, MaxX, MaxZ int64
+}
+
+// ParseArea reads WORLD:MINX,MINZ,MAXX,MAXZ.
+func ParseArea(text string) (Area, error) {
+	colon := strings.LastIndexByte(text, ':')
+	numbers := strings.Split(text[colon+1:], ",")
+	if colon < 1 || len(numbers) != 4 {
+		return Area{}, fmt.Errorf("area %.80q: want WORLD:MINX,MINZ,MAXX,MAXZ, such as meadow:0,0,1024,2048", text)
+	}
+	a := Area{World: text[:colon]}
+	for i, field := range []*int64{&a.MinX, &a.MinZ, &a.MaxX, &a.MaxZ} {
+		var err error
+		if *field, err = strconv.ParseInt(strings.TrimSpace(numbers[i]), 10, 64); err != nil {
+			return Area{}, fmt.Errorf("area %.80q: %.40q is not a whole number of blocks", text, numbers[i])
+		}
+	}
+	if a.MinX >= a.MaxX || a.MinZ >= a.MaxZ {
+		return Area{}, fmt.Errorf("area %.80q is empty: MINX must be below MAXX, and MINZ below MAXZ", text)
+	}
+	return a, nil
+}
+
+// String reverses [ParseArea].
+func (a Area) String() string {
+	return fmt.Sprintf("%s:%d,%d,%d,%d", a.World, a.MinX, a.MinZ, a.MaxX, a.MaxZ)
+}
+
+// MarshalText writes the area as [Area.String] does.
+func (a Area) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
+
+// UnmarshalText reads the area as [ParseArea] does.
+func (a *Area) UnmarshalText(text []byte) (err error) {
+	*a, err = ParseArea(string(text))
+	return err
+}
+
+// overlaps reports whether any block of a region, which is width blocks wide, is in the area.
+func (a Area) overlaps(key region.Key, width int64) bool {
+	if key.ID.IsHome() || width <= 0 || key.World != a.World {
+		return false
+	}
+	column, row := key.ID.Cell()
+	x, z := int64(column)*width, int64(row)*width
+	return x < a.MaxX && x+width > a.MinX && z < a.MaxZ && z+width > a.MinZ
+}

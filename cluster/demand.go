@@ -1,0 +1,113 @@
+package cluster
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/worldmesh/worldmesh/internal/region"
+)
+
+const (
+	// wantLife is how long a node repeats a want, and how long the leader then remembers it.
+	wantLife = 3 * time.Second
+	// wantRetry is the pause before asking again for a region that the plan still lacks.
+	wantRetry = 100 * time.Millisecond
+	maxWants  = 1 << 15
+
+	requestWant  = "want"
+	requestCosts = "costs"
+)
+
+// demand is what a node has to tell the leader.
+type demand struct {
+	mu    sync.Mutex
+	wants map[region.Key]time.Time // when each was last wanted
+	costs map[region.Key]time.Duration
+	total time.Duration
+}
+
+// Want asks for a region to be planned, and to stay so for at least three seconds; by then it should be among those
+// that Awake lists. Wants are coalesced, so calling it for every parcel is fine.
+func (m *Membership) Want(key region.Key) {
+	d := &m.demand
+	d.mu.Lock()
+	_, known := d.wants[key]
+	if known || len(d.wants) < maxWants {
+		if d.wants == nil {
+			d.wants = map[region.Key]time.Time{}
+		}
+		d.wants[key] = time.Now()
+	}
+	d.mu.Unlock()
+	if !known {
+		nudge(m.wanted)
+	}
+}
+
+// Report replaces the costs of this node's regions. A cost is the time spent on the region in one second: the mean
+// tick time multiplied by the tick rate. Report about once a second.
+func (m *Membership) Report(costs map[region.Key]time.Duration) {
+	kept := make(map[region.Key]time.Duration, len(costs))
+	var total time.Duration
+	for key, cost := range costs {
+		kept[key] = max(cost, 0)
+		total += kept[key]
+	}
+	m.demand.mu.Lock()
+	defer m.demand.mu.Unlock()
+	m.demand.costs, m.demand.total = kept, total
+}
+
+func (d *demand) load() float64 {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.total.Seconds()
+}
+
+// current returns the wants that stand, less those that a view already plans, and the last costs.
+func (d *demand) current(planned *View) (wants map[region.Key]int, costs map[region.Key]time.Duration) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	now := time.Now()
+	maps.DeleteFunc(d.wants, func(_ region.Key, at time.Time) bool { return now.Sub(at) > wantLife })
+	wants = map[region.Key]int{}
+	for key := range d.wants {
+		if _, ok := planned.owners[key]; !ok {
+			wants[key] = 0
+		}
+	}
+	return wants, d.costs
+}
+
+// keepAsking sends the leader new wants at once, and all wants and costs each second. Nothing is acknowledged:
+// what is lost, or sent to a former leader, is sent again.
+func (m *Membership) keepAsking() {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	var retry <-chan time.Time
+	for {
+		periodic := false
+		select {
+		case <-m.ctx.Done():
+			return
+		case <-m.wanted:
+		case <-retry:
+		case <-ticker.C:
+			periodic = true
+		}
+		view := m.View()
+		leader, _ := view.Member(view.Leader)
+		if periodic {
+			view = &View{}
+		}
+		wants, costs := m.demand.current(view)
+		if retry = nil; len(wants) > 0 {
+			_ = m.nc.Publish(m.inbox(leader.ID, requestWant), regionTable(wants))
+			retry = time.After(wantRetry)
+		}
+		if periodic && len(costs) > 0 {
+			_ = m.nc.Publish(m.inbox(leader.ID, requestCosts), regionTable(costs))
+		}
+	}
+}

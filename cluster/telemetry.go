@@ -1,0 +1,179 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetricgrpc"
+	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetrichttp"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	otelprometheus "go.opentelemetry.io/otel/exporters/prometheus"
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/propagation"
+	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
+)
+
+const (
+	telemetryScope = "github.com/worldmesh/worldmesh"
+	// flushTimeout is how long Close waits for a collector.
+	flushTimeout = 1500 * time.Millisecond
+)
+
+// Telemetry is one node's traces and metrics. It sets no global, so several nodes can share a process.
+type Telemetry struct {
+	traces   trace.TracerProvider
+	meters   *sdkmetric.MeterProvider
+	handler  http.Handler
+	shutdown []func(context.Context) error
+}
+
+// StartTelemetry reads the standard OTEL_* variables. A signal with no OTLP endpoint is not exported; the tracer then
+// records nothing but still carries a caller's trace along. It does not wait for the collector, and no span or
+// measurement ever does: what a slow collector cannot take is dropped.
+func StartTelemetry(ctx context.Context, node, version string) (*Telemetry, error) {
+	self, err := resource.New(ctx, resource.WithTelemetrySDK(), resource.WithAttributes(
+		attribute.String("service.name", "worldmesh"),
+		attribute.String("service.version", version),
+		attribute.String("service.instance.id", node),
+	), resource.WithFromEnv())
+	if err != nil {
+		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
+	}
+	t := &Telemetry{traces: noop.NewTracerProvider()}
+	if err := errors.Join(t.startTraces(ctx, self), t.startMetrics(ctx, self)); err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *Telemetry) startTraces(ctx context.Context, self *resource.Resource) error {
+	var exporter sdktrace.SpanExporter
+	protocol, err := otlpProtocol("TRACES")
+	switch protocol {
+	case overHTTP:
+		exporter, err = otlptracehttp.New(ctx)
+	case overGRPC:
+		exporter, err = otlptracegrpc.New(ctx)
+	}
+	if exporter == nil || err != nil {
+		return err
+	}
+	// The SDK reads OTEL_TRACES_SAMPLER, and by default follows the parent and keeps every root.
+	provider := sdktrace.NewTracerProvider(sdktrace.WithResource(self), sdktrace.WithBatcher(exporter))
+	t.traces, t.shutdown = provider, append(t.shutdown, provider.Shutdown)
+	return nil
+}
+
+func (t *Telemetry) startMetrics(ctx context.Context, self *resource.Resource) error {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	t.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+	scraped, err := otelprometheus.New(otelprometheus.WithRegisterer(registry), otelprometheus.WithoutScopeInfo())
+	if err != nil {
+		return err
+	}
+	var exporter sdkmetric.Exporter
+	protocol, err := otlpProtocol("METRICS")
+	switch protocol {
+	case overHTTP:
+		exporter, err = otlpmetrichttp.New(ctx)
+	case overGRPC:
+		exporter, err = otlpmetricgrpc.New(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	options := []sdkmetric.Option{sdkmetric.WithResource(self), sdkmetric.WithReader(scraped)}
+	if exporter != nil {
+		options = append(options, sdkmetric.WithReader(sdkmetric.NewPeriodicReader(exporter)))
+	}
+	t.meters = sdkmetric.NewMeterProvider(options...)
+	t.shutdown = append(t.shutdown, t.meters.Shutdown)
+	return nil
+}
+
+const (
+	overHTTP = "http/protobuf"
+	overGRPC = "grpc"
+)
+
+// otlpProtocol returns how a signal, TRACES or METRICS, is exported, or nothing if it is not.
+func otlpProtocol(signal string) (string, error) {
+	exporter := "OTEL_" + signal + "_EXPORTER"
+	name, endpoint := otlpSetting(signal, "ENDPOINT")
+	if endpoint == "" || strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") ||
+		!strings.Contains(cmp.Or(os.Getenv(exporter), "otlp"), "otlp") {
+		return "", nil
+	}
+	// The exporters would pass over an endpoint that they cannot read, and send to their default instead.
+	if !isCollectorURL(endpoint) {
+		return "", fmt.Errorf("%s must be a URL such as http://collector:4318", name)
+	}
+	name, protocol := otlpSetting(signal, "PROTOCOL")
+	if protocol = cmp.Or(protocol, overHTTP); protocol != overHTTP && protocol != overGRPC {
+		return "", fmt.Errorf("%s must be %s or %s, got %.40q", name, overHTTP, overGRPC, protocol)
+	}
+	return protocol, nil
+}
+
+func isCollectorURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+// otlpSetting returns a signal's own variable if it is set, or else the one for all signals.
+func otlpSetting(signal, setting string) (name, value string) {
+	if name = "OTEL_EXPORTER_OTLP_" + signal + "_" + setting; os.Getenv(name) == "" {
+		name = "OTEL_EXPORTER_OTLP_" + setting
+	}
+	return name, strings.TrimSpace(os.Getenv(name))
+}
+
+// Tracer returns the node's tracer. Every root span is kept by default, so callers thin out frequent ones themselves.
+func (t *Telemetry) Tracer() trace.Tracer { return t.traces.Tracer(telemetryScope) }
+
+// TracerProvider returns the source of [Telemetry.Tracer], for libraries that want one.
+func (t *Telemetry) TracerProvider() trace.TracerProvider { return t.traces }
+
+// Propagator reads and writes the traceparent and tracestate headers.
+func (t *Telemetry) Propagator() propagation.TextMapPropagator { return propagation.TraceContext{} }
+
+// Meter returns the node's meter. To Prometheus, a counter "worldmesh.migrations" is worldmesh_migrations_total, and a
+// histogram "worldmesh.tick" with the unit "s" is worldmesh_tick_seconds.
+func (t *Telemetry) Meter() metric.Meter { return t.meters.Meter(telemetryScope) }
+
+// Metrics serves the meter's instruments, and those of the Go runtime and the process, to Prometheus.
+func (t *Telemetry) Metrics() http.Handler { return t.handler }
+
+// Close sends what is still queued, and returns within two seconds whatever the collector does.
+func (t *Telemetry) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), flushTimeout)
+	defer cancel()
+	var flushing sync.WaitGroup
+	for _, shutdown := range t.shutdown {
+		flushing.Go(func() { _ = shutdown(ctx) })
+	}
+	go func() {
+		flushing.Wait()
+		cancel()
+	}()
+	<-ctx.Done()
+}

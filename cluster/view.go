@@ -1,0 +1,84 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/worldmesh/worldmesh/internal/region"
+)
+
+// Member is one node of a cluster.
+type Member struct {
+	// Name is unique among live members. Regions are assigned to a name, so they stay with a node that restarts.
+	Name string
+	// ID is new at each start. Storage records it as a region's owner.
+	ID string
+	// Address is where other nodes reach it.
+	Address string
+	// Areas limit it to parts of the map. A member with none takes whatever lies outside every area.
+	Areas []Area `json:",omitempty"`
+	// Draining is set once it has asked to give up its regions.
+	Draining bool `json:",omitempty"`
+	// Load is the time that it spends on ticks, in seconds a second.
+	Load float64 `json:",omitempty"`
+}
+
+// placesLike reports whether a plan made for m also suits other.
+func (m Member) placesLike(other Member) bool {
+	return m.Name == other.Name && m.ID == other.ID && m.Address == other.Address && m.Draining == other.Draining &&
+		slices.Equal(m.Areas, other.Areas)
+}
+
+// View is the cluster as one plan describes it. It never changes, and callers must not change what it returns.
+type View struct {
+	// Members are in order of Name.
+	Members []Member
+	// Leader is the name of the member that writes the plan.
+	Leader string
+
+	owners  map[region.Key]int // an index into Members
+	regions [][]region.Key     // parallel to Members
+}
+
+// Owner returns the member that should run a region. It reports false for a region that is not planned: ask for it
+// with [Membership.Want].
+func (v *View) Owner(key region.Key) (Member, bool) {
+	if i, ok := v.owners[key]; ok {
+		return v.Members[i], true
+	}
+	return Member{}, false
+}
+
+// Member returns the member with a name.
+func (v *View) Member(name string) (Member, bool) {
+	if i, ok := v.find(name); ok {
+		return v.Members[i], true
+	}
+	return Member{}, false
+}
+
+// Regions returns the regions that the member with a name should run, in order.
+func (v *View) Regions(name string) []region.Key {
+	if i, ok := v.find(name); ok {
+		return v.regions[i]
+	}
+	return nil
+}
+
+// Alive reports whether a member has this ID. A region whose stored owner is alive will be handed over; one whose
+// owner is not may be taken by force.
+func (v *View) Alive(id string) bool {
+	return slices.ContainsFunc(v.Members, func(m Member) bool { return m.ID == id })
+}
+
+// Last reports whether no other member could take over from the one with a name, because all of them are draining.
+// A draining node that is the last keeps its regions, and should save them rather than wait.
+func (v *View) Last(name string) bool {
+	return !slices.ContainsFunc(v.Members, func(m Member) bool { return m.Name != name && !m.Draining })
+}
+
+func (v *View) find(name string) (int, bool) {
+	return slices.BinarySearchFunc(v.Members, name, func(m Member, name string) int {
+		return strings.Compare(m.Name, name)
+	})
+}
