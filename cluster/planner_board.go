@@ -122,7 +122,7 @@ func (b *board) house(orphans []int, p *pool) {
 		added += b.pieces[i].weight
 	}
 	room := (held + added) / float64(len(p.nodes))
-	if added < held/4 {
+	if added < held/16 {
 		room *= 1 + tolerance/2 // a few orphans are better kept together than dealt out one to a node
 	}
 	previous := nobody

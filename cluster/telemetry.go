@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -57,7 +56,10 @@ func StartTelemetry(ctx context.Context, node, version string) (*Telemetry, erro
 		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}
 	t := &Telemetry{traces: noop.NewTracerProvider()}
-	if err := errors.Join(t.startTraces(ctx, self), t.startMetrics(ctx, self)); err != nil {
+	if err = t.startTraces(ctx, self); err == nil {
+		err = t.startMetrics(ctx, self, version)
+	}
+	if err != nil {
 		t.Close()
 		return nil, err
 	}
@@ -82,9 +84,15 @@ func (t *Telemetry) startTraces(ctx context.Context, self *resource.Resource) er
 	return nil
 }
 
-func (t *Telemetry) startMetrics(ctx context.Context, self *resource.Resource) error {
+func (t *Telemetry) startMetrics(ctx context.Context, self *resource.Resource, version string) error {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	build := prometheus.NewGauge(prometheus.GaugeOpts{
+		Name: "worldmesh_build_info", Help: "Always 1, with the build's version.",
+		ConstLabels: prometheus.Labels{"version": strings.ToValidUTF8(version, "?")},
+	})
+	build.Set(1)
+	registry.MustRegister(build)
 	t.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 	scraped, err := otelprometheus.New(otelprometheus.WithRegisterer(registry), otelprometheus.WithoutScopeInfo())
 	if err != nil {
@@ -101,7 +109,9 @@ func (t *Telemetry) startMetrics(ctx context.Context, self *resource.Resource) e
 	if err != nil {
 		return err
 	}
-	options := []sdkmetric.Option{sdkmetric.WithResource(self), sdkmetric.WithReader(scraped)}
+	options := []sdkmetric.Option{
+		sdkmetric.WithResource(self), sdkmetric.WithReader(scraped), sdkmetric.WithView(inSeconds),
+	}
 	if exporter != nil {
 		options = append(options, sdkmetric.WithReader(sdkmetric.NewPeriodicReader(exporter)))
 	}
@@ -109,6 +119,14 @@ func (t *Telemetry) startMetrics(ctx context.Context, self *resource.Resource) e
 	t.shutdown = append(t.shutdown, t.meters.Shutdown)
 	return nil
 }
+
+// inSeconds gives histograms of seconds buckets that suit ticks and commits. The SDK's own are for milliseconds.
+var inSeconds = sdkmetric.NewView(
+	sdkmetric.Instrument{Kind: sdkmetric.InstrumentKindHistogram, Unit: "s"},
+	sdkmetric.Stream{Aggregation: sdkmetric.AggregationExplicitBucketHistogram{
+		Boundaries: []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10},
+	}},
+)
 
 const (
 	overHTTP = "http/protobuf"
