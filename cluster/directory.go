@@ -158,9 +158,13 @@ func (d *Directory) retire(batch map[ecs.Ref]sighting) {
 	}
 }
 
-// write sends a batch with no acknowledgements, then waits for that of one last write, which is stored after them.
+// write sends a batch with no acknowledgements. One acknowledged write goes first, which shows that the bucket is there
+// and has caught up with the batch before.
 func (d *Directory) write(ctx context.Context, batch map[ecs.Ref]sighting) error {
 	return d.bucket.use(ctx, func(ctx context.Context, kv jetstream.KeyValue) error {
+		if _, err := kv.Put(ctx, "barrier", nil); err != nil {
+			return err
+		}
 		for ref, s := range batch {
 			gone := s.region == region.Key{}
 			if err := d.send(refKey(ref), s.region.String(), gone); err != nil {
@@ -173,8 +177,7 @@ func (d *Directory) write(ctx context.Context, batch map[ecs.Ref]sighting) error
 				return err
 			}
 		}
-		_, err := kv.Put(ctx, "flushed", nil)
-		return err
+		return nil
 	})
 }
 

@@ -27,7 +27,7 @@ func (m *Membership) keepBeating() {
 			failures = 0
 		default:
 			if failures++; failures%40 == 3 {
-				m.log.Warn("waiting for NATS JetStream; regions stay where they are", "cause", err)
+				m.log.Warn("waiting for NATS, with JetStream enabled; regions stay where they are", "cause", err)
 			}
 		}
 		select {

@@ -256,7 +256,10 @@ func TestDrainingEmptiesANodeUnlessItIsTheLast(t *testing.T) {
 	}
 	a.Leave()
 	b.Drain()
-	testrig.Until(t, "b to drain alone", func() bool { return b.View().Members[0].Name == "b" && b.View().Members[0].Draining })
+	testrig.Until(t, "b to drain alone", func() bool {
+		first := b.View().Members[0]
+		return first.Name == "b" && first.Draining
+	})
 	if view := b.View(); len(view.Regions("b")) != 16 || !view.Last("b") || view.Leader != "b" || a.Fresh() {
 		t.Errorf("b sees %+v", view)
 	}
@@ -312,11 +315,11 @@ func TestReportedCostsMoveRegionsAndShowAsLoad(t *testing.T) {
 	f := newFleet(t)
 	a, b := f.join("a"), f.join("b")
 	f.settled(a, b)
-	crowd := b.View().Regions("b")[:2]
-	b.Report(map[region.Key]time.Duration{crowd[0]: time.Second, crowd[1]: time.Second})
+	crowd := a.View().Regions("a")[:2] // those of b have just moved, and would rest first
+	a.Report(map[region.Key]time.Duration{crowd[0]: time.Second, crowd[1]: time.Second})
 	testrig.Until(t, "the crowd to be split", func() bool {
 		plan := planOf(a.View())
-		return plan[crowd[0]] != plan[crowd[1]] && a.View().Members[1].Load == 2
+		return plan[crowd[0]] != plan[crowd[1]] && b.View().Members[0].Load == 2
 	})
 }
 
@@ -366,7 +369,8 @@ func TestLosingOneOfThreeNATSServersMovesNothing(t *testing.T) {
 	}
 	began := time.Now()
 	f.holds(plan, a, b, c)
-	if after := f.settled(a, b, c); !maps.Equal(plan, after) || streamInfo(t, a.bucket).Cluster.Leader == info.Cluster.Leader {
+	after := f.settled(a, b, c)
+	if !maps.Equal(plan, after) || streamInfo(t, a.bucket).Cluster.Leader == info.Cluster.Leader {
 		t.Errorf("the plan went from %v to %v, or the bucket's leader was not stopped", plan, after)
 	}
 	t.Logf("fresh within %v", time.Since(began))

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -39,18 +40,26 @@ func StartNATS(dir string) (*NATSServer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("embedded NATS: %w", err)
 	}
-	s.Start()
+	failure := &natsFailure{}
+	s.SetLogger(failure, false, false)
+	s.Start() // returns once it listens, or has failed
 	embedded := &NATSServer{s}
-	if !s.JetStreamEnabled() {
+	if s.Addr() == nil {
 		embedded.Close()
-		return nil, fmt.Errorf("embedded NATS: JetStream did not start; is %s a writable folder?", dir)
-	}
-	if !s.ReadyForConnections(30 * time.Second) {
-		embedded.Close()
-		return nil, errors.New("embedded NATS: cannot listen on 127.0.0.1")
+		return nil, fmt.Errorf("embedded NATS did not start in %s: %v", dir, failure.cause.Load())
 	}
 	return embedded, nil
 }
+
+// natsFailure is a server's log that keeps only why it stopped, which the server tells nobody else.
+type natsFailure struct{ cause atomic.Value }
+
+func (f *natsFailure) Fatalf(format string, v ...any) { f.cause.Store(fmt.Sprintf(format, v...)) }
+func (*natsFailure) Errorf(string, ...any)            {}
+func (*natsFailure) Warnf(string, ...any)             {}
+func (*natsFailure) Noticef(string, ...any)           {}
+func (*natsFailure) Debugf(string, ...any)            {}
+func (*natsFailure) Tracef(string, ...any)            {}
 
 // URL returns the address to give to [ConnectNATS].
 func (s *NATSServer) URL() string { return s.server.ClientURL() }

@@ -31,6 +31,47 @@ func streamInfo(t *testing.T, b *bucket) (info *jetstream.StreamInfo) {
 	return info
 }
 
+// configuredNATS starts a server from the text of a configuration file, and returns its address.
+func configuredNATS(t *testing.T, config string) string {
+	options := &server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoLog: true, NoSigs: true}
+	if err := options.ProcessConfigString(config); err != nil {
+		t.Fatal(err)
+	}
+	options.StoreDir = t.TempDir()
+	s, err := server.NewServer(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Start()
+	t.Cleanup((&NATSServer{s}).Close)
+	return s.Addr().String()
+}
+
+func TestNATSWithNoMemoryStoreServesFromFiles(t *testing.T) {
+	t.Parallel()
+	f := &fleet{t: t, url: configuredNATS(t, "jetstream {max_memory_store: 0}")}
+	a, b := f.join("a"), f.join("b")
+	if f.settled(a, b); streamInfo(t, a.bucket).Config.Storage != jetstream.FileStorage {
+		t.Error("the bucket is in memory")
+	}
+}
+
+func TestJoinSaysThatItNeedsJetStream(t *testing.T) {
+	t.Parallel()
+	f := &fleet{t: t}
+	nc, failed := connectNATS(t, configuredNATS(t, "jetstream: false")), make(chan error)
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		_, err := Join(ctx, nc, f.config("a"))
+		failed <- err
+	}()
+	testrig.Until(t, "a word about JetStream", func() bool { return f.logs.has("JetStream enabled") })
+	cancel()
+	if err := receive(t, failed); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestLoneNodeLeadsOnEmbeddedNATS(t *testing.T) {
 	t.Parallel()
 	began := time.Now()
@@ -74,16 +115,7 @@ func TestConnectWaitsAndSaysWhatFor(t *testing.T) {
 
 func TestWrongPasswordOrURLFailsAtOnceAndStaysSecret(t *testing.T) {
 	t.Parallel()
-	s, err := server.NewServer(&server.Options{
-		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoLog: true, NoSigs: true, Username: "me", Password: "right",
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	s.Start()
-	defer s.Shutdown()
-	s.ReadyForConnections(testrig.Patience)
-	host := s.Addr().String()
+	host := configuredNATS(t, "authorization {user: me, password: right}")
 	connectNATS(t, "me:right@"+host)
 	ctx, cancel := context.WithTimeout(t.Context(), testrig.Patience)
 	defer cancel()
@@ -93,7 +125,8 @@ func TestWrongPasswordOrURLFailsAtOnceAndStaysSecret(t *testing.T) {
 		"nats://me:1/secret@" + host: true, "nats://me:secret@127.0.0.1:99999": true, host + ",": true,
 	} {
 		_, err := ConnectNATS(ctx, url, nil)
-		if err == nil || ctx.Err() != nil || errors.Is(err, ErrNATSURL) != malformed || strings.Contains(err.Error(), "secret") {
+		if err == nil || ctx.Err() != nil || errors.Is(err, ErrNATSURL) != malformed ||
+			strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: got %v", url, err)
 		}
 	}
@@ -102,11 +135,12 @@ func TestWrongPasswordOrURLFailsAtOnceAndStaysSecret(t *testing.T) {
 func TestBucketMadeOnTooFewServersGainsReplicas(t *testing.T) {
 	t.Parallel()
 	servers := testrig.StartNATSCluster(t)
-	servers.Servers[2].Stop()
-	b := &bucket{nc: connectNATS(t, servers.URL), log: loggerOrDiscard(nil), config: jetstream.KeyValueConfig{Bucket: "b"}}
-	testrig.Eventually(t, "a bucket on two servers", func() error { _, err := b.open(t.Context()); return err })
-	t.Logf("made with %d replicas", streamInfo(t, b).Config.Replicas)
-	servers.Servers[2].Start()
+	b := &bucket{nc: connectNATS(t, servers.URL), config: jetstream.KeyValueConfig{Bucket: "b", Replicas: 1}}
+	js, _ := jetstream.New(b.nc)
+	testrig.Eventually(t, "a bucket on one server", func() error {
+		_, err := js.CreateKeyValue(t.Context(), b.config)
+		return err
+	})
 	testrig.Until(t, "three replicas", func() bool {
 		return b.replicate(t.Context()) == nil && streamInfo(t, b).Config.Replicas == 3
 	})

@@ -189,13 +189,12 @@ func (b *board) bestMove(taker int, givers, spare []int) int {
 			break
 		}
 		for _, i := range b.held[giver] {
-			consider(i)
+			if consider(i); best != nobody && spare[giver] == 0 {
+				return nobody // taking from a lighter node instead would only have to be made up to it
+			}
 		}
 		if best == nobody {
 			continue
-		}
-		if spare[giver] == 0 {
-			return nobody // taking from a lighter node instead would only have to be made up to it
 		}
 		// On a tie the border wins, nearest to the taker's oldest pieces, which keeps its territory round.
 		bestWorth -= 1e-9
