@@ -46,10 +46,14 @@ type mapNode struct {
 }
 
 func mapShape(t reflect.Type, keys keyText, value *shape) *shape {
-	empty := reflect.New(t)
-	empty.Elem().Set(reflect.MakeMap(t))
 	n := &mapNode{typ: t, values: reflect.SliceOf(t.Elem()), keys: keys, value: value}
-	return newShape(t, n).withDefault(empty.UnsafePointer())
+	return newShape(t, n).withDefault(emptyMap(t))
+}
+
+func emptyMap(t reflect.Type) addr {
+	m := reflect.New(t)
+	m.Elem().Set(reflect.MakeMap(t))
+	return m.UnsafePointer()
 }
 
 type pair struct {

@@ -58,6 +58,17 @@ func (s *shape) fill(p addr) {
 	}
 }
 
+// fresh returns a new copy of the default.
+func (s *shape) fresh() addr { return s.clone(s.def) }
+
+// clone returns a new deep copy of the value at p.
+func (s *shape) clone(p addr) addr {
+	clone := reflect.New(s.typ)
+	clone.Elem().Set(valueAt(s.typ, p))
+	s.detach(clone.UnsafePointer())
+	return clone.UnsafePointer()
+}
+
 // read decodes one value, and validates it if the reader asks for that.
 func (s *shape) read(r *reader, p addr) (Unknown, error) {
 	if r.peek() == kindNull {

@@ -1,0 +1,104 @@
+package codec
+
+import (
+	"bytes"
+	"cmp"
+	"reflect"
+	"slices"
+)
+
+// Set returns the codec of a set, as an array in sorted order. An element that is given twice counts once.
+func Set[T comparable](element Codec[T]) Codec[map[T]struct{}] {
+	return Codec[map[T]struct{}]{setShape(reflect.TypeFor[map[T]struct{}](), element.shape())}
+}
+
+type setNode struct {
+	typ     reflect.Type
+	element *shape
+	list    *shape // of a slice of elements
+}
+
+func setShape(t reflect.Type, element *shape) *shape {
+	n := &setNode{typ: t, element: element, list: arrayShape(reflect.SliceOf(t.Key()), element)}
+	return newShape(t, n).withDefault(emptyMap(t))
+}
+
+// sorted returns the address of a slice of the set's elements.
+func (n *setNode) sorted(p addr) addr {
+	type item struct {
+		value  reflect.Value
+		binary []byte // the order of a type that has none of its own
+	}
+	var items []item
+	for _, key := range valueAt(n.typ, p).MapKeys() {
+		it := item{value: key}
+		if !key.CanInt() && !key.CanUint() && key.Kind() != reflect.String {
+			held := reflect.New(key.Type())
+			held.Elem().Set(key)
+			it.binary = n.element.encode(nil, binaryForm, held.UnsafePointer(), nil)
+		}
+		items = append(items, it)
+	}
+	slices.SortFunc(items, func(a, b item) int {
+		return cmp.Or(compareValues(a.value, b.value), bytes.Compare(a.binary, b.binary))
+	})
+	list := reflect.New(n.list.typ)
+	list.Elem().Set(reflect.MakeSlice(n.list.typ, len(items), len(items)))
+	for i, it := range items {
+		list.Elem().Index(i).Set(it.value)
+	}
+	return list.UnsafePointer()
+}
+
+// compareValues orders numbers and strings, and finds everything else equal.
+func compareValues(a, b reflect.Value) int {
+	switch {
+	case a.CanInt():
+		return cmp.Compare(a.Int(), b.Int())
+	case a.CanUint():
+		return cmp.Compare(a.Uint(), b.Uint())
+	case a.CanFloat():
+		return cmp.Compare(a.Float(), b.Float())
+	case a.Kind() == reflect.String:
+		return cmp.Compare(a.String(), b.String())
+	default:
+		return 0
+	}
+}
+
+// collect replaces the set at p with the elements of the slice at list.
+func (n *setNode) collect(p, list addr) {
+	elements, present := valueAt(n.list.typ, list), reflect.Zero(n.typ.Elem())
+	set := reflect.MakeMap(n.typ)
+	for i := range elements.Len() {
+		set.SetMapIndex(elements.Index(i), present)
+	}
+	valueAt(n.typ, p).Set(set)
+}
+
+func (n *setNode) encode(dst []byte, f form, p addr, kept Unknown) []byte {
+	return n.list.encode(dst, f, n.sorted(p), kept)
+}
+
+func (n *setNode) decode(r *reader, p addr) (Unknown, error) {
+	list := n.list.fresh()
+	kept, err := n.list.decode(r, list)
+	n.collect(p, list)
+	return kept, err
+}
+
+func (n *setNode) validate(p addr) error { return n.list.validate(n.sorted(p)) }
+
+func (n *setNode) detach(p addr) {
+	if !valueAt(n.typ, p).IsNil() {
+		list := n.sorted(p)
+		n.list.detach(list)
+		n.collect(p, list)
+	}
+}
+
+func (n *setNode) schema(open []node) Schema {
+	s := n.list.schema(open)
+	s["uniqueItems"] = true
+	return s
+}
