@@ -1,0 +1,38 @@
+package ecs
+
+import "unsafe"
+
+// All of the package's unsafe code is here. A table keeps columns of different types side by side and moves rows
+// between them without an interface call or a type assertion, so it holds each column as an untyped address. Three
+// rules keep that sound:
+//
+//   - Memory comes only from allocate[T], so the collector knows its layout.
+//   - An address is converted back only to the T of the [Type] that allocated it, and only for rows within capacity.
+//   - Only flat values, which hold no pointers, are touched as bytes. The rest are assigned as T, with write barriers.
+type pointer = unsafe.Pointer
+
+func allocate[T any](n int) pointer { return pointer(unsafe.SliceData(make([]T, n))) }
+
+func sizeOf[T any]() uintptr { return unsafe.Sizeof(*new(T)) }
+
+func valueAt[T any](p pointer) *T { return (*T)(p) }
+
+func valuesAt[T any](p pointer, n int) []T { return unsafe.Slice((*T)(p), n) }
+
+func bytesAt(p pointer, n uintptr) []byte { return unsafe.Slice((*byte)(p), n) }
+
+func (c *column) at(row uint32) pointer { return unsafe.Add(c.base, uintptr(row)*c.size) }
+
+// assign copies one value, shallowly.
+func (t *Type) assign(dst, src pointer) {
+	switch t.words {
+	case 1:
+		*(*[8]byte)(dst) = *(*[8]byte)(src)
+	case 2:
+		*(*[16]byte)(dst) = *(*[16]byte)(src)
+	case 3:
+		*(*[24]byte)(dst) = *(*[24]byte)(src)
+	default:
+		t.values.copy(dst, src, 1)
+	}
+}
