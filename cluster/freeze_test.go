@@ -69,6 +69,8 @@ func TestWokenNodeGivesWayToItsReplacement(t *testing.T) {
 	signalProcess(t, sleeper, syscall.SIGSTOP)
 	replacement := f.join("sleeper")
 	signalProcess(t, sleeper, syscall.SIGCONT)
-	testrig.Until(t, "the sleeper to stop", func() bool { return strings.Contains(sleeper.Output(), ErrNameTaken.Error()) })
+	testrig.Until(t, "the sleeper to stop", func() bool {
+		return strings.Contains(sleeper.Output(), ErrNameTaken.Error())
+	})
 	f.settled(replacement)
 }

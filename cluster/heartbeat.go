@@ -81,7 +81,8 @@ func (m *Membership) claimName(ctx context.Context, key string) (uint64, error) 
 	reply, err := m.nc.RequestWithContext(wait, m.challengeSubject(by.ID), []byte(m.config.Self.Address))
 	switch {
 	case err == nil:
-		return 0, fmt.Errorf("node %q: %w, at %.80q; give each node a name of its own", by.Name, ErrNameTaken, reply.Data)
+		return 0, fmt.Errorf("node %q: %w, at %.80q; give each node a name of its own",
+			by.Name, ErrNameTaken, reply.Data)
 	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, context.DeadlineExceeded):
 		return revision, ctx.Err()
 	}

@@ -77,8 +77,8 @@ type Membership struct {
 	demand     demand
 }
 
-// Join announces a node, and returns once the cluster's plan lists it. It waits for NATS, and for a dead leader's lease,
-// until ctx ends, which has no effect afterwards. It fails with [ErrNameTaken] or [ErrWireVersion].
+// Join announces a node, and returns once the cluster's plan lists it. It waits for NATS, and for a dead leader's
+// lease, until ctx ends, which has no effect afterwards. It fails with [ErrNameTaken] or [ErrWireVersion].
 func Join(ctx context.Context, nc *nats.Conn, config JoinConfig) (*Membership, error) {
 	if name := config.Self.Name; name == "" || len(name) > maxMemberName || !utf8.ValidString(name) {
 		return nil, fmt.Errorf("node name %.80q: must be 1 to %d bytes of UTF-8", name, maxMemberName)

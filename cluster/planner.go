@@ -42,7 +42,7 @@ func place(regions []placement, members []Member, width func(world string) int, 
 	return append(moved, cellBoard.settle(balance)...)
 }
 
-// sortAlongCurve puts cells before homes, and each world's cells along a Hilbert curve, any stretch of which is compact.
+// sortAlongCurve puts cells before homes, and each world's cells along a Hilbert curve, whose stretches are compact.
 func sortAlongCurve(regions []placement) (cells, homes []placement) {
 	type ranked struct {
 		home int

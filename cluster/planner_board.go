@@ -127,7 +127,9 @@ func (b *board) house(orphans []int, p *pool) {
 	}
 	previous := nobody
 	for _, i := range orphans {
-		fits := func(node int) bool { return node != nobody && p.has[node] && b.load[node]+b.pieces[i].weight/2 <= room }
+		fits := func(node int) bool {
+			return node != nobody && p.has[node] && b.load[node]+b.pieces[i].weight/2 <= room
+		}
 		best, most := nobody, 0
 		for _, j := range b.pieces[i].near {
 			if node := b.pieces[j].node; fits(node) && b.touching(i, node) > most {

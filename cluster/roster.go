@@ -20,8 +20,8 @@ const (
 
 // roster is one node's reading of the members' bucket. It belongs to one goroutine.
 //
-// The bucket puts all heartbeats and plans in one order. So when a node's own heartbeat comes back, it has seen all that
-// was written before, and only then does it judge anyone's silence. No clock is compared with another.
+// The bucket puts all heartbeats and plans in one order. So when a node's own heartbeat comes back, it has seen all
+// that was written before, and only then does it judge anyone's silence. No clock is compared with another.
 type roster struct {
 	*Membership
 

@@ -86,7 +86,8 @@ func (t *Telemetry) startTraces(ctx context.Context, self *resource.Resource) er
 
 func (t *Telemetry) startMetrics(ctx context.Context, self *resource.Resource, version string) error {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collectors.NewGoCollector())
+	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	build := prometheus.NewGauge(prometheus.GaugeOpts{
 		Name: "worldmesh_build_info", Help: "Always 1, with the build's version.",
 		ConstLabels: prometheus.Labels{"version": strings.ToValidUTF8(version, "?")},

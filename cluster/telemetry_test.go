@@ -123,7 +123,8 @@ func TestSpansAndMetricsReachACollector(t *testing.T) {
 			}
 
 			sent := receive(t, r.traces).ResourceSpans[0]
-			if spans := sent.ScopeSpans[0].Spans; len(spans) != 1 || spans[0].Name != "flags 01" || spans[0].TraceId[0] != 0x0a {
+			spans := sent.ScopeSpans[0].Spans
+			if len(spans) != 1 || spans[0].Name != "flags 01" || spans[0].TraceId[0] != 0x0a {
 				t.Errorf("want the one span that the caller sampled, in its trace; got %v", spans)
 			}
 			if self := sent.Resource.String(); !strings.Contains(self, "my-game") || !strings.Contains(self, `"n1"`) {
@@ -167,7 +168,8 @@ func TestWithNoEndpointACallersTraceStillPassesAndIsLogged(t *testing.T) {
 	telemetry := startTelemetry(t)
 	ctx, span := telemetry.Tracer().Start(fromCaller(telemetry, "01"), "request")
 	onward := propagation.MapCarrier{}
-	if telemetry.Propagator().Inject(ctx, onward); span.IsRecording() || !strings.Contains(onward["traceparent"], callerTrace) {
+	telemetry.Propagator().Inject(ctx, onward)
+	if span.IsRecording() || !strings.Contains(onward["traceparent"], callerTrace) {
 		t.Errorf("recording %v, passing on %v", span.IsRecording(), onward)
 	}
 	var out bytes.Buffer
@@ -206,7 +208,9 @@ func TestEachNodeServesItsOwnMetrics(t *testing.T) {
 
 func TestBadOTELSettingIsRefusedByName(t *testing.T) {
 	address := loopbackListener(t).Addr().String()
-	for _, bad := range [][3]string{{address, "grpc", "OTLP_ENDPOINT"}, {"http://" + address, "thrift", "OTLP_PROTOCOL"}} {
+	for _, bad := range [][3]string{
+		{address, "grpc", "OTLP_ENDPOINT"}, {"http://" + address, "thrift", "OTLP_PROTOCOL"},
+	} {
 		setOTEL(t, bad[0], bad[1])
 		if _, err := StartTelemetry(t.Context(), "n1", "v1"); err == nil || strings.Count(err.Error(), bad[2]) != 1 {
 			t.Errorf("%v: got %v", bad, err)

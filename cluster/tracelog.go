@@ -15,7 +15,7 @@ type traceHandler struct{ slog.Handler }
 func (h traceHandler) Handle(ctx context.Context, record slog.Record) error {
 	if span := trace.SpanContextFromContext(ctx); span.IsValid() {
 		record = record.Clone()
-		record.AddAttrs(slog.String("trace_id", span.TraceID().String()), slog.String("span_id", span.SpanID().String()))
+		record.Add("trace_id", span.TraceID().String(), "span_id", span.SpanID().String())
 	}
 	return h.Handler.Handle(ctx, record)
 }
