@@ -1,0 +1,134 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+const storageFileName = "worldmesh.db"
+
+// OpenFile opens the embedded storage in a folder, creating both if need be. One process holds a folder at a time,
+// and its nodes share the value returned.
+func OpenFile(dir string) (Storage, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make the data folder: %w", err)
+	}
+	s, err := openStorageFile(dir, false)
+	if err != nil {
+		return nil, err
+	}
+	// A new file is durable only once its name is. Not every system can sync a folder.
+	if folder, err := os.Open(dir); err == nil {
+		_ = folder.Sync()
+		folder.Close()
+	}
+	return s, nil
+}
+
+// InspectFile opens the storage in a folder that no process is serving, and changes nothing in it. It fails with
+// [ErrNoStore] if there is none.
+func InspectFile(dir string) (StorageReader, error) {
+	stat, err := os.Stat(filepath.Join(dir, storageFileName))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && stat.Size() == 0 {
+		return nil, fmt.Errorf("%w in %s", ErrNoStore, dir)
+	}
+	s, err := openStorageFile(dir, true)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func openStorageFile(dir string, readOnly bool) (*fileStorage, error) {
+	s := &fileStorage{path: filepath.Join(dir, storageFileName)}
+	s.writes.run = s.writeBatch
+	err := s.guard(func() (err error) {
+		// The free list stays on disk: rebuilding it walks the file in a goroutine whose panic nobody could recover.
+		s.db, err = bolt.Open(s.path, 0o600, &bolt.Options{
+			Timeout: time.Nanosecond, ReadOnly: readOnly, FreelistType: bolt.FreelistMapType, NoStatistics: true,
+		})
+		if err != nil {
+			return err
+		}
+		if err = s.db.View(s.checkLayout); errors.Is(err, ErrNoStore) && !readOnly {
+			return s.db.Update(createFileLayout)
+		}
+		return err
+	})
+	if err == nil {
+		return s, nil
+	}
+	if s.db != nil {
+		s.db.Close()
+	}
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, fmt.Errorf("the data folder %s is in use by another process: stop it, or use another folder", dir)
+	}
+	return nil, err
+}
+
+func (s *fileStorage) checkLayout(tx *bolt.Tx) error {
+	stat, err := os.Stat(s.path)
+	if err != nil {
+		return err
+	}
+	if stat.Size() < tx.Size() {
+		return fmt.Errorf("%w: it was cut from %d bytes to %d", ErrDamaged, tx.Size(), stat.Size())
+	}
+	if name, _ := tx.Cursor().First(); name == nil && tx.ID() <= 1 {
+		return ErrNoStore
+	}
+	if tx.Bucket(fileStoreBucket) == nil {
+		return fmt.Errorf("%w, or is another program's file", ErrDamaged)
+	}
+	format, err := fileTx{tx}.number(fileFormatKey)
+	if err != nil {
+		return err
+	}
+	return checkStorageFormat(format)
+}
+
+func createFileLayout(tx *bolt.Tx) error {
+	for _, name := range [][]byte{fileStoreBucket, fileHeadsBucket, fileLogsBucket, fileMetaBucket, fileRecordsBucket} {
+		if _, err := tx.CreateBucket(name); err != nil {
+			return err
+		}
+	}
+	t := fileTx{tx}
+	return errors.Join(
+		t.setNumber(fileFormatKey, storageFormat), t.setNumber(fileGenerationKey, randomToken()), t.setNumber(fileIDsKey, 0))
+}
+
+// guard runs code that touches the file, and says what its failure means. bbolt trusts the pages that it maps, so
+// damage shows as a panic or a memory fault.
+func (s *fileStorage) guard(touch func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s: %w: restore a backup (%v)", s.path, ErrDamaged, cause)
+		}
+	}()
+	if err = touch(); err == nil {
+		return nil
+	}
+	// bbolt passes some causes on as text alone.
+	says := func(cause error) bool { return strings.Contains(err.Error(), cause.Error()) }
+	switch {
+	case says(syscall.ENOSPC), says(syscall.EDQUOT), says(syscall.EFBIG):
+		return fmt.Errorf("%s: %w: free some disk space (%w)", s.path, ErrFull, err)
+	case says(bolterrors.ErrInvalid), says(bolterrors.ErrChecksum), says(bolterrors.ErrVersionMismatch),
+		strings.Contains(err.Error(), "file size too small"):
+		return fmt.Errorf("%s: %w: restore a backup (%w)", s.path, ErrDamaged, err)
+	}
+	return fmt.Errorf("%s: %w", s.path, err)
+}

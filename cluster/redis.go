@@ -1,0 +1,301 @@
+package cluster
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/shard"
+)
+
+const (
+	// redisPieceSize is the most of a record that one call carries. A larger record is uploaded, then committed.
+	redisPieceSize = 2 << 20
+	// redisPageSize is about the most of a log that one call reads.
+	redisPageSize = 4 << 20
+)
+
+// redisStorage keeps the contract in Redis.
+type redisStorage struct {
+	client       redis.UniversalClient
+	shards       *redis.ClusterClient // the same client on a Redis Cluster, and otherwise nil
+	prefix       string
+	waitReplicas int
+	log          *slog.Logger
+
+	lanes    sync.Map // redisLane to *storageBatcher[*redisCall]
+	lists    storageBatcher[*[]Info]
+	halted   atomic.Pointer[string] // the reason
+	enrolled atomic.Uint64          // the most regions that Redis has been seen to list
+	stop     func()
+}
+
+// rootKey names one of the keys that belong to no region. They share a slot.
+func (s *redisStorage) rootKey(name string) string { return s.prefix + ":{root}:" + name }
+
+// regionPrefix begins a region's keys. Escaping keeps braces, colons and wildcards in a world's name out of them.
+func (s *redisStorage) regionPrefix(key region.Key) string {
+	return s.prefix + ":{" + url.QueryEscape(key.World) + "/" + key.ID.String() + "}:"
+}
+
+// regionKeys returns the KEYS of a script that begins with [redisRegionLua].
+func (s *redisStorage) regionKeys(key region.Key) []string {
+	prefix := s.regionPrefix(key)
+	keys := []string{prefix + "head", prefix + "log", prefix + "meta", prefix + "upload", s.rootKey("store")}
+	if s.shards != nil {
+		return keys[:4]
+	}
+	return keys
+}
+
+// redisRegionReply is the reply of a script that begins with [redisRegionLua].
+type redisRegionReply struct {
+	generation uint64
+	head       storedHead
+	rest       redisReply
+}
+
+func (s *redisStorage) runOnRegion(ctx context.Context, key region.Key, call redisCall) (redisRegionReply, error) {
+	if call.keys == nil {
+		call.keys = s.regionKeys(key)
+	}
+	reply, err := s.run(ctx, call)
+	if err != nil {
+		return redisRegionReply{}, err
+	}
+	head, err := decodeStoredHead(key, []byte(reply[1]))
+	return redisRegionReply{reply.number(0), head, reply[2:]}, err
+}
+
+// enrol lists a region, which must come before its first write, and returns the generation in which it did.
+func (s *redisStorage) enrol(ctx context.Context, key region.Key) (uint64, error) {
+	if err := errors.Join(checkStorageName(key.World), s.Halted()); err != nil {
+		return 0, err
+	}
+	reply, err := s.run(ctx, redisCall{
+		script: redisEnrolScript, keys: []string{s.rootKey("store"), s.rootKey("regions")},
+		args: []any{s.freshGeneration(), key.String()}, writes: true,
+	})
+	if err != nil {
+		return 0, err
+	}
+	s.noteEnrolled(reply.number(1))
+	return reply.number(0), nil
+}
+
+var errRedisChanged = errors.New("the region or its generation changed during the call")
+
+func (s *redisStorage) Create(ctx context.Context, first *shard.Commit) (err error) {
+	c := asFirstCommit(*first)
+	c.Snapshot = true // so that the whole head is written
+	if c.Fence.Generation, err = s.enrol(ctx, c.Fence.Region); err != nil {
+		return err
+	}
+	found, err := s.commit(ctx, c, nil)
+	if err == nil && found.generation != c.Fence.Generation {
+		return errRedisChanged
+	}
+	return err
+}
+
+func (s *redisStorage) Take(ctx context.Context, key region.Key, owner, evict string) (Stored, error) {
+	generation, err := s.enrol(ctx, key)
+	if err != nil {
+		return Stored{}, err
+	}
+	token := randomToken()
+	taken, err := s.runOnRegion(ctx, key, redisCall{
+		script: redisTakeScript, args: []any{generation, binary.BigEndian.AppendUint64(nil, token), owner, evict},
+		writes: true,
+	})
+	switch {
+	case err != nil:
+		return Stored{}, err
+	case taken.generation != generation:
+		return Stored{}, errRedisChanged
+	case taken.head.token != token:
+		return Stored{Info: taken.head.info(key, generation)}, ErrOwned
+	case taken.head.seq == 0:
+		return Stored{Info: taken.head.info(key, generation)}, nil
+	}
+	stored, err := s.Read(ctx, key)
+	if err == nil && stored.Info != taken.head.info(key, generation) {
+		return Stored{}, errRedisChanged
+	}
+	return stored, err
+}
+
+func (s *redisStorage) Commit(ctx context.Context, c *shard.Commit) error {
+	if err := errors.Join(checkStoredCommit(c), s.Halted()); err != nil {
+		return err
+	}
+	expected := storedHead{epoch: c.Fence.Epoch, token: c.Fence.Token, seq: c.Seq - 1}
+	found, err := s.commit(ctx, c, expected.encode()[:24])
+	if err != nil {
+		return err
+	}
+	return s.actOn(ctx, found.head.admit(found.generation, c.Fence, c.Seq-1), found.generation)
+}
+
+// commit writes c if the head begins with expected, and returns the head that it found. It sends copies of c's bytes,
+// since a call can outlive a caller who gave up.
+func (s *redisStorage) commit(ctx context.Context, c *shard.Commit, expected []byte) (redisRegionReply, error) {
+	keys, pieces := s.regionKeys(c.Fence.Region), cutIntoPieces(c.Record, redisPieceSize)
+	uploads, last := pieces[:len(pieces)-1], pieces[len(pieces)-1]
+	if len(uploads) > 0 {
+		keys[3] += ":" + strconv.FormatUint(randomToken(), 10)
+		defer s.discardUpload(ctx, keys[3])
+	}
+	for _, piece := range uploads {
+		call := redisCall{script: redisUploadScript, keys: keys[3:4], args: []any{piece}, bytes: len(piece)}
+		if _, err := s.run(ctx, call); err != nil {
+			return redisRegionReply{}, err
+		}
+	}
+	head := storedHead{}.after(c).encode()
+	if !c.Snapshot {
+		head = head[:storedHeadSize-8] // folded stays as it is
+	}
+	args := []any{c.Fence.Generation, expected, head, s.waitReplicas > 0, len(uploads), last}
+	args, metaBytes := appendRedisMeta(args, c.Meta)
+	return s.runOnRegion(ctx, c.Fence.Region, redisCall{
+		script: redisCommitScript, keys: keys, args: args, bytes: len(c.Record) + metaBytes, writes: true,
+	})
+}
+
+// discardUpload frees an upload that no commit used. If it fails, the upload expires.
+func (s *redisStorage) discardUpload(ctx context.Context, key string) {
+	ctx, cancel := context.WithTimeout(ctx, redisTimeout/10)
+	defer cancel()
+	s.client.Unlink(ctx, key)
+}
+
+// appendRedisMeta appends the number of removals, the removals, and the pairs to set. An entity's last change wins.
+func appendRedisMeta(args []any, changes []shard.MetaChange) (_ []any, bytes int) {
+	latest := make(map[ecs.Ref][]byte, len(changes))
+	for _, change := range changes {
+		latest[change.Ref] = change.JSON
+	}
+	var removals, pairs []any
+	for ref, json := range latest {
+		if json == nil {
+			removals = append(removals, ref.String())
+		} else {
+			pairs = append(pairs, ref.String(), string(json))
+		}
+		bytes += 64 + len(json)
+	}
+	return append(append(append(args, len(removals)), removals...), pairs...), bytes
+}
+
+func (s *redisStorage) Check(ctx context.Context, fence shard.Fence, seq uint64) error {
+	if err := s.Halted(); err != nil {
+		return err
+	}
+	found, err := s.runOnRegion(ctx, fence.Region, redisCall{script: redisHeadScript})
+	if err != nil {
+		return err
+	}
+	return s.actOn(ctx, found.head.admit(found.generation, fence, seq), found.generation)
+}
+
+// Read takes a long log in pages. A log only grows until a snapshot replaces it, and then the reading starts again.
+func (s *redisStorage) Read(ctx context.Context, key region.Key) (Stored, error) {
+	var pieces []string
+	var previous redisRegionReply
+	for {
+		page, err := s.runOnRegion(ctx, key, redisCall{
+			script: redisPageScript, args: []any{len(pieces), redisPageSize}, bytes: redisBulkBytes,
+		})
+		if err != nil {
+			return Stored{}, err
+		}
+		if len(pieces) > 0 && (page.generation != previous.generation || page.head.folded != previous.head.folded) {
+			pieces = nil
+			continue
+		}
+		pieces, previous = append(pieces, page.rest[1:]...), page
+		if uint64(len(pieces)) >= page.rest.number(0) {
+			records, err := joinPieces(key, page.head, pieces)
+			return Stored{Info: page.head.info(key, page.generation), Records: records}, err
+		}
+	}
+}
+
+func (s *redisStorage) Meta(ctx context.Context, key region.Key) (map[ecs.Ref][]byte, error) {
+	name, meta := s.regionPrefix(key)+"meta", map[ecs.Ref][]byte{}
+	for cursor := "0"; ; {
+		reply, err := s.run(ctx, redisCall{
+			script: redisMetaScript, keys: []string{name}, args: []any{cursor}, bytes: redisBulkBytes,
+		})
+		if err != nil {
+			return nil, err
+		}
+		for i := 0; i+1 < len(reply); i += 2 {
+			ref, err := ecs.ParseRef(reply[i])
+			if err != nil {
+				return nil, fmt.Errorf("%w: %s: %w", ErrDamaged, name, err)
+			}
+			meta[ref] = []byte(reply[i+1])
+		}
+		if cursor = reply[len(reply)-1]; cursor == "0" {
+			return meta, nil
+		}
+	}
+}
+
+func (s *redisStorage) Get(ctx context.Context, name string) ([]byte, error) {
+	reply, err := s.run(ctx, redisCall{script: redisGetScript, keys: []string{s.rootKey("records")}, args: []any{name}})
+	if err != nil || len(reply) == 0 {
+		return nil, err
+	}
+	return []byte(reply[0]), nil
+}
+
+func (s *redisStorage) Swap(ctx context.Context, name string, old, next []byte) (bool, error) {
+	if err := errors.Join(checkStorageName(name), s.Halted()); err != nil {
+		return false, err
+	}
+	optional := func(value []byte) string {
+		if value == nil {
+			return ""
+		}
+		return "=" + string(value)
+	}
+	reply, err := s.run(ctx, redisCall{
+		script: redisSwapScript, keys: []string{s.rootKey("records")}, args: []any{name, optional(old), optional(next)},
+		bytes: len(old) + len(next), writes: true,
+	})
+	return len(reply) > 0, err
+}
+
+func (s *redisStorage) LeaseIDs(ctx context.Context, n uint64) (uint64, error) {
+	if err := errors.Join(checkLease(0, n), s.Halted()); err != nil {
+		return 0, err
+	}
+	reply, err := s.run(ctx, redisCall{
+		script: redisLeaseScript, keys: []string{s.rootKey("store")}, args: []any{s.freshGeneration(), n}, writes: true,
+	})
+	if err != nil {
+		return 0, err
+	}
+	if err := checkLease(reply.number(0), n); err != nil {
+		return 0, err
+	}
+	return reply.number(0) + 1, nil
+}
+
+func (s *redisStorage) Close() error {
+	s.stop()
+	return s.client.Close()
+}

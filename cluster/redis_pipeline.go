@@ -1,0 +1,154 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const (
+	// redisTimeout bounds a round trip, beyond the time that its bytes are allowed at redisSlowestRate.
+	redisTimeout     = 2 * time.Second
+	redisSlowestRate = 8 << 20 // bytes a second
+	// redisReplicaTimeout is the part of a round trip that may go on waiting for replicas.
+	redisReplicaTimeout = time.Second
+	// redisBulkBytes is the size from which a call goes by a second connection, so that small ones do not queue behind it.
+	redisBulkBytes = 64 << 10
+)
+
+// redisCall is one run of a script.
+type redisCall struct {
+	script *redis.Script
+	keys   []string
+	args   []any
+	bytes  int // roughly, to send or to receive
+	writes bool
+
+	server *redis.Client
+	reply  *redis.Cmd
+}
+
+// redisLane names a pipeline. Each server has its own, so that a shard that is down holds up no other.
+type redisLane struct {
+	address string
+	bulk    bool
+}
+
+// redisReply is a script's reply: a list of strings, in which an empty one stands for nothing.
+type redisReply []string
+
+func (r redisReply) number(i int) uint64 {
+	n, _ := strconv.ParseUint(r[i], 10, 64)
+	return n
+}
+
+// run sends a call along with whichever others are waiting. It tries again only when the script did not run.
+func (s *redisStorage) run(ctx context.Context, call redisCall) (redisReply, error) {
+	for deadline := time.Now().Add(redisTimeout); ; {
+		reply, err := s.send(ctx, call)
+		if err == nil {
+			return reply, nil
+		}
+		if s.shards != nil {
+			s.shards.ReloadState(ctx) // the slot may have moved
+		}
+		misdirected := slices.ContainsFunc([]string{"MOVED", "ASK", "TRYAGAIN", "NOSCRIPT"},
+			func(code string) bool { return redis.HasErrorPrefix(err, code) })
+		if !misdirected || time.Now().After(deadline) {
+			return nil, explainRedisError(err)
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+func (s *redisStorage) send(ctx context.Context, call redisCall) (redisReply, error) {
+	server, err := s.serverFor(ctx, call.keys[0])
+	if err != nil {
+		return nil, err
+	}
+	name := redisLane{server.Options().Addr, call.bytes >= redisBulkBytes}
+	lane, ok := s.lanes.Load(name)
+	if !ok {
+		lane, _ = s.lanes.LoadOrStore(name, &storageBatcher[*redisCall]{run: s.pipeline})
+	}
+	call.server = server
+	if err := lane.(*storageBatcher[*redisCall]).do(ctx, &call, call.bytes); err != nil {
+		return nil, err
+	}
+	return call.reply.StringSlice()
+}
+
+func (s *redisStorage) serverFor(ctx context.Context, key string) (*redis.Client, error) {
+	if s.shards == nil {
+		return s.client.(*redis.Client), nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
+	defer cancel()
+	return s.shards.MasterForKey(ctx, key)
+}
+
+// pipeline sends calls for one server in one round trip, and so under one fsync.
+func (s *redisStorage) pipeline(calls []*redisCall, bytes int) error {
+	ctx, cancel := context.WithTimeout(context.Background(),
+		redisTimeout+time.Duration(bytes)*(time.Second/redisSlowestRate))
+	defer cancel()
+	pipe := calls[0].server.Pipeline()
+	var loaded []*redis.Script
+	writes := false
+	for _, call := range calls {
+		// A script's first use in a pipeline carries its text, so it matters not whether the server still has it.
+		if slices.Contains(loaded, call.script) {
+			call.reply = call.script.EvalSha(ctx, pipe, call.keys, call.args...)
+		} else {
+			call.reply = call.script.Eval(ctx, pipe, call.keys, call.args...)
+			loaded = append(loaded, call.script)
+		}
+		writes = writes || call.writes
+	}
+	var wait *redis.Cmd
+	if writes && s.waitReplicas > 0 {
+		wait = pipe.Do(ctx, "wait", s.waitReplicas, redisReplicaTimeout.Milliseconds())
+	}
+	if _, err := pipe.Exec(ctx); err != nil && !errors.As(err, new(redis.Error)) {
+		return err
+	}
+	if wait != nil {
+		s.requireReplicas(calls, wait)
+	}
+	return nil
+}
+
+// requireReplicas withdraws the success of writes that too few replicas have.
+func (s *redisStorage) requireReplicas(calls []*redisCall, wait *redis.Cmd) {
+	n, err := wait.Int()
+	if err == nil && n < s.waitReplicas {
+		err = fmt.Errorf("the write reached %d of the %d replicas that it must", n, s.waitReplicas)
+	}
+	for _, call := range calls {
+		if err != nil && call.writes && call.reply.Err() == nil {
+			call.reply.SetErr(err)
+		}
+	}
+}
+
+func explainRedisError(err error) error {
+	switch text := err.Error(); {
+	case strings.Contains(text, "OOM command not allowed"):
+		return fmt.Errorf("%w: Redis is out of memory: raise its maxmemory", ErrFull)
+	case strings.Contains(text, "MISCONF"):
+		return fmt.Errorf("%w: Redis cannot write to its disk: %w", ErrFull, err)
+	case strings.HasPrefix(text, "DAMAGED "):
+		return fmt.Errorf("%w: %s", ErrDamaged, strings.TrimPrefix(text, "DAMAGED "))
+	case strings.HasPrefix(text, "WRONGTYPE "):
+		return fmt.Errorf("%w: %w", ErrDamaged, err)
+	case strings.HasPrefix(text, "FORMAT "):
+		return redisMismatch{errors.New(strings.TrimPrefix(text, "FORMAT "))}
+	}
+	return fmt.Errorf("calling Redis: %w", err)
+}

@@ -1,0 +1,105 @@
+package cluster
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/shard"
+)
+
+// storedHead is all that storage keeps of a region besides its log and meta. The zero head is a region never stored.
+type storedHead struct {
+	epoch, token, seq uint64
+	state             shard.State
+	wakeAt            int64
+	folded            uint64 // the log holds the commits after this one, up to seq
+	owner             string // of the last taking, even if it has let go since: its fence may still commit
+}
+
+// storedHeadSize is the size of a head before its owner. The Redis scripts know the offsets of its fields.
+const storedHeadSize = 41
+
+func (h storedHead) encode() []byte {
+	b := make([]byte, 0, storedHeadSize+len(h.owner))
+	b = binary.BigEndian.AppendUint64(b, h.epoch)
+	b = binary.BigEndian.AppendUint64(b, h.token)
+	b = binary.BigEndian.AppendUint64(b, h.seq)
+	b = append(b, byte(h.state))
+	b = binary.BigEndian.AppendUint64(b, uint64(h.wakeAt))
+	b = binary.BigEndian.AppendUint64(b, h.folded)
+	return append(b, h.owner...)
+}
+
+// decodeStoredHead reads no bytes as the zero head.
+func decodeStoredHead(key region.Key, b []byte) (storedHead, error) {
+	if len(b) == 0 {
+		return storedHead{}, nil
+	}
+	if len(b) < storedHeadSize || shard.State(b[24]) < shard.Running || shard.State(b[24]) > shard.Asleep {
+		return storedHead{}, fmt.Errorf("%w: the head of region %q cannot be read", ErrDamaged, key)
+	}
+	number := binary.BigEndian.Uint64
+	return storedHead{
+		epoch: number(b), token: number(b[8:]), seq: number(b[16:]), state: shard.State(b[24]),
+		wakeAt: int64(number(b[25:])), folded: number(b[33:]), owner: string(b[storedHeadSize:]),
+	}, nil
+}
+
+func (h storedHead) exists() bool { return h.state != 0 }
+
+func (h storedHead) info(key region.Key, generation uint64) Info {
+	info := Info{
+		Fence: shard.Fence{Region: key, Epoch: h.epoch, Token: h.token, Generation: generation},
+		Seq:   h.seq, State: h.state, WakeAt: h.wakeAt,
+	}
+	if h.state == shard.Running {
+		info.Owner = h.owner
+	}
+	return info
+}
+
+// admit says whether the holder of a fence, who was told that seq is stored, may go on.
+func (h storedHead) admit(generation uint64, fence shard.Fence, seq uint64) error {
+	switch {
+	case fence.Generation != generation:
+		return ErrFenced
+	case seq > h.seq || fence.Epoch > h.epoch || fence.Epoch == h.epoch && fence.Token != h.token:
+		return fmt.Errorf("%w: region %q was at epoch %d, commit %d, and is stored at epoch %d, commit %d",
+			ErrWentBack, fence.Region, fence.Epoch, seq, h.epoch, h.seq)
+	case fence.Epoch < h.epoch:
+		return ErrFenced
+	}
+	return nil
+}
+
+// after returns the head as c leaves it.
+func (h storedHead) after(c *shard.Commit) storedHead {
+	h.epoch, h.token, h.seq, h.state, h.wakeAt = c.Fence.Epoch, c.Fence.Token, c.Seq, c.State, c.WakeAt
+	if c.Snapshot {
+		h.folded = c.Seq - 1
+	}
+	return h
+}
+
+// checkStoredCommit refuses a commit that would leave a head that cannot be read.
+func checkStoredCommit(c *shard.Commit) error {
+	if c.Seq == 0 || c.State < shard.Running || c.State > shard.Asleep {
+		return fmt.Errorf("a commit of region %q has Seq %d and State %d", c.Fence.Region, c.Seq, c.State)
+	}
+	return checkStorageName(c.Fence.Region.World)
+}
+
+// asFirstCommit fills in what Create knows of its commit. A region that nobody has taken is not running.
+func asFirstCommit(c shard.Commit) *shard.Commit {
+	c.Fence, c.Seq = shard.Fence{Region: c.Fence.Region}, 1
+	if c.State != shard.Asleep {
+		c.State = shard.Released
+	}
+	return &c
+}
+
+func sortStoredInfos(infos []Info) {
+	slices.SortFunc(infos, func(a, b Info) int { return a.Fence.Region.Compare(b.Fence.Region) })
+}
