@@ -2,6 +2,7 @@ package ecs
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 )
 
@@ -60,4 +61,39 @@ func (s SectionPos) Chunk() ChunkPos { return ChunkPos{s.X, s.Z} }
 // Compare orders sections by chunk, then from the bottom up.
 func (s SectionPos) Compare(other SectionPos) int {
 	return cmp.Or(s.Chunk().Compare(other.Chunk()), cmp.Compare(s.Y, other.Y))
+}
+
+// A block's or a chunk's Ref holds its position, around a mark. The mark includes UUID version 8, which is for such
+// layouts, so none of them is ever a random UUID.
+const (
+	blockMark = "bk\x80\x00"
+	chunkMark = "ch\x80\x00"
+)
+
+func placeRef(mark string, at BlockPos) (ref Ref) {
+	binary.BigEndian.PutUint32(ref[0:], uint32(at.X))
+	copy(ref[4:], mark)
+	binary.BigEndian.PutUint32(ref[8:], uint32(at.Y))
+	binary.BigEndian.PutUint32(ref[12:], uint32(at.Z))
+	return ref
+}
+
+func refPlace(mark string, ref Ref) (BlockPos, bool) {
+	number := func(offset int) int32 { return int32(binary.BigEndian.Uint32(ref[offset:])) }
+	return BlockPos{number(0), number(8), number(12)}, string(ref[4:8]) == mark
+}
+
+// Ref returns the UUID of the block entity at a position.
+func (p BlockPos) Ref() Ref { return placeRef(blockMark, p) }
+
+// Ref returns the UUID of a chunk's entity.
+func (c ChunkPos) Ref() Ref { return placeRef(chunkMark, BlockPos{X: c.X, Z: c.Z}) }
+
+// BlockPos reverses [BlockPos.Ref], and reports whether r is a block's.
+func (r Ref) BlockPos() (BlockPos, bool) { return refPlace(blockMark, r) }
+
+// ChunkPos reverses [ChunkPos.Ref], and reports whether r is a chunk's.
+func (r Ref) ChunkPos() (ChunkPos, bool) {
+	at, ok := refPlace(chunkMark, r)
+	return ChunkPos{at.X, at.Z}, ok
 }
