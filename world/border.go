@@ -1,0 +1,99 @@
+package world
+
+import (
+	"math"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// box is the valid positions in a rectangle.
+type box struct{ minX, minZ, maxX, maxZ float64 }
+
+func boxOf(b Bounds) box {
+	limit := math.Nextafter(MaxCoordinate, math.Inf(1))
+	return box{float64(b.MinX), float64(b.MinZ), min(float64(b.MaxX), limit), min(float64(b.MaxZ), limit)}
+}
+
+// holds is false for NaN too, so the one test that every entity takes at every tick also finds the invalid.
+func (b *box) holds(at *ecs.Vec3) bool {
+	return at.X >= b.minX && at.X < b.maxX && at.Z >= b.minZ && at.Z < b.maxZ &&
+		at.Y >= -MaxCoordinate && at.Y <= MaxCoordinate
+}
+
+func (b *box) shrink(margin float64) box {
+	return box{b.minX + margin, b.minZ + margin, b.maxX - margin, b.maxZ - margin}
+}
+
+// firstOutside returns the index of the first transform that the box does not hold, or their number.
+//
+//go:noinline
+func (b box) firstOutside(transforms []ecs.Transform) int {
+	for i := range transforms {
+		if !b.holds(&transforms[i].Position) {
+			return i
+		}
+	}
+	return len(transforms)
+}
+
+var (
+	withPosition    = ecs.All(ecs.TransformType).None(asideType)
+	withoutPosition = ecs.None(ecs.TransformType, asideType)
+)
+
+// sweep ends a tick: riders join their mounts, and whoever does not belong here is sent off.
+func (p *Patch) sweep() {
+	p.carryAll()
+	p.board()
+	p.strays, p.misplaced = p.strays[:0], false
+	for rows := range p.store.Batches(withPosition) {
+		transforms := ecs.TransformType.View(rows)
+		for i := p.box.firstOutside(transforms); i < len(transforms); i += 1 + p.box.firstOutside(transforms[i+1:]) {
+			p.strays = append(p.strays, rows.Entity(i))
+		}
+	}
+	if !p.id.IsHome() {
+		p.strays = append(p.strays, p.rows(withoutPosition)...)
+	}
+	for _, row := range p.strays {
+		if p.store.Alive(row) && !p.seated(row) {
+			p.place(row)
+		}
+	}
+}
+
+// place wraps or clamps an entity that rides nobody, and sends it and its riders to their region if that is another.
+func (p *Patch) place(root ecs.Entity) {
+	if !p.confine(root) {
+		return
+	}
+	p.carry(root)
+	if to := p.world.regionOf(p.store.Ref(root), ecs.TransformType.Peek(p.store, root)); to != p.id {
+		p.depart(root, crossing{reason: ecs.MigrateIn}, wire.Parcel{To: p.world.key(to)})
+	}
+}
+
+// confine wraps or clamps an entity's position. If that is invalid, it sets the entity aside and returns false.
+func (p *Patch) confine(row ecs.Entity) bool {
+	t := ecs.TransformType.Peek(p.store, row)
+	if t == nil || p.box.holds(&t.Position) {
+		return true
+	}
+	at := p.world.confine(t.Position)
+	if err := checkPosition(at); err != nil {
+		p.setAside(row, errPosition(err))
+		return false
+	}
+	ecs.TransformType.Get(p.store, row).Position = at
+	return true
+}
+
+// regionOf returns where an entity belongs. One with no transform lives in a home.
+func (w *World) regionOf(ref ecs.Ref, t *ecs.Transform) region.ID {
+	if t == nil {
+		return region.HomeOf(ref[:])
+	}
+	return w.RegionAt(t.Position)
+}

@@ -1,0 +1,28 @@
+// Package world is what a game is written in. A game is a set of plugins, and reads as if the world were one process:
+// it never names a region or a node, takes no lock, and marks nothing as changed.
+//
+// # A plugin
+//
+// Declare handles at package level, with [ecs.Define], [DefineMessage] and the like, and list them in a [Plugin]. Its
+// parts are:
+//
+//   - a [System], which runs every tick, over one [Entity] at a time or over a [Batch];
+//   - a [Handler] of a [Message], or of the answer to a [Question];
+//   - a [Hook] on entities and components that come and go, or a listener for an [Event];
+//   - [Settings] from the world file, and [Populate] to fill a world from code;
+//   - world-wide state: [Shared], a [Change] to it, and a [Figure].
+//
+// # The rules
+//
+// They are what makes the result the same however the world is cut.
+//
+//   - Change only the entity that is being visited: [Get], [Put], [Remove], [Meta], [Entity.Despawn], [Entity.Attach].
+//   - Change any other by message: [Message.Send], [SendPut], [SendRemove], [SendDespawn]. It is handled next tick.
+//   - Look at others through a [View], within the world's Reach. Ask those further off, with [Where] or [DefineCopy].
+//   - Take chance from [Entity.Rand], and time from [Entity.Now] and [Message.After].
+//   - Keep an entity's Ref, never the Entity. Keep no state in package variables, and let no map's order show.
+//
+// # For the engine
+//
+// [NewGame] checks plugins, [Game.World] adds a map and settings, and a [Patch] simulates one region of that.
+package world

@@ -1,0 +1,49 @@
+package world
+
+import (
+	"math"
+	"math/big"
+
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// exactSum adds finite float64 values with no rounding, so their order cannot matter. It is one long fixed-point
+// number, whose digit i is worth 2^(32i-1074). Digits are 32 bits kept in 64, so two billion additions need no carry.
+type exactSum [66]int64
+
+func (s *exactSum) add(x float64) {
+	bits := math.Float64bits(x)
+	mantissa, shift := bits&(1<<52-1), bits>>52&0x7ff
+	if shift > 0 {
+		mantissa, shift = mantissa|1<<52, shift-1
+	}
+	sign := int64(bits)>>63 | 1
+	digits, upper := s[shift/32:], mantissa>>(32-shift%32)
+	digits[0] += sign * int64(uint32(mantissa<<(shift%32)))
+	digits[1] += sign * int64(uint32(upper))
+	digits[2] += sign * int64(upper>>32)
+}
+
+// float rounds the sum, once.
+func (s *exactSum) float() float64 {
+	var total, digit big.Int
+	for i := len(s) - 1; i >= 0; i-- {
+		total.Add(total.Lsh(&total, 32), digit.SetInt64(s[i]))
+	}
+	exact := new(big.Float).SetInt(&total)
+	x, _ := exact.SetMantExp(exact, -1074).Float64()
+	return x
+}
+
+func (s *exactSum) write(w *wire.Writer) {
+	for _, digit := range s {
+		w.Int(digit)
+	}
+}
+
+// merge adds a sum that was written.
+func (s *exactSum) merge(r *wire.Reader) {
+	for i := range s {
+		s[i] += r.Int()
+	}
+}

@@ -1,0 +1,251 @@
+package world
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// letter is the export line of a message, of a change to world-wide state, or of that state itself.
+type letter struct {
+	Message  string `json:",omitempty"`
+	Shared   string `json:",omitempty"`
+	From     string `json:",omitempty"`
+	To       string `json:",omitempty"`
+	Sent     int64  `json:",omitempty"`
+	Sequence uint64 `json:",omitempty"`
+	Returned bool   `json:",omitempty"`
+	// The value is in Binary when JSON would not give it back exactly.
+	Value  json.RawMessage `json:",omitempty"`
+	Binary []byte          `json:",omitempty"`
+}
+
+// Export reports the patch's part of an export: entities, blocks, world-wide state, and messages that it has accepted
+// or bounced and not yet handled. A line's bytes are good only during the call. An invalid entity is set aside first.
+func (p *Patch) Export(visit func(wire.Line)) {
+	var key entityKey
+	line := func(row ecs.Entity) {
+		p.encoded = p.store.AppendDocument(p.encoded[:0], row)
+		visit(wire.Line{Key: key.of(p.store.Ref(row)), JSON: p.encoded})
+	}
+	var invalid []invalidRow
+	for row := range p.store.Entities(ecs.Query{}) {
+		if err := p.validate(row); err != nil {
+			invalid = append(invalid, invalidRow{row, err})
+			continue
+		}
+		line(row)
+	}
+	for _, bad := range invalid {
+		p.setAside(bad.row, bad.cause)
+		line(bad.row)
+	}
+	for _, m := range slices.Concat(p.mail.waiting, p.mail.bounced, p.shared.writes) {
+		visit(p.world.game.letterLine(&m))
+	}
+	for name, value := range p.shared.values {
+		state := p.world.game.letterLine(&envelope{form: writeShared, name: name, value: value})
+		visit(wire.Line{Key: append([]byte{keyShared}, name...), JSON: state.JSON})
+	}
+	p.blocks.export(visit)
+}
+
+// ExportParcel returns the line for a parcel that has not been delivered. It says nothing of the cut. A parcel that
+// cannot be read gives a line that no import takes, so that the loss is not silent.
+func (w *World) ExportParcel(parcel wire.Parcel) wire.Line {
+	var line wire.Line
+	var err error
+	switch {
+	case parcel.Kind == wire.Arrival:
+		line, err = w.arrivalLine(&parcel)
+	case parcel.Kind == wire.Write && !bytes.HasPrefix(parcel.Body, []byte{writeShared}):
+		line = w.exportBlockWrite(parcel)
+	default:
+		var m envelope
+		m, err = w.game.readEnvelope(&parcel)
+		line = w.game.letterLine(&m)
+	}
+	if err != nil {
+		unreadable, _ := json.Marshal(struct{ Unreadable []byte }{parcel.Body})
+		return wire.Line{Key: append([]byte{keyMessage}, parcel.Body...), JSON: unreadable}
+	}
+	return line
+}
+
+// arrivalLine returns an entity's own line or, for one with riders, a line that lists them all.
+func (w *World) arrivalLine(parcel *wire.Parcel) (wire.Line, error) {
+	r := wire.Reader{Rest: parcel.Body}
+	c := readCrossing(&r)
+	var documents [][]byte
+	var key entityKey
+	for len(r.Rest) > 0 {
+		h, err := w.game.components.DecodeBinary(r.Bytes(), !parcel.Recovered)
+		if err != nil {
+			return wire.Line{}, err
+		}
+		if c.reason != ecs.MigrateIn && len(w.game.hooks.added) > 0 {
+			arrivingType.In(h).Put(arriving{Loaded: c.reason == ecs.Load})
+		}
+		if documents == nil {
+			key.of(h.Ref)
+		}
+		documents = append(documents, h.AppendDocument(nil))
+	}
+	if len(documents) == 1 {
+		return wire.Line{Key: key[:], JSON: documents[0]}, r.Err
+	}
+	key[0] = keyArrival
+	return wire.Line{Key: key[:], JSON: fmt.Appendf(nil, `{"Group":[%s]}`, bytes.Join(documents, []byte{','}))}, r.Err
+}
+
+// transcoder returns nil for a name that this build does not know.
+func (g *Game) transcoder(form byte, name string) transcoder {
+	if kind := g.shared[name]; form == writeShared && kind != nil {
+		return kind
+	}
+	if route := g.messages[name]; form != writeShared && route != nil {
+		return route.kind
+	}
+	return nil
+}
+
+func (g *Game) letterLine(m *envelope) wire.Line {
+	text := func(ref ecs.Ref) string {
+		if ref.IsZero() {
+			return ""
+		}
+		return ref.String()
+	}
+	l := letter{From: text(m.from), To: text(m.to), Sent: m.tick, Sequence: m.sequence, Returned: m.form == messageReturned}
+	if l.Message = m.name; m.form == writeShared {
+		l.Message, l.Shared = "", m.name
+	}
+	if kind := g.transcoder(m.form, m.name); kind != nil {
+		l.Value = kind.toJSON(m.value)
+	}
+	if l.Value == nil {
+		l.Binary = m.value
+	}
+	key := append([]byte{keyMessage}, m.from[:]...)
+	key = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(key, uint64(m.tick)), m.sequence)
+	key = append(append(append(append(key, m.form), m.to[:]...), m.name...), m.value...)
+	line, _ := json.Marshal(&l) // it holds nothing that JSON cannot
+	return wire.Line{Key: key, JSON: line}
+}
+
+// ImportLine returns the parcels that put back a line of an export, other than its header. To hooks, an entity that is
+// imported has only migrated.
+func (w *World) ImportLine(line []byte) ([]wire.Parcel, error) {
+	kind := "UUID"
+	if !bytes.HasPrefix(line, []byte(`{"UUID"`)) {
+		kind = ""
+		err := codec.Members(line, func(key string, _ []byte, _ int64) error {
+			if slices.Contains([]string{"UUID", "Components", "Group", "Message", "Shared"}, key) {
+				kind = key
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	switch kind {
+	case "UUID", "Components":
+		return w.importEntities(line)
+	case "Group":
+		var group struct{ Group []json.RawMessage }
+		if err := json.Unmarshal(line, &group); err != nil {
+			return nil, err
+		}
+		return w.importEntities(group.Group...)
+	case "Message", "Shared":
+		return w.importLetter(line)
+	}
+	return w.importBlocks(line)
+}
+
+func (w *World) importEntities(documents ...json.RawMessage) ([]wire.Parcel, error) {
+	var parcels []wire.Parcel
+	for _, document := range documents {
+		h, err := w.game.readDocument(document)
+		if err != nil {
+			// What is set aside is invalid by definition, and must come back all the same.
+			if h, _ = w.game.components.DecodeTrustedDocument(document); h == nil || !h.Has(asideType) {
+				return nil, err
+			}
+		}
+		if h.Ref.IsZero() {
+			return nil, errors.New("an entity in an export must have a UUID")
+		}
+		parcels = append(parcels, w.Arrival(h, ecs.MigrateIn))
+	}
+	return parcels, nil
+}
+
+// readDocument decodes and validates an entity document, position included.
+func (g *Game) readDocument(document []byte) (*ecs.Holder, error) {
+	h, _, err := g.components.DecodeDocument(document)
+	if err != nil {
+		return nil, err
+	}
+	return h, checkHolder(h)
+}
+
+func checkHolder(h *ecs.Holder) error {
+	if t := ecs.TransformType.In(h).Get(); t != nil {
+		if err := checkPosition(t.Position); err != nil {
+			return errPosition(err)
+		}
+	}
+	return nil
+}
+
+func (w *World) importLetter(line []byte) ([]wire.Parcel, error) {
+	var l letter
+	if err := json.Unmarshal(line, &l); err != nil {
+		return nil, err
+	}
+	m, err := l.envelope(w.game)
+	switch {
+	case err != nil:
+		return nil, err
+	case m.form == writeShared:
+		return []wire.Parcel{w.sharedWrite(m)}, nil
+	case m.to.IsZero():
+		return nil, errors.New(`a message in an export must have a "To"`)
+	}
+	return []wire.Parcel{{Kind: wire.Message, Target: m.to, Tick: m.tick, Body: m.append(nil)}}, nil
+}
+
+func (l *letter) envelope(g *Game) (m *envelope, err error) {
+	m = &envelope{stamp: stamp{tick: l.Sent, sequence: l.Sequence}, form: messageSent, name: l.Message, value: l.Binary}
+	if l.Shared != "" {
+		m.form, m.name = writeShared, l.Shared
+	} else if l.Returned {
+		m.form = messageReturned
+	}
+	if l.From != "" {
+		m.from, err = ecs.ParseRef(l.From)
+	}
+	if l.To != "" && err == nil {
+		m.to, err = ecs.ParseRef(l.To)
+	}
+	if err != nil || l.Value == nil {
+		return m, err
+	}
+	kind := g.transcoder(m.form, m.name)
+	if kind == nil {
+		return nil, fmt.Errorf("this build does not know %.80q; use the plugins that wrote the export", m.name)
+	}
+	if m.value, err = kind.fromJSON(l.Value); err != nil {
+		return nil, codec.AsError(err).Within(0, "Value")
+	}
+	return m, nil
+}

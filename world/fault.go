@@ -1,0 +1,152 @@
+package world
+
+import (
+	"fmt"
+	"path"
+	"runtime"
+	"strings"
+
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
+)
+
+// MaxEntityBytes is the most that one entity may take in its binary form. One that grows past it is still saved and
+// still travels, but is set aside.
+const MaxEntityBytes = 1 << 20
+
+// maxFaults is how many faults a patch keeps between calls of [Patch.Faults].
+const maxFaults = 100
+
+// aside marks an entity that game code has made invalid. Systems, timers and views skip it, and it is saved as it is,
+// until an edit mends it.
+type aside struct{ Cause string }
+
+var asideType = ecs.Define("SetAside", codec.Builder(aside{},
+	codec.Field("Cause", codec.String, func(a *aside) *string { return &a.Cause })))
+
+func (p *Patch) setAside(row ecs.Entity, cause error) {
+	if !asideType.Has(p.store, row) {
+		asideType.Put(p.store, row, aside{cause.Error()})
+		p.report(fmt.Errorf("entity %v is set aside: %w", p.store.Ref(row), cause))
+	}
+}
+
+func errPosition(cause error) error { return fmt.Errorf("Components.Transform.Position.%w", cause) }
+
+// encode leaves an entity's binary form in p.encoded. Its error says why the entity should now be set aside.
+func (p *Patch) encode(row ecs.Entity, transient bool) error {
+	p.encoded = p.store.AppendBinary(p.encoded[:0], row, transient)
+	if asideType.Has(p.store, row) {
+		return nil
+	}
+	if err := checkSize(len(p.encoded)); err != nil {
+		return err
+	}
+	return p.validate(row)
+}
+
+func checkSize(bytes int) error {
+	if bytes > MaxEntityBytes {
+		return fmt.Errorf("the entity takes %d bytes, and the limit is %d", bytes, MaxEntityBytes)
+	}
+	return nil
+}
+
+// validate refuses an entity that would be refused if it came from outside.
+func (p *Patch) validate(row ecs.Entity) error {
+	if t := ecs.TransformType.Peek(p.store, row); t != nil && !p.box.holds(&t.Position) {
+		if err := checkPosition(p.world.confine(t.Position)); err != nil {
+			return errPosition(err)
+		}
+	}
+	if values := p.store.PeekMeta(row); values != nil {
+		if err := values.Validate(); err != nil {
+			return codec.AsError(err).Within(0, "Meta")
+		}
+	}
+	return p.store.Validate(row)
+}
+
+// faults is what has gone wrong in a patch.
+type faults struct {
+	reported []error
+	dropped  int
+	// counts holds how often each place in the game's code has failed.
+	counts map[string]int
+	// last is the latest panic, reported or not.
+	last any
+}
+
+func (p *Patch) report(err error) {
+	if len(p.faults.reported) == maxFaults {
+		p.faults.dropped++
+		return
+	}
+	p.faults.reported = append(p.faults.reported, fmt.Errorf("tick %d: %w", p.tick, err))
+}
+
+// reportSparingly reports the 1st, 10th, 100th and so on of the failures of one place.
+func (p *Patch) reportSparingly(place string, describe func() string) {
+	p.faults.counts[place]++
+	count := p.faults.counts[place]
+	n := count
+	for n%10 == 0 {
+		n /= 10
+	}
+	switch {
+	case count == 1:
+		p.report(fmt.Errorf("%s %s", place, describe()))
+	case n == 1:
+		p.report(fmt.Errorf("%s %s (%d times so far)", place, describe(), count))
+	}
+}
+
+// Faults returns what has gone wrong since the last call: panics in game code, and entities set aside.
+func (p *Patch) Faults() []error {
+	all := p.faults.reported
+	if p.faults.dropped > 0 {
+		all = append(all, fmt.Errorf("and %d more faults", p.faults.dropped))
+	}
+	p.faults.reported, p.faults.dropped = nil, 0
+	return all
+}
+
+// guard runs game code for an entity, or for none in particular, and reports whether it returned without a panic.
+func (p *Patch) guard(place string, ref ecs.Ref, run func()) (ok bool) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			p.reportPanic(place, ref, cause)
+		}
+	}()
+	run()
+	return true
+}
+
+// reportPanic must be called while the panic's stack still stands.
+func (p *Patch) reportPanic(place string, ref ecs.Ref, cause any) {
+	p.faults.last = cause
+	p.reportSparingly(place, func() string {
+		on := ""
+		if !ref.IsZero() {
+			on = " on entity " + ref.String()
+		}
+		return fmt.Sprintf("panicked%s%s: %v", on, panicSite(), cause)
+	})
+}
+
+// panicSite returns the innermost line on the stack that is the game's, not the engine's or the runtime's.
+func panicSite() string {
+	const module = "github.com/worldmesh/worldmesh/"
+	var callers [32]uintptr
+	frames := runtime.CallersFrames(callers[:runtime.Callers(1, callers[:])])
+	for more := true; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		switch pkg, _, _ := strings.Cut(strings.TrimPrefix(frame.Function, module), "."); pkg {
+		case "runtime", "world", "ecs", "meta", "codec":
+		default:
+			return fmt.Sprintf(" at %s:%d", path.Base(frame.File), frame.Line)
+		}
+	}
+	return ""
+}

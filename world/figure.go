@@ -1,0 +1,140 @@
+package world
+
+import (
+	"math"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// Figure is a number that is measured on entities and summed up over the whole world after every tick. Systems read it
+// in the next, and "run --stats" writes it. It is a [Part].
+type Figure struct {
+	name    string
+	query   ecs.Query
+	measure func(rows ecs.Batch, t *tally)
+}
+
+// DefineFigure returns a figure over one component of the entities that have it. Measure must change nothing. A result
+// that is not finite is left out.
+func DefineFigure[T any](name string, t ecs.ComponentType[T], measure func(*T) float64) *Figure {
+	return &Figure{name, ecs.All(t).None(asideType), func(rows ecs.Batch, sum *tally) {
+		values := t.View(rows)
+		for i := range values {
+			sum.add(measure(&values[i]))
+		}
+	}}
+}
+
+func (f *Figure) register(r *registrar) {
+	if r.claim("figure", f.name, f) {
+		r.uses("figure", f.name, f.query)
+		r.game.figures = append(r.game.figures, f)
+	}
+}
+
+// Get returns the figure as it stood at the start of the tick.
+func (f *Figure) Get(e Entity) Summary {
+	p := e.live()
+	if p.heard.summaries == nil {
+		p.heard.summaries = p.world.Summaries(p.heard.figures)
+	}
+	for i, other := range p.world.game.figures {
+		if other == f {
+			return p.heard.summaries[i]
+		}
+	}
+	panic("world: figure " + f.name + " is not registered; add it to a plugin's Parts")
+}
+
+// Summary is the value of a [Figure]. With a Count of zero, the rest is zero too.
+type Summary struct {
+	Name  string
+	Count int64
+	// Sum is the exact sum, rounded once.
+	Sum, Min, Max float64
+}
+
+// Mean returns Sum over Count.
+func (s Summary) Mean() float64 { return s.Sum / float64(max(s.Count, 1)) }
+
+// tally is a part of a figure, in a form that merges with no rounding.
+type tally struct {
+	count    int64
+	min, max float64
+	sum      exactSum
+}
+
+func (t *tally) add(x float64) {
+	if finite(x) {
+		t.widen(1, x, x)
+		t.sum.add(x)
+	}
+}
+
+func (t *tally) widen(count int64, low, high float64) {
+	if t.count == 0 {
+		t.min, t.max = low, high
+	}
+	t.count, t.min, t.max = t.count+count, min(t.min, low), max(t.max, high)
+}
+
+func (t *tally) write(w *wire.Writer, name string) {
+	if t.count > 0 {
+		w.Text(name)
+		w.Int(t.count)
+		w.Fixed(math.Float64bits(t.min))
+		w.Fixed(math.Float64bits(t.max))
+		t.sum.write(w)
+	}
+}
+
+// tallies merges encoded figures, by the game's figures. It passes over those of another build.
+func (g *Game) tallies(parts ...[]byte) []tally {
+	all := make([]tally, len(g.figures))
+	for _, part := range parts {
+		for r := (wire.Reader{Rest: part}); len(r.Rest) > 0; {
+			name, t := r.Bytes(), &tally{}
+			for i, f := range g.figures {
+				if f.name == string(name) {
+					t = &all[i]
+				}
+			}
+			t.widen(r.Int(), math.Float64frombits(r.Fixed()), math.Float64frombits(r.Fixed()))
+			t.sum.merge(&r)
+		}
+	}
+	return all
+}
+
+// Figures returns the patch's part of the world's figures, or nil if it has nothing to count.
+func (p *Patch) Figures() []byte {
+	var out wire.Writer
+	for _, f := range p.world.game.figures {
+		t := &p.tally
+		*t = tally{}
+		for rows := range p.store.Batches(f.query) {
+			p.guard("figure "+f.name, ecs.Ref{}, func() { f.measure(rows, t) })
+		}
+		t.write(&out, f.name)
+	}
+	return out
+}
+
+// MergeFigures adds up parts of the figures. Neither their order nor their grouping matters.
+func (w *World) MergeFigures(parts ...[]byte) []byte {
+	var out wire.Writer
+	for i, t := range w.game.tallies(parts...) {
+		t.write(&out, w.game.figures[i].name)
+	}
+	return out
+}
+
+// Summaries reads merged figures. It returns every figure of the game, always in one order.
+func (w *World) Summaries(figures []byte) []Summary {
+	all := make([]Summary, len(w.game.figures))
+	for i, t := range w.game.tallies(figures) {
+		all[i] = Summary{w.game.figures[i].name, t.count, t.sum.float(), t.min, t.max}
+	}
+	return all
+}

@@ -1,0 +1,109 @@
+package world
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/worldmesh/worldmesh/ecs"
+)
+
+// Game is a set of plugins, checked and put in order. It never changes once it is made.
+type Game struct {
+	plugins    []string
+	components *ecs.Registry
+	systems    []*system
+	messages   map[string]*route
+	listeners  map[any][]listener // by event
+	hooks      hooks
+	views      []*View
+	watchers   []watcher
+	figures    []*Figure
+	shared     map[string]sharedKind
+	settings   map[string]settingsReader // by plugin
+	blocks     blockRules
+
+	names    map[[2]string]claim // by kind and name
+	mistakes []error
+}
+
+// NewGame makes a game of plugins. Its error lists every mistake in them, each with its plugin's name and the fix.
+func NewGame(plugins ...Plugin) (*Game, error) {
+	g := &Game{
+		components: ecs.NewRegistry(),
+		messages:   map[string]*route{},
+		listeners:  map[any][]listener{},
+		shared:     map[string]sharedKind{},
+		settings:   map[string]settingsReader{},
+		names:      map[[2]string]claim{},
+	}
+	plugins = slices.SortedStableFunc(slices.Values(plugins), func(a, b Plugin) int { return cmp.Compare(a.Name, b.Name) })
+	for _, plugin := range plugins {
+		g.plugins = append(g.plugins, plugin.Name)
+	}
+	plugins = slices.Insert(plugins, 0, enginePlugin())
+	for _, plugin := range plugins {
+		g.addComponents(plugin)
+	}
+	// A missing plugin explains the unregistered components that would follow from it.
+	if len(g.mistakes) > 0 {
+		return nil, errors.Join(g.mistakes...)
+	}
+	for _, plugin := range plugins {
+		r := &registrar{g, plugin.Name}
+		for i, part := range plugin.Parts {
+			if part == nil {
+				r.refuse("Parts[%d] is nil", i)
+				continue
+			}
+			part.register(r)
+		}
+	}
+	if err := errors.Join(g.blocks.finish(g), g.orderSystems(), errors.Join(g.mistakes...)); err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+func (g *Game) addComponents(plugin Plugin) {
+	r := &registrar{g, plugin.Name}
+	if !r.claim("plugin", plugin.Name, nil) {
+		return
+	}
+	for _, need := range plugin.Needs {
+		if !slices.Contains(g.plugins, need) {
+			r.refuse("it needs plugin %q, which is missing%s; add that to the game's plugins", need, suggestion(need, g.plugins))
+		}
+	}
+	for i, t := range plugin.Components {
+		if t == nil {
+			r.refuse("Components[%d] is nil", i)
+		} else if err := g.components.Add(t); err != nil {
+			r.refuse("%v", err)
+		}
+	}
+}
+
+// enginePlugin holds what the engine keeps on entities, which so travels, saves and exports like any other data.
+func enginePlugin() Plugin {
+	return Plugin{
+		Name:       engine,
+		Components: []ecs.Component{asideType, attachedType, timersType, arrivingType, earlyType},
+		Parts:      append(remoteCommands(), Where),
+	}
+}
+
+// Components returns the game's component types, by name.
+func (g *Game) Components() *ecs.Registry { return g.components }
+
+// Plugins returns the names of the game's plugins, sorted.
+func (g *Game) Plugins() []string { return slices.Clone(g.plugins) }
+
+// Systems returns the names of the game's systems, in the order in which they run.
+func (g *Game) Systems() []string {
+	names := make([]string, len(g.systems))
+	for i, s := range g.systems {
+		names[i] = s.name
+	}
+	return names
+}

@@ -1,0 +1,224 @@
+package world
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// stamp puts messages and writes in an order that owes nothing to the cut.
+type stamp struct {
+	from ecs.Ref
+	tick int64
+	// sequence counts what that sender has sent in that tick.
+	sequence uint64
+}
+
+func (p *Patch) stamp(from ecs.Ref) stamp {
+	n := p.mail.sent[from]
+	p.mail.sent[from] = n + 1
+	return stamp{from, p.tick, n}
+}
+
+func (s stamp) compare(other stamp) int {
+	if s.from != other.from {
+		return s.from.Compare(other.from)
+	}
+	return cmp.Or(cmp.Compare(s.tick, other.tick), cmp.Compare(s.sequence, other.sequence))
+}
+
+func (s stamp) write(w *wire.Writer) {
+	w.Ref(s.from)
+	w.Int(s.tick)
+	w.Uint(s.sequence)
+}
+
+func readStamp(r *wire.Reader) stamp { return stamp{r.Ref(), r.Int(), r.Uint()} }
+
+// The first byte of the body of a Message or a Write.
+const (
+	messageSent     = 'm'
+	messageReturned = 'r'
+	writeShared     = 's'
+	writeBlocks     = 'b'
+)
+
+// envelope is a message of any kind. One that returns is from the entity that it failed to reach.
+type envelope struct {
+	stamp
+	form  byte
+	to    ecs.Ref
+	name  string
+	value []byte
+	// row is the target's, when the envelope was accepted.
+	row ecs.Entity
+}
+
+func (m *envelope) append(dst []byte) []byte {
+	w := wire.Writer(append(dst, cmp.Or(m.form, messageSent)))
+	m.write(&w)
+	w.Text(m.name)
+	return append(w, m.value...)
+}
+
+// readEnvelope returns an envelope whose value is a part of the parcel.
+func (g *Game) readEnvelope(parcel *wire.Parcel) (envelope, error) {
+	r := wire.Reader{Rest: parcel.Body}
+	m := envelope{form: r.Byte(), stamp: readStamp(&r), to: parcel.Target}
+	name := r.Bytes()
+	if route := g.messages[string(name)]; route != nil {
+		m.name = route.kind.Name()
+	} else {
+		m.name = string(name)
+	}
+	m.value = r.Rest
+	return m, r.Err
+}
+
+// compareEnvelopes is a total order. Stamps alone are one, except for a return, which borrows the stamp of its cause.
+func compareEnvelopes(a, b *envelope) int {
+	if c := a.compare(b.stamp); c != 0 {
+		return c
+	}
+	return cmp.Or(cmp.Compare(a.form, b.form), cmp.Compare(a.name, b.name), bytes.Compare(a.value, b.value))
+}
+
+// mail is a patch's messages.
+type mail struct {
+	// waiting are accepted and not yet handled. Their values are in bodies.
+	waiting []envelope
+	bodies  []byte
+	// bounced found nobody, and return after the next round of handling.
+	bounced []envelope
+	// sent counts by sender within the tick.
+	sent map[ecs.Ref]uint64
+	// drained is the size of the last Drain, which the next is likely to match.
+	drained int
+	// hint is the last neighbour whose Ref was taken: most likely the next target.
+	hint struct {
+		ref ecs.Ref
+		at  ecs.Vec3
+	}
+
+	order   []*envelope
+	values  []any // by route
+	encoded []byte
+}
+
+// keep copies an envelope's value out of its parcel, to last until the end of the next round of handling.
+func (b *mail) keep(m envelope) envelope {
+	start := len(b.bodies)
+	b.bodies = append(b.bodies, m.value...)
+	m.value = b.bodies[start:]
+	return m
+}
+
+// post sends an envelope.
+func (p *Patch) post(m *envelope) {
+	if m.to.IsZero() {
+		if m.form != messageReturned {
+			p.turnBack(m) // an empty Ref is an entity that is gone, with no need to look
+		}
+		return
+	}
+	var hint region.Key
+	if p.mail.hint.ref == m.to {
+		hint = p.world.key(p.world.RegionAt(p.mail.hint.at))
+	}
+	p.scratch = m.append(p.scratch[:0])
+	p.send(wire.Parcel{Kind: wire.Message, Target: m.to, To: hint, Body: p.scratch})
+}
+
+// turnBack returns a message to its sender, unless that has nobody to go to.
+func (p *Patch) turnBack(m *envelope) {
+	if m.form != messageReturned && m.from != m.to {
+		back := stamp{m.to, m.tick, m.sequence}
+		p.post(&envelope{stamp: back, form: messageReturned, to: m.from, name: m.name, value: m.value})
+	}
+}
+
+// forwardMail sends on what was accepted for an entity that an edit has since moved or removed.
+func (p *Patch) forwardMail() {
+	kept := p.mail.waiting[:0]
+	for _, m := range p.mail.waiting {
+		resident := p.store.Alive(m.row)
+		if !resident {
+			m.row, resident = p.store.ByRef(m.to)
+		}
+		if resident {
+			kept = append(kept, m)
+		} else {
+			p.post(&m)
+		}
+	}
+	p.mail.waiting = kept
+}
+
+func (p *Patch) handleMail() {
+	b := &p.mail
+	b.order = b.order[:0]
+	for i := range b.waiting {
+		b.order = append(b.order, &b.waiting[i])
+	}
+	slices.SortFunc(b.order, compareEnvelopes)
+	for _, m := range b.order {
+		if p.deliver(m) == untaken {
+			p.turnBack(m)
+		}
+	}
+	for i := range b.bounced {
+		p.turnBack(&b.bounced[i])
+	}
+	b.waiting, b.bounced, b.bodies = b.waiting[:0], b.bounced[:0], b.bodies[:0]
+}
+
+// outcome is how a delivery went.
+type outcome int
+
+const (
+	untaken outcome = iota
+	taken
+	panicked
+)
+
+// deliver runs the handlers of a message on the entity in its row.
+func (p *Patch) deliver(m *envelope) outcome {
+	if !p.store.Alive(m.row) {
+		return untaken
+	}
+	route := p.world.game.messages[m.name]
+	if route == nil {
+		p.park(m, "this build does not know it")
+		return taken
+	}
+	handlers := route.handlers
+	if m.form == messageReturned {
+		handlers = route.returns
+	}
+	result := untaken
+	for i := range handlers {
+		h := &handlers[i]
+		if !p.store.Alive(m.row) || !h.query.Matches(p.store, m.row) {
+			continue
+		}
+		var err error
+		p.sight.allow(h.sees)
+		ok := p.guard(h.place, m.to, func() { err = h.call(Entity{p, m.to, m.row, p.lease}, m.from, m.value) })
+		p.flush()
+		switch {
+		case err != nil:
+			p.park(m, fmt.Sprintf("this build cannot read it: %v", err))
+			return taken
+		case ok:
+			result = max(result, taken)
+		default:
+			result = panicked
+		}
+	}
+	return result
+}

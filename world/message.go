@@ -1,0 +1,132 @@
+package world
+
+import (
+	"fmt"
+
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
+)
+
+// Message is a kind of message: the way for one entity to change another, near or far. One that is sent in a tick is
+// handled exactly once, at the start of the next, in the order of the senders' UUIDs and then of sending. If its
+// target is gone by then, or no handler takes it, it returns to its sender a tick later.
+//
+// A message is a [Part], and so are its handlers, which register it too.
+type Message[T any] struct {
+	name  string
+	codec codec.Codec[T]
+}
+
+// DefineMessage returns a kind of message. The HTTP API and exports know it by its name.
+func DefineMessage[T any](name string, c codec.Codec[T]) *Message[T] { return &Message[T]{name, c} }
+
+// Name returns the name that the message was defined with.
+func (m *Message[T]) Name() string { return m.name }
+
+// Send sends a message from the entity that is being visited.
+func (m *Message[T]) Send(from Entity, to ecs.Ref, value T) {
+	p := from.live()
+	m.post(p, p.stamp(from.ref), to, value)
+}
+
+func (m *Message[T]) post(p *Patch, s stamp, to ecs.Ref, value T) {
+	p.post(&envelope{stamp: s, to: to, name: m.name, value: m.encode(p, value)})
+}
+
+// Handle returns a part that calls handle for each such message whose target matches a query. The sender is zero for a
+// message from outside the game. Several plugins may handle one message; they do so in the order of their names.
+func (m *Message[T]) Handle(query ecs.Query, handle func(e Entity, from ecs.Ref, value T)) Handler {
+	return Handler{kind: m, query: query, call: m.decoding(handle)}
+}
+
+// Returned returns a part that calls handle, on the sender, for each such message that could not be delivered.
+func (m *Message[T]) Returned(handle func(e Entity, to ecs.Ref, value T)) Handler {
+	return Handler{kind: m, returned: true, call: m.decoding(handle)}
+}
+
+// Handler is a [Part] that reacts to a message.
+type Handler struct {
+	kind     messageKind
+	returned bool
+	query    ecs.Query
+	sees     []*View
+	// call fails only if the value cannot be decoded, and has then done nothing.
+	call  func(e Entity, other ecs.Ref, value []byte) error
+	place string
+}
+
+// Seeing returns the handler with leave to look through some views.
+func (h Handler) Seeing(views ...*View) Handler {
+	h.sees = views
+	return h
+}
+
+func (h Handler) register(r *registrar) {
+	name := h.kind.Name()
+	h.kind.register(r)
+	r.uses("the handler of", name, h.query)
+	r.watch(h.query, h.sees)
+	h.place = r.place("the handler of", name)
+	switch route := r.game.messages[name]; {
+	case route == nil:
+	case h.returned:
+		route.returns = append(route.returns, h)
+	default:
+		route.handlers = append(route.handlers, h)
+	}
+}
+
+// messageKind is a [Message] of any type.
+type messageKind interface {
+	Part
+	Name() string
+	transcoder
+}
+
+// route is what one game does with one kind of message.
+type route struct {
+	kind              messageKind
+	index             int
+	handlers, returns []Handler
+}
+
+func (m *Message[T]) register(r *registrar) {
+	if r.claim("message", m.name, m) {
+		r.game.messages[m.name] = &route{kind: m, index: len(r.game.messages)}
+	}
+}
+
+// scratch returns the patch's own T. A codec's argument always escapes, so a fresh one would be an allocation.
+func (m *Message[T]) scratch(p *Patch) *T {
+	route := p.world.game.messages[m.name]
+	if route == nil || route.kind != messageKind(m) {
+		panic(fmt.Sprintf("world: message %q is not registered; add it or a handler of it to a plugin's Parts", m.name))
+	}
+	if p.mail.values[route.index] == nil {
+		p.mail.values[route.index] = new(T)
+	}
+	return p.mail.values[route.index].(*T)
+}
+
+// encode returns bytes that last until the next call.
+func (m *Message[T]) encode(p *Patch, value T) []byte {
+	v := m.scratch(p)
+	*v = value
+	p.mail.encoded = m.codec.AppendBinary(p.mail.encoded[:0], v, nil)
+	return p.mail.encoded
+}
+
+func (m *Message[T]) decoding(handle func(Entity, ecs.Ref, T)) func(Entity, ecs.Ref, []byte) error {
+	return func(e Entity, other ecs.Ref, value []byte) error {
+		v := m.scratch(e.patch)
+		*v = *new(T) // what it held belongs to whoever sent or handled it
+		if _, err := m.codec.DecodeBinary(value, v); err != nil {
+			return err
+		}
+		handle(e, other, *v)
+		return nil
+	}
+}
+
+func (m *Message[T]) toJSON(binary []byte) []byte          { return binaryToJSON(m.codec, binary) }
+func (m *Message[T]) fromJSON(json []byte) ([]byte, error) { return binaryFromJSON(m.codec, json) }

@@ -1,0 +1,283 @@
+package world
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// PatchConfig is what a [Patch] needs from the clock that drives it.
+type PatchConfig struct {
+	// NetworkID returns an id that nothing has had. The default counts up, which is right for a patch on its own.
+	NetworkID func() uint64
+	// Durable tracks changes for [Patch.Changes], and has leavers linger as ghosts while their crossing is committed.
+	Durable bool
+	// World finds another world by name, for teleports, or returns nil.
+	World func(name string) *World
+}
+
+// Patch is the contents of one region, and their simulation. It is the engine's side of this package: games never
+// meet one. It has no goroutine, I/O or wall clock, and is for one goroutine at a time.
+//
+// Everything that crosses between entities or ticks is a parcel. The caller takes them from Drain, finds where each
+// belongs, which may be this same patch, and gives it to Accept there.
+type Patch struct {
+	world  *World
+	id     region.ID
+	config PatchConfig
+	box    box
+	store  *ecs.EntityStore
+	blocks *blocks
+
+	// tick is the one that is running, or else the last that ran.
+	tick    int64
+	ticking bool
+	// lease rises whenever game code returns, which ends the handles that it was given.
+	lease    uint64
+	commands []command
+	doomed   map[ecs.Entity]bool // by those commands
+
+	// early holds the last tick of each entity that came from a region that is ahead of this one.
+	early map[ecs.Ref]int64
+	// misplaced is set while a resident may be standing outside the region.
+	misplaced bool
+
+	mail    mail
+	seating seating
+	sight   sight
+	ghosts  ghosts
+	shared  sharedState
+	heard   heard
+	dice    dice
+	faults  faults
+
+	outbox []wire.Parcel
+	// slab is the unused rest of the memory that parcels' bodies are cut from. Whoever drains them keeps them.
+	slab []byte
+
+	// These are reused, and mean nothing between calls.
+	scratch, encoded []byte
+	strays, party    []ecs.Entity
+	tally            tally
+}
+
+// NewPatch returns an empty patch for a region.
+func (w *World) NewPatch(id region.ID, config PatchConfig) *Patch {
+	if config.NetworkID == nil {
+		var last uint64
+		config.NetworkID = func() uint64 { last++; return last }
+	}
+	p := &Patch{
+		world: w, id: id, config: config, box: boxOf(w.extent(id)), lease: 1,
+		store:   ecs.NewEntityStore(w.game.components, ecs.EntityStoreConfig{World: w.spec.Name, NetworkID: config.NetworkID}),
+		doomed:  map[ecs.Entity]bool{},
+		early:   map[ecs.Ref]int64{},
+		mail:    mail{sent: map[ecs.Ref]uint64{}, values: make([]any, len(w.game.messages))},
+		seating: seating{riders: map[ecs.Ref][]ecs.Entity{}, boarded: map[ecs.Ref]bool{}},
+		ghosts:  ghosts{hops: map[ecs.Ref]uint64{}},
+		shared:  sharedState{values: map[string][]byte{}},
+		heard:   heard{values: map[any]any{}},
+		dice:    dice{drawn: map[ecs.Ref]uint64{}},
+		faults:  faults{counts: map[string]int{}},
+	}
+	p.dice.rand = rand.New(&p.dice.source)
+	p.sight.grids = p.newGrids()
+	p.blocks = newBlocks(p)
+	if config.Durable {
+		p.store.TrackChanges()
+	}
+	return p
+}
+
+// Accept takes a parcel, and copies what it needs. It returns false, having done nothing, if the parcel's Target is
+// not resident. An arrival is resident at once; a write waits for Land, and a message for Tick or Handle. The order of
+// calls never affects results.
+func (p *Patch) Accept(parcel wire.Parcel) (bool, error) {
+	var target ecs.Entity
+	if !parcel.Target.IsZero() {
+		var resident bool
+		if target, resident = p.store.ByRef(parcel.Target); !resident {
+			return false, nil
+		}
+	}
+	switch {
+	case parcel.Kind == wire.Arrival:
+		if p.seating.boarded[parcel.Target] {
+			return false, nil
+		}
+		return true, p.admit(&parcel, target)
+	case parcel.Kind == wire.Write && !bytes.HasPrefix(parcel.Body, []byte{writeShared}):
+		return true, p.blocks.accept(parcel)
+	case parcel.Kind != wire.Write && parcel.Kind != wire.Message:
+		return true, fmt.Errorf("a patch cannot accept a parcel of kind %d", parcel.Kind)
+	}
+	m, err := p.world.game.readEnvelope(&parcel)
+	switch {
+	case err != nil:
+		return true, fmt.Errorf("message: %w", err)
+	case parcel.Kind == wire.Write:
+		m.value = bytes.Clone(m.value)
+		p.shared.writes = append(p.shared.writes, m)
+	default:
+		m.row = target
+		p.mail.waiting = append(p.mail.waiting, p.mail.keep(m))
+	}
+	return true, nil
+}
+
+// Bounce takes a parcel whose Target is certainly gone. A message's return comes out of Drain after the next Tick or
+// Handle. A rider comes out at once, addressed to where it stood.
+func (p *Patch) Bounce(parcel wire.Parcel) {
+	var err error
+	if parcel.Kind == wire.Arrival {
+		err = p.turnAway(parcel)
+	} else if m, failure := p.world.game.readEnvelope(&parcel); failure != nil {
+		err = failure
+	} else {
+		p.mail.bounced = append(p.mail.bounced, p.mail.keep(m))
+	}
+	if err != nil {
+		p.report(fmt.Errorf("a parcel for entity %v: %w", parcel.Target, err))
+	}
+}
+
+// Land applies the accepted writes, in the order of their senders. Their outcomes come out of Drain as messages.
+func (p *Patch) Land() {
+	clear(p.seating.boarded)
+	p.landShared()
+	p.blocks.land()
+}
+
+// Tick runs tick n: it handles messages, fires timers, runs the systems, and sends off whoever stands outside.
+func (p *Patch) Tick(n int64) {
+	p.SetTick(n)
+	p.ticking = true
+	p.holdBackEarly()
+	p.begin()
+	p.survey()
+	p.forwardMail()
+	p.welcome()
+	p.handleMail()
+	p.fireTimers()
+	for _, s := range p.world.game.systems {
+		p.dice.begin(s.phase)
+		p.sight.allow(s.sees)
+		s.run(p)
+		p.flush()
+	}
+	for _, row := range p.rows(withEarly) {
+		earlyType.Remove(p.store, row)
+	}
+	p.sweep()
+	p.blocks.end()
+	p.ticking = false
+}
+
+// Handle is Tick with no systems, no timers and no change of tick, for a world that is paused.
+func (p *Patch) Handle() {
+	p.begin()
+	p.forwardMail()
+	p.welcome()
+	p.handleMail()
+	p.sweep()
+	p.blocks.end()
+}
+
+// begin comes before any game code runs.
+func (p *Patch) begin() {
+	p.sight.taken = false
+	p.dice.begin(0)
+	clear(p.seating.boarded)
+	p.checkSeats()
+	p.blocks.begin()
+}
+
+// SetTick says which tick was the last to run: for a new, resumed or recovered patch, and for skipping ahead.
+func (p *Patch) SetTick(n int64) {
+	if n != p.tick {
+		p.tick = n
+		clear(p.mail.sent)
+		p.forgetLeavers()
+		maps.DeleteFunc(p.early, func(_ ecs.Ref, last int64) bool { return last < n })
+	}
+}
+
+// Drain returns everything that the patch has sent, even to itself. The parcels are the caller's to keep.
+func (p *Patch) Drain() []wire.Parcel {
+	if len(p.outbox) == 0 {
+		return nil
+	}
+	sent := p.outbox
+	p.outbox, p.mail.drained = nil, len(sent)
+	return sent
+}
+
+// send copies a parcel's body, and queues it for Drain. The sender of an Arrival sets its Tick.
+func (p *Patch) send(parcel wire.Parcel) {
+	const slabSize = 2048
+	size := len(parcel.Body)
+	if size > len(p.slab) {
+		p.slab = make([]byte, max(size, slabSize))
+	}
+	copy(p.slab, parcel.Body)
+	parcel.Body, p.slab = p.slab[:size:size], p.slab[size:]
+	if parcel.Kind != wire.Arrival {
+		parcel.Tick = p.tick
+	}
+	if p.outbox == nil {
+		p.outbox = make([]wire.Parcel, 0, p.mail.drained+p.mail.drained/8+1)
+	}
+	p.outbox = append(p.outbox, parcel)
+}
+
+// Idle reports whether a tick would do nothing, unless a timer is due. It gives the tick of the earliest, or 0.
+func (p *Patch) Idle() (idle bool, wakeAt int64) {
+	waiting := len(p.mail.waiting) + len(p.mail.bounced) + len(p.shared.writes) +
+		len(p.seating.unsure) + len(p.seating.boarding) + len(p.ghosts.lingering)
+	matches := func(s *system) bool { return s.query != nil && p.store.Contains(*s.query) }
+	idle = waiting == 0 && !p.misplaced && !slices.ContainsFunc(p.world.game.systems, matches) &&
+		!p.store.Contains(withArriving) && p.blocks.idle()
+	return idle, p.nextTimer()
+}
+
+// Len returns the number of residents.
+func (p *Patch) Len() int { return p.store.Len() }
+
+// Has reports whether an entity is resident.
+func (p *Patch) Has(ref ecs.Ref) bool {
+	_, ok := p.store.ByRef(ref)
+	return ok
+}
+
+// Identify returns the UUID of the resident with a network id.
+func (p *Patch) Identify(networkID uint64) (ecs.Ref, bool) {
+	if row, ok := p.store.ByNetworkID(networkID); ok {
+		return p.store.Ref(row), true
+	}
+	return ecs.Ref{}, false
+}
+
+// Residents calls visit for each resident.
+func (p *Patch) Residents(visit func(wire.Identity)) {
+	for row := range p.store.Entities(ecs.Query{}) {
+		visit(p.identity(row))
+	}
+}
+
+func (p *Patch) identity(row ecs.Entity) wire.Identity {
+	return wire.Identity{Ref: p.store.Ref(row), NetworkID: p.store.NetworkID(row)}
+}
+
+// rows lists the residents that match a query, for a caller that will change the store's shape.
+func (p *Patch) rows(q ecs.Query) []ecs.Entity {
+	if !p.store.Contains(q) {
+		return nil
+	}
+	return slices.Collect(p.store.Entities(q))
+}

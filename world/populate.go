@@ -1,0 +1,73 @@
+package world
+
+import (
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// Populate is a [Part] that fills a new world from code, beside whatever its file lists. Every node may run it, so it
+// must do the same each time: take random numbers from [Population.Rand] alone.
+type Populate func(*Population) error
+
+type populator struct {
+	plugin, purpose string
+	run             Populate
+}
+
+func (f Populate) register(r *registrar) {
+	all := &r.game.hooks.populate
+	n := 0
+	for _, earlier := range *all {
+		if earlier.plugin == r.plugin {
+			n++
+		}
+	}
+	*all = append(*all, populator{r.plugin, fmt.Sprintf("populate/%s/%d", r.plugin, n), f})
+}
+
+// Population is a world that is being filled.
+type Population struct {
+	world   *World
+	emit    func(wire.Parcel)
+	purpose string
+	rand    *rand.Rand
+	spawned uint64
+}
+
+// World returns the world, for its spec and settings.
+func (p *Population) World() *World { return p.world }
+
+// Rand returns random numbers that follow from the world's seed and the plugin's name.
+func (p *Population) Rand() *rand.Rand { return p.rand }
+
+// Spawn adds an entity and returns its UUID, which is derived from the seed. The holder is copied at once, and may be
+// used again.
+func (p *Population) Spawn(h *ecs.Holder) ecs.Ref {
+	ref := p.world.DeriveRef(p.purpose, p.spawned)
+	p.spawned++
+	p.emit(p.world.spawning(h, ref))
+	return ref
+}
+
+// Populate runs the game's [Populate] parts.
+func (w *World) Populate(emit func(wire.Parcel)) error {
+	for _, hook := range w.game.hooks.populate {
+		p := &Population{world: w, emit: emit, purpose: hook.purpose, rand: w.Rand(hook.purpose, 0)}
+		if err := p.fill(hook.run); err != nil {
+			return fmt.Errorf("plugin %q, populating world %q: %w", hook.plugin, w.spec.Name, err)
+		}
+	}
+	return nil
+}
+
+func (p *Population) fill(run Populate) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panicked%s: %v", panicSite(), cause)
+		}
+	}()
+	return run(p)
+}

@@ -1,0 +1,80 @@
+package world
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/worldmesh/worldmesh/codec"
+)
+
+// Settings are a plugin's part of a world file's "Settings", found under the plugin's name. They are a [Part].
+type Settings[T any] struct{ codec codec.Codec[T] }
+
+// DefineSettings returns settings that are read by a codec, and take its default where the file says nothing.
+func DefineSettings[T any](c codec.Codec[T]) *Settings[T] { return &Settings[T]{c} }
+
+// In returns the settings of a world. All of its regions share the value, so it is not to be changed.
+func (s *Settings[T]) In(w *World) *T {
+	value, ok := w.settings[s].(*T)
+	if !ok {
+		panic(fmt.Sprintf("world: settings of type %T are not registered; add them to their plugin's Parts", *new(T)))
+	}
+	return value
+}
+
+// settingsReader is [Settings] of any type.
+type settingsReader interface {
+	Part
+	read(json []byte) (any, error)
+}
+
+func (s *Settings[T]) read(json []byte) (any, error) {
+	value := s.codec.Default()
+	if json == nil {
+		return &value, nil
+	}
+	return &value, s.codec.DecodeStrict(json, &value)
+}
+
+func (s *Settings[T]) register(r *registrar) {
+	if r.game.settings[r.plugin] != nil {
+		r.refuse("it has two Settings; gather them in one struct")
+	}
+	r.game.settings[r.plugin] = s
+}
+
+func (g *Game) readSettings(given map[string][]byte) (map[Part]any, error) {
+	values := map[Part]any{}
+	plugins := slices.Sorted(maps.Keys(g.settings))
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		i := slices.IndexFunc(plugins, func(plugin string) bool { return strings.EqualFold(plugin, name) })
+		if i < 0 {
+			return nil, badSpec("Settings."+name, "no plugin named %.80q has settings%s", name, suggestion(name, plugins))
+		}
+		reader := g.settings[plugins[i]]
+		if values[reader] != nil {
+			return nil, badSpec("Settings."+name, "the settings of %q are given twice", plugins[i])
+		}
+		value, err := reader.read(given[name])
+		if err != nil {
+			return nil, codec.AsError(err).Within(0, "Settings."+name)
+		}
+		values[reader] = value
+	}
+	for _, reader := range g.settings {
+		if values[reader] == nil {
+			values[reader], _ = reader.read(nil)
+		}
+	}
+	return values, nil
+}
+
+// suggestion returns words to append to an error about an unknown name, if a known one is near.
+func suggestion(name string, known []string) string {
+	if near, ok := codec.Suggest(name, known); ok {
+		return fmt.Sprintf(" (did you mean %q?)", near)
+	}
+	return ""
+}

@@ -1,0 +1,143 @@
+package world
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/worldmesh/worldmesh/ecs"
+)
+
+// System is a rule that runs every tick for the entities that match a query. It is a [Part].
+//
+// A system changes only the entity that it is visiting. It looks at others through a [View], and changes them by
+// [Message].
+type System struct {
+	// Name is unique in the game.
+	Name  string
+	Query ecs.Query
+	// Before and After name other systems. Systems run in the order of their names, except that whatever one must
+	// follow is moved up ahead of it.
+	Before, After []string
+	// Sees lists the views through which the system looks at other entities.
+	Sees []*View
+
+	// Each is called for one entity at a time. If it panics, that is reported and the next entity has its turn.
+	Each func(Entity)
+	// Batch, which is set instead of Each, is called with whole columns. If it panics, the rest of that batch misses
+	// the tick. It must treat each row by itself, since which entities share a batch depends on how the world is cut.
+	Batch func(Batch)
+}
+
+// Batch is a run of entities that have the same components.
+type Batch struct {
+	patch *Patch
+	rows  ecs.Batch
+	lease uint64
+}
+
+// Column returns one component of every entity in a batch, to read and to change.
+func Column[T any](b Batch, t ecs.ComponentType[T]) []T {
+	b.patch.checkLease(b.lease)
+	return t.Column(b.rows)
+}
+
+// Len returns the number of entities.
+func (b Batch) Len() int { return b.rows.Len() }
+
+// Entity returns the entity in row i.
+func (b Batch) Entity(i int) Entity {
+	return Entity{b.patch, b.rows.Refs()[i], b.rows.Entity(i), b.lease}
+}
+
+// World returns the world that the batch is in.
+func (b Batch) World() *World { return b.patch.world }
+
+// Now returns the number of the running tick.
+func (b Batch) Now() int64 { return b.patch.tick }
+
+// Dt returns the length of a tick, in seconds.
+func (b Batch) Dt() float64 { return b.patch.world.dt }
+
+// system is one step of the tick, over entities or over anything else.
+type system struct {
+	name          string
+	before, after []string
+	run           func(*Patch)
+	// query is nil for a system that is not over entities.
+	query *ecs.Query
+	sees  []*View
+
+	plugin, place string
+	phase         uint64 // tells its random numbers from those of other systems
+}
+
+func (r *registrar) addSystem(s *system) {
+	if r.claim("system", s.name, nil) {
+		s.plugin, s.place, s.phase = r.plugin, r.place("system", s.name), xxh3.HashString(s.name)
+		r.game.systems = append(r.game.systems, s)
+	}
+}
+
+func (s System) register(r *registrar) {
+	if (s.Each == nil) == (s.Batch == nil) {
+		r.refuse("system %q must have either Each or Batch", s.Name)
+		return
+	}
+	r.uses("system", s.Name, s.Query)
+	query := s.Query.None(asideType, earlyType)
+	step := &system{name: s.Name, before: s.Before, after: s.After, query: &query, sees: s.Sees}
+	step.run = func(p *Patch) {
+		for rows := range p.store.Batches(query) {
+			b := Batch{p, rows, p.lease}
+			if s.Batch != nil {
+				p.guard(step.place, ecs.Ref{}, func() { s.Batch(b) })
+				continue
+			}
+			for next := 0; next < b.Len(); {
+				b.visit(step.place, s.Each, &next)
+			}
+		}
+	}
+	r.addSystem(step)
+	r.watch(query, s.Sees)
+}
+
+// orderSystems sorts by name first, so that the order of registration cannot show.
+func (g *Game) orderSystems() error {
+	byName := slices.SortedFunc(slices.Values(g.systems), func(a, b *system) int { return cmp.Compare(a.name, b.name) })
+	var steps []ecs.Step
+	var names []string
+	for _, s := range byName {
+		steps, names = append(steps, ecs.Step{Name: s.name, Before: s.before, After: s.after}), append(names, s.name)
+	}
+	for _, s := range byName {
+		for _, other := range slices.Concat(s.before, s.after) {
+			if !slices.Contains(names, other) {
+				return fmt.Errorf("plugin %q: system %q is ordered against %q, which does not exist%s; add the plugin that has it",
+					s.plugin, s.name, other, suggestion(other, names))
+			}
+		}
+	}
+	order, err := ecs.Order(steps)
+	for i, from := range order {
+		g.systems[i] = byName[from]
+	}
+	return err
+}
+
+// visit calls each from row *next to the end of the batch, or up to and including a row where it panics.
+func (b Batch) visit(place string, each func(Entity), next *int) {
+	refs := b.rows.Refs()
+	defer func() {
+		if cause := recover(); cause != nil {
+			b.patch.reportPanic(place, refs[*next-1], cause)
+		}
+	}()
+	for i := *next; i < len(refs); i++ {
+		*next = i + 1
+		each(Entity{b.patch, refs[i], b.rows.Entity(i), b.lease})
+	}
+}

@@ -1,0 +1,127 @@
+package world
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"slices"
+
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
+)
+
+// timers holds the messages that wait on an entity, in the order in which they fall due.
+type timers struct{ Waiting []timer }
+
+type timer struct {
+	Due      int64
+	Message  string
+	From     ecs.Ref
+	Returned bool
+	// Value is the message's binary form, in base64.
+	Value string
+}
+
+var timersType = ecs.Define("world.Timers", codec.Builder(timers{},
+	codec.Field("Waiting", codec.Array(codec.Builder(timer{},
+		codec.Field("Due", codec.Long, func(t *timer) *int64 { return &t.Due }),
+		codec.Field("Message", codec.String, func(t *timer) *string { return &t.Message }),
+		codec.Field("From", ecs.RefCodec, func(t *timer) *ecs.Ref { return &t.From }),
+		codec.Field("Returned", codec.Boolean, func(t *timer) *bool { return &t.Returned }),
+		codec.Field("Value", codec.String, func(t *timer) *string { return &t.Value }),
+	)), func(t *timers) *[]timer { return &t.Waiting }),
+))
+
+// retryParked is how many ticks pass before a message that could not be read is tried again.
+const retryParked = 300
+
+// After sends an entity a message from itself, to be handled some ticks from now, at least 1. The message waits on the
+// entity, so it survives whatever the entity does, and goes when that is removed.
+func (m *Message[T]) After(e Entity, ticks int64, value T) {
+	p := e.live()
+	due := p.tick + min(max(ticks, 1), 1<<53)
+	letter := envelope{stamp: stamp{from: e.ref}, row: e.row, name: m.name, value: bytes.Clone(m.encode(p, value))}
+	p.later(e, func() { p.addTimer(&letter, due) })
+}
+
+func (p *Patch) addTimer(m *envelope, due int64) {
+	list := timersType.Ensure(p.store, m.row)
+	at := len(list.Waiting)
+	for at > 0 && list.Waiting[at-1].Due > due {
+		at--
+	}
+	value := base64.StdEncoding.EncodeToString(m.value)
+	list.Waiting = slices.Insert(list.Waiting, at, timer{due, m.name, m.from, m.form == messageReturned, value})
+}
+
+// park keeps a message on its target until a build that can read it runs there, as one will after a rolling update.
+func (p *Patch) park(m *envelope, cause string) {
+	if !p.store.Alive(m.row) {
+		p.turnBack(m)
+		return
+	}
+	p.addTimer(m, p.tick+retryParked)
+	p.reportSparingly(fmt.Sprintf("message %.80q", m.name), func() string {
+		return fmt.Sprintf("is kept on entity %v, because %s", m.to, cause)
+	})
+}
+
+func (p *Patch) shiftTimers(row ecs.Entity, ticks int64) {
+	if list := timersType.Get(p.store, row); list != nil {
+		for i := range list.Waiting {
+			list.Waiting[i].Due += ticks
+		}
+	}
+}
+
+var withTimers = ecs.All(timersType).None(asideType, earlyType)
+
+// nextTimer returns the tick of the earliest timer, or 0.
+func (p *Patch) nextTimer() (next int64) {
+	for rows := range p.store.Batches(withTimers) {
+		for _, list := range timersType.View(rows) {
+			if len(list.Waiting) > 0 && (next == 0 || list.Waiting[0].Due < next) {
+				next = max(list.Waiting[0].Due, 1)
+			}
+		}
+	}
+	return next
+}
+
+func (p *Patch) fireTimers() {
+	var due []ecs.Entity
+	for rows := range p.store.Batches(withTimers) {
+		for i, list := range timersType.View(rows) {
+			if len(list.Waiting) > 0 && list.Waiting[0].Due <= p.tick {
+				due = append(due, rows.Entity(i))
+			}
+		}
+	}
+	for _, row := range due {
+		for p.store.Alive(row) && p.fireTimer(row) {
+		}
+	}
+}
+
+// fireTimer fires an entity's first timer, if that is due.
+func (p *Patch) fireTimer(row ecs.Entity) bool {
+	list := timersType.Get(p.store, row)
+	if list == nil || list.Waiting[0].Due > p.tick {
+		return false
+	}
+	t := list.Waiting[0]
+	if list.Waiting = list.Waiting[1:]; len(list.Waiting) == 0 {
+		timersType.Remove(p.store, row)
+	}
+	m := envelope{stamp: stamp{from: t.From}, to: p.store.Ref(row), row: row, name: t.Message}
+	if t.Returned {
+		m.form = messageReturned
+	}
+	var err error
+	if m.value, err = base64.StdEncoding.DecodeString(t.Value); err != nil {
+		p.report(fmt.Errorf("a timer of entity %v is not in base64: %w", m.to, err))
+	} else if p.deliver(&m) == untaken {
+		p.turnBack(&m)
+	}
+	return true
+}

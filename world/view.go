@@ -1,0 +1,200 @@
+package world
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
+)
+
+// View is a way of looking at other entities: which of them, and which of their components. It shows them as they
+// stood at the start of the tick, across borders and round a torus. Only what some view shows is ever copied across a
+// border, so a view should be no wider than its systems need.
+//
+// A [System] lists its views in Sees, and a [Handler] in [Handler.Seeing]. The entity that looks must have had a
+// Transform and matched their query at the start of the tick, or it sees nobody.
+type View struct {
+	name  string
+	query ecs.Query
+	shown []Shown
+}
+
+// DefineView returns a view of the entities that match a query and have all the components shown.
+func DefineView(name string, query ecs.Query, shown ...Shown) *View {
+	query = query.All(ecs.TransformType).None(asideType)
+	for _, s := range shown {
+		query = query.All(s.component)
+	}
+	return &View{name, query, shown}
+}
+
+// Shown is a component that a [View] lets its lookers [Read].
+type Shown struct {
+	component ecs.Component
+	column    func() column
+}
+
+// Show names a component for [DefineView].
+func Show[T any](t ecs.ComponentType[T]) Shown {
+	return Shown{t, func() column { return &columnOf[T]{component: t, codec: t.Codec(), flat: t.Codec().Flat()} }}
+}
+
+// Neighbour is another entity, as a [View] shows it. It is good until another entity looks.
+type Neighbour struct {
+	// Offset is the way to it from the looker: the shorter one, on a torus.
+	Offset ecs.Vec3
+	// DistanceSquared is measured in the XZ plane.
+	DistanceSquared float64
+
+	grid  *grid
+	index int32
+	lease uint32
+}
+
+// Ref returns the neighbour's UUID, which is what to keep, and to send messages to.
+func (n *Neighbour) Ref() ecs.Ref {
+	n.check()
+	hint := &n.grid.patch.mail.hint
+	hint.ref, hint.at = n.grid.refs[n.index], n.grid.places[n.index]
+	return hint.ref
+}
+
+// Position returns where the neighbour stood.
+func (n *Neighbour) Position() ecs.Vec3 {
+	n.check()
+	return n.grid.places[n.index]
+}
+
+func (n *Neighbour) check() {
+	if n.grid == nil || uint32(n.grid.patch.lease) != n.lease {
+		panic(keptTooLong)
+	}
+}
+
+// Read returns a copy of one of the components that a neighbour's view shows.
+func Read[T any](n *Neighbour, t ecs.ComponentType[T]) T {
+	n.check()
+	for _, c := range n.grid.columns {
+		if c, ok := c.(*columnOf[T]); ok && c.component == t {
+			value := &c.values[n.grid.order[n.index].source]
+			if c.flat {
+				return *value
+			}
+			return c.codec.Clone(value)
+		}
+	}
+	panic(fmt.Sprintf("world: view %q does not show %s; add world.Show of it to DefineView", n.grid.view.name, t.Name()))
+}
+
+// Near returns the others within a radius of an entity, in the XZ plane, in an order that depends on the world alone.
+// It panics if the radius is past the world's Reach. The slice is good until another entity looks.
+func (v *View) Near(e Entity, radius float64) []Neighbour {
+	p := e.live()
+	if !(radius <= p.world.spec.Reach) {
+		panic(fmt.Sprintf("world: view %q was asked to look %g blocks, past the world's Reach of %g; "+
+			"raise Reach in the world file, or ask by message", v.name, radius, p.world.spec.Reach))
+	}
+	s := &p.sight
+	g := p.gridFor(v)
+	if s.looker != e.row {
+		s.looker, s.found = e.row, s.found[:0]
+	}
+	from, ok := s.origin(e.row)
+	if !ok || radius < 0 {
+		return nil
+	}
+	start := len(s.found)
+	s.found = g.search(s.found, e.ref, from, radius)
+	return slices.Clip(s.found[start:])
+}
+
+// Nearest returns the nearest other within a radius, or nil. Of two as near, it takes the first that Near would give.
+func (v *View) Nearest(e Entity, radius float64) *Neighbour {
+	var nearest *Neighbour
+	near := v.Near(e, radius)
+	for i := range near {
+		if nearest == nil || near[i].DistanceSquared < nearest.DistanceSquared {
+			nearest = &near[i]
+		}
+	}
+	return nearest
+}
+
+// Resolve returns the entity that a Ref names, if the view shows it within Reach. Otherwise it returns nil, which means
+// "not near": ask [Where], or send a message.
+func (v *View) Resolve(e Entity, ref ecs.Ref) *Neighbour {
+	near := v.Near(e, e.World().spec.Reach)
+	for i := range near {
+		if n := &near[i]; n.grid.refs[n.index] == ref {
+			return n
+		}
+	}
+	return nil
+}
+
+// watcher is a system or a handler that looks.
+type watcher struct {
+	query ecs.Query
+	views []*View
+}
+
+func (r *registrar) watch(query ecs.Query, views []*View) {
+	if slices.Contains(views, nil) {
+		r.refuse("a system or handler sees a nil view")
+		return
+	}
+	for _, v := range views {
+		if r.claim("view", v.name, v) {
+			r.uses("view", v.name, v.query)
+			r.game.views = append(r.game.views, v)
+		}
+	}
+	if len(views) > 0 {
+		r.game.watchers = append(r.game.watchers, watcher{query.All(ecs.TransformType), views})
+	}
+}
+
+// column holds copies of one shown component, for a grid.
+type column interface {
+	name() string
+	truncate(n int)
+	// copyFrom appends a batch's values.
+	copyFrom(rows ecs.Batch)
+	// decode appends a ghost's value, or the default where that is nil or cannot be read.
+	decode(value []byte)
+	encode(dst []byte, s *ecs.EntityStore, row ecs.Entity) []byte
+}
+
+type columnOf[T any] struct {
+	component ecs.ComponentType[T]
+	codec     codec.Codec[T]
+	flat      bool
+	values    []T
+}
+
+func (c *columnOf[T]) name() string   { return c.component.Name() }
+func (c *columnOf[T]) truncate(n int) { c.values = c.values[:n] }
+
+func (c *columnOf[T]) copyFrom(rows ecs.Batch) {
+	values := c.component.View(rows)
+	if c.flat {
+		c.values = append(c.values, values...)
+		return
+	}
+	for i := range values {
+		c.values = append(c.values, c.codec.Clone(&values[i]))
+	}
+}
+
+func (c *columnOf[T]) decode(value []byte) {
+	c.values = append(c.values, *new(T))
+	last := &c.values[len(c.values)-1]
+	if _, err := c.codec.DecodeBinary(value, last); err != nil {
+		*last = c.codec.Default()
+	}
+}
+
+func (c *columnOf[T]) encode(dst []byte, s *ecs.EntityStore, row ecs.Entity) []byte {
+	return c.codec.AppendBinary(dst, c.component.Peek(s, row), nil)
+}

@@ -1,0 +1,155 @@
+package world
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
+)
+
+// Limits on a [Spec].
+const (
+	MaxTickRate     = 1000
+	MaxRegionChunks = 4096
+)
+
+// Spec is what a world file says of the world itself. A zero TickRate, RegionChunks or Reach takes its default: 30, 8
+// and 16.
+type Spec struct {
+	Name         string
+	Seed         int64
+	TickRate     int
+	RegionChunks int
+	// Reach is how far an entity sees others: at most one region's width.
+	Reach float64
+	// Bounds are multiples of 32, or nil for a world with no edge.
+	Bounds *Bounds
+	// Wrap joins opposite edges. Without it an entity stops at the edge.
+	Wrap       bool
+	SpawnPoint ecs.Vec3
+	// Settings holds JSON, by the name of the plugin that reads it.
+	Settings map[string][]byte
+}
+
+// World is a game with a map and settings. It holds no entities and never changes, so goroutines may share it.
+type World struct {
+	game     *Game
+	spec     Spec
+	settings map[Part]any
+	dt       float64
+	seed     seed
+
+	edge  Bounds // the bounds, or else the coordinate limit
+	x, z  axis
+	width int64 // of a region, in blocks
+	// The neighbour grid has cells of 1<<cellShift blocks, and Reach spans margin of them. Both follow from Reach
+	// alone, so that neighbours come in one order however the world is cut.
+	cellShift uint8
+	margin    int
+}
+
+// World checks a spec and fills in its defaults. An error is a [*codec.Error] whose Path is the key in a world file.
+func (g *Game) World(spec Spec) (*World, error) {
+	spec.fill()
+	if err := spec.check(); err != nil {
+		return nil, err
+	}
+	settings, err := g.readSettings(spec.Settings)
+	if err != nil {
+		return nil, err
+	}
+	w := &World{
+		game: g, spec: spec, settings: settings,
+		dt: 1 / float64(spec.TickRate), seed: worldSeed(spec.Seed, spec.Name),
+		width: int64(spec.RegionChunks) * chunkWidth,
+		edge:  Bounds{-MaxCoordinate, -MaxCoordinate, MaxCoordinate + chunkWidth, MaxCoordinate + chunkWidth},
+	}
+	bounded := spec.Bounds != nil
+	if bounded {
+		w.edge = *spec.Bounds
+		w.spec.Bounds = new(w.edge)
+	}
+	cell := 1
+	for cell < chunkWidth && float64(2*cell) < spec.Reach {
+		cell *= 2
+		w.cellShift++
+	}
+	w.margin = int(math.Ceil(spec.Reach / float64(cell)))
+	w.x = newAxis(w.edge.MinX, w.edge.MaxX, bounded, spec.Wrap, cell)
+	w.z = newAxis(w.edge.MinZ, w.edge.MaxZ, bounded, spec.Wrap, cell)
+	return w, nil
+}
+
+// Spec returns the world's spec, with its defaults filled in. Its bounds and settings are not to be changed.
+func (w *World) Spec() Spec { return w.spec }
+
+// Game returns the game that the world runs.
+func (w *World) Game() *Game { return w.game }
+
+// Reach returns how far an entity sees others.
+func (w *World) Reach() float64 { return w.spec.Reach }
+
+// Looks reports whether any system or handler sees across borders.
+func (w *World) Looks() bool { return len(w.game.views) > 0 || w.game.blocks.looks() }
+
+func (s *Spec) fill() {
+	if s.TickRate == 0 {
+		s.TickRate = 30
+	}
+	if s.RegionChunks == 0 {
+		s.RegionChunks = 8
+	}
+	if s.Reach == 0 {
+		s.Reach = 16
+	}
+}
+
+// worldName keeps names that would mean something in a URL, a storage key or a subject out of them.
+var worldName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_. -]{0,63}$`)
+
+func badSpec(path, format string, args ...any) error {
+	return &codec.Error{Path: path, Cause: fmt.Sprintf(format, args...)}
+}
+
+func (s *Spec) check() error {
+	switch width := float64(s.RegionChunks) * chunkWidth; {
+	case s.Name == "":
+		return badSpec("Name", "is required")
+	case !worldName.MatchString(s.Name):
+		return badSpec("Name", `must be up to 64 letters and digits, with "_", "-", "." or spaces among them, got %.80q`, s.Name)
+	case s.TickRate < 1 || s.TickRate > MaxTickRate:
+		return badSpec("TickRate", "must be from 1 to %d, got %d", MaxTickRate, s.TickRate)
+	case s.RegionChunks < 1 || s.RegionChunks > MaxRegionChunks:
+		return badSpec("RegionChunks", "must be from 1 to %d, got %d", MaxRegionChunks, s.RegionChunks)
+	case !(s.Reach > 0 && s.Reach <= width):
+		return badSpec("Reach", "must be above 0 and at most a region's width (%g blocks, with RegionChunks %d), got %g",
+			width, s.RegionChunks, s.Reach)
+	case s.Wrap && s.Bounds == nil:
+		return badSpec("Wrap", "needs Bounds, whose edges it joins")
+	}
+	if err := checkPosition(s.SpawnPoint); err != nil {
+		return badSpec("SpawnPoint", "%v", err)
+	}
+	if s.Bounds == nil {
+		return nil
+	}
+	return s.Bounds.check()
+}
+
+func (b *Bounds) check() error {
+	names := [...]string{"MinX", "MinZ", "MaxX", "MaxZ"}
+	edges := [...]int64{b.MinX, b.MinZ, b.MaxX, b.MaxZ}
+	for i, edge := range edges {
+		switch path := "Bounds." + names[i]; {
+		case edge < -MaxCoordinate || edge > MaxCoordinate:
+			return badSpec(path, "must be within %d of the origin, got %d", MaxCoordinate, edge)
+		case edge%chunkWidth != 0:
+			return badSpec(path, "must be a multiple of %d, got %d", chunkWidth, edge)
+		case i >= 2 && edge <= edges[i-2]:
+			return badSpec(path, "must be above %s (%d), got %d", names[i-2], edges[i-2], edge)
+		}
+	}
+	return nil
+}
