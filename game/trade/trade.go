@@ -1,0 +1,95 @@
+// Package trade passes coins between wallets. No coin is ever made or lost on the way, which makes it a good probe of
+// a cluster: whatever crashes, the coins add up.
+package trade
+
+import (
+	"math"
+
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// Wallet holds coins.
+type Wallet struct{ Coins int64 }
+
+// WalletType is the component of anybody who can be paid.
+var WalletType = ecs.Define("Wallet", codec.Builder(Wallet{},
+	codec.Field("Coins", codec.Long, func(w *Wallet) *int64 { return &w.Coins }, codec.AtLeast[int64](0)),
+))
+
+// Trader pays one coin every so many ticks: to a partner, or, having none, to any other wallet within reach.
+type Trader struct {
+	Partners []ecs.Ref
+	Every    int64
+}
+
+// TraderType is the component of a trader. It needs a wallet too.
+var TraderType = ecs.Define("Trader", codec.Builder(Trader{Every: 1},
+	codec.Field("Partners", codec.Array(ecs.RefCodec), func(t *Trader) *[]ecs.Ref { return &t.Partners }),
+	codec.Field("Every", codec.Long, func(t *Trader) *int64 { return &t.Every }, codec.AtLeast[int64](1)),
+))
+
+// Payment is coins on their way. Whoever sends one takes them from a wallet first.
+type Payment struct{ Amount int64 }
+
+// Pay carries a payment. One for an entity that is gone, or has no wallet, returns to the payer.
+var Pay = world.DefineMessage("Pay", codec.Builder(Payment{},
+	codec.Field("Amount", codec.Long, func(p *Payment) *int64 { return &p.Amount }, codec.AtLeast[int64](0)),
+))
+
+// Coins sums up the wallets. Coins on their way are in none.
+var Coins = world.DefineFigure("Coins", WalletType, func(w *Wallet) float64 { return float64(w.Coins) })
+
+var wallets = world.DefineView("Wallets", ecs.All(WalletType))
+
+// Plugin adds wallets and traders to a game.
+var Plugin = world.Plugin{
+	Name:       "trade",
+	Components: []ecs.Component{WalletType, TraderType},
+	Parts: []world.Part{
+		world.System{Name: "trade", Query: ecs.All(TraderType, WalletType), Sees: []*world.View{wallets}, Each: trade},
+		Pay.Handle(ecs.All(WalletType), receive),
+		Pay.Returned(refund),
+		Coins,
+	},
+}
+
+func trade(e world.Entity) {
+	trader, wallet := world.Get(e, TraderType), world.Get(e, WalletType)
+	if e.Now()%max(trader.Every, 1) != 0 || wallet.Coins < 1 {
+		return
+	}
+	if payee, ok := choose(e, trader.Partners); ok {
+		wallet.Coins--
+		Pay.Send(e, payee, Payment{Amount: 1})
+	}
+}
+
+func choose(e world.Entity, partners []ecs.Ref) (ecs.Ref, bool) {
+	if len(partners) > 0 {
+		return partners[e.Rand().IntN(len(partners))], true
+	}
+	if near := wallets.Near(e, e.World().Reach()); len(near) > 0 {
+		return near[e.Rand().IntN(len(near))].Ref(), true
+	}
+	return ecs.Ref{}, false
+}
+
+// receive takes what the wallet has room for, and sends the rest back.
+func receive(e world.Entity, payer ecs.Ref, payment Payment) {
+	wallet := world.Get(e, WalletType)
+	taken := min(payment.Amount, math.MaxInt64-max(wallet.Coins, 0))
+	wallet.Coins += taken
+	if taken < payment.Amount && !payer.IsZero() {
+		Pay.Send(e, payer, Payment{Amount: payment.Amount - taken})
+	}
+}
+
+func refund(e world.Entity, _ ecs.Ref, payment Payment) {
+	if world.Has(e, WalletType) {
+		receive(e, ecs.Ref{}, payment)
+	} else {
+		world.Put(e, WalletType, Wallet{Coins: payment.Amount})
+	}
+}
