@@ -43,10 +43,18 @@ func (s *redisStorage) listBatch(results []*[]Info, _ int) error {
 		for i, key := range some {
 			value, _ := heads[i].(string)
 			head, err := decodeStoredHead(key, []byte(value))
-			if err != nil {
-				head = storedHead{state: shard.Released}
+			if err == nil && !head.exists() {
+				// Either it is enrolled and not yet created, or its head is lost. The script tells which.
+				var found redisRegionReply
+				found, err = s.runOnRegion(context.Background(), key, redisCall{script: redisHeadScript})
+				head = found.head
 			}
-			if head.exists() { // a region is enrolled before it is created
+			if errors.Is(err, ErrDamaged) {
+				head = storedHead{state: shard.Released}
+			} else if err != nil {
+				return err
+			}
+			if head.exists() {
 				infos = append(infos, head.info(key, root.generation))
 			}
 		}
@@ -91,14 +99,14 @@ func (s *redisStorage) readHeads(keys []region.Key) ([]any, error) {
 	for i, name := range names {
 		gets[i] = pipe.Get(ctx, name)
 	}
-	if _, err := pipe.Exec(ctx); err != nil && !errors.Is(err, redis.Nil) {
+	if _, err := pipe.Exec(ctx); err != nil && !errors.As(err, new(redis.Error)) {
 		return nil, err
 	}
 	heads := make([]any, len(names))
 	for i, get := range gets {
 		if err := get.Err(); err == nil {
 			heads[i] = get.Val()
-		} else if !errors.Is(err, redis.Nil) {
+		} else if !errors.Is(err, redis.Nil) && !redis.HasErrorPrefix(err, "WRONGTYPE") {
 			return nil, err
 		}
 	}

@@ -6,11 +6,14 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -79,14 +82,20 @@ type redisMismatch struct{ error }
 
 // redisRefused tells a mistake in the set-up from a server that is not ready.
 func redisRefused(err error) bool {
+	if errors.As(err, new(redis.Error)) {
+		return !slices.ContainsFunc(redisNotReady, func(code string) bool { return strings.Contains(err.Error(), code) })
+	}
 	var alert *net.OpError
-	return redis.IsAuthError(err) || redis.IsPermissionError(err) ||
-		errors.As(err, new(redisMismatch)) ||
+	return errors.As(err, new(redisMismatch)) ||
 		errors.As(err, new(*tls.CertificateVerificationError)) || errors.As(err, new(tls.RecordHeaderError)) ||
-		errors.As(err, &alert) && alert.Op == "remote error" ||
-		redis.HasErrorPrefix(err, "DENIED") || strings.Contains(err.Error(), "ERR ") && !redis.IsMaxClientsError(err) &&
-		!strings.Contains(err.Error(), "READONLY") ||
-		strings.Contains(err.Error(), "can't parse")
+		errors.As(err, &alert) && alert.Op == "remote error" || // the server refused the handshake
+		strings.Contains(err.Error(), "can't parse") // it is not Redis
+}
+
+// redisNotReady marks the replies of a server that is starting, failing over or overloaded.
+var redisNotReady = []string{
+	"LOADING", "BUSY", "READONLY", "MASTERDOWN", "NOREPLICAS", "MISCONF", "CLUSTERDOWN", "MOVED", "ASK", "TRYAGAIN",
+	"max number of clients",
 }
 
 func connectRedis(ctx context.Context, target *redisTarget, o RedisOptions, readOnly bool) (*redisStorage, error) {
@@ -147,7 +156,7 @@ func (s *redisStorage) begin(ctx context.Context, readOnly bool) error {
 // probeRedis asks the first server that answers what kind it is.
 func probeRedis(ctx context.Context, want redisMode, options redis.UniversalOptions) (mode redisMode, err error) {
 	for _, address := range options.Addrs {
-		if mode, err = probeRedisServer(ctx, want, address, options); err == nil || redisRefused(err) {
+		if mode, err = probeRedisAt(ctx, address, want, options); err == nil || redisRefused(err) {
 			break
 		}
 	}
@@ -162,7 +171,7 @@ func probeRedis(ctx context.Context, want redisMode, options redis.UniversalOpti
 	return mode, nil
 }
 
-func probeRedisServer(ctx context.Context, want redisMode, address string, o redis.UniversalOptions) (redisMode, error) {
+func probeRedisAt(ctx context.Context, address string, want redisMode, o redis.UniversalOptions) (redisMode, error) {
 	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
 	defer cancel()
 	options := o.Simple()
@@ -173,6 +182,9 @@ func probeRedisServer(ctx context.Context, want redisMode, address string, o red
 	client := redis.NewClient(options)
 	defer client.Close()
 	mode, err := redisModeOf(ctx, client)
+	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) {
+		return "", fmt.Errorf("%w (if it speaks TLS, the URL must start with rediss)", err)
+	}
 	if err == nil && mode == redisSentinel && want == redisSentinel {
 		err = client.Do(ctx, "sentinel", "master", o.MasterName).Err()
 	}

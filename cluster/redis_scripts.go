@@ -49,8 +49,8 @@ local head = redis.call('GET', KEYS[1]) or ''
 local pieces = redis.call('LLEN', KEYS[2])
 local generation = '1'
 if KEYS[5] then generation = redis.call('HGET', KEYS[5], 'generation') or '' end
-if #head < 41 and (head ~= '' or pieces > 0) then
-	return {err = 'DAMAGED ' .. KEYS[1] .. ' is missing or cut short'}
+if (head ~= '' or pieces > 0) and (#head < 41 or head:byte(25) < 1 or head:byte(25) > 3) then
+	return {err = 'DAMAGED ' .. KEYS[1] .. ' is missing or cannot be read'}
 end
 `
 

@@ -1,0 +1,35 @@
+package cluster
+
+import (
+	"os"
+	"os/exec"
+	"syscall"
+	"testing"
+)
+
+// A limit on file size stands in for the end of the disk. It binds a whole process, so the test runs in one of its own.
+func TestFullDiskCorruptsNothing(t *testing.T) {
+	t.Parallel()
+	const inChild = "WORLDMESH_TEST_FULL_DISK"
+	if os.Getenv(inChild) == "" {
+		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+		child.Env = append(os.Environ(), inChild+"=1")
+		if output, err := child.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+		return
+	}
+	p := probeFile(t, t.TempDir())
+	info := p.add(p.take(storageKey(0), "a", "").Info, "one")
+	var usual syscall.Rlimit
+	p.is(syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual), nil)
+	p.is(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: usual.Max}), nil)
+	large := commitAfter(info, string(storageNoise(2<<20)))
+	large.Snapshot = true
+	p.is(p.Commit(t.Context(), large), ErrFull)
+	p.holds(storageKey(0), "one")
+
+	p.is(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual), nil)
+	p.commit(large, nil)
+	p.holds(storageKey(0), string(large.Record))
+}
