@@ -113,6 +113,12 @@ func (p *Patch) footing(row ecs.Entity) (ecs.Vec3, bool) {
 	return t.Position, true
 }
 
+// canBoard is always true in real time, where a rider that cannot stay is set down and finds its own way back.
+func (p *Patch) canBoard(mount ecs.Entity) bool {
+	_, ok := p.footing(mount)
+	return p.config.Durable || ok && !p.seating.boarded[p.store.Ref(mount)]
+}
+
 // carry brings all who ride on an entity to where it stands.
 func (p *Patch) carry(root ecs.Entity) {
 	if len(p.seating.riders) == 0 {

@@ -96,8 +96,8 @@ func (w *World) NewPatch(id region.ID, config PatchConfig) *Patch {
 }
 
 // Accept takes a parcel, and copies what it needs. It returns false, having done nothing, if the parcel's Target is
-// not resident. An arrival is resident at once; a write waits for Land, and a message for Tick or Handle. The order of
-// calls never affects results.
+// not resident or, in lockstep, cannot take a rider in this round. An arrival is resident at once; a write waits for
+// Land, and a message for Tick or Handle. The order of calls never affects results.
 func (p *Patch) Accept(parcel wire.Parcel) (bool, error) {
 	var target ecs.Entity
 	if !parcel.Target.IsZero() {
@@ -108,7 +108,7 @@ func (p *Patch) Accept(parcel wire.Parcel) (bool, error) {
 	}
 	switch {
 	case parcel.Kind == wire.Arrival:
-		if p.seating.boarded[parcel.Target] {
+		if !target.IsZero() && !p.canBoard(target) {
 			return false, nil
 		}
 		return true, p.admit(&parcel, target)

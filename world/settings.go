@@ -28,6 +28,18 @@ func (s *Settings[T]) In(w *World) *T {
 type settingsReader interface {
 	Part
 	read(json []byte) (any, error)
+	schema() codec.Schema
+}
+
+func (s *Settings[T]) schema() codec.Schema { return s.codec.Schema() }
+
+// SettingsSchemas describes the settings of each plugin that has any, by its name.
+func (g *Game) SettingsSchemas() map[string]codec.Schema {
+	schemas := map[string]codec.Schema{}
+	for plugin, settings := range g.settings {
+		schemas[plugin] = settings.schema()
+	}
+	return schemas
 }
 
 func (s *Settings[T]) read(json []byte) (any, error) {

@@ -91,6 +91,7 @@ func (s System) register(r *registrar) {
 	step := &system{name: s.Name, before: s.Before, after: s.After, query: &query, sees: s.Sees}
 	step.run = func(p *Patch) {
 		for rows := range p.store.Batches(query) {
+			p.lease++
 			b := Batch{p, rows, p.lease}
 			if s.Batch != nil {
 				p.guard(step.place, ecs.Ref{}, func() { s.Batch(b) })
@@ -138,6 +139,7 @@ func (b Batch) visit(place string, each func(Entity), next *int) {
 	}()
 	for i := *next; i < len(refs); i++ {
 		*next = i + 1
-		each(Entity{b.patch, refs[i], b.rows.Entity(i), b.lease})
+		b.patch.lease++
+		each(Entity{b.patch, refs[i], b.rows.Entity(i), b.patch.lease})
 	}
 }
