@@ -1,11 +1,6 @@
 package codec
 
-import (
-	"encoding/binary"
-	"reflect"
-
-	"github.com/zeebo/xxh3"
-)
+import "reflect"
 
 // The codecs of the usual arrays.
 var (
@@ -66,8 +61,11 @@ func (n *arrayNode) layout() *template {
 
 func (n *arrayNode) encode(dst []byte, f form, p addr, kept Unknown) []byte {
 	elements := n.elements(p)
-	inner := n.reunite(elements, kept)
 	dst = f.open(dst, kindArray)
+	var inner []Unknown
+	if len(kept) > 0 {
+		inner = n.reunite(elements, kept)
+	}
 	for i := range elements.len {
 		var own Unknown
 		if inner != nil {
@@ -78,65 +76,34 @@ func (n *arrayNode) encode(dst []byte, f form, p addr, kept Unknown) []byte {
 	return f.close(dst, kindArray)
 }
 
-// fingerprint digests the known fields of an element.
-func (n *arrayNode) fingerprint(p addr) uint64 {
-	return xxh3.Hash(n.element.encode(nil, binaryForm, p, nil))
-}
-
-// reunite returns the Unknown of each element. The slice may have been edited since it was decoded, so an Unknown
-// goes to the element that is unchanged and in place; or else to one that is unchanged but has moved; or else to a
-// changed element at the old index.
-func (n *arrayNode) reunite(elements run, kept Unknown) []Unknown {
-	if len(kept) == 0 {
-		return nil
+// readTemplated reads a binary array whose elements all match their template, into a slice of just that length.
+func (n *arrayNode) readTemplated(r *reader, p addr) bool {
+	t := n.element.template
+	if t == nil || n.fixed || !r.at(tagArray) {
+		return false
 	}
-	was, moved := map[int]entry{}, map[uint64][]int{}
-	printOf := func(e entry) uint64 { return binary.BigEndian.Uint64([]byte(e.key[8:])) }
-	inner, prints, matched := make([]Unknown, elements.len), make([]uint64, elements.len), make([]bool, elements.len)
-	for i := range prints {
-		prints[i] = n.fingerprint(elements.at(i))
+	src := r.src[r.pos+1:]
+	count, size := t.count(src), len(t.bytes)
+	if end := count * size; end == len(src) || src[end] != tagEnd {
+		return false
 	}
-	for _, e := range kept.unpack() {
-		if e.role != roleInner || len(e.key) != 16 {
-			continue
-		}
-		i := int(binary.BigEndian.Uint64([]byte(e.key)))
-		if 0 <= i && i < elements.len && prints[i] == printOf(e) {
-			inner[i], matched[i] = e.body, true
-		} else {
-			was[i], moved[printOf(e)] = e, append(moved[printOf(e)], i)
-		}
+	v := valueAt(n.typ, p)
+	v.SetZero()
+	v.Grow(count)
+	v.SetLen(count)
+	elements := n.elements(p)
+	for i := range count {
+		n.element.fill(elements.at(i))
+		t.load(src[i*size:], elements.at(i))
 	}
-	for i, print := range prints {
-		if from := moved[print]; !matched[i] && len(from) > 0 {
-			inner[i], matched[i], moved[print] = was[from[0]].body, true, from[1:]
-			delete(was, from[0])
-		}
-	}
-	for i := range inner {
-		if !matched[i] {
-			inner[i] = was[i].body
-		}
-	}
-	return inner
-}
-
-// keep packs what the elements did not know. Once one has an Unknown all get an entry, keyed by index and
-// fingerprint, so that an element with none is not mistaken for a changed neighbour.
-func (n *arrayNode) keep(elements run, inner map[int]Unknown) (Unknown, error) {
-	if len(inner) == 0 {
-		return nil, nil
-	}
-	es := make(entries, elements.len)
-	for i := range es {
-		key := binary.BigEndian.AppendUint64(make([]byte, 0, 16), uint64(i))
-		key = binary.BigEndian.AppendUint64(key, n.fingerprint(elements.at(i)))
-		es[i] = entry{role: roleInner, key: view(key), body: inner[i]}
-	}
-	return es.pack()
+	r.pos += count*size + 2
+	return true
 }
 
 func (n *arrayNode) decode(r *reader, p addr) (Unknown, error) {
+	if n.readTemplated(r, p) {
+		return nil, nil
+	}
 	v, start, count := valueAt(n.typ, p), r.pos, 0
 	if !n.fixed {
 		v.SetZero()
@@ -187,7 +154,7 @@ func (n *arrayNode) detach(p addr) {
 		reflect.Copy(clone, v)
 		v.Set(clone)
 	}
-	if !n.element.flat {
+	if !n.element.shallow {
 		elements := n.elements(p)
 		for i := range elements.len {
 			n.element.detach(elements.at(i))

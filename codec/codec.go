@@ -22,7 +22,7 @@ func (c Codec[T]) WithDefault(def T) Codec[T] {
 
 // Clone returns a deep copy of *v. Fields that the codec leaves out are copied as by assignment.
 func (c Codec[T]) Clone(v *T) T {
-	if c.s.flat {
+	if c.s.shallow {
 		return *v
 	}
 	clone := *v
@@ -54,7 +54,7 @@ func (c Codec[T]) DecodeBinary(src []byte, v *T) (kept Unknown, err error) {
 	if t := c.s.template; t != nil && len(src) == len(t.bytes) && t.read(src, addrOf(v)) {
 		return nil, nil
 	}
-	return c.s.readAll(reader{src: src, form: binaryForm}, addrOf(v))
+	return c.s.readAll(&reader{src: src, form: binaryForm}, addrOf(v))
 }
 
 // AppendJSON appends *v as compact JSON, with kept put back in place. It refuses no value (a number that is not
@@ -75,19 +75,19 @@ func (c Codec[T]) EncodeJSON(v *T) ([]byte, error) {
 // known keys match in any letter case, and a key given twice is refused. After an error *v is partly written.
 func (c Codec[T]) DecodeJSON(src []byte, v *T) (kept Unknown, err error) {
 	c.reset(v)
-	return c.s.readAll(reader{src: src, form: jsonForm, validating: true}, addrOf(v))
+	return c.s.readAll(&reader{src: src, form: jsonForm, validating: true}, addrOf(v))
 }
 
 // DecodeStrict is DecodeJSON for settings: a key that the codec does not know is an error, with a suggestion.
 func (c Codec[T]) DecodeStrict(src []byte, v *T) error {
 	c.reset(v)
-	_, err := c.s.readAll(reader{src: src, form: jsonForm, validating: true, strict: true}, addrOf(v))
+	_, err := c.s.readAll(&reader{src: src, form: jsonForm, validating: true, strict: true}, addrOf(v))
 	return err
 }
 
 func (c Codec[T]) reset(v *T) {
 	*v = *as[T](c.s.def)
-	if !c.s.flat && !c.s.zeroDef {
+	if !c.s.shallow && !c.s.zeroDef {
 		c.s.detach(addrOf(v))
 	}
 }

@@ -174,10 +174,10 @@ func jsonKeys(key *shape) keyText {
 			return string(text)
 		},
 		parse: func(text string, p addr) error {
-			if _, err := key.readAll(reader{src: []byte(text), form: jsonForm}, p); err == nil {
+			if _, err := key.readAll(&reader{src: []byte(text), form: jsonForm}, p); err == nil {
 				return nil
 			}
-			_, err := key.readAll(reader{src: AppendString(nil, text), form: jsonForm}, p)
+			_, err := key.readAll(&reader{src: AppendString(nil, text), form: jsonForm}, p)
 			return err
 		},
 	}

@@ -20,7 +20,8 @@ func BinaryToJSON(dst, src []byte) ([]byte, error) { return transcode(dst, jsonF
 // the offset of that value. A duplicate key is refused, and null counts as an empty object. An error from visit ends
 // the walk, and comes back as an [*Error] seen from src, with the offset added and the key put before its path.
 func Members(src []byte, visit func(key string, value []byte, offset int64) error) error {
-	r := reader{src: src, form: jsonForm}
+	const wrapping = 8 // levels, so that a value of MaxDepth can still be reached through the documents around it
+	r := reader{src: src, form: jsonForm, depth: -wrapping}
 	if r.peek() == kindNull {
 		if err := r.null(); err != nil {
 			return err

@@ -184,6 +184,15 @@ func (r *reader) open(k kind) error {
 	if r.at(tagUUIDBinary) {
 		return r.errorf("must be an object, got a UUID")
 	}
+	if err := r.descend(); err != nil {
+		return err
+	}
+	r.pos++
+	r.opened = true
+	return nil
+}
+
+func (r *reader) descend() error {
 	limit := maxBinaryDepth
 	if r.form == jsonForm {
 		limit = MaxDepth
@@ -191,9 +200,7 @@ func (r *reader) open(k kind) error {
 	if r.depth >= limit {
 		return r.errorf("nested too deep: the limit is %d levels", limit)
 	}
-	r.pos++
 	r.depth++
-	r.opened = true
 	return nil
 }
 
@@ -242,6 +249,11 @@ func (r *reader) eachMember(visit func(key string, offset int) error) error {
 	if err := r.open(kindObject); err != nil {
 		return err
 	}
+	return r.restOfMembers(visit)
+}
+
+// restOfMembers is eachMember for an object that is already open.
+func (r *reader) restOfMembers(visit func(key string, offset int) error) error {
 	for {
 		if more, err := r.more(kindObject); !more {
 			return err

@@ -18,12 +18,12 @@ const (
 
 // A record is the node of a struct.
 type record struct {
-	fields   []field
-	version  int // 0 when it has none
-	steps    []step
-	names    []name    // the fields' keys in order, then their former keys
-	written  []*field  // the fields of the present version
-	template *template // nil if a written field has none, or a step must always run
+	fields  []field
+	version int // 0 when it has none
+	steps   []step
+	names   []name   // the fields' keys in order, then their former keys
+	written []*field // the fields of the present version
+	spans   []span   // of the binary form
 }
 
 type field struct {
@@ -50,6 +50,13 @@ type step struct {
 
 func (f *field) existsIn(version int) bool { return f.since <= version && version <= f.until }
 
+func (f *field) oldestKey() string {
+	if len(f.former) > 0 {
+		return f.former[0]
+	}
+	return f.key
+}
+
 // compile checks the definition, and works out what encoding and decoding need.
 func (rec *record) compile() error {
 	var former []name
@@ -62,8 +69,7 @@ func (rec *record) compile() error {
 		for _, key := range f.former {
 			former = append(former, name{text: key, field: i, former: true})
 		}
-		oldest := append(slices.Clone(f.former), f.key)[0]
-		f.label = [2][]byte{binaryForm: binaryForm.key(nil, oldest), jsonForm: jsonForm.key(nil, f.key)}
+		f.label = [2][]byte{binaryForm: binaryForm.key(nil, f.oldestKey()), jsonForm: jsonForm.key(nil, f.key)}
 		if f.existsIn(rec.version) {
 			rec.written = append(rec.written, f)
 		}
@@ -75,8 +81,11 @@ func (rec *record) compile() error {
 			return fmt.Errorf("there is an Upgrade to version %d, but the Version is %d", s.below, rec.version)
 		}
 	}
-	rec.template = rec.buildTemplate()
-	return rec.checkNames()
+	if err := rec.checkNames(); err != nil {
+		return err
+	}
+	rec.planSpans()
+	return nil
 }
 
 func (rec *record) checkNames() error {
@@ -106,28 +115,9 @@ func (rec *record) knows(key string) bool {
 	return rec.isVersion(key) || slices.ContainsFunc(rec.names, func(n name) bool { return strings.EqualFold(n.text, key) })
 }
 
-func (rec *record) layout() *template { return rec.template }
-
-func (rec *record) buildTemplate() *template {
-	if len(rec.steps) > 0 && rec.steps[len(rec.steps)-1].below == always {
-		return nil
-	}
-	t := new(template)
-	t.constant(rec.encodeVersion([]byte{tagObject}, binaryForm, nil))
-	for _, f := range rec.written {
-		if f.template == nil {
-			return nil
-		}
-		t.constant(f.label[binaryForm])
-		t.embed(f.template, f.offset)
-	}
-	t.constant([]byte{tagEnd})
-	return t
-}
-
 func (rec *record) encode(dst []byte, f form, p addr, kept Unknown) []byte {
-	if f == binaryForm && rec.template != nil && len(kept) == 0 {
-		return rec.template.write(dst, p)
+	if f == binaryForm && len(kept) == 0 {
+		return rec.writeSpans(dst, p)
 	}
 	return f.close(rec.encodeMembers(f.open(dst, kindObject), f, p, kept), kindObject)
 }
@@ -173,7 +163,7 @@ func (rec *record) validate(p addr) error {
 
 func (rec *record) detach(p addr) {
 	for i := range rec.fields {
-		if f := &rec.fields[i]; !f.flat {
+		if f := &rec.fields[i]; !f.shallow {
 			f.detach(plus(p, f.offset))
 		}
 	}

@@ -25,36 +25,48 @@ type recordRead struct {
 }
 
 func (rec *record) decode(r *reader, p addr) (Unknown, error) {
-	if t := rec.template; t != nil && r.form == binaryForm && t.read(r.src[r.pos:], p) {
-		r.pos += len(t.bytes)
-		return nil, nil
+	if r.form == binaryForm && rec.spans[0].matches(r.src[r.pos:]) {
+		return rec.readSpans(r, p)
 	}
 	return rec.decodeObject(r, p, "")
 }
 
 func (rec *record) decodeObject(r *reader, p addr, variantKey string) (Unknown, error) {
 	d := recordRead{record: rec, p: p, variantKey: variantKey}
-	start, validating := r.pos, r.validating
+	start := r.pos
 	if err := d.readVersion(r); err != nil {
 		return nil, underKey(err, versionKey)
 	}
-	r.validating = validating && d.from == rec.version // old data need only be valid once it is upgraded
-	err := r.eachMember(func(key string, offset int) error { return d.readMember(r, key, offset) })
+	if err := r.open(kindObject); err != nil {
+		return nil, err
+	}
+	return d.readRest(r, start)
+}
+
+// readRest reads to the end of the object that was opened at start.
+func (d *recordRead) readRest(r *reader, start int) (Unknown, error) {
+	validating := r.validating
+	r.validating = validating && d.from == d.version // old data need only be valid once it is upgraded
+	err := r.restOfMembers(func(key string, offset int) error { return d.readMember(r, key, offset) })
 	r.validating = validating
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range rec.steps {
-		if d.from < s.below {
-			s.run(p)
-		}
-	}
+	d.runSteps(d.p, d.from)
 	if validating {
 		if err := d.checkRest(); err != nil {
 			return nil, placed(err, start)
 		}
 	}
 	return d.unknown.pack()
+}
+
+func (rec *record) runSteps(p addr, from int) {
+	for _, s := range rec.steps {
+		if from < s.below {
+			s.run(p)
+		}
+	}
 }
 
 func (d *recordRead) readVersion(r *reader) error {
@@ -117,6 +129,9 @@ func (d *recordRead) lookup(key string, version int) int {
 
 func (d *recordRead) readMember(r *reader, key string, offset int) error {
 	i := d.lookup(key, d.from)
+	if i < 0 && d.from < d.version {
+		i = d.lookup(key, d.version) // an older build writes its own version beside the newer keys that it kept
+	}
 	if i < 0 {
 		return d.readOther(r, key, offset)
 	}
@@ -161,7 +176,7 @@ func (d *recordRead) readOther(r *reader, key string, offset int) error {
 	case d.variantKey != "" && strings.EqualFold(key, d.variantKey):
 		return once(&d.sawVariant)
 	case d.knows(key):
-		if r.strict || r.form == jsonForm && d.lookup(key, d.version) >= 0 {
+		if r.strict {
 			return errorAt(offset, "the key %s does not exist in version %d", quoted(key), d.from)
 		}
 		return r.skip() // a retired field, which an older build has gone on writing

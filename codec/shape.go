@@ -30,12 +30,14 @@ type shape struct {
 	zeroDef  bool
 	flat     bool
 	nullable bool // null is one of its values, and does not stand for the default
+	shallow  bool // assignment already makes a deep copy
 	rules    []rule
 	template *template // nil unless every value has the same binary layout
 }
 
 func newShape(t reflect.Type, n node) *shape {
-	s := &shape{node: n, typ: t, def: reflect.New(t).UnsafePointer(), zeroDef: true, flat: pointerFree(t)}
+	s := &shape{node: n, typ: t, def: reflect.New(t).UnsafePointer(), zeroDef: true}
+	s.flat, s.shallow = madeOf(t, false), madeOf(t, true)
 	if n, ok := n.(fixedLayout); ok {
 		s.template = n.layout()
 	}
@@ -100,9 +102,9 @@ func (s *shape) readNull(r *reader, p addr) error {
 var readers = sync.Pool{New: func() any { return new(reader) }}
 
 // readAll decodes the one value that is all of the reader's input.
-func (s *shape) readAll(from reader, p addr) (Unknown, error) {
+func (s *shape) readAll(from *reader, p addr) (Unknown, error) {
 	r := readers.Get().(*reader)
-	*r = from
+	*r = *from
 	kept, err := s.read(r, p)
 	if err == nil {
 		err = r.finish()
@@ -123,13 +125,16 @@ func (s *shape) check(p addr) error {
 	return s.checkRules(p)
 }
 
-func pointerFree(t reflect.Type) bool {
+// madeOf reports whether t holds only numbers and booleans, or those and strings.
+func madeOf(t reflect.Type, strings bool) bool {
 	switch t.Kind() {
+	case reflect.String:
+		return strings
 	case reflect.Array:
-		return pointerFree(t.Elem())
+		return madeOf(t.Elem(), strings)
 	case reflect.Struct:
 		for i := range t.NumField() {
-			if !pointerFree(t.Field(i).Type) {
+			if !madeOf(t.Field(i).Type, strings) {
 				return false
 			}
 		}

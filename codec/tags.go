@@ -96,7 +96,7 @@ func (s *shape) boundRule(text, phrase, keyword string, outcomes ...int) (rule, 
 		return rule{}, fmt.Errorf("only a number can have a bound, not %v", s.typ)
 	}
 	if err := jsonKeys(s).parse(text, limit.Addr().UnsafePointer()); err != nil {
-		return rule{}, fmt.Errorf("the bound in its tag %w", err)
+		return rule{}, errorAt(0, "the bound in its tag is not a %v: %s", s.typ, text)
 	}
 	return rule{keywords: Schema{keyword: limit.Interface()}, check: func(p addr) error {
 		if v := valueAt(s.typ, p); !slices.Contains(outcomes, compareValues(v, limit)) {

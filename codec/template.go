@@ -70,9 +70,15 @@ func (t *template) write(dst []byte, p addr) []byte {
 
 // read fills the value at p if src starts with the template, and otherwise changes nothing.
 func (t *template) read(src []byte, p addr) bool {
-	if !t.matches(src) {
-		return false
+	ok := t.matches(src)
+	if ok {
+		t.load(src, p)
 	}
+	return ok
+}
+
+// load fills the value at p from src, which is known to match.
+func (t *template) load(src []byte, p addr) {
 	for _, h := range t.holes {
 		switch b, v := src[h.at:], plus(p, h.offset); h.width {
 		case 8:
@@ -87,23 +93,32 @@ func (t *template) read(src []byte, p addr) bool {
 			*as[[16]byte](v) = [16]byte(b)
 		}
 	}
-	return true
 }
 
 func (t *template) matches(src []byte) bool {
-	want := t.bytes
-	if len(src) < len(want) {
+	n := len(t.bytes)
+	if len(src) < n {
 		return false
 	}
-	mask, le := t.mask[:len(want)], binary.LittleEndian
-	src = src[:len(want)]
+	src, want, mask, le := src[:n:n], t.bytes[:n:n], t.mask[:n:n], binary.LittleEndian
 	var differs uint64
-	i := 0
-	for ; i+8 <= len(want); i += 8 {
+	if n < 8 {
+		for i := range src {
+			differs |= uint64(src[i]&mask[i] ^ want[i])
+		}
+		return differs == 0
+	}
+	for i := 0; i < n-8; i += 8 {
 		differs |= le.Uint64(src[i:i+8])&le.Uint64(mask[i:i+8]) ^ le.Uint64(want[i:i+8])
 	}
-	for ; i < len(want); i++ {
-		differs |= uint64(src[i]&mask[i] ^ want[i])
+	return differs|(le.Uint64(src[n-8:])&le.Uint64(mask[n-8:])^le.Uint64(want[n-8:])) == 0
+}
+
+// count returns how many values that match the template src starts with.
+func (t *template) count(src []byte) int {
+	n := 0
+	for ; t.matches(src); n++ {
+		src = src[len(t.bytes):]
 	}
-	return differs == 0
+	return n
 }
