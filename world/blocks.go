@@ -1,59 +1,324 @@
 package world
 
 import (
-	"github.com/worldmesh/worldmesh/internal/region"
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
 // blockRules is what a game's plugins declare about blocks.
-type blockRules struct{}
+type blockRules struct {
+	terrain func(*World, ecs.ChunkPos, *ecs.BlockChunk)
+	// terrainPlace names the terrain hook in a fault.
+	terrainPlace string
+
+	blockSystems []*BlockSystem
+	chunkSystems []*ChunkSystem
+	// active holds the names of the blocks that some system runs for.
+	active []string
+	// read is set when some code reads any block within Reach, and lookers are the entities that may.
+	read    bool
+	lookers []ecs.Query
+}
 
 // finish is called once every plugin is registered, before systems are ordered.
-func (*blockRules) finish(*Game) error { return nil }
+func (r *blockRules) finish(g *Game) error {
+	for _, w := range g.watchers {
+		if slices.Contains(w.views, Blocks) {
+			r.read, r.lookers = true, append(r.lookers, w.query)
+		}
+	}
+	return nil
+}
 
 // looks reports whether blocks need ghosts.
-func (*blockRules) looks() bool { return false }
+func (r *blockRules) looks() bool {
+	return r.read || slices.ContainsFunc(r.chunkSystems, func(s *ChunkSystem) bool { return s.Margin > 0 })
+}
 
-// blocks is the part of a patch that holds its blocks.
-type blocks struct{ patch *Patch }
+// blocks is the part of a patch that holds its blocks. They change only in land, restore and apply, never while game
+// code runs, and so every read sees them as they stood at the start of the tick.
+type blocks struct {
+	patch  *Patch
+	rules  *blockRules
+	extent Bounds
 
-func newBlocks(p *Patch) *blocks { return &blocks{patch: p} }
+	// edits holds the blocks' components and meta, and the cells that have those, are active, or differ from the
+	// terrain. Terrain that has been cleared away is the cell dug. It is nil until there is an edit.
+	edits *ecs.ChunkStore
+	// active repeats the cells, here and among the ghosts, that some system runs for, so that finding them costs
+	// nothing for the blocks around them. It keeps no empty section.
+	active map[ecs.SectionPos]*ecs.BlockSection
+	// encoded remembers sections of edits in binary form, until they change.
+	encoded map[ecs.SectionPos]*encodedSection
+	// revision counts changes to cells, and touched is the section of the last one, until something has read it.
+	revision uint64
+	touched  *ecs.SectionPos
 
-var errNoBlocks = wire.Refuse(wire.Invalid, "this build has no blocks")
+	terrain terrainCache
+	ghosts  blockGhosts
+	unsaved unsavedBlocks
+	visit   blockVisit
 
-// accept keeps a Write, whose body starts with writeBlocks, until land. It must copy what it keeps.
-func (*blocks) accept(wire.Parcel) error { return errNoBlocks }
+	outbox blockOutbox
+	// placements and writes are accepted and have not landed.
+	placements []wire.Parcel
+	writes     []blockWrite
+	order      []*blockWrite
+}
+
+// dug is the edit that stands for an empty cell where the terrain has something.
+var dug = ecs.Cell{Name: emptyName}
+
+type encodedSection struct {
+	bytes   []byte
+	version uint64
+}
+
+func newBlocks(p *Patch) *blocks {
+	return &blocks{patch: p, rules: &p.world.game.blocks, extent: p.world.extent(p.id)}
+}
+
+func (b *blocks) store() *ecs.ChunkStore {
+	if b.edits == nil {
+		b.edits = ecs.NewChunkStore(b.patch.world.game.components)
+		b.encoded = map[ecs.SectionPos]*encodedSection{}
+	}
+	return b.edits
+}
+
+// section returns the edits in a section, or nil.
+func (b *blocks) section(at ecs.SectionPos) *ecs.BlockSection {
+	if b.edits == nil {
+		return nil
+	}
+	return b.edits.Section(at)
+}
+
+// encode takes a section that has edits.
+func (b *blocks) encode(at ecs.SectionPos) *encodedSection {
+	e := b.encoded[at]
+	if e == nil {
+		data, _ := b.section(at).AppendBinary(nil)
+		e = &encodedSection{data, xxh3.Hash(data)}
+		b.encoded[at] = e
+	}
+	return e
+}
+
+// cell returns what is at a position in the world that is here, or within Reach if the game reads blocks.
+func (b *blocks) cell(at ecs.BlockPos) ecs.Cell {
+	var edits *ecs.BlockSection
+	if b.extent.holds(at) {
+		edits = b.section(at.Section())
+	} else if ghost := b.ghosts.sections[at.Section()]; ghost != nil {
+		edits = &ghost.cells
+	}
+	if edits != nil {
+		if edit := edits.Get(at); edit == dug {
+			return ecs.Cell{}
+		} else if !edit.IsEmpty() {
+			return edit
+		}
+	}
+	return b.ground(at)
+}
+
+// accept keeps a Write until land.
+func (b *blocks) accept(parcel wire.Parcel) error {
+	before, placement := len(b.writes), false
+	err := readBlockWrites(&parcel, func(write *blockWrite) error {
+		if !b.extent.holds(write.at) {
+			return fmt.Errorf("the block at %v is not in region %v", write.at, b.patch.id)
+		}
+		if placement = write.from.IsZero(); !placement {
+			b.writes = append(b.writes, *write)
+			b.writes[len(b.writes)-1].data = bytes.Clone(write.data)
+		}
+		return nil
+	})
+	if err != nil {
+		b.writes = b.writes[:before]
+	} else if placement { // there can be millions, so they wait in their compact form
+		parcel.Body = bytes.Clone(parcel.Body)
+		b.placements = append(b.placements, parcel)
+	}
+	return err
+}
 
 // land applies the accepted writes.
-func (*blocks) land() {}
+func (b *blocks) land() {
+	b.ghosts.lookersKnown = false
+	for i := range b.placements {
+		_ = readBlockWrites(&b.placements[i], func(write *blockWrite) error { // accept has read it already
+			b.write(write)
+			return nil
+		})
+	}
+	for i := range b.writes {
+		b.order = append(b.order, &b.writes[i])
+	}
+	slices.SortFunc(b.order, func(x, y *blockWrite) int { return x.compare(y.stamp) })
+	for _, write := range b.order {
+		b.write(write)
+	}
+	clear(b.writes)
+	b.placements, b.writes, b.order, b.touched = nil, b.writes[:0], b.order[:0], nil
+}
 
-// begin is called at the start of a tick or a round of handling, before any game code; end is called after all of it.
-func (*blocks) begin() {}
-func (*blocks) end()   {}
+func (b *blocks) write(write *blockWrite) {
+	found := b.cell(write.at)
+	if write.condition != nil && found.Name != write.condition.still {
+		b.answer(write, BlockOutcome{Found: found})
+		return
+	}
+	cell := write.part.over(found, write.cell)
+	var removed *ecs.BlockHolder
+	if !write.keepsData || cell.Name != found.Name {
+		removed = b.replaceData(write.at, b.dataOf(write, cell))
+	}
+	b.set(write.at, cell, write.pinned)
+	if write.condition != nil {
+		outcome := BlockOutcome{Done: true, Found: found}
+		if removed != nil {
+			outcome.Removed = string(removed.AppendDocument(nil))
+		}
+		b.answer(write, outcome)
+	}
+}
 
-// appendGhosts appends what a neighbour sees of these blocks, which may be nothing, and reports whether that wakes it.
-func (*blocks) appendGhosts(dst []byte, _ region.ID) (_ []byte, wakes bool) { return dst, false }
+// dataOf returns the components and meta that a write gives to a cell, or nil.
+func (b *blocks) dataOf(write *blockWrite, cell ecs.Cell) *ecs.BlockHolder {
+	if len(write.data) == 0 || cell.Name == "" {
+		return nil
+	}
+	data, err := b.patch.world.game.components.DecodeBlockBinary(write.data, !write.recovered)
+	if err != nil {
+		b.patch.report(fmt.Errorf("the block at %v is placed without its components: %w", write.at, err))
+	}
+	return data
+}
 
-// see replaces what a neighbour showed. The body may be empty, and is valid until the next call for that neighbour.
-func (*blocks) see(region.ID, []byte) error { return nil }
+// replaceData gives a block some components and meta, or none, and returns those that it had.
+func (b *blocks) replaceData(at ecs.BlockPos, data *ecs.BlockHolder) (removed *ecs.BlockHolder) {
+	if b.edits != nil {
+		removed = b.edits.RemoveData(at, ecs.Remove)
+	}
+	if data != nil {
+		b.store().PutData(at, data, ecs.Spawn)
+	}
+	if removed != nil || data != nil {
+		b.suspect(at)
+		b.reshow(at.Section()) // a block entity may wake a neighbour
+	}
+	return removed
+}
+
+// set makes a cell here read as given.
+func (b *blocks) set(at ecs.BlockPos, cell ecs.Cell, pinned bool) {
+	edit, active := cell, slices.Contains(b.rules.active, cell.Name)
+	if !pinned && !active && cell == b.ground(at) && b.store().PeekData(at) == nil {
+		edit = ecs.Cell{}
+	} else if cell.IsEmpty() {
+		edit = dug
+	}
+	was := b.store().SetBlock(at, edit)
+	if was == edit {
+		return
+	}
+	section := at.Section()
+	if active {
+		b.setActive(at, edit)
+	} else if slices.Contains(b.rules.active, was.Name) {
+		b.setActive(at, ecs.Cell{})
+	}
+	if b.touched == nil || *b.touched != section {
+		b.touched = new(section)
+		b.changed(section)
+	}
+}
+
+// changed notes that the cells of a section here are not what they were.
+func (b *blocks) changed(at ecs.SectionPos) {
+	b.revision++
+	delete(b.encoded, at)
+	if b.patch.config.Durable {
+		mark(&b.unsaved.sections, at)
+	}
+	b.reshow(at)
+}
+
+func (b *blocks) reshow(at ecs.SectionPos) {
+	if b.rules.looks() {
+		mark(&b.ghosts.changed, at)
+	}
+}
+
+func mark[K comparable](set *map[K]struct{}, key K) {
+	if *set == nil {
+		*set = map[K]struct{}{}
+	}
+	(*set)[key] = struct{}{}
+}
+
+func (b *blocks) setActive(at ecs.BlockPos, cell ecs.Cell) {
+	cells := b.active[at.Section()]
+	fresh := cells == nil
+	if fresh {
+		cells = new(ecs.BlockSection)
+	}
+	if cells.Set(at, cell); fresh || cells.Len() == 0 {
+		b.putActive(at.Section(), cells)
+	}
+}
+
+// findActive brings active up to date with a section that has been replaced as a whole.
+func (b *blocks) findActive(at ecs.SectionPos, edits *ecs.BlockSection) {
+	active := new(ecs.BlockSection)
+	if slices.ContainsFunc(b.rules.active, edits.Holds) {
+		for within, cell := range edits.All() {
+			if slices.Contains(b.rules.active, cell.Name) {
+				active.Set(within, cell)
+			}
+		}
+	}
+	b.putActive(at, active)
+}
+
+func (b *blocks) putActive(at ecs.SectionPos, cells *ecs.BlockSection) {
+	if cells.Len() == 0 {
+		delete(b.active, at)
+		return
+	}
+	if b.active == nil {
+		b.active = map[ecs.SectionPos]*ecs.BlockSection{}
+	}
+	b.active[at] = cells
+}
+
+// begin is called at the start of a tick or a round of handling, before any game code.
+func (b *blocks) begin() {
+	b.ghosts.lookersKnown = false
+	if b.patch.ticking {
+		b.noteStanding()
+	}
+}
+
+// end is called after all of it.
+func (b *blocks) end() {
+	for _, parcel := range b.outbox.parcels(b.patch.world) {
+		b.patch.send(parcel)
+	}
+}
 
 // idle reports whether no write waits and no system has work among these blocks.
-func (*blocks) idle() bool { return true }
-
-func (*blocks) changes(bool, func(wire.Row)) {}
-func (*blocks) save(bool, func(wire.Row))    {}
-func (*blocks) export(func(wire.Line))       {}
-
-// restore takes every row that is not an entity's or world-wide state.
-func (*blocks) restore(_, _ []byte, _ bool) error { return errNoBlocks }
-
-// apply carries out GetBlock and PutBlock.
-func (*blocks) apply(*wire.Edit) ([]byte, error) { return nil, errNoBlocks }
-
-func (*Game) checkBlockEdit(*wire.Edit) error { return errNoBlocks }
-
-// importBlocks reads an export line that is not an entity, a message or world-wide state.
-func (*World) importBlocks([]byte) ([]wire.Parcel, error) { return nil, errNoBlocks }
-
-// exportBlockWrite gives the line for a Write that has not landed.
-func (*World) exportBlockWrite(wire.Parcel) wire.Line { return wire.Line{} }
+func (b *blocks) idle() bool {
+	return len(b.placements) == 0 && len(b.writes) == 0 &&
+		!slices.ContainsFunc(b.rules.blockSystems, b.hasSites) &&
+		!slices.ContainsFunc(b.rules.chunkSystems, b.hasChunks)
+}

@@ -1,0 +1,59 @@
+package world
+
+import (
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// readBlockEdit returns the block that a GetBlock or a PutBlock is about. A body may repeat the position, so that a
+// reply can be sent back or sent elsewhere, but the edit's own is the one that counts.
+func (g *Game) readBlockEdit(edit *wire.Edit) (Block, error) {
+	d := blockDecoder{game: g}
+	at := ecs.BlockPos{X: edit.Block[0], Y: edit.Block[1], Z: edit.Block[2]}
+	err := checkBlockPos(at)
+	if edit.Verb == wire.PutBlock && err == nil {
+		if len(edit.Body) > maxBlockEditBytes {
+			return Block{}, wire.Refuse(wire.TooLarge, "a block document may take at most %d bytes", maxBlockEditBytes)
+		}
+		err = d.decode(edit.Body)
+	}
+	if err != nil {
+		return Block{}, wire.Refuse(wire.Invalid, "%v", err)
+	}
+	d.block.At = at
+	return d.block, nil
+}
+
+// maxBlockEditBytes leaves room for JSON being longer than the binary form.
+const maxBlockEditBytes = 4 * MaxEntityBytes
+
+func (g *Game) checkBlockEdit(edit *wire.Edit) error {
+	_, err := g.readBlockEdit(edit)
+	return err
+}
+
+// apply carries out GetBlock and PutBlock. Both reply with the block's document.
+func (b *blocks) apply(edit *wire.Edit) ([]byte, error) {
+	w := b.patch.world
+	block, err := w.game.readBlockEdit(edit)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.checkInside(block.At); err != nil {
+		return nil, wire.Refuse(wire.Invalid, "%v", err)
+	}
+	at, _ := w.wrapBlock(block.At)
+	if !b.extent.holds(at) {
+		return nil, wire.Refuse(wire.Failed, "the block at %v is not in region %v", at, b.patch.id)
+	}
+	if edit.Verb == wire.PutBlock {
+		b.replaceData(at, block.Data)
+		b.set(at, block.Cell, false)
+		b.touched = nil
+	}
+	reply := Block{At: at, Cell: b.cell(at)}
+	if b.edits != nil {
+		reply.Data = b.edits.PeekData(at)
+	}
+	return reply.AppendJSON(nil), nil
+}
