@@ -366,7 +366,8 @@ func TestRedisClusterHaltsEverywhereWhenAShardGoesBack(t *testing.T) {
 	var victim *testrig.Redis
 	for i := range 16 {
 		info := p.add(p.take(storageKey(i), "a", "").Info, "kept")
-		if server := redisShardOf(t, servers, p.Storage.(*redisStorage).regionPrefix(storageKey(i))+"head"); server == root {
+		head := p.Storage.(*redisStorage).regionKeys(storageKey(i))[0]
+		if server := redisShardOf(t, servers, head); server == root {
 			spared = info
 		} else {
 			lost, victim = info, server
@@ -410,10 +411,10 @@ func TestRedisClusterFollowsSlotsAndNoticesALostListing(t *testing.T) {
 	p.add(info, "two")
 	p.holds(storageKey(0), "one", "two")
 
-	const listing = "worldmesh:{root}:regions"
+	const listing, store = "worldmesh:{root}:regions", "worldmesh:{root}:store"
 	redisShardOf(t, servers, listing).Do("del", listing)
 	testrig.Until(t, "the halt to be stored", func() bool {
-		return redisShardOf(t, servers, "worldmesh:{root}:store").Do("hexists", "worldmesh:{root}:store", "halted") == "1"
+		return redisShardOf(t, servers, store).Do("hexists", store, "halted") == "1"
 	})
 	p.check(info, ErrHalted)
 }

@@ -83,10 +83,11 @@ func (h storedHead) after(c *shard.Commit) storedHead {
 	return h
 }
 
-// checkStoredCommit refuses a commit that would leave a head that cannot be read.
+// checkStoredCommit refuses a commit that no owner could have made.
 func checkStoredCommit(c *shard.Commit) error {
-	if c.Seq == 0 || c.State < shard.Running || c.State > shard.Asleep {
-		return fmt.Errorf("a commit of region %q has Seq %d and State %d", c.Fence.Region, c.Seq, c.State)
+	if c.Fence.Epoch == 0 || c.Seq == 0 || c.State < shard.Running || c.State > shard.Asleep {
+		return fmt.Errorf("a commit of region %q needs an Epoch, a Seq and a State, and has %d, %d and %d",
+			c.Fence.Region, c.Fence.Epoch, c.Seq, c.State)
 	}
 	return checkStorageName(c.Fence.Region.World)
 }

@@ -200,12 +200,14 @@ func storageCreateLandsOnce(p storageProbe) {
 	p.same(p.read(key).Seq, uint64(0))
 	p.same(len(p.list()), 0)
 	for _, record := range []string{"first", "second"} {
-		first := &shard.Commit{Fence: shard.Fence{Region: key}, Seq: 1, Record: []byte(record), State: shard.Asleep, WakeAt: 9}
+		first := commitAfter(Info{Fence: shard.Fence{Region: key}}, record)
+		first.State, first.WakeAt = shard.Asleep, 9
 		p.settle(nil, func() error { return p.Create(p.t.Context(), first) })
 	}
 	p.holds(key, "first")
 	info := p.read(key).Info
-	p.same(info, Info{Fence: shard.Fence{Region: key, Generation: info.Fence.Generation}, Seq: 1, State: shard.Asleep, WakeAt: 9})
+	untaken := shard.Fence{Region: key, Generation: info.Fence.Generation}
+	p.same(info, Info{Fence: untaken, Seq: 1, State: shard.Asleep, WakeAt: 9})
 	p.same(p.list(), []Info{info})
 	taken := p.take(key, "a", "")
 	p.same(taken.Records, [][]byte{[]byte("first")})
@@ -414,6 +416,7 @@ func storageBadCallsChangeNothing(p storageProbe) {
 	info, before := p.take(storageKey(0), "a", "").Info, p.lease(1)
 	second := func(_ any, err error) error { return err }
 	for name, err := range map[string]error{
+		"no taking":        p.Commit(ctx, commitAfter(p.read(storageKey(1)).Info, "unowned")),
 		"no Seq":           p.Commit(ctx, &shard.Commit{Fence: info.Fence, State: shard.Running}),
 		"no State":         p.Commit(ctx, &shard.Commit{Fence: info.Fence, Seq: 1}),
 		"an ended context": p.Commit(ended, commitAfter(info, "late")),
@@ -507,7 +510,8 @@ func benchmarkStorages(b *testing.B, run func(b *testing.B, p storageProbe)) {
 
 // BenchmarkCommit has each region keep one commit in flight. The ratio of one region to many is what batching gains.
 func BenchmarkCommit(b *testing.B) {
-	for _, load := range []struct{ regions, size, foldEvery int }{{1, 2 << 10, 256}, {64, 2 << 10, 256}, {4, 1 << 20, 1}} {
+	loads := []struct{ regions, size, foldEvery int }{{1, 2 << 10, 256}, {64, 2 << 10, 256}, {4, 1 << 20, 1}}
+	for _, load := range loads {
 		b.Run(fmt.Sprintf("regions=%d/bytes=%d", load.regions, load.size), func(b *testing.B) {
 			benchmarkStorages(b, func(b *testing.B, p storageProbe) {
 				commits := make([]*shard.Commit, load.regions)
