@@ -1,0 +1,125 @@
+package export
+
+import (
+	"bytes"
+	"io"
+	"strings"
+
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/jsonfile"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// Read passes the contents of an export of w to emit. It streams, so after an error the caller must discard what it
+// was given. Every error is a [*jsonfile.Error].
+func Read(path string, w *world.World, emit func(wire.Parcel)) (Header, error) {
+	file, err := jsonfile.Open(path)
+	if err != nil {
+		return Header{}, err
+	}
+	defer file.Close()
+	r, err := NewReader(path, file)
+	if err != nil {
+		return Header{}, err
+	}
+	if err := r.CheckWorld(w); err != nil {
+		return Header{}, err
+	}
+	return r.Header, r.Parcels(w, emit)
+}
+
+// Reader is [Read] in steps, for a caller that picks the world by the header, or means to load into another world.
+type Reader struct {
+	Header Header
+	first  jsonfile.Value
+	lines  *jsonfile.Reader
+}
+
+// NewReader reads the header of src, which errors call name.
+func NewReader(name string, src io.Reader) (*Reader, error) {
+	r := &Reader{lines: jsonfile.NewReader(name, src)}
+	first, err := r.lines.Value()
+	if err != nil {
+		return nil, err
+	}
+	r.first = first.Keep()
+	// Format and version come first, since the rest of a later version's header may mean something else.
+	if format := member(first, "Format", codec.String); format != Format {
+		return nil, first.RefuseAt("", `not an export: those are JSON Lines, and the first has "Format": %q`, Format)
+	}
+	if version := member(first, "Version", codec.Long); version > Version {
+		return nil, first.RefuseAt("Version", "the export has version %d, and this build reads up to %d: use a newer build",
+			version, Version)
+	}
+	if _, err := headerCodec.DecodeJSON(first.JSON, &r.Header); err != nil {
+		return nil, first.Refuse(err)
+	}
+	return r, nil
+}
+
+// member returns one member of an object, or the zero T if it is missing or of another type.
+func member[T any](object jsonfile.Value, key string, c codec.Codec[T]) (value T) {
+	_, _ = codec.Keyed(key, c).DecodeJSON(object.JSON, &value)
+	return value
+}
+
+// CheckWorld refuses the export unless it is of a world with w's name and edges.
+func (r *Reader) CheckWorld(w *world.World) error {
+	switch got, want := r.Header, HeaderOf(w, 0); {
+	case got.World != want.World:
+		return r.first.RefuseAt("World", "the export is of another world: %.80q, not %q", got.World, want.World)
+	case got.Map != want.Map:
+		return r.first.RefuseAt("Map", "the export is of another world, with other Bounds or Wrap: %.80q, not %q",
+			got.Map, want.Map)
+	}
+	return nil
+}
+
+// Parcels reads the rest of the export as parcels for w.
+func (r *Reader) Parcels(w *world.World, emit func(wire.Parcel)) error {
+	lineOf := map[ecs.Ref]int{}
+	for count := int64(0); r.lines.More(); count++ {
+		line, err := r.lines.Value()
+		if err != nil {
+			return err
+		}
+		if isFooter(line.JSON) {
+			return r.finish(line, count)
+		}
+		parcels, err := w.ImportLine(line.JSON)
+		if err != nil {
+			return line.Refuse(err)
+		}
+		for _, parcel := range parcels {
+			for _, id := range parcel.Carries {
+				if first, ok := lineOf[id.Ref]; ok {
+					return line.RefuseAt("UUID", "%v is given twice: first on line %d", id.Ref, first)
+				}
+				lineOf[id.Ref] = line.Place.Line
+			}
+			emit(parcel)
+		}
+	}
+	return r.lines.Place().Refuse("", "the export is truncated: it ends here, without its %q line", footerKey)
+}
+
+func isFooter(json []byte) bool {
+	const quoted = `"` + footerKey + `"`
+	first := bytes.TrimLeft(json[1:], " \t\r\n")
+	return json[0] == '{' && len(first) > len(quoted) && strings.EqualFold(string(first[:len(quoted)]), quoted)
+}
+
+func (r *Reader) finish(line jsonfile.Value, count int64) error {
+	var end footer
+	if err := jsonfile.Decode(line, footerCodec, &end); err != nil {
+		return err
+	}
+	if end.Lines != count {
+		return line.RefuseAt(footerKey+".Lines",
+			"the export was written with %d lines of content, and has %d; if it was edited on purpose, correct this count",
+			end.Lines, count)
+	}
+	return r.lines.End()
+}

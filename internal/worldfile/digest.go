@@ -1,0 +1,51 @@
+package worldfile
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// digest hashes each list apart, so that the order of a file's keys does not matter.
+type digest struct{ entities, spawns, blocks, prefabs hasher }
+
+func (d *digest) sum(spec world.Spec) string {
+	var all hasher
+	all.addValues(spec.Name, spec.Seed, spec.TickRate, spec.Reach, spec.Bounds, spec.Wrap, spec.SpawnPoint)
+	settings := map[string][]byte{}
+	for plugin, json := range spec.Settings {
+		settings[strings.ToLower(plugin)], _ = codec.Canonical(nil, json)
+	}
+	for _, plugin := range slices.Sorted(maps.Keys(settings)) {
+		all.addValues(plugin, settings[plugin])
+	}
+	all.addValues(d.entities.sum(), d.spawns.sum(), d.blocks.sum(), d.prefabs.sum())
+	return all.sum()
+}
+
+// hasher hashes decoded values, which are the same however their file was saved.
+type hasher struct {
+	state   xxh3.Hasher
+	scratch []byte
+}
+
+func (h *hasher) add(b []byte) {
+	h.scratch = b
+	_, _ = h.state.Write(b)
+}
+
+func (h *hasher) addValues(values ...any)      { h.add(fmt.Appendln(h.scratch[:0], values...)) }
+func (h *hasher) addHolder(holder *ecs.Holder) { h.add(holder.AppendBinary(h.scratch[:0], true)) }
+
+func (h *hasher) addBlock(b *world.Block) {
+	h.add(append(b.AppendJSON(h.scratch[:0]), byte(b.Only)))
+}
+
+func (h *hasher) sum() string { return fmt.Sprintf("%x", h.state.Sum128().Bytes()) }

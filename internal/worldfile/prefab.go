@@ -1,0 +1,113 @@
+package worldfile
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/jsonfile"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// Prefab is a prefab file that has been read for a world. It never changes, and may be placed any number of times.
+type Prefab struct {
+	Warnings []string
+
+	world  *world.World
+	name   string
+	digest string
+	anchor ecs.BlockPos
+	// cells has the blocks and the fluids, at 16 bytes each.
+	cells   []cell
+	palette []world.Block
+	// entities are holders in their binary form.
+	entities [][]byte
+
+	cellSpan, entitySpan span
+}
+
+type cell struct {
+	at ecs.BlockPos
+	// kind is an index into the palette.
+	kind uint32
+}
+
+// span is the box around some points: no corners, or the lowest and the highest.
+type span []ecs.Vec3
+
+func (s *span) include(p ecs.Vec3) {
+	if len(*s) == 0 {
+		*s = span{p, p}
+	}
+	low, high := &(*s)[0], &(*s)[1]
+	*low = ecs.Vec3{X: min(low.X, p.X), Y: min(low.Y, p.Y), Z: min(low.Z, p.Z)}
+	*high = ecs.Vec3{X: max(high.X, p.X), Y: max(high.Y, p.Y), Z: max(high.Z, p.Z)}
+}
+
+func corner(p ecs.BlockPos) ecs.Vec3 {
+	return ecs.Vec3{X: float64(p.X), Y: float64(p.Y), Z: float64(p.Z)}
+}
+
+// blockAt is for whole coordinates that are within the limit.
+func blockAt(p ecs.Vec3) ecs.BlockPos {
+	return ecs.BlockPos{X: int32(p.X), Y: int32(p.Y), Z: int32(p.Z)}
+}
+
+// Entities returns how many entities each placing adds.
+func (p *Prefab) Entities() int { return len(p.entities) }
+
+// Cells returns how many blocks and fluids each placing writes, empty ones included.
+func (p *Prefab) Cells() int { return len(p.cells) }
+
+// Check refuses a place for the anchor that would leave a part of the prefab outside the world.
+func (p *Prefab) Check(at ecs.BlockPos) error {
+	shift := corner(at).Sub(corner(p.anchor))
+	for i, point := range slices.Concat(p.cellSpan, p.entitySpan) {
+		point = point.Add(shift)
+		err := p.world.CheckPosition(point)
+		if err == nil && i < len(p.cellSpan) {
+			err = p.world.CheckBlock(&world.Block{At: blockAt(point)})
+		}
+		if err != nil {
+			return jsonfile.Place{File: p.name}.Refuse("", "does not fit at %d,%d,%d: %v", at.X, at.Y, at.Z, err)
+		}
+	}
+	return nil
+}
+
+// Place passes the prefab's blocks and entities to emit, with its anchor at a position. Each entity takes its UUID from
+// fresh. If the prefab does not pass [Prefab.Check], nothing is emitted.
+func (p *Prefab) Place(at ecs.BlockPos, fresh func() ecs.Ref, emit func(wire.Parcel)) error {
+	if err := p.Check(at); err != nil {
+		return err
+	}
+	shift := corner(at).Sub(corner(p.anchor))
+	batch := make([]world.Block, 0, min(batchSize, len(p.cells)))
+	for cells := range slices.Chunk(p.cells, batchSize) {
+		batch = batch[:0]
+		for _, c := range cells {
+			block := p.palette[c.kind]
+			block.At = blockAt(corner(c.at).Add(shift))
+			batch = append(batch, block)
+		}
+		for _, parcel := range p.world.Placement(batch) {
+			emit(parcel)
+		}
+	}
+	registry := p.world.Game().Components()
+	for _, binary := range p.entities {
+		h, err := registry.DecodeBinary(binary, true)
+		if err == nil {
+			err = identify(registry, h, fresh())
+		}
+		if err != nil {
+			return fmt.Errorf("placing %s: %w", p.name, err)
+		}
+		if t := ecs.TransformType.In(h).Get(); t != nil {
+			t.Position = t.Position.Add(shift)
+		}
+		emit(p.world.Arrival(h, ecs.Spawn))
+	}
+	return nil
+}

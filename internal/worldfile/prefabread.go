@@ -1,0 +1,224 @@
+package worldfile
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/jsonfile"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// PrefabVersion is the one version of prefab files that is read.
+const PrefabVersion = 8
+
+var (
+	prefabKeys = []string{"version", "blockIdVersion", "anchorX", "anchorY", "anchorZ", "blocks", "fluids", "entities"}
+
+	cellX = codec.Field("x", coordinateCodec, func(b *world.Block) *int32 { return &b.At.X }).Required()
+	cellY = codec.Field("y", coordinateCodec, func(b *world.Block) *int32 { return &b.At.Y }).Required()
+	cellZ = codec.Field("z", coordinateCodec, func(b *world.Block) *int32 { return &b.At.Z }).Required()
+
+	cellNameCodec = codec.String.With(codec.NonEmpty[string]())
+)
+
+// cellList is one of a prefab's two lists of cells.
+type cellList struct {
+	codec codec.Codec[world.Block]
+	keys  []string
+}
+
+var (
+	prefabBlocks = cellList{
+		codec.Builder(world.Block{Only: world.SolidPart}, cellX, cellY, cellZ,
+			codec.Field("name", cellNameCodec, func(b *world.Block) *string { return &b.Name }).Required(),
+			codec.Field("rotation", codec.Integer, func(b *world.Block) *int32 { return &b.Rotation }),
+			codec.Field("filler", codec.Integer, func(b *world.Block) *int32 { return &b.Filler }),
+			codec.Field("support", codec.Integer, func(b *world.Block) *int32 { return &b.Support }),
+		),
+		[]string{"x", "y", "z", "name", "rotation", "filler", "support", "components"},
+	}
+	prefabFluids = cellList{
+		codec.Builder(world.Block{Only: world.FluidPart}, cellX, cellY, cellZ,
+			codec.Field("name", cellNameCodec, func(b *world.Block) *string { return &b.Fluid.Name }).Required(),
+			codec.Field("level", codec.Integer, func(b *world.Block) *int32 { return &b.Fluid.Level }),
+		),
+		[]string{"x", "y", "z", "name", "level"},
+	}
+)
+
+// LoadPrefab reads the prefab at path, to be placed in w.
+func LoadPrefab(path string, w *world.World) (*Prefab, error) {
+	file, err := jsonfile.OpenFile(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return readPrefab(file.Reader(), w, &entityReader{game: w.Game()})
+}
+
+// ReadPrefab is [LoadPrefab] for a stream, which errors call name. The caller bounds its length.
+func ReadPrefab(name string, src io.Reader, w *world.World) (*Prefab, error) {
+	return readPrefab(jsonfile.NewReader(name, src), w, &entityReader{game: w.Game()})
+}
+
+type prefabReader struct {
+	*Prefab
+	entity  *entityReader
+	kinds   map[world.Block]uint32
+	version *int64
+	// flaw is the first fault in an element. It waits until the version is known, which may come last and explain it.
+	flaw error
+
+	blockHash, fluidHash, entityHash hasher
+}
+
+func readPrefab(r *jsonfile.Reader, w *world.World, entity *entityReader) (*Prefab, error) {
+	p := prefabReader{Prefab: &Prefab{world: w, name: r.Place().File}, entity: entity, kinds: map[world.Block]uint32{}}
+	if err := r.Document(prefabKeys, func(key string) error { return p.member(r, key) }); err != nil {
+		return nil, err
+	}
+	if p.version == nil {
+		return nil, jsonfile.Place{File: p.name, Line: 1, Column: 1}.Refuse("",
+			`the key "version" is required: this build reads prefabs of version %d`, PrefabVersion)
+	}
+	if p.flaw != nil {
+		return nil, p.flaw
+	}
+	p.digest = fmt.Sprint(p.anchor, p.blockHash.sum(), p.fluidHash.sum(), p.entityHash.sum())
+	p.Warnings = entity.warnings.texts
+	return p.Prefab, nil
+}
+
+func (p *prefabReader) member(r *jsonfile.Reader, key string) error {
+	switch key {
+	case "blocks":
+		return p.list(r, func(v jsonfile.Value) error { return p.addCell(v, &prefabBlocks, &p.blockHash) })
+	case "fluids":
+		return p.list(r, func(v jsonfile.Value) error { return p.addCell(v, &prefabFluids, &p.fluidHash) })
+	case "entities":
+		return p.list(r, p.addEntity)
+	case "version":
+		return p.readVersion(r)
+	}
+	anchor := map[string]*int32{"anchorX": &p.anchor.X, "anchorY": &p.anchor.Y, "anchorZ": &p.anchor.Z}[key]
+	if anchor == nil {
+		return r.Skip()
+	}
+	v, err := r.Value()
+	if err != nil {
+		return err
+	}
+	return jsonfile.Decode(v, coordinateCodec, anchor)
+}
+
+func (p *prefabReader) readVersion(r *jsonfile.Reader) error {
+	v, err := r.Value()
+	if err != nil {
+		return err
+	}
+	p.version = new(int64)
+	if jsonfile.Decode(v, codec.Long, p.version) != nil || *p.version != PrefabVersion {
+		return v.RefuseAt("", "prefab version %.40s is not supported: this build reads version %d", v.JSON, PrefabVersion)
+	}
+	return nil
+}
+
+func (p *prefabReader) list(r *jsonfile.Reader, add func(jsonfile.Value) error) error {
+	return r.List(func(v jsonfile.Value) error {
+		if p.flaw == nil {
+			p.flaw = add(v)
+		}
+		if p.version == nil {
+			return nil
+		}
+		return p.flaw
+	})
+}
+
+func (p *prefabReader) addCell(v jsonfile.Value, list *cellList, hash *hasher) error {
+	var block world.Block
+	others, err := list.codec.DecodeJSON(v.JSON, &block)
+	if err != nil {
+		return v.Refuse(err)
+	}
+	if v.IsNull() {
+		return v.RefuseAt("", "must be an object, got null")
+	}
+	if others != nil {
+		if err := p.readOthers(v, list, &block); err != nil {
+			return err
+		}
+	}
+	hash.addBlock(&block)
+	kind, err := p.kindOf(block)
+	if err != nil {
+		return v.RefuseAt("", "%v", err)
+	}
+	p.cells = append(p.cells, cell{block.At, kind})
+	p.cellSpan.include(corner(block.At))
+	return nil
+}
+
+// readOthers reads the keys of a cell that its codec leaves: components, and any that have no meaning here.
+func (p *prefabReader) readOthers(v jsonfile.Value, list *cellList, block *world.Block) error {
+	return v.Members(func(key string, value jsonfile.Value) error {
+		switch {
+		case !slices.ContainsFunc(list.keys, func(known string) bool { return strings.EqualFold(known, key) }):
+			cause := fmt.Sprintf("unknown key %.80q is ignored", key)
+			if near, ok := codec.Suggest(key, list.keys); ok {
+				cause += fmt.Sprintf(" (did you mean %q?)", near)
+			}
+			p.entity.warnings.add(value, &codec.Error{Cause: cause})
+		case !strings.EqualFold(key, "components") || value.IsNull():
+		case block.Data != nil:
+			return value.RefuseAt("", `duplicate key "components"`)
+		default:
+			data, warnings, err := p.world.Game().Components().DecodeBlockHolder(value.JSON)
+			if err != nil {
+				return value.Refuse(err)
+			}
+			if block.Data = data; data != nil && block.Name == "Empty" {
+				block.Data, warnings = nil, []*codec.Error{{Cause: "the components of an Empty block are ignored"}}
+			}
+			p.entity.warnings.addAll(value, warnings)
+		}
+		return nil
+	})
+}
+
+// kindOf returns a block's index in the palette, checking and adding it if it is new.
+func (p *prefabReader) kindOf(block world.Block) (uint32, error) {
+	// Where the block will stand is not known yet, so it is checked at a place that is inside the world.
+	block.At = ecs.BlockPos{}
+	if b := p.world.Spec().Bounds; b != nil {
+		block.At.X, block.At.Z = int32(b.MinX), int32(b.MinZ)
+	}
+	if kind, ok := p.kinds[block]; ok {
+		return kind, nil
+	}
+	kind := uint32(len(p.palette))
+	if p.palette = append(p.palette, block); block.Data == nil {
+		p.kinds[block] = kind
+	}
+	return kind, p.world.CheckBlock(&block)
+}
+
+func (p *prefabReader) addEntity(v jsonfile.Value) error {
+	h, err := p.entity.read(v)
+	if err != nil {
+		return err
+	}
+	if t := ecs.TransformType.In(h).Get(); t != nil {
+		if err := p.world.CheckPosition(t.Position); err != nil {
+			return v.RefuseAt(positionPath, "%v", err)
+		}
+		p.entitySpan.include(t.Position)
+	}
+	p.entityHash.addHolder(h)
+	p.entities = append(p.entities, h.AppendBinary(nil, true))
+	return nil
+}

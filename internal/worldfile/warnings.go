@@ -1,0 +1,32 @@
+package worldfile
+
+import (
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/jsonfile"
+)
+
+// MaxWarnings is the most warnings about one file or folder.
+const MaxWarnings = 100
+
+// warnings keeps the first warning with each cause, so a name that is misspelt a million times is reported once.
+type warnings struct {
+	texts  []string
+	causes map[string]bool
+}
+
+func (w *warnings) add(v jsonfile.Value, warning *codec.Error) {
+	if w.causes[warning.Cause] || len(w.texts) >= MaxWarnings {
+		return
+	}
+	if w.causes == nil {
+		w.causes = map[string]bool{}
+	}
+	w.causes[warning.Cause] = true
+	w.texts = append(w.texts, v.Refuse(warning).Error())
+}
+
+func (w *warnings) addAll(v jsonfile.Value, warnings []*codec.Error) {
+	for _, warning := range warnings {
+		w.add(v, warning)
+	}
+}
