@@ -1,0 +1,415 @@
+package shard
+
+import (
+	"bytes"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+const (
+	// lockstepLandings bounds the rounds between two ticks, in case hooks answer each arrival with another.
+	lockstepLandings = 256
+	// lockstepOffers is how many offered parcels wait before their regions take them in.
+	lockstepOffers = 1 << 15
+)
+
+// LockstepConfig describes one node of a lockstep run.
+type LockstepConfig struct {
+	World *world.World
+	Plan  *LockstepPlan
+	// Index is this node's number in the plan.
+	Index int
+	// Tick is the last tick that has run: 0, unless the run resumes.
+	Tick int64
+	// Each calls Work on every region given, in any order or all at once, and returns when they have finished.
+	// Nil calls them in turn.
+	Each func([]*LockstepRegion) error
+}
+
+// LockstepNode is one node's part in the lockstep clock, as a state machine that [LockstepNode.Step] turns.
+//
+// Between two ticks come rounds. In a round each node sends each other one frame, which counts and holds all that it
+// has for that node's regions, so a round is closed once a frame has come from everyone. Frames also carry flags, from
+// which every node works out the same next round:
+//
+//	tick ─► arrivals and writes ─► land ─► ghosts, figures ─► settled ─► messages ─► tick
+//	             ▲           │                                            ▲       │
+//	             └── seek ◄──┘ if there are riders           if any missed └ seek ◄┘
+//
+// While a node is settled its regions hold the state after a tick, and it can be read.
+type LockstepNode struct {
+	config  LockstepConfig
+	name    string // of the world
+	tick    int64
+	byID    map[region.ID]*LockstepRegion
+	regions []*LockstepRegion
+	chosen  []*LockstepRegion // the regions of the current job
+	job     func(*LockstepRegion)
+	leased  atomic.Uint64 // blocks of network ids
+
+	// next takes the frames of the round under way, or none when settled.
+	next     func(heard []lockstepFrame) error
+	settled  bool
+	out, in  []lockstepFrame // by node
+	raised   lockstepFlags   // by this node, for the next round
+	flags    lockstepFlags   // by any node, in the last round
+	mail     bool            // some node holds a message for the next tick
+	landed   bool            // every region has landed since the tick
+	landings int
+	offers   int
+
+	riders, missed []lockstepStray
+	index          lockstepIndex
+
+	figures, shared []byte
+	// told is the world-wide state as this node last sent it, if it has the home of that state.
+	told []byte
+	// edition counts the times that figures and shared have been settled.
+	edition    int
+	migrations int64
+}
+
+// NewLockstepNode returns an empty node. Offer it the population, then Step until it settles.
+func NewLockstepNode(config LockstepConfig) *LockstepNode {
+	n := &LockstepNode{
+		config: config, name: config.World.Spec().Name, tick: config.Tick,
+		byID: map[region.ID]*LockstepRegion{},
+		out:  make([]lockstepFrame, config.Plan.nodes), in: make([]lockstepFrame, config.Plan.nodes),
+	}
+	n.next = func([]lockstepFrame) error { return n.await(n.land) }
+	if config.Plan.owner(region.Home(0)) == config.Index {
+		n.region(region.Home(0)).unlanded = true // It keeps the world-wide state, even of an empty world.
+	}
+	return n
+}
+
+// Offer gives the node a parcel of the population, which it keeps if it is the one to. Every node must be offered
+// every parcel, before its first Step.
+func (n *LockstepNode) Offer(p wire.Parcel) error {
+	id := lockstepEntrance(&p)
+	if n.config.Plan.owner(id) != n.config.Index {
+		return nil
+	}
+	if r := n.region(id); p.Target.IsZero() {
+		r.post(&p)
+	} else if err := n.route(r, &p); err != nil {
+		return err
+	}
+	if n.offers++; n.offers%lockstepOffers != 0 {
+		return nil
+	}
+	return n.work((*LockstepRegion).hasInbox, (*LockstepRegion).admit)
+}
+
+// lockstepEntrance returns the region by which a parcel of the population enters the world.
+func lockstepEntrance(p *wire.Parcel) region.ID {
+	if p.To.ID == 0 {
+		return region.HomeOf(p.Target[:])
+	}
+	return p.To.ID
+}
+
+// Step takes the frames that the other nodes sent in the last round, by node, and returns the next round's. It returns
+// nil when the node has settled, and then a Step with nil begins the next tick. All nodes settle at the same Step.
+// A fault in game code is an error, and after an error the node is of no further use.
+func (n *LockstepNode) Step(frames [][]byte) ([][]byte, error) {
+	if frames != nil {
+		if err := n.receive(frames); err != nil {
+			return nil, err
+		}
+	}
+	n.settled = false
+	if err := n.next(n.in); err != nil || n.settled {
+		return nil, err
+	}
+	frames = make([][]byte, len(n.out))
+	for i := range n.out {
+		if n.out[i].flags = n.raised; i != n.config.Index {
+			frames[i] = n.out[i].encode()
+			n.out[i].reset()
+		}
+	}
+	self := n.config.Index
+	n.in[self], n.out[self] = n.out[self], n.in[self]
+	n.out[self].reset()
+	n.raised = 0
+	return frames, nil
+}
+
+// receive decodes a round, and hands each region its share.
+func (n *LockstepNode) receive(frames [][]byte) error {
+	n.flags = 0
+	for i := range n.in {
+		f := &n.in[i]
+		if i != n.config.Index {
+			if err := f.decode(frames[i]); err != nil {
+				return fmt.Errorf("the frame from node %d: %w", i+1, err)
+			}
+		}
+		n.flags |= f.flags
+		for j := range f.parcels {
+			n.region(f.parcels[j].To.ID).post(&f.parcels[j])
+		}
+		for _, shown := range f.ghosts {
+			n.region(shown.To).show(shown)
+		}
+		if f.newShared {
+			n.shared = bytes.Clone(f.shared)
+		}
+	}
+	n.mail = n.mail || n.flags&lockstepMail != 0
+	return nil
+}
+
+// await ends a Step with a round, whose frames go to next.
+func (n *LockstepNode) await(next func([]lockstepFrame) error) error {
+	n.next = next
+	return nil
+}
+
+// land follows each round between a tick and its settling.
+func (n *LockstepNode) land(heard []lockstepFrame) error {
+	if n.landings++; n.landings > lockstepLandings {
+		return fmt.Errorf("tick %d: hooks were still sending entities or writes after %d rounds", n.tick, lockstepLandings)
+	}
+	if n.flags&lockstepRiders != 0 {
+		return n.board()
+	}
+	if n.landed && n.flags&lockstepLanding == 0 {
+		n.settle(heard)
+		return nil
+	}
+	if err := n.work((*LockstepRegion).mustLand, (*LockstepRegion).land); err != nil {
+		return err
+	}
+	n.landed = true
+	n.publish()
+	return n.await(n.land)
+}
+
+// board sends riders to their mounts, once everything else has arrived.
+func (n *LockstepNode) board() error {
+	n.landed = false
+	if err := n.work((*LockstepRegion).hasInbox, (*LockstepRegion).admit); err != nil {
+		return err
+	}
+	return n.seek(&n.riders, func() error {
+		if err := n.work((*LockstepRegion).owesBounces, (*LockstepRegion).bounce); err != nil {
+			return err
+		}
+		return n.await(n.land)
+	})
+}
+
+// publish adds this node's figures to the round, and the world-wide state if it has changed here.
+func (n *LockstepNode) publish() {
+	var parts [][]byte
+	for _, r := range n.regions {
+		if r.figures != nil {
+			parts = append(parts, r.figures)
+		}
+	}
+	figures := n.merge(parts)
+	home := n.byID[region.Home(0)]
+	changed := home != nil && !bytes.Equal(home.shared, n.told)
+	if changed {
+		n.told = bytes.Clone(home.shared)
+	}
+	for i := range n.out {
+		n.out[i].figures = figures
+		if changed {
+			n.out[i].shared, n.out[i].newShared = n.told, true
+		}
+	}
+}
+
+func (n *LockstepNode) merge(parts [][]byte) []byte {
+	if len(parts) == 0 {
+		return nil
+	}
+	return n.config.World.MergeFigures(parts...)
+}
+
+func (n *LockstepNode) settle(heard []lockstepFrame) {
+	var parts [][]byte
+	for i := range heard {
+		if len(heard[i].figures) > 0 {
+			parts = append(parts, heard[i].figures)
+		}
+	}
+	n.figures = n.merge(parts)
+	n.edition++
+	n.settled, n.landed, n.landings, n.next = true, false, 0, n.deliver
+}
+
+// deliver brings the messages of the last tick to their targets, whose places are now fixed.
+func (n *LockstepNode) deliver([]lockstepFrame) error {
+	if !n.mail {
+		return n.advance(nil)
+	}
+	if err := n.work((*LockstepRegion).hasMail, (*LockstepRegion).deliver); err != nil {
+		return err
+	}
+	return n.seek(&n.missed, func() error {
+		if n.flags&lockstepFound == 0 {
+			return n.advance(nil)
+		}
+		return n.await(n.advance)
+	})
+}
+
+// advance runs the next tick.
+func (n *LockstepNode) advance([]lockstepFrame) error {
+	n.mail = false
+	n.tick++
+	n.index.expire(n.tick)
+	if err := n.work((*LockstepRegion).mustTick, (*LockstepRegion).advance); err != nil {
+		return err
+	}
+	return n.await(n.land)
+}
+
+// work has the regions that need a job do it, and routes what they send.
+func (n *LockstepNode) work(needs func(*LockstepRegion) bool, job func(*LockstepRegion)) error {
+	if err := n.each(needs, job); err != nil {
+		return err
+	}
+	for _, r := range n.chosen {
+		if err := n.collect(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n *LockstepNode) each(needs func(*LockstepRegion) bool, job func(*LockstepRegion)) error {
+	n.chosen, n.job = n.chosen[:0], job
+	for _, r := range n.regions {
+		if needs(r) {
+			n.chosen = append(n.chosen, r)
+		}
+	}
+	if n.config.Each != nil {
+		return n.config.Each(n.chosen)
+	}
+	for _, r := range n.chosen {
+		r.Work()
+	}
+	return nil
+}
+
+func (n *LockstepNode) collect(r *LockstepRegion) error {
+	if r.fault != nil {
+		return r.fault
+	}
+	for i := range r.sent {
+		if err := n.route(r, &r.sent[i]); err != nil {
+			return err
+		}
+	}
+	for _, ghosts := range r.ghosts {
+		to := &n.out[n.config.Plan.owner(ghosts.To)]
+		to.ghosts = append(to.ghosts, lockstepShown{r.id, ghosts})
+	}
+	for _, p := range r.missed {
+		n.missed = append(n.missed, lockstepStray{p, r})
+	}
+	n.index.note(r)
+	n.migrations += r.leavers
+	r.sent, r.ghosts, r.missed, r.leavers = nil, nil, lockstepEmptied(r.missed), 0
+	return nil
+}
+
+// route starts a parcel on its way from the region that holds it.
+func (n *LockstepNode) route(from *LockstepRegion, p *wire.Parcel) error {
+	switch {
+	case p.To.ID != 0 && p.To.World != n.name:
+		return fmt.Errorf("tick %d: something was sent to the world %q, and a run has only %q", n.tick, p.To.World, n.name)
+	case p.Kind == wire.Arrival && !p.Target.IsZero():
+		n.raised |= lockstepRiders
+		n.riders = append(n.riders, lockstepStray{*p, from})
+		return nil
+	case p.Kind == wire.Message:
+		n.raised |= lockstepMail
+	default:
+		n.raised |= lockstepLanding
+	}
+	if p.To.ID == 0 {
+		from.post(p)
+	} else {
+		n.send(p)
+	}
+	return nil
+}
+
+func (n *LockstepNode) send(p *wire.Parcel) {
+	to := &n.out[n.config.Plan.owner(p.To.ID)]
+	to.parcels = append(to.parcels, *p)
+}
+
+func (n *LockstepNode) region(id region.ID) *LockstepRegion {
+	r := n.byID[id]
+	if r == nil {
+		r = &LockstepRegion{id: id, node: n, idle: true}
+		n.byID[id], n.regions = r, append(n.regions, r)
+	}
+	return r
+}
+
+// Tick returns the last tick that has run.
+func (n *LockstepNode) Tick() int64 { return n.tick }
+
+// Figures returns the whole world's figures, for [world.World.Summaries]. The node must be settled.
+func (n *LockstepNode) Figures() []byte { return n.figures }
+
+// LockstepCounts sums up a node, or a run.
+type LockstepCounts struct {
+	Entities int64
+	// Regions counts those on the map that have started.
+	Regions int64
+	// Migrations counts the times that an entity has changed region.
+	Migrations int64
+}
+
+// Add adds other to c.
+func (c *LockstepCounts) Add(other LockstepCounts) {
+	c.Entities += other.Entities
+	c.Regions += other.Regions
+	c.Migrations += other.Migrations
+}
+
+// Counts returns this node's share of the run so far. The node must be settled.
+func (n *LockstepNode) Counts() LockstepCounts {
+	counts := LockstepCounts{Migrations: n.migrations}
+	for _, r := range n.regions {
+		counts.Entities += int64(r.residents)
+		if r.patch != nil && !r.id.IsHome() {
+			counts.Regions++
+		}
+	}
+	return counts
+}
+
+// Export yields this node's share of an export, in no order, and from as many goroutines as Each uses. A line is
+// valid only during its call. The node must be settled.
+func (n *LockstepNode) Export(yield func(wire.Line)) error {
+	return n.work(func(r *LockstepRegion) bool { return r.patch != nil || r.hasMail() }, func(r *LockstepRegion) {
+		if r.patch != nil {
+			r.prepare()
+			r.patch.Export(yield)
+		}
+		for _, p := range r.mail {
+			yield(n.config.World.ExportParcel(p))
+		}
+	})
+}
+
+// lockstepEmptied returns a slice for reuse, having let go of all that it pointed to.
+func lockstepEmptied[T any](s []T) []T {
+	clear(s)
+	return s[:0]
+}

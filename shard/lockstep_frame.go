@@ -1,0 +1,110 @@
+package shard
+
+import (
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// lockstepFlags say what a node has for anyone at all, so that all nodes skip the same empty rounds.
+type lockstepFlags byte
+
+const (
+	lockstepLanding lockstepFlags = 1 << iota // it has sent arrivals or writes
+	lockstepRiders                            // it holds riders whose mounts are to be sought
+	lockstepMail                              // it has sent or holds messages
+	lockstepSeeking                           // it asks where entities are
+	lockstepFound                             // it has found some that were asked for
+)
+
+// lockstepFrame is all that one node has for another in one round.
+type lockstepFrame struct {
+	flags     lockstepFlags
+	parcels   []wire.Parcel
+	ghosts    []lockstepShown
+	sought    []ecs.Ref
+	found     []lockstepPlace
+	figures   []byte
+	shared    []byte
+	newShared bool
+}
+
+type lockstepShown struct {
+	from region.ID
+	wire.Ghosts
+}
+
+type lockstepPlace struct {
+	ref ecs.Ref
+	id  region.ID
+}
+
+func (f *lockstepFrame) reset() {
+	*f = lockstepFrame{
+		parcels: lockstepEmptied(f.parcels), ghosts: lockstepEmptied(f.ghosts), sought: f.sought[:0], found: f.found[:0],
+	}
+}
+
+// size estimates the length of the encoded frame, erring high.
+func (f *lockstepFrame) size() int {
+	const slack = 64
+	size := slack + len(f.figures) + len(f.shared) + 16*len(f.sought) + 24*len(f.found)
+	for i := range f.parcels {
+		size += slack + len(f.parcels[i].Body)
+	}
+	for i := range f.ghosts {
+		size += slack + len(f.ghosts[i].Body)
+	}
+	return size
+}
+
+func (f *lockstepFrame) encode() []byte {
+	w := make(wire.Writer, 0, f.size())
+	w.Byte(byte(f.flags))
+	w.Count(len(f.parcels))
+	for i := range f.parcels {
+		w.Parcel(&f.parcels[i])
+	}
+	w.Count(len(f.ghosts))
+	for _, s := range f.ghosts {
+		w.Fixed(uint64(s.from))
+		w.Fixed(uint64(s.To))
+		w.Bytes(s.Body)
+		w.Bool(s.Wakes)
+	}
+	w.Count(len(f.sought))
+	for _, ref := range f.sought {
+		w.Ref(ref)
+	}
+	w.Count(len(f.found))
+	for _, place := range f.found {
+		w.Ref(place.ref)
+		w.Fixed(uint64(place.id))
+	}
+	w.Bytes(f.figures)
+	w.Bytes(f.shared)
+	w.Bool(f.newShared)
+	return w
+}
+
+// decode leaves the frame pointing into src.
+func (f *lockstepFrame) decode(src []byte) error {
+	f.reset()
+	r := wire.Reader{Rest: src}
+	f.flags = lockstepFlags(r.Byte())
+	for n := r.Count(); n > 0 && r.Err == nil; n-- {
+		f.parcels = append(f.parcels, r.Parcel())
+	}
+	for n := r.Count(); n > 0 && r.Err == nil; n-- {
+		from, to := region.ID(r.Fixed()), region.ID(r.Fixed())
+		f.ghosts = append(f.ghosts, lockstepShown{from, wire.Ghosts{To: to, Body: r.Bytes(), Wakes: r.Bool()}})
+	}
+	for n := r.Count(); n > 0 && r.Err == nil; n-- {
+		f.sought = append(f.sought, r.Ref())
+	}
+	for n := r.Count(); n > 0 && r.Err == nil; n-- {
+		f.found = append(f.found, lockstepPlace{r.Ref(), region.ID(r.Fixed())})
+	}
+	f.figures, f.shared, f.newShared = r.Bytes(), r.Bytes(), r.Bool()
+	return r.Err
+}

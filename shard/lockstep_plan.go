@@ -1,0 +1,89 @@
+package shard
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// LockstepPopulation yields a world's first parcels: the same ones each time that it is called, and on every node.
+type LockstepPopulation func(yield func(wire.Parcel)) error
+
+// LockstepPlan says which node runs which region, for the whole of a run. It orders the map along a Hilbert curve,
+// which keeps neighbours together, and cuts the curve into stretches that start with equal loads.
+type LockstepPlan struct {
+	nodes int
+	// starts holds the place on the curve where each node's stretch begins, but for the first.
+	starts []uint64
+	// owners saves working out the place of a populated region.
+	owners map[region.ID]int
+}
+
+// NewLockstepPlan divides a world among nodes. Nodes that plan apart from the same population agree.
+func NewLockstepPlan(nodes int, populate LockstepPopulation) (*LockstepPlan, error) {
+	plan := &LockstepPlan{nodes: nodes}
+	if nodes == 1 {
+		return plan, nil
+	}
+	const bytesPerEntity = 64 // to weigh blocks against entities
+	byRegion, total := map[region.ID]int64{}, int64(0)
+	err := populate(func(p wire.Parcel) {
+		if p.To.ID != 0 && !p.To.ID.IsHome() {
+			load := int64(len(p.Carries))
+			if load == 0 {
+				load = int64(1 + len(p.Body)/bytesPerEntity)
+			}
+			byRegion[p.To.ID] += load
+			total += load
+		}
+	})
+	byPlace := map[uint64]region.ID{}
+	for id := range byRegion {
+		byPlace[lockstepCurve(id)] = id
+	}
+	plan.owners = make(map[region.ID]int, len(byRegion))
+	before := int64(0)
+	for _, place := range slices.Sorted(maps.Keys(byPlace)) {
+		id := byPlace[place]
+		for middle := before + byRegion[id]/2; len(plan.starts) < int(middle*int64(nodes)/total); {
+			plan.starts = append(plan.starts, place)
+		}
+		plan.owners[id] = len(plan.starts)
+		before += byRegion[id]
+	}
+	return plan, err
+}
+
+func (p *LockstepPlan) owner(id region.ID) int {
+	if p.nodes == 1 {
+		return 0
+	}
+	if node, ok := p.owners[id]; ok {
+		return node
+	}
+	if id.IsHome() {
+		return int(id-region.Home(0)) % p.nodes
+	}
+	node, _ := slices.BinarySearch(p.starts, lockstepCurve(id)+1)
+	return node
+}
+
+// lockstepCurve returns how far along a Hilbert curve a region lies.
+func lockstepCurve(id region.ID) (place uint64) {
+	const half = 1 << 27
+	column, row := id.Cell()
+	x, z := uint64(column+half), uint64(row+half)
+	for side := uint64(half); side > 0; side /= 2 {
+		right, up := min(x&side, 1), min(z&side, 1)
+		place += side * side * (3*right ^ up)
+		if up == 0 {
+			if right == 1 {
+				x, z = ^x, ^z
+			}
+			x, z = z, x
+		}
+	}
+	return place
+}

@@ -1,0 +1,212 @@
+package shard
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// lockstepLease is how many network ids a region takes from its node at a time.
+const lockstepLease = 256
+
+// LockstepRegion is one region under the lockstep clock. Only Work touches its contents. Its node fills its inputs and
+// empties its outputs, and only between calls of Work.
+type LockstepRegion struct {
+	id   region.ID
+	node *LockstepNode
+	// patch is nil until the region has work. Before that it only keeps the ghosts that it is shown.
+	patch         *world.Patch
+	tick          int64 // as the patch knows it
+	edition       int   // of the figures that the patch has heard
+	nextID, endID uint64
+
+	// Inputs.
+	inbox   []wire.Parcel // arrivals and writes
+	mail    []wire.Parcel
+	bounces []wire.Parcel
+	shown   []lockstepShown // the latest from each neighbour, where the patch has yet to see it
+	wakers  []region.ID     // neighbours whose ghosts give this region work
+	checks  []ecs.Ref       // sought entities that were last here
+
+	// Outputs.
+	sent, missed    []wire.Parcel
+	ghosts          []wire.Ghosts
+	present         []ecs.Ref // sought entities that are here
+	figures, shared []byte
+	leavers         int64
+	residents       int
+	unlanded, idle  bool
+	wakeAt          int64
+	fault           error
+}
+
+// Work does the job that the region's node has set.
+func (r *LockstepRegion) Work() { r.node.job(r) }
+
+func (r *LockstepRegion) post(p *wire.Parcel) {
+	if p.Kind == wire.Message {
+		r.mail = append(r.mail, *p)
+	} else {
+		r.inbox = append(r.inbox, *p)
+	}
+}
+
+func (r *LockstepRegion) show(s lockstepShown) {
+	if i := slices.IndexFunc(r.shown, func(old lockstepShown) bool { return old.from == s.from }); i >= 0 {
+		r.shown[i] = s
+	} else {
+		r.shown = append(r.shown, s)
+	}
+	if i := slices.Index(r.wakers, s.from); i < 0 && s.Wakes {
+		r.wakers = append(r.wakers, s.from)
+	} else if i >= 0 && !s.Wakes {
+		r.wakers = slices.Delete(r.wakers, i, i+1)
+	}
+}
+
+func (r *LockstepRegion) hasInbox() bool    { return len(r.inbox) > 0 }
+func (r *LockstepRegion) hasMail() bool     { return len(r.mail) > 0 }
+func (r *LockstepRegion) owesBounces() bool { return len(r.bounces) > 0 }
+func (r *LockstepRegion) mustLand() bool    { return r.unlanded || r.hasInbox() }
+
+func (r *LockstepRegion) mustTick() bool {
+	return !r.idle || r.wakeAt != 0 && r.wakeAt <= r.node.tick || len(r.wakers) > 0 || r.hasMail() || r.owesBounces()
+}
+
+// prepare starts the region, or brings it up to date after it was skipped.
+func (r *LockstepRegion) prepare() { r.prepareAt(r.node.tick) }
+
+func (r *LockstepRegion) prepareAt(tick int64) {
+	n := r.node
+	if r.patch == nil {
+		r.patch = n.config.World.NewPatch(r.id, world.PatchConfig{NetworkID: r.networkID})
+	}
+	if r.tick != tick {
+		r.tick = tick
+		r.patch.SetTick(tick)
+	}
+	if r.edition != n.edition {
+		r.edition = n.edition
+		r.patch.Hear(n.figures, n.shared)
+	}
+}
+
+// networkID draws from blocks that the nodes take in turn, so that no two of them give out the same id.
+func (r *LockstepRegion) networkID() uint64 {
+	if r.nextID == r.endID {
+		n := r.node
+		block := (n.leased.Add(1)-1)*uint64(n.config.Plan.nodes) + uint64(n.config.Index)
+		r.nextID, r.endID = block*lockstepLease, (block+1)*lockstepLease
+	}
+	r.nextID++
+	return r.nextID
+}
+
+func (r *LockstepRegion) accept(p *wire.Parcel) bool {
+	taken, err := r.patch.Accept(*p)
+	r.fault = cmp.Or(r.fault, err)
+	return taken
+}
+
+// finish takes what the patch has sent, and its faults.
+func (r *LockstepRegion) finish() {
+	r.sent, r.residents = r.patch.Drain(), r.patch.Len()
+	if faults := r.patch.Faults(); len(faults) > 0 {
+		r.fault = cmp.Or(r.fault, faults[0])
+	}
+}
+
+func (r *LockstepRegion) takeInbox() {
+	r.prepare()
+	for i := range r.inbox {
+		p := &r.inbox[i]
+		if !r.accept(p) {
+			r.patch.Bounce(*p) // Its mount has become a rider in this very round.
+			continue
+		}
+		for _, id := range p.Carries {
+			if r.node.index.follows(id.Ref) {
+				r.present = append(r.present, id.Ref)
+			}
+		}
+	}
+	r.inbox, r.unlanded = lockstepEmptied(r.inbox), true
+}
+
+func (r *LockstepRegion) admit() {
+	r.takeInbox()
+	r.finish()
+}
+
+func (r *LockstepRegion) land() {
+	r.takeInbox()
+	r.patch.Land()
+	r.finish()
+	r.ghosts, r.figures, r.shared = r.patch.Ghosts(), r.patch.Figures(), r.patch.Shared()
+	r.idle, r.wakeAt = r.patch.Idle()
+	r.unlanded = false
+}
+
+func (r *LockstepRegion) takeBounces() {
+	for _, p := range r.bounces {
+		r.patch.Bounce(p)
+	}
+	r.bounces = lockstepEmptied(r.bounces)
+}
+
+func (r *LockstepRegion) bounce() {
+	r.prepare()
+	r.takeBounces()
+	r.finish()
+}
+
+func (r *LockstepRegion) takeMail() {
+	for i := range r.mail {
+		if r.accept(&r.mail[i]) {
+			r.idle = false
+		} else {
+			r.missed = append(r.missed, r.mail[i])
+		}
+	}
+	r.mail = lockstepEmptied(r.mail)
+}
+
+func (r *LockstepRegion) deliver() {
+	r.prepare()
+	r.takeMail()
+}
+
+func (r *LockstepRegion) advance() {
+	r.prepareAt(r.node.tick - 1)
+	for _, s := range r.shown {
+		r.fault = cmp.Or(r.fault, r.patch.See(s.from, s.Body))
+	}
+	r.shown = lockstepEmptied(r.shown)
+	if r.takeMail(); len(r.missed) > 0 {
+		r.fault = cmp.Or(r.fault, errors.New("a message missed a target that had just been located"))
+	}
+	r.takeBounces()
+	r.tick, r.unlanded = r.node.tick, true
+	r.patch.Tick(r.tick)
+	r.finish()
+	for i := range r.sent {
+		if p := &r.sent[i]; p.Kind == wire.Arrival && p.Target.IsZero() && p.To.ID != r.id {
+			r.leavers += lockstepVeterans(p)
+		}
+	}
+}
+
+// lockstepVeterans counts the entities in a parcel that have been in a region before, unlike those just spawned.
+func lockstepVeterans(p *wire.Parcel) (count int64) {
+	for _, id := range p.Carries {
+		if id.NetworkID != 0 {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,206 @@
+package shard
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/game/motion"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+func lockstepRef(n int) ecs.Ref { return ecs.Ref{0: 1, 14: byte(n >> 8), 15: byte(n)} }
+
+// lockstepMover returns entity n, at x, moving some blocks each tick.
+func lockstepMover(n int, x, step float64) *ecs.Holder {
+	h := &ecs.Holder{Ref: lockstepRef(n)}
+	ecs.TransformType.In(h).Put(ecs.Transform{Position: ecs.Vec3{X: x, Z: 16}})
+	motion.VelocityType.In(h).Put(motion.Velocity{Velocity: ecs.Vec3{X: step}})
+	return h
+}
+
+// lockstepRing returns a torus of ten regions in a row, on three nodes, with one tick a second.
+func lockstepRing(t *testing.T, parts []world.Part, holders ...*ecs.Holder) *LockstepWorld {
+	t.Helper()
+	game, err := world.NewGame(motion.Plugin, world.Plugin{Name: "test", Parts: parts})
+	if err != nil {
+		t.Fatal(err)
+	}
+	w, err := game.World(world.Spec{
+		Name: "w", TickRate: 1, RegionChunks: 1, Wrap: true, Bounds: &world.Bounds{MaxX: 320, MaxZ: 32},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	lw, err := NewLockstepWorld(w, 3, 0, func(yield func(wire.Parcel)) error {
+		for _, h := range holders {
+			yield(w.Arrival(h, ecs.Spawn))
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return lw
+}
+
+func lockstepRun(t *testing.T, lw *LockstepWorld, ticks int) {
+	t.Helper()
+	if err := lw.Run(ticks); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func lockstepEach(each func(world.Entity)) world.System {
+	return world.System{Name: "test", Query: ecs.All(motion.VelocityType), Each: each}
+}
+
+func TestLockstepMessageReachesAFastTargetNextTickOrReturnsATickLater(t *testing.T) {
+	ping := world.DefineMessage("Ping", codec.Long)
+	var log []string
+	note := func(what string) func(world.Entity, ecs.Ref, int64) {
+		return func(e world.Entity, _ ecs.Ref, sent int64) { log = append(log, fmt.Sprint(what, e.Now()-sent)) }
+	}
+	lw := lockstepRing(t, []world.Part{
+		ping.Handle(ecs.All(), note("handled after ")), ping.Returned(note("returned after ")),
+		lockstepEach(func(e world.Entity) {
+			if e.Ref() == lockstepRef(1) && e.Now() <= 8 {
+				ping.Send(e, lockstepRef(2), e.Now())
+			} else if e.Ref() == lockstepRef(2) && e.Now() == 6 {
+				e.Despawn()
+			}
+		}),
+	}, lockstepMover(1, 5, 70), lockstepMover(2, 150, -110), lockstepMover(3, 300, 0))
+	lockstepRun(t, lw, 12)
+	want := append(slices.Repeat([]string{"handled after 1"}, 5), slices.Repeat([]string{"returned after 2"}, 3)...)
+	if !slices.Equal(log, want) {
+		t.Errorf("got %q", log)
+	}
+}
+
+func TestLockstepRiderFindsAFastMountAndCrossesWithIt(t *testing.T) {
+	at := map[ecs.Ref]ecs.Vec3{}
+	lw := lockstepRing(t, []world.Part{world.System{
+		Name: "test", Query: ecs.All(ecs.TransformType), Before: []string{motion.System},
+		Each: func(e world.Entity) {
+			if at[e.Ref()] = e.Position(); e.Now() == 2 && e.Ref() != lockstepRef(2) {
+				e.Attach(lockstepRef(int(e.Ref()[15]) + 1))
+			}
+		},
+	}}, lockstepMover(1, 5, 0), lockstepMover(2, 150, 90), lockstepMover(3, 300, 0))
+	lockstepRun(t, lw, 2)
+	for range 6 {
+		lockstepRun(t, lw, 1)
+		if at[lockstepRef(1)] != at[lockstepRef(2)] || at[lockstepRef(3)].X != 300 || lw.Counts().Entities != 3 {
+			t.Fatalf("tick %d: %v, %+v", lw.Tick(), at, lw.Counts())
+		}
+	}
+}
+
+func TestLockstepCountsCrossingsAndNotSpawns(t *testing.T) {
+	lw := lockstepRing(t, []world.Part{lockstepEach(func(e world.Entity) {
+		if e.Now() == 1 {
+			e.Spawn(lockstepMover(0, 300, 0))
+		}
+	})}, lockstepMover(1, 1, 16))
+	lockstepRun(t, lw, 10)
+	if got, want := lw.Counts(), (LockstepCounts{Entities: 2, Regions: 7, Migrations: 5}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestLockstepNetworkIDsAreUniqueAcrossNodes(t *testing.T) {
+	var holders []*ecs.Holder
+	for n := range 4000 {
+		holders = append(holders, lockstepMover(n, float64(n%320), 0))
+	}
+	ids := map[uint64]bool{}
+	for _, n := range lockstepRing(t, nil, holders...).nodes {
+		for _, r := range n.regions {
+			r.patch.Residents(func(id wire.Identity) { ids[id.NetworkID] = true })
+		}
+	}
+	if len(ids) != len(holders) || ids[0] {
+		t.Errorf("%d entities have %d ids", len(holders), len(ids))
+	}
+}
+
+func TestLockstepSkipsIdleRegionsAndEmptyRounds(t *testing.T) {
+	still := lockstepMover(2, 200, 0)
+	still.RemoveNamed("Velocity")
+	lw := lockstepRing(t, nil, lockstepMover(1, 5, 1), still)
+	jobs := map[region.ID]int{}
+	for _, n := range lw.nodes {
+		n.config.Each = func(regions []*LockstepRegion) error {
+			for _, r := range regions {
+				jobs[r.id]++
+				r.Work()
+			}
+			return nil
+		}
+	}
+	lockstepRun(t, lw, 10)
+	if len(jobs) != 1 || jobs[region.Cell(0, 0)] != 20 {
+		t.Errorf("ten ticks of one region took the jobs %v", jobs)
+	}
+}
+
+func TestLockstepPanicFailsTheRun(t *testing.T) {
+	lw := lockstepRing(t, []world.Part{lockstepEach(func(e world.Entity) {
+		if e.Now() == 3 {
+			panic("no hay")
+		}
+	})}, lockstepMover(1, 5, 0))
+	if err := lw.Run(5); err == nil || !strings.Contains(err.Error(), "tick 3") || !strings.Contains(err.Error(), "no hay") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestLockstepPlanIsEvenAndKeepsNeighboursTogether(t *testing.T) {
+	const side, nodes = 32, 5
+	load := func(x int32) int { return 1 + 9*int(max(min(x, 1), 0)) }
+	plan, err := NewLockstepPlan(nodes, func(yield func(wire.Parcel)) error {
+		for i := range int32(side * side) {
+			x, z := i%side-7, i/side-20
+			yield(wire.Parcel{To: region.Key{ID: region.Cell(x, z)}, Carries: make([]wire.Identity, load(x))})
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	loads, borders := make([]int, nodes), 0
+	for id, node := range plan.owners {
+		x, z := id.Cell()
+		loads[node] += load(x)
+		for _, next := range []region.ID{region.Cell(x+1, z), region.Cell(x, z+1)} {
+			if other, populated := plan.owners[next]; populated && other != node {
+				borders++
+			}
+		}
+		if unlisted := (&LockstepPlan{nodes: nodes, starts: plan.starts}); unlisted.owner(id) != node {
+			t.Fatalf("%v is not on its own stretch", id)
+		}
+	}
+	if slices.Max(loads)-slices.Min(loads) > 20 || borders > 6*side {
+		t.Errorf("the loads are %v, with %d borders between nodes", loads, borders)
+	}
+}
+
+func TestLockstepTruncatedFrameIsRefused(t *testing.T) {
+	whole := (&lockstepFrame{
+		parcels: []wire.Parcel{{Kind: wire.Message, Target: lockstepRef(1), Body: []byte("body")}},
+		ghosts:  []lockstepShown{{region.Cell(1, 2), wire.Ghosts{Body: []byte("ghosts")}}},
+		sought:  []ecs.Ref{lockstepRef(2)}, found: []lockstepPlace{{lockstepRef(3), region.Cell(3, 4)}},
+	}).encode()
+	for size := range len(whole) + 1 {
+		if err := new(lockstepFrame).decode(whole[:size]); (err == nil) != (size == len(whole)) {
+			t.Errorf("%d of %d bytes gave %v", size, len(whole), err)
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package shard
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/worldmesh/worldmesh/internal/export"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// LockstepWorld runs a whole world in memory, on the caller's goroutine. Its nodes exchange the same bytes as those of
+// a real run. After an error it is of no further use.
+type LockstepWorld struct {
+	nodes []*LockstepNode
+}
+
+// NewLockstepWorld populates a world that is spread over a number of nodes. Tick is the last tick that has run: 0,
+// unless the population comes from an export.
+func NewLockstepWorld(w *world.World, nodes int, tick int64, populate LockstepPopulation) (*LockstepWorld, error) {
+	plan, err := NewLockstepPlan(nodes, populate)
+	if err != nil {
+		return nil, err
+	}
+	lw := &LockstepWorld{}
+	for i := range nodes {
+		lw.nodes = append(lw.nodes, NewLockstepNode(LockstepConfig{World: w, Plan: plan, Index: i, Tick: tick}))
+	}
+	if err := populate.Fill(lw.nodes); err != nil {
+		return nil, err
+	}
+	return lw, lw.settle()
+}
+
+// Fill offers the whole population to each of the nodes.
+func (populate LockstepPopulation) Fill(nodes []*LockstepNode) error {
+	var refused error
+	err := populate(func(p wire.Parcel) {
+		for _, n := range nodes {
+			if refused == nil {
+				refused = n.Offer(p)
+			}
+		}
+	})
+	return cmp.Or(err, refused)
+}
+
+// LockstepResume returns the population that the lines of an export hold, for a world with any size of region.
+func LockstepResume(w *world.World, lines []wire.Line) LockstepPopulation {
+	return func(yield func(wire.Parcel)) error {
+		for _, line := range lines {
+			parcels, err := w.ImportLine(line.JSON)
+			if err != nil {
+				return fmt.Errorf("resuming from %.100s: %w", line.JSON, err)
+			}
+			for _, p := range parcels {
+				yield(p)
+			}
+		}
+		return nil
+	}
+}
+
+// Run runs a number of ticks.
+func (lw *LockstepWorld) Run(ticks int) error {
+	for range ticks {
+		if err := lw.settle(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (lw *LockstepWorld) settle() error {
+	frames := make([][][]byte, len(lw.nodes))
+	for {
+		for i, n := range lw.nodes {
+			var err error
+			if frames[i], err = n.Step(frames[i]); err != nil {
+				return err
+			}
+		}
+		if frames[0] == nil {
+			return nil
+		}
+		for i := range frames {
+			for j := range i {
+				frames[i][j], frames[j][i] = frames[j][i], frames[i][j]
+			}
+		}
+	}
+}
+
+// Tick returns the last tick that has run.
+func (lw *LockstepWorld) Tick() int64 { return lw.nodes[0].Tick() }
+
+// Figures returns the world's figures, for [world.World.Summaries].
+func (lw *LockstepWorld) Figures() []byte { return lw.nodes[0].Figures() }
+
+// Counts sums up the run so far.
+func (lw *LockstepWorld) Counts() (counts LockstepCounts) {
+	for _, n := range lw.nodes {
+		counts.Add(n.Counts())
+	}
+	return counts
+}
+
+// Lines returns the lines of an export, in order and without its header. [LockstepResume] takes them back.
+func (lw *LockstepWorld) Lines() ([]wire.Line, error) {
+	var lines export.Lines
+	for _, n := range lw.nodes {
+		if err := n.Export(lines.Add); err != nil {
+			return nil, err
+		}
+	}
+	return slices.Collect(lines.Sorted()), nil
+}
