@@ -1,0 +1,127 @@
+// Package cuts checks that a game gives the same state however its world is cut, and finds where it does not.
+package cuts
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// Cut is a way to divide a world.
+type Cut struct{ Nodes, RegionChunks int }
+
+func (c Cut) String() string {
+	return fmt.Sprintf("--nodes %d --region-chunks %d", c.Nodes, c.RegionChunks)
+}
+
+// Whole is the cut that the others are compared with. Its only borders are far out, and along the two axes.
+var Whole = Cut{Nodes: 1, RegionChunks: world.MaxRegionChunks}
+
+// FewestChunks returns the smallest RegionChunks that a world's Reach allows.
+func FewestChunks(w *world.World) int { return int(math.Ceil(w.Reach() / 32)) }
+
+// Loader returns a world with regions of a given width, and its population.
+type Loader func(regionChunks int) (*world.World, shard.LockstepPopulation, error)
+
+// Check runs a world on several cuts side by side, in memory.
+type Check struct {
+	Load Loader
+	// From is the last tick that has run.
+	From, Ticks int64
+
+	Cuts []Cut
+	// ResumeOn, unless zero, is the cut of one more run, which starts from an export taken after ResumeAfter ticks.
+	ResumeOn    Cut
+	ResumeAfter int64
+
+	// Progress, if set, is told how many ticks have been compared.
+	Progress func(ticks int64)
+}
+
+// trial is one of the runs.
+type trial struct {
+	name  string
+	world *shard.LockstepWorld
+	lines []wire.Line
+}
+
+// Run compares every run with the [Whole] after each tick, and returns the first [*Difference], or a fault.
+func (c Check) Run(ctx context.Context) error {
+	var trials []*trial
+	for _, cut := range slices.Compact(append([]Cut{Whole}, c.Cuts...)) {
+		t, err := c.start(cut, c.From, c.Load)
+		if err != nil {
+			return err
+		}
+		trials = append(trials, t)
+	}
+	for done := int64(0); ctx.Err() == nil; done++ {
+		if done == c.ResumeAfter && c.ResumeOn != (Cut{}) {
+			resumed, err := c.resume(trials[0])
+			if err != nil {
+				return err
+			}
+			trials = append(trials, resumed)
+		}
+		for _, t := range trials[1:] {
+			if d := compare(trials[0], t); d != nil {
+				return d
+			}
+		}
+		if c.Progress != nil {
+			c.Progress(done)
+		}
+		if done == c.Ticks {
+			return nil
+		}
+		var ticking errgroup.Group
+		for _, t := range trials {
+			ticking.Go(func() error { return t.run(1) })
+		}
+		if err := ticking.Wait(); err != nil {
+			return err
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (c Check) start(cut Cut, tick int64, load Loader) (*trial, error) {
+	w, populate, err := load(min(cut.RegionChunks, world.MaxRegionChunks))
+	if err != nil {
+		return nil, err
+	}
+	t := &trial{name: cut.String()}
+	if t.world, err = shard.NewLockstepWorld(w, cut.Nodes, tick, populate); err != nil {
+		return nil, fmt.Errorf("with %s: %w", t.name, err)
+	}
+	return t, t.run(0)
+}
+
+// resume starts a trial from the lines of another.
+func (c Check) resume(from *trial) (*trial, error) {
+	t, err := c.start(c.ResumeOn, from.world.Tick(), func(chunks int) (*world.World, shard.LockstepPopulation, error) {
+		w, _, err := c.Load(chunks)
+		return w, shard.LockstepResume(w, from.lines), err
+	})
+	if err == nil {
+		t.name += fmt.Sprintf(", resumed at tick %d", from.world.Tick())
+	}
+	return t, err
+}
+
+func (t *trial) run(ticks int) (err error) {
+	if err = t.world.Run(ticks); err == nil {
+		t.lines, err = t.world.Lines()
+	}
+	if err != nil {
+		return fmt.Errorf("with %s: %w", t.name, err)
+	}
+	return nil
+}
