@@ -1,0 +1,38 @@
+GOLANGCI_LINT_VERSION := 2.15.0
+
+# The packages that start goroutines, or are shared by them.
+CONCURRENT := ./actors/... ./cluster/... ./internal/mesh/... ./meta/... $(wildcard ./internal/api)
+
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+
+.PHONY: run build test test-race test-valkey lint bench
+
+# Starts the demo world on three embedded nodes.
+run: build
+	bin/worldmesh serve --nodes 3
+
+build:
+	go build -o bin/worldmesh ./cmd/worldmesh
+
+test:
+	scripts/ensure-tool.sh redis-server
+	go test ./...
+
+test-race:
+	scripts/ensure-tool.sh redis-server
+	go test -race $(CONCURRENT)
+
+test-valkey:
+	scripts/ensure-tool.sh valkey-server
+	WORLDMESH_TEST_REDIS=valkey-server go test ./cluster
+
+lint:
+	@golangci-lint version 2>/dev/null | grep -qF 'version $(GOLANGCI_LINT_VERSION) ' || \
+		GOBIN='$(CURDIR)/.tools/bin' \
+		go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+	go vet ./...
+	env golangci-lint run ./...
+
+bench:
+	go test -run '^$$' -bench . -benchmem ./...
+	go -C bench run .
