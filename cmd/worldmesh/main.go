@@ -1,0 +1,17 @@
+// Command worldmesh simulates and serves worlds of the stock game.
+package main
+
+import (
+	"github.com/worldmesh/worldmesh"
+	"github.com/worldmesh/worldmesh/game/combat"
+	"github.com/worldmesh/worldmesh/game/flock"
+	"github.com/worldmesh/worldmesh/game/life"
+	"github.com/worldmesh/worldmesh/game/motion"
+	"github.com/worldmesh/worldmesh/game/poison"
+	"github.com/worldmesh/worldmesh/game/progress"
+	"github.com/worldmesh/worldmesh/game/trade"
+)
+
+func main() {
+	worldmesh.Main(motion.Plugin, combat.Plugin, poison.Plugin, progress.Plugin, trade.Plugin, flock.Plugin, life.Plugin)
+}

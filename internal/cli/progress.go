@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+)
+
+// progress is a bar of ticks, shown on a terminal once the work has lasted long enough to want one.
+type progress struct {
+	terminal *os.File // nil if stderr is not one
+	total    int64
+	due      time.Time
+	bar      *progressbar.ProgressBar
+}
+
+func newProgress(a *app, total int64) *progress {
+	p := &progress{total: total, due: time.Now().Add(time.Second / 2)}
+	if file, ok := a.stderr.(*os.File); ok && total > 0 && term.IsTerminal(int(file.Fd())) {
+		p.terminal = file
+	}
+	return p
+}
+
+func (p *progress) reach(done int64) {
+	if p.terminal == nil || time.Now().Before(p.due) {
+		return
+	}
+	if p.bar == nil {
+		p.bar = progressbar.NewOptions64(p.total,
+			progressbar.OptionSetWriter(p.terminal), progressbar.OptionFullWidth(), progressbar.OptionShowCount(),
+			progressbar.OptionShowIts(), progressbar.OptionSetItsString("ticks"), progressbar.OptionClearOnFinish())
+	}
+	p.due = time.Now().Add(time.Second / 10)
+	_ = p.bar.Set64(done)
+}
+
+func (p *progress) clear() {
+	if p.bar != nil {
+		_ = p.bar.Clear()
+		p.bar = nil
+	}
+}

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/worldmesh/worldmesh/internal/export"
+	"github.com/worldmesh/worldmesh/internal/mesh"
+)
+
+const modulePath = "github.com/worldmesh/worldmesh"
+
+type versionCommand struct {
+	JSON bool `name:"json" help:"Print one JSON object."`
+}
+
+func (*versionCommand) Help() string { return "Example:\n\n\tworldmesh version --json" }
+
+func (c *versionCommand) Run(a *app) error {
+	v := struct {
+		Version, Go  string
+		Export, Wire int
+		Plugins      []string
+	}{buildVersion(), runtime.Version(), export.Version, mesh.Version, a.game.Plugins()}
+	if c.JSON {
+		return json.NewEncoder(a.stdout).Encode(v)
+	}
+	_, err := fmt.Fprintf(a.stdout, "worldmesh %s, built with %s for %s/%s\nformats: export %d, wire %d\nplugins: %s\n",
+		v.Version, v.Go, runtime.GOOS, runtime.GOARCH, v.Export, v.Wire, strings.Join(v.Plugins, ", "))
+	return err
+}
+
+// buildVersion returns the version of worldmesh, whether it is the main module or a game depends on it.
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == modulePath && module.Version != "" {
+				return module.Version
+			}
+		}
+	}
+	return "(devel)"
+}

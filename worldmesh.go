@@ -1,0 +1,16 @@
+// Package worldmesh turns a set of plugins into a program that simulates and serves their worlds, on one machine or
+// many. A game's whole main package is a call of [Main]; package world is what its plugins are written with.
+package worldmesh
+
+import (
+	"os"
+
+	"github.com/worldmesh/worldmesh/internal/cli"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// Main runs the worldmesh command line for the game that the plugins make up, and exits: with 0 when the command is
+// done, 1 when it failed, and 2 for bad usage or bad input. The order of the plugins does not matter.
+func Main(plugins ...world.Plugin) {
+	os.Exit(cli.Main(os.Args, os.Stdout, os.Stderr, plugins))
+}
