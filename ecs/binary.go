@@ -77,12 +77,21 @@ func (r *Registry) DecodeBinary(src []byte, transient bool) (*Holder, error) {
 	return h, nil
 }
 
+// DecodeBinaryInto is DecodeBinary into a holder whose memory it reuses, so pointers into that holder see the new
+// values. After an error the holder's contents are undefined.
+func (r *Registry) DecodeBinaryInto(h *Holder, src []byte, transient bool) error {
+	if h.spare == nil {
+		h.spare = new(spares)
+	}
+	return r.decodeBinary(h, src, transient, h.spare)
+}
+
 // AddBinary adds an entity from the form of [Holder.AppendBinary], as [Registry.DecodeBinary] reads it. If its Ref is
 // in the store already, the error wraps [ErrPresent]. On any error the store is unchanged.
 func (s *Store) AddBinary(src []byte, reason AddReason, transient bool) (Entity, error) {
 	s.mustBeStill("add an entity")
 	h := &s.decoded
-	if err := s.registry.decodeBinary(h, src, transient, &s.spare); err != nil {
+	if err := s.registry.DecodeBinaryInto(h, src, transient); err != nil {
 		return Entity{}, err
 	}
 	e, ok := s.insert(h, s.tableFor(h.parts), true)
@@ -197,7 +206,7 @@ func (r *Registry) decodePart(h *Holder, name []byte, f form, value []byte, tran
 	}
 	p := part{name: t.name, typ: t, value: spare.value(t)}
 	var err error
-	if f&formDefault != 0 {
+	if f&formDefault != 0 || t.Is(Local) {
 		t.clone(p.value, t.initial)
 	} else if p.kept, err = t.values.decodeBinary(value, p.value); err != nil {
 		return h.setUnknown(t.name, f, value)

@@ -22,7 +22,6 @@ type mark uint8
 
 const (
 	queued      mark = 1 << iota
-	suspectRow       // a column that is compared by row was handed out
 	suspectMeta      // its meta was handed out
 	differs          // it is known to have changed, and its shadows mean nothing
 )
@@ -58,11 +57,7 @@ func (s *Store) Changes(continuous bool, changed func(Entity), removed func(ref 
 	s.loops++
 	defer func() { s.loops-- }()
 	for _, t := range s.tables {
-		for i := range t.columns {
-			if c := &t.columns[i]; c.suspect && c.shadowSize > 0 && (continuous || !c.typ.Is(Continuous)) {
-				k.compare(t, c)
-			}
-		}
+		k.compareTable(t, continuous)
 	}
 	s.reportRemovals(removed)
 	for i := 0; i < len(k.queue); i++ { // a callback may add to the queue
@@ -119,14 +114,14 @@ func (t *table) track() {
 	t.plain = false
 	for i := range t.columns {
 		c := &t.columns[i]
-		switch c.suspect = false; {
+		switch c.suspect, c.whole = false, false; {
 		case !c.typ.saved():
 		case c.copied():
 			c.shadowSize = int(c.size)
 		default:
-			c.shadowSize, c.byRow = hashSize, !c.typ.Is(Continuous)
+			c.shadowSize = hashSize
 		}
-		c.shadow = resized(c.shadow, cap(t.slots)*c.shadowSize)
+		c.shadow, c.tracked = resized(c.shadow, cap(t.slots)*c.shadowSize), c.shadowSize > 0
 	}
 }
 
@@ -137,24 +132,49 @@ func (c *column) shadowOf(row uint32) []byte {
 	return c.shadow[int(row)*c.shadowSize:][:c.shadowSize]
 }
 
-// compare marks the rows of a column that differ from their shadow.
-func (k *tracker) compare(t *table, c *column) {
-	const stride = 64
-	for first := uint32(0); first < t.len(); first += stride {
-		end := min(first+stride, t.len())
-		if c.copied() {
-			shadow := c.shadow[int(first)*c.shadowSize : int(end)*c.shadowSize]
-			if bytes.Equal(bytesAt(c.at(first), uintptr(len(shadow))), shadow) {
-				continue
-			}
+// compareTable marks the rows that differ from their shadow in a suspect column.
+func (k *tracker) compareTable(t *table, continuous bool) {
+	usedLent := false
+	for i := range t.columns {
+		c := &t.columns[i]
+		if !c.suspect || !c.tracked || c.typ.Is(Continuous) && !continuous {
+			continue
 		}
-		for row := first; row < end; row++ {
-			if slot := t.slots[row]; k.marks[slot]&differs == 0 && !k.same(c, row) {
-				k.mark(slot, differs)
-			}
+		if c.copied() {
+			k.compareCopies(t, c)
+		} else {
+			lentOnly := !c.whole && !c.typ.Is(Continuous) // a continuous column may outwait its rows' lent flags
+			k.compareRows(t, c, 0, t.len(), lentOnly)
+			usedLent = usedLent || lentOnly
+		}
+		c.suspect, c.whole = false, false
+	}
+	if usedLent {
+		for _, slot := range t.slots {
+			t.store.slots[slot].lent = false
 		}
 	}
-	c.suspect = false
+}
+
+// compareCopies skips, at the speed of memory, the runs of rows that are as they were.
+func (k *tracker) compareCopies(t *table, c *column) {
+	const run = 64
+	for first := uint32(0); first < t.len(); first += run {
+		end := min(first+run, t.len())
+		shadow := c.shadow[int(first)*c.shadowSize : int(end)*c.shadowSize]
+		if !bytes.Equal(bytesAt(c.at(first), uintptr(len(shadow))), shadow) {
+			k.compareRows(t, c, first, end, false)
+		}
+	}
+}
+
+func (k *tracker) compareRows(t *table, c *column, first, end uint32, lentOnly bool) {
+	for row := first; row < end; row++ {
+		slot := t.slots[row]
+		if (!lentOnly || t.store.slots[slot].lent) && k.marks[slot]&differs == 0 && !k.same(c, row) {
+			k.mark(slot, differs)
+		}
+	}
 }
 
 func (k *tracker) same(c *column, row uint32) bool {
@@ -185,20 +205,8 @@ func (k *tracker) metaHash(x *extra) uint64 {
 }
 
 func (s *Store) hasChanged(slot uint32) bool {
-	k, at := s.tracker, s.slots[slot]
-	m := k.marks[slot]
-	if m&differs != 0 {
-		return true
-	}
-	if m&suspectRow != 0 {
-		t := s.tables[at.table]
-		for i := range t.columns {
-			if c := &t.columns[i]; c.byRow && !k.same(c, at.row) {
-				return true
-			}
-		}
-	}
-	return m&suspectMeta != 0 && k.metaHash(s.extras[slot]) != s.extras[slot].metaHash
+	m := s.tracker.marks[slot]
+	return m&differs != 0 || m&suspectMeta != 0 && s.tracker.metaHash(s.extras[slot]) != s.extras[slot].metaHash
 }
 
 // remember renews every shadow of an entity, continuous ones too, since whoever saves it saves all of it.
@@ -206,7 +214,7 @@ func (s *Store) remember(slot uint32) {
 	k, at := s.tracker, s.slots[slot]
 	t := s.tables[at.table]
 	for i := range t.columns {
-		if c := &t.columns[i]; c.shadowSize > 0 {
+		if c := &t.columns[i]; c.tracked {
 			copy(c.shadowOf(at.row), k.shadowFor(c, at.row))
 		}
 	}

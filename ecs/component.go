@@ -28,8 +28,12 @@ type Component interface {
 // ComponentType is the typed handle of a component. Its verbs work on an entity in a store; [ComponentType.In] gives
 // the same verbs on a [Holder], and [ComponentType.Column] gives a whole batch as a slice.
 //
-// A pointer or slice that it hands out is good until the store's structure next changes.
-type ComponentType[T any] struct{ *Type }
+// A pointer or slice that it hands out is good until the store's structure next changes, or [Store.Changes] is called.
+type ComponentType[T any] struct {
+	*Type
+	// index is Type.id, kept at hand for Get.
+	index int
+}
 
 var definedTypes atomic.Uint32
 
@@ -45,7 +49,7 @@ func Define[T any](name string, c codec.Codec[T], options ...Option) ComponentTy
 	}
 	t.initial = t.values.allocate(1)
 	*valueAt[T](t.initial) = c.Default()
-	return ComponentType[T]{t}
+	return ComponentType[T]{t, int(t.id)}
 }
 
 // Register defines a component and adds it to a registry.
@@ -60,11 +64,17 @@ func (c ComponentType[T]) Codec() codec.Codec[T] { return c.values.(*valuesOf[T]
 // Default returns a fresh copy of the component's default.
 func (c ComponentType[T]) Default() T { return c.Codec().Default() }
 
-// Get returns the entity's component for reading or writing, or nil if it has none.
-func (c ComponentType[T]) Get(s *Store, e Entity) *T { return valueAt[T](s.write(e, c.id)) }
-
 // Peek is Get for a caller that only reads, which spares change tracking a comparison.
-func (c ComponentType[T]) Peek(s *Store, e Entity) *T { return valueAt[T](s.read(e, c.id)) }
+func (c ComponentType[T]) Peek(s *Store, e Entity) *T {
+	if !s.Alive(e) {
+		panic(deadEntity(e))
+	}
+	at := &s.slots[e.slot]
+	if byID := s.tables[at.table].byID; c.index < len(byID) && byID[c.index] != nil {
+		return (*T)(byID[c.index].at(at.row))
+	}
+	return nil
+}
 
 // Put sets the entity's component, adding it if need be. The entity takes over whatever value points to.
 func (c ComponentType[T]) Put(s *Store, e Entity, value T) {
@@ -86,7 +96,7 @@ func (c ComponentType[T]) Column(b Batch) []T {
 	if col == nil {
 		return nil
 	}
-	col.suspect = true
+	col.suspect, col.whole = true, true
 	return valuesAt[T](col.at(b.first), b.Len())
 }
 

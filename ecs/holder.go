@@ -20,6 +20,8 @@ type Holder struct {
 	// parts is sorted by name, with no name twice.
 	parts []part
 	meta  meta.Store[Ref]
+	// spare is set once the holder has been decoded into.
+	spare *spares
 }
 
 // part is one component. Its bytes are never changed in place, so copies share them.
@@ -85,7 +87,7 @@ func (h *Holder) Clone() *Holder {
 	for i, p := range h.parts {
 		clone.parts[i] = p.clone()
 	}
-	clone.meta = h.meta.Clone()
+	clone.meta, clone.spare = h.meta.Clone(), nil
 	return &clone
 }
 

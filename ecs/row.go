@@ -20,8 +20,18 @@ type extra struct {
 func (s *Store) Copy(e Entity) *Holder { return s.view(e).Clone() }
 
 // Validate returns the first reason why the entity's components or meta would be refused from outside, such as a
-// failed validator or a number that is not finite, as a [*codec.Error].
-func (s *Store) Validate(e Entity) error { return s.view(e).Validate() }
+// failed validator, a number that is not finite or a component that came in a form it cannot read, as a [*codec.Error].
+func (s *Store) Validate(e Entity) error {
+	h := s.view(e)
+	for _, p := range h.parts {
+		if t := s.registry.byName[p.name]; t != nil && p.typ == nil {
+			if _, err := t.values.decodeBinary(p.kept, s.spare.value(t)); err != nil {
+				return codec.AsError(err).Within(0, "Components."+p.name)
+			}
+		}
+	}
+	return h.Validate()
+}
 
 // PutValue sets one of the entity's components, known or not, to a deep copy of the value. [Store.Changes] reports the
 // entity even if the component is continuous.

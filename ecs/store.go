@@ -67,7 +67,11 @@ type Store struct {
 }
 
 // slot says where an entity is. Its generation is odd while it is in use.
-type slot struct{ generation, table, row uint32 }
+type slot struct {
+	generation, table, row uint32
+	// lent is set once any of the entity's components has been handed out by itself, until it has been compared.
+	lent bool
+}
 
 // NewStore returns a bare store, whose entities have no UUID and no network id. See [NewEntityStore] for those.
 func NewStore(r *Registry) *Store {
@@ -171,7 +175,7 @@ func (s *Store) insert(h *Holder, t *table, take bool) (Entity, bool) {
 	at := &s.slots[i]
 	s.free = at.row
 	row := t.push(i)
-	*at = slot{at.generation + 1, t.index, row}
+	*at = slot{generation: at.generation + 1, table: t.index, row: row}
 	s.count++
 	s.version++
 	n, extras := 0, h.meta != noMeta
@@ -255,11 +259,7 @@ func (s *Store) write(e Entity, id uint32) pointer {
 	if c == nil {
 		return nil
 	}
-	if c.byRow {
-		s.tracker.mark(e.slot, suspectRow)
-	} else {
-		c.suspect = true
-	}
+	s.slots[e.slot].lent, c.suspect = true, true
 	return c.at(row)
 }
 

@@ -41,6 +41,7 @@ func NewSchedule(systems ...System) (*Schedule, error) {
 func (sc *Schedule) Tick(s *Store, dt float64) {
 	cb := systemCommands.Get(s)
 	cb.store = s
+	cb.Apply() // what a system queued before it panicked
 	for i := range sc.systems {
 		system := &sc.systems[i]
 		for b := range s.Batches(system.Query) {

@@ -29,10 +29,12 @@ type column struct {
 	base pointer
 	size uintptr
 	typ  *Type
+	// tracked is set if the column has a shadow.
+	tracked bool
 	// suspect is set once any row has been handed out for writing, until the column is compared with its shadow.
 	suspect bool
-	// byRow is set when comparing is costly enough that single rows are made suspect instead.
-	byRow bool
+	// whole is set with suspect when every row was handed out. Otherwise only those whose slot is lent were.
+	whole bool
 	// shadow has shadowSize bytes a row: the value, or its hash, as last reported. It is empty unless tracked.
 	shadow     []byte
 	shadowSize int

@@ -36,3 +36,22 @@ func (t *Type) assign(dst, src pointer) {
 		t.values.copy(dst, src, 1)
 	}
 }
+
+// Get returns the entity's component for reading or writing, or nil if it has none.
+func (c ComponentType[T]) Get(s *Store, e Entity) *T {
+	// This is Store.write spelt out to be inlined. It just fits the compiler's budget: check with -gcflags=-m=2.
+	if int(e.slot) < len(s.slots) {
+		if at := &s.slots[e.slot]; at.generation == e.generation {
+			if byID := s.tables[at.table].byID; c.index < len(byID) {
+				if col := byID[c.index]; col != nil {
+					if col.tracked {
+						at.lent, col.suspect = true, true
+					}
+					return (*T)(unsafe.Add(col.base, uintptr(at.row)*col.size))
+				}
+			}
+			return nil
+		}
+	}
+	panic(deadEntity(e))
+}
