@@ -1,0 +1,121 @@
+package shard
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// Contents is what one region's log holds, read without taking the region and without its world.
+type Contents struct {
+	Region region.Key
+	// Residents includes offline players, who have no network id here.
+	Residents []wire.Identity
+	// Rows holds the patch's rows by key.
+	Rows map[string][]byte
+
+	protocol *Region
+}
+
+// Inspect reads a log whose last commit is seq. Only config.Game is used.
+func Inspect(config Config, key region.Key, seq uint64, records [][]byte) (*Contents, error) {
+	stored, err := fold(key, seq, records)
+	if err != nil {
+		return nil, err
+	}
+	c := &Contents{Region: key, Rows: map[string][]byte{}, protocol: newRegion(config, region.Key{}, time.Time{})}
+	c.protocol.key = key
+	for _, name := range slices.Sorted(maps.Keys(stored.rows)) {
+		if name[0] < 'a' {
+			continue
+		}
+		c.Rows[name] = stored.rows[name]
+		delete(stored.rows, name)
+		if id, ok := config.Game.RowIdentity([]byte(name), c.Rows[name]); ok {
+			c.Residents = append(c.Residents, id)
+		}
+	}
+	if err := c.protocol.restore(stored); err != nil {
+		return nil, err
+	}
+	for _, ref := range sortedRefs(c.protocol.vault) {
+		c.Residents = append(c.Residents, wire.Identity{Ref: ref})
+	}
+	return c, nil
+}
+
+// Audit is the state of a whole cluster's storage.
+type Audit struct {
+	// Entities maps every entity to the region that holds it, or whose parcel does.
+	Entities map[ecs.Ref]region.Key
+	// Pending holds the parcels that have been sent and have not taken effect.
+	Pending []wire.Parcel
+	// Problems lists what is doubled or dangling.
+	Problems []error
+
+	networkIDs map[uint64]ecs.Ref
+}
+
+// NewAudit checks the contents of every region, all read while nothing was being committed.
+func NewAudit(regions []*Contents) *Audit {
+	a := &Audit{Entities: map[ecs.Ref]region.Key{}, networkIDs: map[uint64]ecs.Ref{}}
+	byKey := map[region.Key]*Region{}
+	for _, c := range regions {
+		byKey[c.Region] = c.protocol
+	}
+	for _, c := range regions {
+		a.count(c.Region, c.Residents)
+		c.protocol.eachWaiting(func(p *post) { a.pending(c.Region, p) })
+		for _, peer := range slices.SortedFunc(maps.Keys(c.protocol.channels), region.Key.Compare) {
+			other := &channel{}
+			if r := byKey[peer]; r != nil && r.channels[c.Region] != nil {
+				other = r.channels[c.Region]
+			}
+			a.channel(c.Region, c.protocol.channels[peer], other)
+		}
+	}
+	return a
+}
+
+// channel checks one end of an exchange against the other.
+func (a *Audit) channel(from region.Key, c, other *channel) {
+	if c.cursor > other.last() {
+		a.problem("region %s has taken %d parcels from %s, which has sent only %d", from, c.cursor, c.peer, other.last())
+	}
+	if c.acked > other.cursor {
+		a.problem("region %s has dropped %d parcels as delivered, but %s has taken only %d", from, c.acked, c.peer, other.cursor)
+	}
+	for i, p := range c.unacked {
+		if c.acked+uint64(i) >= other.cursor {
+			a.pending(from, p)
+		}
+	}
+}
+
+func (a *Audit) pending(in region.Key, p *post) {
+	parcel := p.Parcel
+	parcel.Body = bytes.Clone(parcel.Body)
+	a.Pending = append(a.Pending, parcel)
+	a.count(in, p.Carries)
+}
+
+func (a *Audit) count(in region.Key, entities []wire.Identity) {
+	for _, id := range entities {
+		if other, seen := a.Entities[id.Ref]; seen {
+			a.problem("entity %s is in both %s and %s", id.Ref, other, in)
+		} else if other, seen := a.networkIDs[id.NetworkID]; seen && id.NetworkID != 0 {
+			a.problem("entities %s and %s share network id %d", other, id.Ref, id.NetworkID)
+		}
+		a.Entities[id.Ref], a.networkIDs[id.NetworkID] = in, id.Ref
+	}
+}
+
+func (a *Audit) problem(format string, args ...any) {
+	a.Problems = append(a.Problems, fmt.Errorf(format, args...))
+}

@@ -1,0 +1,79 @@
+package shard
+
+import (
+	"bytes"
+
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// ghostLink is the part of a channel that keeps a neighbour's ghosts current. Nothing in it is stored. Only the latest
+// ghosts matter, and they are resent until the neighbour has seen them, so that a lost envelope leaves no stale ghost.
+type ghostLink struct {
+	ghosts []byte
+	shown  Showing
+	// showing is set until the peer has seen shown, and shownSent once it is on its way.
+	showing, shownSent bool
+	// wants is set while the peer is being asked for its own ghosts.
+	wants bool
+	seen  Showing
+}
+
+// showGhosts brings the neighbours' view of this region up to date.
+func (r *Region) showGhosts() {
+	if !r.changed || r.patch == nil || !r.world.Looks() || r.key.ID.IsHome() {
+		return
+	}
+	if r.ready.Ticked == 0 && r.Ticking() { // Once a tick is enough.
+		return
+	}
+	r.changed = false
+	for _, ghosts := range r.patch.Ghosts() {
+		r.show(ghosts)
+	}
+	if r.greeted {
+		return
+	}
+	if idle, _ := r.patch.Idle(); !idle {
+		r.greet()
+	}
+}
+
+// greet replaces whatever an earlier owner showed the neighbours, and asks for their ghosts.
+func (r *Region) greet() {
+	r.greeted = true
+	for _, id := range r.world.Neighbours(r.key.ID) {
+		if id != r.key.ID {
+			r.show(r.patch.GhostsFor(id)).wants = true
+		}
+	}
+}
+
+func (r *Region) show(ghosts wire.Ghosts) *channel {
+	c := r.channel(region.Key{World: r.key.World, ID: ghosts.To})
+	c.ghosts, c.shown = bytes.Clone(ghosts.Body), Showing{r.fence.Epoch, c.shown.Count + 1}
+	c.showing, c.shownSent = true, false
+	r.activity++
+	return c
+}
+
+func (r *Region) takeGhosts(c *channel, e Envelope) {
+	if c.showing && e.Seen == c.shown {
+		c.showing, c.wants, c.ghosts = false, false, nil
+	}
+	if e.Shown == (Showing{}) || r.patch == nil {
+		return
+	}
+	c.owed = true
+	if !e.Shown.after(c.seen) {
+		return
+	}
+	c.seen, r.stirred = e.Shown, r.now
+	if err := r.patch.See(e.From.ID, e.Ghosts); err != nil {
+		r.ready.Faults = append(r.ready.Faults, err)
+	}
+	r.changed = r.changed || !r.greeted // The ghosts may have given an idle region work.
+	if e.WantsGhosts {
+		r.show(r.patch.GhostsFor(e.From.ID))
+	}
+}

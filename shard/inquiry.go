@@ -1,0 +1,145 @@
+package shard
+
+import (
+	"time"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// InquiryLimit is the longest that an inquiry may take and still prove an absence.
+const InquiryLimit = 3 * time.Second
+
+// Verdict is what an inquiry has shown about one entity.
+type Verdict uint8
+
+const (
+	Unsure   Verdict = iota // ask again
+	Absent                  // there was a moment during the inquiry at which it was nowhere
+	Carried                 // it is in a parcel that the region has yet to hand over
+	Resident                // it is in the region
+)
+
+// Finding is a verdict, and where the entity is if it was seen.
+type Finding struct {
+	Verdict Verdict
+	Region  region.Key
+	wire.Identity
+}
+
+// Answer is what one region knows about the subjects of an inquiry. It denies those that it does not mention.
+type Answer struct {
+	Region region.Key
+	// Age is how long the region has been under this owner, and so how far back its trails go.
+	Age       time.Duration
+	Sightings []Sighting `json:",omitempty"`
+}
+
+// Sighting is a region's knowledge of one subject. A Verdict of Unsure means that it left, Ago ago.
+type Sighting struct {
+	Subject int
+	Verdict Verdict
+	wire.Identity
+	Ago time.Duration
+}
+
+// Ask returns what the region knows of the subjects, each named by Ref or else by NetworkID. The answer proves
+// nothing absent until a later [Region.Confirm] has its reply.
+func (r *Region) Ask(subjects []wire.Identity) Answer {
+	answer := Answer{Region: r.key, Age: r.now.Sub(r.loaded)}
+	for i, id := range subjects {
+		if id.Ref.IsZero() {
+			id.Ref = r.identify(id.NetworkID)
+		}
+		t, trailed := r.trails[id.Ref]
+		sighting := Sighting{Subject: i, Identity: id}
+		switch {
+		case id.Ref.IsZero():
+			continue
+		case r.holds(id.Ref):
+			sighting.Verdict = Resident
+			r.followed[id.Ref] = r.now.Add(followFor)
+		case !trailed:
+			continue
+		case t.carrier != nil:
+			sighting.Verdict = Carried
+		default:
+			sighting.Ago = r.now.Sub(t.left)
+		}
+		answer.Sightings = append(answer.Sightings, sighting)
+	}
+	return answer
+}
+
+// holds reports whether an entity is resident, or kept here as an offline player.
+func (r *Region) holds(ref ecs.Ref) bool {
+	return r.vault[ref] != nil || r.patch != nil && r.patch.Has(ref)
+}
+
+// identify returns the entity with a network id, if it is resident or has left a trail.
+func (r *Region) identify(networkID uint64) ecs.Ref {
+	if r.patch != nil {
+		if ref, ok := r.patch.Identify(networkID); ok {
+			return ref
+		}
+	}
+	for ref, t := range r.trails {
+		if t.networkID == networkID && networkID != 0 {
+			return ref
+		}
+	}
+	return ecs.Ref{}
+}
+
+// Inquiry weighs regions' answers about some entities.
+//
+// An entity that exists throughout an inquiry is, at its start, in the care of some listed region. When that region
+// answers, either it still is, or it has left since, which leaves a trail younger than the inquiry, or the region has
+// changed owner since and is itself younger than the inquiry. Only durations are compared, never two nodes' clocks.
+type Inquiry struct {
+	start    time.Time
+	findings []Finding
+	moved    []bool
+	// silent holds the listed regions that have not given a confirmed answer. It is nil until the list is known.
+	silent map[region.Key]bool
+}
+
+// NewInquiry starts an inquiry about n subjects.
+func NewInquiry(n int, now time.Time) *Inquiry {
+	return &Inquiry{start: now, findings: make([]Finding, n), moved: make([]bool, n)}
+}
+
+// Expect gives storage's list of regions, read after the inquiry began. Without it nothing is found absent, and with it
+// every answer must be confirmed.
+func (q *Inquiry) Expect(regions []region.Key) {
+	q.silent = make(map[region.Key]bool, len(regions))
+	for _, key := range regions {
+		q.silent[key] = true
+	}
+}
+
+// Add takes an answer that arrived at now.
+func (q *Inquiry) Add(answer Answer, now time.Time) {
+	elapsed := now.Sub(q.start)
+	if elapsed < answer.Age && elapsed < InquiryLimit {
+		delete(q.silent, answer.Region)
+	}
+	for _, s := range answer.Sightings {
+		switch {
+		case s.Subject < 0 || s.Subject >= len(q.findings):
+		case s.Verdict == Unsure:
+			q.moved[s.Subject] = q.moved[s.Subject] || s.Ago <= elapsed
+		case s.Verdict > q.findings[s.Subject].Verdict:
+			q.findings[s.Subject] = Finding{s.Verdict, answer.Region, s.Identity}
+		}
+	}
+}
+
+// Finding returns what the answers so far show about one subject.
+func (q *Inquiry) Finding(subject int) Finding {
+	if q.findings[subject].Verdict == Unsure && q.silent != nil && len(q.silent) == 0 && !q.moved[subject] {
+		return Finding{Verdict: Absent}
+	}
+	return q.findings[subject]
+}

@@ -1,0 +1,248 @@
+package shard
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// maxDepth bounds a chain of messages that answer each other in a paused world. The rest waits for a tick.
+const maxDepth = 64
+
+// mailroom holds the posts that are in no outbox and have not yet taken effect. Each is in exactly one of its lists,
+// or in an offline player's mail, and all are saved with the region.
+type mailroom struct {
+	// fresh posts have yet to be routed.
+	fresh []*post
+	// later posts are for this region, and wait for a tick or for a hold to lift.
+	later []*post
+	// lost posts wait for their subject to be found.
+	lost map[ecs.Ref]*search
+	// stuck posts are those that this build could not take in. The next owner tries them again.
+	stuck []*post
+
+	waiting    int
+	nextSerial uint64
+	// unwritten holds the posts admitted since the last commit.
+	unwritten []*post
+	nextAsk   Ticket
+}
+
+// admit takes a post into the region's care.
+func (r *Region) admit(p *post) {
+	r.nextSerial++
+	r.waiting++
+	p.serial, p.saved, p.since = r.nextSerial, false, r.now
+	r.fresh, r.unwritten = append(r.fresh, p), append(r.unwritten, p)
+	r.carry(p)
+	r.stirred = r.now
+}
+
+// dismiss ends the mailroom's care of a post, because it has taken effect or entered the outbox.
+func (r *Region) dismiss(p *post) {
+	if p.saved {
+		r.journal.drop(waitingKey(p.serial))
+	}
+	r.waiting--
+	p.serial, p.saved = 0, false
+}
+
+// reconsider routes the posts that were waiting for a tick or a hold again, ahead of newer ones.
+func (r *Region) reconsider() {
+	if len(r.later) > 0 {
+		r.fresh, r.later = append(r.later, r.fresh...), nil
+	}
+}
+
+// collect admits what the patch has sent. Call it after anything that may have changed the patch.
+func (r *Region) collect(why cause) {
+	r.changed, r.unsaved, r.unsavedMotion = true, true, true
+	for _, parcel := range r.patch.Drain() {
+		p := &post{Parcel: parcel, cause: why, origin: r.key.World}
+		if p.Kind == wire.Arrival {
+			r.depart(p)
+		}
+		r.admit(p)
+	}
+}
+
+// depart readies the post of entities that are leaving the patch.
+func (r *Region) depart(p *post) {
+	r.ready.Migrations++
+	if p.trace == "" && r.config.Sample != nil {
+		p.trace = r.config.Sample()
+	}
+	for _, id := range p.Carries {
+		if until, ok := r.followed[id.Ref]; ok {
+			p.follow = until.Unix()
+			delete(r.followed, id.Ref)
+		}
+	}
+}
+
+// route takes every fresh post as far as it can go now.
+func (r *Region) route() {
+	for len(r.fresh) > 0 {
+		posts, wrote := r.fresh, false
+		r.fresh = nil
+		for _, p := range posts {
+			if p.ofGame() {
+				r.activity++
+			}
+			switch {
+			case p.gone:
+				r.returnToSender(p)
+			case !p.Target.IsZero():
+				r.routeToTarget(p)
+			case p.To != r.key:
+				r.post(p, p.To)
+			case p.Kind == wire.Write && r.patch != nil && r.clock.Hold < HoldWrites:
+				wrote = r.accept(p) || wrote
+			default:
+				r.arrive(p)
+			}
+		}
+		if wrote {
+			r.patch.Land()
+			r.collect(cause{})
+		}
+	}
+}
+
+func (r *Region) routeToTarget(p *post) {
+	trail, known := r.trails[p.Target]
+	switch {
+	case r.lost[p.Target] != nil: // It must not overtake those before it.
+		r.seek(p)
+	case r.patch != nil && r.patch.Has(p.Target):
+		r.arrive(p)
+	case r.vault[p.Target] != nil:
+		r.reachOffline(p)
+	case p.strayed(r.now):
+		p.gone = true
+		r.returnToSender(p)
+	case known && trail.leadsOn(r.now):
+		r.post(p, trail.to)
+	case p.hops == 0 && p.To != (region.Key{}) && p.To != r.key:
+		r.post(p, p.To)
+	default:
+		r.seek(p)
+	}
+}
+
+// arrive deals with a post that has reached the region that it is for.
+func (r *Region) arrive(p *post) {
+	switch {
+	case p.Kind == wire.Receipt:
+		r.takeReceipt(p)
+	case p.Kind == wire.Order && r.clock.Hold == HoldNothing:
+		r.obey(p)
+	case p.Kind == wire.Arrival && r.patch == nil:
+		r.shelve(p)
+	case p.Kind == wire.Arrival && (p.Tick <= r.tick || p.origin != r.key.World):
+		if r.accept(p) {
+			r.collect(p.cause)
+		}
+	default:
+		r.later = append(r.later, p)
+	}
+}
+
+// accept gives a post to the patch, and reports whether it was taken.
+func (r *Region) accept(p *post) bool {
+	ok, err := r.patch.Accept(p.Parcel)
+	switch {
+	case err != nil:
+		r.setAside(p, err)
+		return false
+	case !ok: // A message's target has just left, or a rider's mount has itself just boarded another.
+		p.gone = p.Kind == wire.Arrival
+		r.fresh = append(r.fresh, p)
+		return false
+	}
+	r.dismiss(p)
+	r.settleIn(p)
+	return true
+}
+
+// settleIn notes that the entities in a post are now resident.
+func (r *Region) settleIn(p *post) {
+	for _, id := range p.Carries {
+		delete(r.trails, id.Ref)
+		r.endSearch(id.Ref)
+		if until := time.Unix(p.follow, 0); until.After(r.now) {
+			r.followed[id.Ref] = until
+			r.ready.Arrived = append(r.ready.Arrived, id)
+		}
+	}
+	if p.Kind == wire.Arrival {
+		r.span("arrival", p)
+	}
+}
+
+func (r *Region) setAside(p *post, err error) {
+	r.stuck = append(r.stuck, p)
+	r.ready.Faults = append(r.ready.Faults, fmt.Errorf("a parcel is kept for a build that can read it: %w", err))
+}
+
+// returnToSender deals with a post whose target is certainly gone.
+func (r *Region) returnToSender(p *post) {
+	switch {
+	case p.Kind == wire.Order:
+		r.conclude(p, nil, wire.Refuse(wire.Absent, "there is no entity %s", p.Target))
+	case r.patch == nil:
+		r.post(p, region.Key{World: p.origin, ID: region.HomeOf(p.Target[:])})
+	case p.Kind == wire.Arrival:
+		r.patch.Bounce(p.Parcel)
+		r.dismiss(p)
+		r.collect(p.cause)
+	default:
+		r.later = append(r.later, p)
+	}
+}
+
+// deliver gives the patch the messages that wait, and returns the deepest cause among them, and whether there were any.
+// The patch must handle them before anything else happens, since it does not save them.
+func (r *Region) deliver() (deepest cause, any bool) {
+	posts := r.later
+	r.later = nil
+	for _, p := range posts {
+		switch {
+		case p.Kind != wire.Message || r.resting() && p.depth >= maxDepth:
+			r.later = append(r.later, p)
+			continue
+		case p.gone:
+			r.patch.Bounce(p.Parcel)
+			r.dismiss(p)
+		case !r.accept(p):
+			continue
+		}
+		if any = true; p.depth >= deepest.depth {
+			deepest = p.cause
+		}
+	}
+	return deepest, any
+}
+
+// handleMessages handles the messages that wait without running a tick, and reports whether there was anything to do.
+func (r *Region) handleMessages() bool {
+	why, any := r.deliver()
+	if any {
+		r.activity++
+		r.patch.Handle()
+		why.depth = min(why.depth+1, maxDepth)
+		r.collect(why)
+	}
+	return any || len(r.fresh) > 0
+}
+
+// span reports a step of a traced post, which began when the post came into the region's care.
+func (r *Region) span(name string, p *post) {
+	if p.trace != "" {
+		r.ready.Spans = append(r.ready.Spans, Span{name, p.trace, p.since})
+		r.traces = append(r.traces, p.trace)
+	}
+}

@@ -1,0 +1,59 @@
+package shard
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// Population sorts a new world's contents into regions. Each region's share is its first commit, which storage takes
+// only once, so populating can be repeated after a crash, or by several nodes at once.
+type Population struct {
+	config  Config
+	world   string
+	regions map[region.Key]*Region
+}
+
+// NewPopulation returns an empty population of a world.
+func NewPopulation(config Config, world string) *Population {
+	return &Population{config, world, map[region.Key]*Region{}}
+}
+
+// Add puts a parcel in the region that it is addressed to, or in a home if it is addressed to an entity.
+func (p *Population) Add(parcel wire.Parcel) error {
+	key := parcel.To
+	if !parcel.Target.IsZero() {
+		key = region.Key{World: p.world, ID: region.HomeOf(parcel.Target[:])}
+	}
+	r := p.regions[key]
+	if r == nil {
+		r = newRegion(p.config, key, time.Time{})
+		r.fence.Region, r.closing, r.flight = key, Released, &flight{}
+		p.regions[key] = r
+	}
+	if !parcel.Target.IsZero() {
+		r.admit(&post{Parcel: parcel, origin: p.world})
+		return nil
+	}
+	_, err := r.patch.Accept(parcel)
+	return err
+}
+
+// Commits yields every region's first commit, and empties the population.
+func (p *Population) Commits() iter.Seq[*Commit] {
+	return func(yield func(*Commit) bool) {
+		for _, key := range slices.SortedFunc(maps.Keys(p.regions), region.Key.Compare) {
+			r := p.regions[key]
+			delete(p.regions, key)
+			r.patch.Land()
+			r.collect(cause{})
+			if !yield(r.commit(true)) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package shard
+
+import (
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// Reply ends a request.
+type Reply struct {
+	Ticket Ticket
+	Outcome
+}
+
+// reply answers a request once a commit or a check that begins after this has succeeded. So a reply never shows what
+// a crash could undo, continuous components aside, and never comes from an owner that has been replaced.
+func (r *Region) reply(ticket Ticket, body []byte, err error) {
+	if r.closed {
+		r.turnAway(ticket, "the region is moving")
+		return
+	}
+	r.replies = append(r.replies, Reply{ticket, NewOutcome(r.key, body, err)})
+}
+
+// turnAway tells a caller at once to try again.
+func (r *Region) turnAway(ticket Ticket, why string) {
+	r.ready.Replies = append(r.ready.Replies, Reply{ticket, Outcome{Cause: wire.Unavailable, Body: []byte(why)}})
+}
+
+// Confirm replies, with nothing, once the region's present state is known to be durable and its own.
+func (r *Region) Confirm(ticket Ticket) { r.reply(ticket, nil, nil) }
+
+// Read carries out an edit that changes nothing. If its entity is not here, the reply is [wire.Unavailable].
+func (r *Region) Read(ticket Ticket, edit *wire.Edit) {
+	switch {
+	case !edit.Verb.Reads():
+		r.reply(ticket, nil, wire.Refuse(wire.Invalid, "verb %d is not a read", edit.Verb))
+	case r.vault[edit.Ref] != nil:
+		r.reply(ticket, nil, errOffline(edit.Ref))
+	case r.patch != nil && (edit.Verb == wire.GetBlock || r.patch.Has(edit.Ref)):
+		r.stirred = r.now
+		body, err := r.patch.Apply(edit)
+		r.reply(ticket, body, err)
+	default:
+		r.turnAway(ticket, "the entity is moving")
+		if trail := r.trails[edit.Ref]; trail.leadsOn(r.now) {
+			r.ready.Replies[len(r.ready.Replies)-1].Region = trail.to
+		}
+	}
+}
+
+// List replies with the document of every resident, or of every offline player, each on a line.
+func (r *Region) List(ticket Ticket) {
+	var body []byte
+	add := func(document []byte) { body = append(append(body, document...), '\n') }
+	if r.patch == nil {
+		err := r.offlineDocuments(add)
+		r.reply(ticket, body, err)
+		return
+	}
+	r.patch.Documents(add)
+	r.reply(ticket, body, nil)
+}
+
+// Export replies with the region's lines of an export, for [ExportedLines]. The region should be settled.
+func (r *Region) Export(ticket Ticket) {
+	var body wire.Writer
+	add := func(line wire.Line) {
+		body.Bytes(line.Key)
+		body.Bytes(line.JSON)
+	}
+	r.patch.Export(add)
+	r.eachWaiting(func(p *post) {
+		if p.ofGame() {
+			add(r.world.ExportParcel(p.Parcel))
+		}
+	})
+	r.reply(ticket, body, nil)
+}
+
+// ExportedLines reads the reply to [Region.Export]. The lines are parts of body.
+func ExportedLines(body []byte) (lines []wire.Line, err error) {
+	r := wire.Reader{Rest: body}
+	for len(r.Rest) > 0 {
+		lines = append(lines, wire.Line{Key: r.Bytes(), JSON: r.Bytes()})
+	}
+	return lines, r.Err
+}

@@ -1,0 +1,149 @@
+package shard
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// RecordVersion is the version of the records in a region's log.
+//
+// A record is the version, a byte of flags, the commit's sequence number, the region's tick, any number of rows, and
+// an XXH3 checksum of all that and of the region's key. A row is a key and either a value or a mark that it is gone.
+const RecordVersion = 1
+
+const (
+	flagSnapshot  = 1 << iota // the record holds every row
+	flagTransient             // its rows hold transient data, which is current only while it is the last record
+)
+
+// The first byte of a row's key says what the row is. Lower-case letters belong to the patch.
+const (
+	rowChannel = 'C' // by peer: the last number acknowledged, the last sent, and the cursor
+	rowFigures = 'F' // a sleeping region's part of the world's figures
+	rowLedger  = 'L' // by order key: what the order was, and its outcome
+	rowOutbox  = 'O' // by peer and number: a post. Those that a channel row acknowledges are dead
+	rowPlayer  = 'P' // by UUID: an offline player
+	rowWaiting = 'W' // by serial: a post in the mailroom
+)
+
+func channelKey(peer region.Key) wire.Writer {
+	key := wire.Writer{rowChannel}
+	key.Key(peer)
+	return key
+}
+
+// outboxKey and waitingKey sort by number.
+func outboxKey(peer region.Key, number uint64) []byte {
+	key := channelKey(peer)
+	key[0] = rowOutbox
+	return binary.BigEndian.AppendUint64(key, number)
+}
+
+func waitingKey(serial uint64) []byte {
+	return binary.BigEndian.AppendUint64([]byte{rowWaiting}, serial)
+}
+
+func ledgerKey(key OrderKey) []byte { return append([]byte{rowLedger}, key[:]...) }
+func playerKey(ref ecs.Ref) []byte  { return append([]byte{rowPlayer}, ref[:]...) }
+
+// rows is a list of rows, encoded.
+type rows struct {
+	data, scratch wire.Writer
+}
+
+func (w *rows) set(key, value []byte) {
+	w.data.Bytes(key)
+	w.data.Bool(value != nil)
+	if value != nil {
+		w.data.Bytes(value)
+	}
+}
+
+func (w *rows) drop(key []byte) { w.set(key, nil) }
+
+func (w *rows) put(key []byte, encode func(*wire.Writer)) {
+	w.scratch = w.scratch[:0]
+	encode(&w.scratch)
+	w.set(key, w.scratch)
+}
+
+type recordHeader struct {
+	flags byte
+	seq   uint64
+	tick  int64
+}
+
+func checksum(key region.Key, body []byte) uint64 {
+	return xxh3.HashSeed(body, xxh3.HashString(key.String()))
+}
+
+func encodeRecord(key region.Key, header recordHeader, rows []byte) []byte {
+	w := append(make(wire.Writer, 0, len(rows)+32), RecordVersion, header.flags)
+	w.Uint(header.seq)
+	w.Int(header.tick)
+	w = append(w, rows...)
+	w.Fixed(checksum(key, w))
+	return w
+}
+
+// image is a region's log, folded: the last value of every row.
+type image struct {
+	recordHeader
+	rows map[string][]byte
+	// snapshotSize and logSize are the bytes in the snapshot, and in the records after it.
+	snapshotSize, logSize int
+}
+
+// fold reads a log whose last commit is seq. Its rows are parts of the records.
+func fold(key region.Key, seq uint64, records [][]byte) (*image, error) {
+	m := &image{rows: map[string][]byte{}}
+	for i, record := range records {
+		if err := m.apply(key, record); err != nil {
+			return nil, fmt.Errorf("region %s: stored record %d of %d %w", key, i+1, len(records), err)
+		}
+	}
+	if m.seq != seq {
+		return nil, fmt.Errorf("region %s: its stored log ends at commit %d, not %d", key, m.seq, seq)
+	}
+	return m, nil
+}
+
+func (m *image) apply(key region.Key, record []byte) error {
+	if len(record) > 0 && record[0] > RecordVersion {
+		return fmt.Errorf("is damaged or from a newer build: it has format version %d, and this build reads up to %d",
+			record[0], RecordVersion)
+	}
+	end := len(record) - 8
+	if end < 1 || binary.LittleEndian.Uint64(record[end:]) != checksum(key, record[:end]) {
+		return errors.New("is damaged: its checksum does not match")
+	}
+	r := wire.Reader{Rest: record[1:end]}
+	header := recordHeader{r.Byte(), r.Uint(), r.Int()}
+	switch {
+	case header.flags&flagSnapshot != 0:
+		clear(m.rows)
+		m.snapshotSize, m.logSize = len(record), 0
+	case header.seq != m.seq+1:
+		return fmt.Errorf("is commit %d, where %d should be", header.seq, m.seq+1)
+	default:
+		m.logSize += len(record)
+	}
+	for m.recordHeader = header; len(r.Rest) > 0; {
+		if name := r.Text(); r.Bool() {
+			m.rows[name] = r.Bytes()
+		} else {
+			delete(m.rows, name)
+		}
+	}
+	if _, unnamed := m.rows[""]; unnamed || r.Err != nil {
+		return fmt.Errorf("is damaged: %w", wire.ErrMalformed)
+	}
+	return nil
+}

@@ -1,0 +1,269 @@
+package shard
+
+import (
+	"time"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+const (
+	// maxLag is how many ticks a region catches up on. Further behind, it skips ahead.
+	maxLag = 5
+	// maxBacklog bounds the bytes in a region's outbox, and those that it has received and not committed.
+	maxBacklog = 64 << 20
+	// maxWaiting bounds the parcels that a region holds for later.
+	maxWaiting = 1 << 20
+	// sleepAfter is how long an idle region stays loaded. It must outlast [InquiryLimit].
+	sleepAfter = 10 * time.Second
+)
+
+// Config is what a region needs besides its stored log.
+type Config struct {
+	Game *world.Game
+	// World returns a world by name, or nil if the cluster has none of that name.
+	World func(name string) *world.World
+	// NetworkID returns a network id that has never been used.
+	NetworkID func() uint64
+	// Sample, if set, is called for each crossing that no caller caused, and returns a trace for it or "".
+	Sample func() string
+}
+
+// Region is one region under the real-time clock. One goroutine at a time may use it.
+type Region struct {
+	config Config
+	key    region.Key
+	world  *world.World // nil in the cluster's own homes, as is patch
+	patch  *world.Patch
+
+	clock Clock
+	tick  int64 // the last tick that has run
+	now   time.Time
+	// loaded is when this owner took the region. What happened before it left no trails.
+	loaded time.Time
+	// stirred is when anything last reached, left or happened in the region.
+	stirred time.Time
+	// activity counts the parcels of the game that the region has routed. A pause is complete when no count moves.
+	activity uint64
+
+	saver
+	mailroom
+	channels map[region.Key]*channel
+	// busy holds the channels that have something to send, to commit or to hear back about.
+	busy    []*channel
+	backlog int // bytes in the outbox
+	trails  map[ecs.Ref]trail
+	// followed holds the residents that were looked up from afar, and until when their moves are reported.
+	followed map[ecs.Ref]time.Time
+	ledger   map[OrderKey]*entry
+	vault    map[ecs.Ref]*offline
+
+	// changed is set when the patch may show its neighbours something new.
+	changed bool
+	greeted bool
+	swept   time.Time
+	ready   Ready
+}
+
+// Ticket is the caller's own name for a request, which the [Reply] repeats.
+type Ticket uint64
+
+// Ready is the work that a region has for its caller.
+type Ready struct {
+	// Commit is to be stored, or Check confirmed, repeating until storage answers. Then call [Region.Committed].
+	// Nothing more is to be stored until then. If storage refuses, drop the region and load it again.
+	Commit *Commit
+	Check  *Check
+	// Envelopes and Replies may be sent now, and may be lost.
+	Envelopes []Envelope
+	Replies   []Reply
+	// Searches each want a call of [Region.Located]. One that gets none is repeated.
+	Searches []Search
+	// Arrived lists followed entities that have come here, for the directory.
+	Arrived []wire.Identity
+	Spans   []Span
+	Faults  []error
+	// Ticked, Skipped and Migrations count what happened since the last Ready.
+	Ticked, Skipped, Migrations int64
+	// Behind is set when another tick is due already.
+	Behind bool
+	// WentBack, unless empty, is the proof that storage has lost commits.
+	WentBack string
+	// Done is set once the region's last commit is durable. It takes no more input.
+	Done bool
+}
+
+// Span is a finished step of a traced request or crossing.
+type Span struct {
+	Name, Trace string
+	Start       time.Time
+}
+
+func newRegion(config Config, key region.Key, now time.Time) *Region {
+	r := &Region{
+		config: config, key: key, now: now, loaded: now, stirred: now, swept: now,
+		channels: map[region.Key]*channel{}, trails: map[ecs.Ref]trail{}, followed: map[ecs.Ref]time.Time{},
+		ledger: map[OrderKey]*entry{}, vault: map[ecs.Ref]*offline{},
+	}
+	r.lost, r.metaSums = map[ecs.Ref]*search{}, map[ecs.Ref]uint64{}
+	if key.World != "" {
+		r.world = config.World(key.World)
+		r.patch = r.world.NewPatch(key.ID, world.PatchConfig{
+			NetworkID: config.NetworkID, World: config.World, Durable: true,
+		})
+	}
+	return r
+}
+
+// Patch returns the region's contents, for reading only. It is nil in the cluster's own homes.
+func (r *Region) Patch() *world.Patch { return r.patch }
+
+// Advance tells the region the time, and runs one tick if one is due. Call it at each tick, and at least ten times a
+// second. The other inputs happen at the time last given here or to [Region.SetTime].
+func (r *Region) Advance(now time.Time, clock Clock) {
+	r.now = now
+	if r.closing != 0 {
+		return
+	}
+	clock = clock.At(now)
+	if clock.Version != r.clock.Version || clock.Hold != r.clock.Hold {
+		r.reconsider()
+	}
+	r.clock = clock
+	if r.patch != nil {
+		r.runDueTick()
+	}
+	r.repeatSearches()
+	r.wantCommit = r.wantCommit || r.unacknowledged > 0
+	if now.Sub(r.swept) >= time.Second {
+		r.swept = now
+		r.forgetTrails()
+		r.forgetOrders()
+		r.sleepIfIdle()
+	}
+}
+
+// SetTime tells the region the time, and does nothing else.
+func (r *Region) SetTime(now time.Time) { r.now = now }
+
+func (r *Region) runDueTick() {
+	due := r.clock.Due(r.now)
+	if due <= r.tick {
+		return
+	}
+	r.route()
+	idle, wakeAt := r.patch.Idle()
+	if idle && len(r.later) == 0 && (wakeAt == 0 || wakeAt > due) {
+		r.setTick(due)
+		return
+	}
+	r.stirred = r.now
+	if r.backlog > maxBacklog || r.waiting > maxWaiting {
+		// Messages are still handled, or two full regions would wait for each other for ever.
+		r.handleMessages()
+		return
+	}
+	if lag := due - r.tick; lag > maxLag {
+		r.ready.Skipped += lag - 1
+		r.setTick(due - 1)
+	}
+	r.deliver()
+	r.tick++
+	r.patch.Tick(r.tick)
+	r.collect(cause{})
+	r.reconsider()
+	r.ready.Ticked++
+	r.ready.Behind = due > r.tick
+}
+
+func (r *Region) setTick(tick int64) {
+	r.tick = tick
+	r.patch.SetTick(tick)
+}
+
+// resting reports whether the world is paused and this region has reached the pause.
+func (r *Region) resting() bool { return r.clock.Paused && r.tick >= r.clock.Tick }
+
+// Ready returns what the inputs so far have made ready, and forgets it.
+func (r *Region) Ready() Ready {
+	if r.closing == 0 {
+		r.route()
+		for r.resting() && r.clock.Hold < HoldMessages && r.handleMessages() {
+			r.route()
+		}
+		r.showGhosts()
+	}
+	r.flush()
+	r.send()
+	if r.patch != nil {
+		r.ready.Faults = append(r.ready.Faults, r.patch.Faults()...)
+	}
+	ready := r.ready
+	r.ready = Ready{}
+	return ready
+}
+
+// Release stops the region and saves all of it, for another owner. Transient data is saved only for a handover.
+func (r *Region) Release(handover bool) {
+	if r.closing == 0 {
+		r.route()
+		r.closing, r.keepTransient = Released, handover
+	}
+}
+
+func (r *Region) sleepIfIdle() {
+	if r.patch == nil || r.now.Sub(r.stirred) < sleepAfter || r.waiting > 0 || len(r.busy) > 0 {
+		return
+	}
+	// World-wide state must be announced to nodes that join.
+	if r.patch.Shared() != nil {
+		return
+	}
+	soon := r.tick + int64(r.clock.Rate)*int64(sleepAfter/time.Second)
+	if idle, wakeAt := r.patch.Idle(); idle && (wakeAt == 0 || wakeAt > soon) {
+		r.closing, r.keepTransient = Asleep, true
+	}
+}
+
+// Activity returns a count that moves whenever the region's contents change other than by a tick.
+func (r *Region) Activity() uint64 { return r.activity }
+
+// Ticking reports whether the region is running ticks, and so is neither paused nor idle.
+func (r *Region) Ticking() bool {
+	if r.patch == nil || r.clock.Paused {
+		return false
+	}
+	idle, _ := r.patch.Idle()
+	return !idle
+}
+
+// Status is a region's account of itself.
+type Status struct {
+	Region   region.Key
+	Epoch    uint64
+	Tick     int64
+	Entities int
+	Outbox   int
+	// Clock is the version of the clock that the region follows.
+	Clock uint64
+	// Settled is set when the region is at a pause, has done all that the hold allows, and has saved it. The world is
+	// at rest if every region is settled twice running with the same Epoch and Activity.
+	Settled  bool
+	Activity uint64
+}
+
+// Status describes the region as the last [Region.Ready] left it.
+func (r *Region) Status() Status {
+	status := Status{Region: r.key, Epoch: r.fence.Epoch, Tick: r.tick, Clock: r.clock.Version, Activity: r.activity}
+	if r.patch != nil {
+		status.Entities = r.patch.Len()
+	}
+	status.Settled = r.resting() && r.closing == 0 && !r.unsavedMotion && !r.savingPatch && !r.searchingForGame()
+	for _, c := range r.busy {
+		status.Outbox += len(c.unacked)
+		status.Settled = status.Settled && c.settled()
+	}
+	return status
+}

@@ -1,0 +1,51 @@
+package shard
+
+import (
+	"bytes"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// Sleeper is what others need to know of a region that no node is running.
+type Sleeper struct {
+	// Figures is its part of the world's figures.
+	Figures []byte
+
+	key       region.Key
+	residents map[ecs.Ref]uint64
+	byNetwork map[uint64]ecs.Ref
+}
+
+// ReadSleeper reads the log of a region without taking it.
+func ReadSleeper(config Config, key region.Key, seq uint64, records [][]byte) (*Sleeper, error) {
+	stored, err := fold(key, seq, records)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sleeper{key: key, residents: map[ecs.Ref]uint64{}, byNetwork: map[uint64]ecs.Ref{}}
+	s.Figures = bytes.Clone(stored.rows[string(rune(rowFigures))])
+	for name, value := range stored.rows {
+		if id, ok := config.Game.RowIdentity([]byte(name), value); ok {
+			s.residents[id.Ref], s.byNetwork[id.NetworkID] = id.NetworkID, id.Ref
+		}
+	}
+	return s, nil
+}
+
+// Ask answers as [Region.Ask] does. The answer is confirmed if storage shows, after the inquiry began, that the region
+// has not been taken since it was read: nothing leaves a region for longer than an inquiry before it sleeps.
+func (s *Sleeper) Ask(subjects []wire.Identity) Answer {
+	answer := Answer{Region: s.key, Age: sleepAfter}
+	for i, id := range subjects {
+		if id.Ref.IsZero() {
+			id.Ref = s.byNetwork[id.NetworkID]
+		}
+		if networkID, ok := s.residents[id.Ref]; ok {
+			id.NetworkID = networkID
+			answer.Sightings = append(answer.Sightings, Sighting{Subject: i, Verdict: Resident, Identity: id})
+		}
+	}
+	return answer
+}
