@@ -1,0 +1,312 @@
+package actors
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/shard"
+)
+
+const (
+	// maxMailbox bounds the bytes that wait for one actor, counting messageSize for each message besides its payload.
+	// Past it, whatever a sender would repeat is dropped.
+	maxMailbox  = 64 << 20
+	messageSize = 512
+	// callerLife is how long a request that the region has not answered is remembered.
+	callerLife = 30 * time.Second
+)
+
+// The messages of a region's actor, besides *shard.Envelope.
+type (
+	pulse   struct{}
+	release struct{ handover bool }
+	// errand runs once the region is loaded. visit runs at once, and is given nil if it is not.
+	errand func(*shard.Region)
+	visit  func(*shard.Region)
+	// request is an errand that the region will reply to.
+	request struct {
+		start   func(*shard.Region, shard.Ticket)
+		respond func(shard.Outcome)
+	}
+	// loaded ends the taking of a region, and stored a commit or a check of it.
+	loaded struct {
+		region *shard.Region
+		err    error
+	}
+	stored struct {
+		region *shard.Region
+		err    error
+	}
+	// offered wraps a message that counts against maxMailbox.
+	offered struct {
+		message any
+		size    int64
+	}
+)
+
+// host is the actor that owns one region. Only the atomic fields, and those that never change, are used outside it.
+type host struct {
+	node  *Node
+	key   region.Key
+	world *servedWorld // nil in the cluster's own homes
+	pid   *actor.PID
+
+	queued  atomic.Int64
+	pulsed  atomic.Bool
+	spent   atomic.Int64 // nanoseconds of work since they were last reported
+	account atomic.Pointer[account]
+
+	// region is nil while it is being taken, and waiting then holds what has arrived for it.
+	region  *shard.Region
+	waiting []offered
+	// failure is why the region's stored log cannot be loaded.
+	failure error
+	// asleep is set when the region's last commit puts it to sleep.
+	asleep  bool
+	stopped bool
+
+	callers    map[shard.Ticket]caller
+	lastTicket shard.Ticket
+	tickTime   time.Duration // a moving average
+	accounted  uint64        // the region's activity when account was made
+	complained time.Time
+}
+
+type caller struct {
+	respond func(shard.Outcome)
+	since   time.Time
+}
+
+// account is what a region tells its node after each tick.
+type account struct {
+	entities, outbox int
+	figures, shared  []byte
+	stopped          bool
+}
+
+func spawnHost(n *Node, key region.Key) *host {
+	h := &host{node: n, key: key, world: n.worlds[key.World], callers: map[shard.Ticket]caller{}}
+	h.account.Store(&account{})
+	h.pid = n.mesh.System().Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return h }))
+	go h.take(0)
+	return h
+}
+
+// tell sends a message that must not be lost.
+func (h *host) tell(message any) { h.node.mesh.System().Root.Send(h.pid, message) }
+
+// offer sends a message unless the mailbox is full.
+func (h *host) offer(message any, size int) {
+	if h.queued.Load() < maxMailbox {
+		h.queued.Add(int64(size + messageSize))
+		h.tell(offered{message, int64(size + messageSize)})
+	}
+}
+
+// pulse has the region look at the clock, unless it is about to.
+func (h *host) pulse() {
+	if !h.pulsed.Swap(true) {
+		h.tell(pulse{})
+	}
+}
+
+func (h *host) clock() shard.Clock {
+	if h.world == nil {
+		return shard.Clock{Rate: 1}
+	}
+	return h.world.currentClock()
+}
+
+// Receive implements actor.Actor. After a panic in the engine the region is loaded again under a new epoch, never
+// restarted empty.
+func (h *host) Receive(ctx actor.Context) {
+	if h.stopped || h.node.life.Err() != nil {
+		return
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			h.node.log.Error("a region failed, and will be loaded again", "region", h.key.String(),
+				"panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
+			h.reload(time.Second)
+		}
+	}()
+	start := time.Now()
+	if h.region != nil {
+		h.region.SetTime(start)
+	}
+	h.handle(ctx.Message(), start)
+	if h.region != nil {
+		h.act(h.region.Ready(), start)
+		h.spent.Add(int64(time.Since(start)))
+	}
+}
+
+func (h *host) handle(message any, now time.Time) {
+	switch m := message.(type) {
+	case pulse:
+		h.pulsed.Store(false)
+		h.advance(now)
+	case offered:
+		h.takeOffer(m)
+	case visit:
+		m(h.region)
+	case release:
+		if h.region != nil {
+			h.region.Release(m.handover)
+		}
+	case loaded:
+		h.takeLoaded(m)
+	case stored:
+		h.takeStored(m)
+	}
+}
+
+func (h *host) advance(now time.Time) {
+	if h.region == nil {
+		return
+	}
+	if h.world != nil {
+		h.region.Patch().Hear(h.world.news.latest())
+	}
+	h.region.Advance(now, h.clock())
+	maps.DeleteFunc(h.callers, func(_ shard.Ticket, c caller) bool { return now.Sub(c.since) > callerLife })
+}
+
+func (h *host) takeOffer(o offered) {
+	if h.region == nil && h.failure == nil {
+		h.waiting = append(h.waiting, o)
+		return
+	}
+	h.queued.Add(-o.size)
+	if h.region == nil {
+		if m, ok := o.message.(request); ok {
+			m.respond(shard.NewOutcome(h.key, nil, h.failure))
+		}
+		return
+	}
+	switch m := o.message.(type) {
+	case *shard.Envelope:
+		h.region.Receive(*m)
+	case errand:
+		m(h.region)
+	case request:
+		m.start(h.region, h.expect(m.respond))
+	}
+}
+
+// expect returns a ticket whose reply goes to respond.
+func (h *host) expect(respond func(shard.Outcome)) shard.Ticket {
+	h.lastTicket++
+	h.callers[h.lastTicket] = caller{respond, time.Now()}
+	return h.lastTicket
+}
+
+// act does the work that the region has made ready.
+func (h *host) act(ready shard.Ready, start time.Time) {
+	if ready.Ticked > 0 {
+		h.timeTick(start)
+	}
+	if ready.Commit != nil || ready.Check != nil {
+		h.asleep = ready.Commit != nil && ready.Commit.State == shard.Asleep
+		go h.store(h.region, ready.Commit, ready.Check)
+	}
+	for _, e := range ready.Envelopes {
+		h.node.send(e)
+	}
+	for _, reply := range ready.Replies {
+		if c, ok := h.callers[reply.Ticket]; ok {
+			delete(h.callers, reply.Ticket)
+			c.respond(reply.Outcome)
+		}
+	}
+	for _, search := range ready.Searches {
+		h.search(search)
+	}
+	for _, id := range ready.Arrived {
+		h.node.locator.remember(id, h.key)
+	}
+	h.report(&ready)
+	switch {
+	case ready.WentBack != "":
+		go h.node.halt(ready.WentBack)
+	case ready.Done:
+		h.stop()
+	case ready.Behind:
+		h.pulse()
+	}
+}
+
+func (h *host) search(search shard.Search) {
+	asker := h.region
+	h.node.locator.search(search, func(found shard.Finding) {
+		h.offer(errand(func(r *shard.Region) {
+			if r == asker {
+				r.Located(search, found)
+			}
+		}), 0)
+	})
+}
+
+// report passes on what operators and other regions should know.
+func (h *host) report(ready *shard.Ready) {
+	n := h.node
+	for _, span := range ready.Spans {
+		n.recordSpan(span, h.key)
+	}
+	for _, fault := range ready.Faults {
+		n.meters.faults.Add(context.Background(), 1)
+		n.log.Error("fault in a region", "region", h.key.String(), "error", fault)
+	}
+	if ready.Migrations > 0 {
+		n.meters.migrated(ready.Migrations)
+	}
+	if ready.Skipped > 0 {
+		n.meters.skipped.Add(context.Background(), ready.Skipped)
+		if time.Since(h.complained) > time.Minute {
+			h.complained = time.Now()
+			n.log.Warn("a region fell behind and skipped ahead", "region", h.key.String(), "ticks", ready.Skipped)
+		}
+	}
+	// A running region accounts for itself once a tick. One that does not tick does so when something has happened.
+	if activity := h.region.Activity(); ready.Ticked > 0 || ready.Check != nil || activity != h.accounted && !h.region.Ticking() {
+		status := h.region.Status()
+		a := &account{entities: status.Entities, outbox: status.Outbox}
+		if patch := h.region.Patch(); patch != nil {
+			a.figures, a.shared = patch.Figures(), patch.Shared()
+		}
+		h.account.Store(a)
+		h.accounted = activity
+	}
+}
+
+// drop lets go of the region, and tells those who wait for it to try again.
+func (h *host) drop() {
+	moving := shard.NewOutcome(region.Key{}, nil, wire.Refuse(wire.Unavailable, "region %s is moving", h.key))
+	for _, c := range h.callers {
+		c.respond(moving)
+	}
+	for _, o := range h.waiting {
+		h.queued.Add(-o.size)
+		if m, ok := o.message.(request); ok {
+			m.respond(moving)
+		}
+	}
+	clear(h.callers)
+	h.region, h.waiting = nil, nil
+	h.account.Store(&account{})
+}
+
+func (h *host) stop() {
+	h.stopped = true
+	h.drop()
+	h.node.forget(h, h.asleep)
+	h.node.mesh.System().Root.Stop(h.pid)
+}

@@ -1,0 +1,243 @@
+package actors
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/shard"
+)
+
+const (
+	envelopeListener = "envelopes"
+
+	// drainLimit is how long a stopping node waits for the plan to take its regions away.
+	drainLimit = 10 * time.Second
+	// planLag is how long a region that has gone to sleep may still be in the plan.
+	planLag = 5 * time.Second
+	// idlePulse is the longest that a region goes without hearing the time.
+	idlePulse = 50 * time.Millisecond
+	// maxParked bounds the bytes of envelopes that wait for a newer plan.
+	maxParked = 16 << 20
+)
+
+// hosting is the set of region actors on a node.
+type hosting struct {
+	mu    sync.Mutex
+	hosts map[region.Key]*host
+	// slept holds when regions went to sleep here, so that a plan which still lists them does not wake them.
+	slept map[region.Key]time.Time
+	// closed is set once the node starts no more regions.
+	closed bool
+	// parked holds envelopes that the plan gave no place to go. They would be resent anyway, but later.
+	parked     []shard.Envelope
+	parkedSize int
+}
+
+// hosted returns the node's regions in one world, or in all.
+func (n *Node) hosted(world string, all bool) []*host {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	hosts := make([]*host, 0, len(n.hosts))
+	for key, h := range n.hosts {
+		if all || key.World == world {
+			hosts = append(hosts, h)
+		}
+	}
+	return hosts
+}
+
+func (n *Node) serves(key region.Key) bool { return key.World == "" || n.worlds[key.World] != nil }
+
+func (n *Node) planned(key region.Key) bool {
+	owner, ok := n.members.View().Owner(key)
+	return ok && owner.ID == n.id
+}
+
+// wants reports whether the node should be running a region.
+func (n *Node) wants(key region.Key) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return !n.closed && n.life.Err() == nil && n.planned(key)
+}
+
+// host returns a region's actor, starting it if the plan gives the region to this node. Otherwise it returns nil.
+func (n *Node) host(key region.Key) *host {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.hosts[key] == nil && !n.closed && n.serves(key) && n.planned(key) {
+		delete(n.slept, key)
+		n.hosts[key] = spawnHost(n, key)
+	}
+	return n.hosts[key]
+}
+
+// forget removes an actor that has stopped.
+func (n *Node) forget(h *host, asleep bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	delete(n.hosts, h.key)
+	if asleep {
+		n.slept[h.key] = time.Now()
+	}
+}
+
+// followPlan starts and releases regions as the plan says, and reports what they cost.
+func (n *Node) followPlan() {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for reported := time.Now(); ; {
+		n.reconcile()
+		select {
+		case <-n.life.Done():
+			return
+		case <-n.members.Changed():
+			n.reconcile()
+			n.unpark()
+		case now := <-ticker.C:
+			costs := map[region.Key]time.Duration{}
+			for _, h := range n.hosted("", true) {
+				costs[h.key] = time.Duration(float64(h.spent.Swap(0)) / now.Sub(reported).Seconds())
+			}
+			n.members.Report(costs)
+			n.meters.sample(costs, now.Sub(reported))
+			reported = now
+		}
+	}
+}
+
+func (n *Node) reconcile() {
+	n.mu.Lock()
+	maps.DeleteFunc(n.slept, func(_ region.Key, when time.Time) bool { return time.Since(when) > planLag })
+	slept := maps.Clone(n.slept)
+	n.mu.Unlock()
+	for _, key := range n.members.View().Regions(n.config.Name) {
+		if _, asleep := slept[key]; !asleep {
+			n.host(key)
+		}
+	}
+	for _, h := range n.hosted("", true) {
+		if !n.planned(h.key) {
+			h.tell(release{handover: true})
+		}
+	}
+}
+
+// releaseAll has every region save itself and stop.
+func (n *Node) releaseAll() {
+	n.mu.Lock()
+	n.closed = true
+	n.mu.Unlock()
+	for _, h := range n.hosted("", true) {
+		h.tell(release{handover: !n.planned(h.key)})
+	}
+}
+
+func (n *Node) stopHosts() {
+	n.mu.Lock()
+	n.closed = true
+	n.mu.Unlock()
+	for _, h := range n.hosted("", true) {
+		_ = n.mesh.System().Root.StopFuture(h.pid).Wait() // It can only time out, and the node has ended either way.
+	}
+}
+
+// awake lists the regions that must run: the cluster's homes, and those that are not asleep or have a timer coming.
+func (n *Node) awake(ctx context.Context) ([]region.Key, error) {
+	stored, err := n.config.Storage.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var keys []region.Key
+	for home := range region.Homes {
+		keys = append(keys, region.Key{ID: region.Home(home)})
+	}
+	soon := time.Now().Add(2 * time.Second)
+	for _, info := range stored {
+		w := n.worlds[info.Fence.Region.World]
+		if w != nil && (info.State != shard.Asleep || info.WakeAt != 0 && info.WakeAt <= w.currentClock().Due(soon)) {
+			keys = append(keys, info.Fence.Region)
+		}
+	}
+	n.countSleepers(ctx, stored)
+	return keys, nil
+}
+
+func (n *Node) regionWidth(name string) int {
+	if w := n.World(name); w != nil {
+		return w.Spec().RegionChunks * ecs.ChunkSize
+	}
+	return 0
+}
+
+// pulse tells a world's regions the time, at each tick. The cluster's own homes have no world.
+func (n *Node) pulse(name string, w *servedWorld) {
+	for wait := time.Duration(0); sleep(n.life, wait); {
+		hosts := n.hosted(name, false)
+		if wait = idlePulse; w != nil {
+			n.announce(w, hosts)
+			now := time.Now()
+			if clock := w.currentClock().At(now); !clock.Paused {
+				wait = min(wait, clock.Time(clock.Due(now)+1).Sub(now))
+			}
+		}
+		for _, h := range hosts {
+			h.pulse()
+		}
+	}
+}
+
+// send takes an envelope to the node that the plan names. It may be lost.
+func (n *Node) send(e shard.Envelope) {
+	switch owner, ok := n.members.View().Owner(e.To); {
+	case !ok:
+		n.members.Want(e.To)
+		n.park(e)
+	case owner.ID == n.id:
+		n.deliver(e)
+	default:
+		n.mesh.Send(owner.Address, envelopeListener, e.Encode())
+	}
+}
+
+func (n *Node) receiveEnvelope(from string, payload []byte) {
+	e, err := shard.DecodeEnvelope(payload)
+	if err != nil {
+		n.log.Warn("dropped an envelope", "from", from, "error", err)
+		return
+	}
+	n.deliver(e)
+}
+
+func (n *Node) deliver(e shard.Envelope) {
+	if h := n.host(e.To); h != nil {
+		h.offer(&e, len(e.Posts)+len(e.Ghosts))
+	} else {
+		n.park(e)
+	}
+}
+
+func (n *Node) park(e shard.Envelope) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.parkedSize < maxParked {
+		n.parked, n.parkedSize = append(n.parked, e), n.parkedSize+len(e.Posts)+len(e.Ghosts)+messageSize
+	}
+}
+
+// unpark sends on what was waiting for a new plan, and what may have gone to a region's former owner.
+func (n *Node) unpark() {
+	n.mu.Lock()
+	parked := n.parked
+	n.parked, n.parkedSize = nil, 0
+	n.mu.Unlock()
+	for _, e := range parked {
+		n.send(e)
+	}
+	for _, h := range n.hosted("", true) {
+		h.offer(errand(func(r *shard.Region) { r.Resend() }), 0)
+	}
+}

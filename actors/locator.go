@@ -1,0 +1,176 @@
+package actors
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/shard"
+)
+
+const (
+	// cacheLife is how long a node trusts where it last saw an entity, and maxCached how many it remembers.
+	cacheLife = time.Second
+	maxCached = 1 << 18
+	// maxLookups bounds the reads of the directory in progress. Beyond it, asking the nodes in a batch is cheaper.
+	maxLookups = 16
+)
+
+// locator finds entities: from the node's cache, then the directory, then by asking every node.
+type locator struct {
+	node *Node
+	// quick asks the nodes where entities are. thorough takes those that nobody has, and proves them absent.
+	quick, thorough *batcher
+	lookups         chan struct{}
+	sleepers        sleepers
+
+	mu     sync.Mutex
+	places map[ecs.Ref]place
+	// refs never goes stale, because a network id is never reused.
+	refs map[uint64]ecs.Ref
+}
+
+type place struct {
+	region region.Key
+	seen   time.Time
+}
+
+func newLocator(n *Node) *locator {
+	l := &locator{
+		node: n, lookups: make(chan struct{}, maxLookups), places: map[ecs.Ref]place{}, refs: map[uint64]ecs.Ref{},
+	}
+	l.quick, l.thorough = newBatcher(), newBatcher()
+	return l
+}
+
+func (l *locator) run() {
+	// Several of each run at once, so that one which waits for a dead node does not hold up the rest.
+	for range 8 {
+		l.node.work.Go(func() { l.quick.serve(l.node.life, l.lookAround) })
+	}
+	for range 2 {
+		l.node.work.Go(func() { l.thorough.serve(l.node.life, l.proveAbsent) })
+	}
+}
+
+// remember notes where an entity is, for this node and for the others.
+func (l *locator) remember(id wire.Identity, at region.Key) {
+	l.cache(id, at)
+	l.node.directory.Note(id, at)
+}
+
+func (l *locator) cache(id wire.Identity, at region.Key) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.places) >= maxCached || len(l.refs) >= maxCached {
+		clear(l.places)
+		clear(l.refs)
+	}
+	l.places[id.Ref] = place{at, time.Now()}
+	if id.NetworkID != 0 {
+		l.refs[id.NetworkID] = id.Ref
+	}
+}
+
+func (l *locator) cached(ref ecs.Ref) (region.Key, bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	p := l.places[ref]
+	return p.region, time.Since(p.seen) < cacheLife
+}
+
+// search answers a region's search, without blocking.
+func (l *locator) search(search shard.Search, answer func(shard.Finding)) {
+	id, start := wire.Identity{Ref: search.Ref}, time.Now()
+	done := func(found shard.Finding) {
+		if search.Trace != "" {
+			l.node.recordSpan(shard.Span{Name: "directory lookup", Trace: search.Trace, Start: start}, found.Region)
+		}
+		answer(found)
+	}
+	if search.Fresh {
+		l.quick.add(question{id, done})
+		return
+	}
+	if at, ok := l.cached(search.Ref); ok {
+		done(shard.Finding{Verdict: shard.Resident, Region: at, Identity: id})
+		return
+	}
+	select {
+	case l.lookups <- struct{}{}:
+		go func() {
+			defer func() { <-l.lookups }()
+			if at, ok := l.lookUp(search.Ref); ok {
+				done(shard.Finding{Verdict: shard.Resident, Region: at, Identity: id})
+			} else {
+				l.quick.add(question{id, done})
+			}
+		}()
+	default:
+		l.quick.add(question{id, done})
+	}
+}
+
+// lookUp reads the directory, unless NATS seems to be away.
+func (l *locator) lookUp(ref ecs.Ref) (at region.Key, ok bool) {
+	n := l.node
+	if n.members.Fresh() {
+		at, ok = n.directory.Region(n.life, ref)
+	}
+	// Anyone with access to NATS can write the directory, and an entry may outlive its world.
+	if ok = ok && n.serves(at); ok {
+		l.cache(wire.Identity{Ref: ref}, at)
+	}
+	n.meters.lookedUp(ok)
+	return at, ok
+}
+
+// await makes a search, or asks the nodes for a network id, and waits for the finding. It is Unsure if ctx ends first.
+func (l *locator) await(ctx context.Context, id wire.Identity, fresh bool) shard.Finding {
+	found := make(chan shard.Finding, 1)
+	answer := func(f shard.Finding) { found <- f }
+	if id.Ref.IsZero() {
+		l.quick.add(question{id, answer})
+	} else {
+		l.search(shard.Search{Ref: id.Ref, Fresh: fresh, Trace: l.node.traceOf(ctx)}, answer)
+	}
+	select {
+	case f := <-found:
+		return f
+	case <-ctx.Done():
+	case <-l.node.life.Done():
+	}
+	return shard.Finding{}
+}
+
+// resolve returns the UUID of an entity that is named by either id.
+func (l *locator) resolve(ctx context.Context, id wire.Identity) (ecs.Ref, error) {
+	if !id.Ref.IsZero() {
+		return id.Ref, nil
+	}
+	l.mu.Lock()
+	ref, ok := l.refs[id.NetworkID]
+	l.mu.Unlock()
+	if !ok && l.node.members.Fresh() {
+		ref, ok = l.node.directory.Ref(ctx, id.NetworkID)
+		l.node.meters.lookedUp(ok)
+	}
+	for r := (retry{}); !ok; {
+		switch found := l.await(ctx, id, true); {
+		case found.Verdict == shard.Absent && id.NetworkID == 0:
+			return ref, wire.Refuse(wire.Absent, "there is no entity %s", id.Ref)
+		case found.Verdict == shard.Absent:
+			return ref, wire.Refuse(wire.Absent, "there is no entity with network id %d", id.NetworkID)
+		case found.Verdict != shard.Unsure:
+			ref, ok = found.Ref, true
+		case !r.again(ctx, l.node):
+			return ref, errUnsure
+		}
+	}
+	return ref, nil
+}
+
+var errUnsure = wire.Refuse(wire.Unavailable, "the entity was not found, but not every region has answered")

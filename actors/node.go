@@ -1,0 +1,202 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/nats-io/nats.go"
+
+	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/mesh"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// Config describes one node of a cluster under the real-time clock. The caller closes what it opened, after the node.
+type Config struct {
+	Name, Cluster string
+	Game          *world.Game
+	Worlds        []World
+	Areas         []cluster.Area
+
+	Storage   cluster.Storage
+	NATS      *nats.Conn
+	Mesh      mesh.Config
+	Telemetry *cluster.Telemetry
+	Log       *slog.Logger
+}
+
+// World is a world to host, and what it holds when it is new.
+type World struct {
+	World *world.World
+	// Digest stands for what Populate yields, so that two different files never each populate a part.
+	Digest   string
+	Populate func(func(wire.Parcel)) error
+}
+
+// Node is one member of a cluster. Its methods are safe for concurrent use, and answer for the whole cluster. Those
+// that take a context keep trying until it ends, and fail with a [wire.Refusal].
+type Node struct {
+	config Config
+	id     string
+	log    *slog.Logger
+	shard  shard.Config
+	worlds map[string]*servedWorld
+
+	mesh      *mesh.Mesh
+	members   *cluster.Membership
+	directory *cluster.Directory
+	meters    *meters
+
+	hosting
+	calls   calls
+	locator *locator
+	ids     idLease
+
+	// life ends when the node does, and work holds the goroutines that watch it.
+	life     context.Context
+	end      context.CancelFunc
+	work     sync.WaitGroup
+	draining atomic.Bool
+	killOnce sync.Once
+}
+
+// Start populates the worlds that are new, and joins the cluster. It waits for storage and NATS until ctx ends.
+func Start(ctx context.Context, config Config) (_ *Node, err error) {
+	n := &Node{config: config, id: uuid.NewString(), log: config.Log.With("node", config.Name)}
+	n.life, n.end = context.WithCancel(context.Background())
+	defer func() {
+		if err != nil {
+			n.Kill()
+		}
+	}()
+	n.shard = shard.Config{Game: config.Game, World: n.World, NetworkID: n.nextNetworkID, Sample: n.sampleCrossing}
+	n.hosts, n.slept = map[region.Key]*host{}, map[region.Key]time.Time{}
+	n.locator = newLocator(n)
+	if n.meters, err = newMeters(n); err != nil {
+		return nil, err
+	}
+	config.Mesh.Cluster, config.Mesh.Log = config.Cluster, n.log
+	if n.mesh, err = mesh.Start(config.Mesh); err != nil {
+		return nil, err
+	}
+	stop := context.AfterFunc(ctx, n.end)
+	defer stop()
+	if err := n.openWorlds(); err != nil {
+		return nil, err
+	}
+	n.directory = cluster.OpenDirectory(config.NATS, config.Cluster, n.log)
+	n.members, err = cluster.Join(ctx, config.NATS, cluster.JoinConfig{
+		Cluster: config.Cluster, Awake: n.awake, RegionWidth: n.regionWidth, Log: n.log,
+		Self: cluster.Member{Name: config.Name, ID: n.id, Address: n.mesh.Address(), Areas: config.Areas},
+	})
+	if err != nil {
+		return nil, fmt.Errorf("joining the cluster: %w", err)
+	}
+	n.run()
+	return n, nil
+}
+
+func (n *Node) run() {
+	n.mesh.Listen(envelopeListener, n.receiveEnvelope)
+	n.mesh.Listen(callListener, n.receiveCall)
+	n.mesh.Listen(replyListener, n.calls.receiveReply)
+	n.mesh.Listen(newsListener, n.receiveNews)
+	n.work.Go(n.followPlan)
+	n.work.Go(func() { n.pulse("", nil) })
+	for name, w := range n.worlds {
+		n.work.Go(func() { n.pulse(name, w) })
+		n.work.Go(func() { n.followClock(w) })
+	}
+	n.locator.run()
+}
+
+// Name returns the node's name.
+func (n *Node) Name() string { return n.config.Name }
+
+// Game returns the game that the node runs.
+func (n *Node) Game() *world.Game { return n.config.Game }
+
+// World returns a hosted world, or nil if there is none of that name.
+func (n *Node) World(name string) *world.World {
+	if w := n.worlds[name]; w != nil {
+		return w.World.World
+	}
+	return nil
+}
+
+// Ready returns nil while the node should be sent requests, and otherwise the reason why not.
+func (n *Node) Ready() error {
+	if n.draining.Load() || n.life.Err() != nil {
+		return errors.New("the node is stopping")
+	}
+	return n.members.Err()
+}
+
+// Done is closed when the node has stopped, or has been put out of the cluster for the reason that Ready gives.
+func (n *Node) Done() <-chan struct{} { return n.members.Done() }
+
+// Stop saves the node's regions and leaves the cluster. With handover it first has them moved to other nodes, if there
+// are any. It returns an error if ctx ends before all are saved; they then recover as after a crash.
+func (n *Node) Stop(ctx context.Context, handover bool) error {
+	defer n.Kill()
+	n.draining.Store(true)
+	if handover {
+		n.members.Drain()
+		patience, cancel := context.WithTimeout(ctx, drainLimit)
+		defer cancel()
+		for len(n.members.View().Regions(n.config.Name)) > 0 && n.members.Fresh() &&
+			!n.members.View().Last(n.config.Name) && sleep(patience, 5*time.Millisecond) {
+		}
+	}
+	n.releaseAll()
+	for len(n.hosted("", true)) > 0 {
+		if !sleep(ctx, 5*time.Millisecond) {
+			return fmt.Errorf("%d regions could not be saved, and will recover from their last commits", len(n.hosted("", true)))
+		}
+	}
+	flush, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	n.mesh.Flush(flush)
+	n.members.Leave()
+	return nil
+}
+
+// Kill ends the node at once and saves nothing, as a crash would.
+func (n *Node) Kill() {
+	n.killOnce.Do(func() {
+		n.end()
+		if n.mesh == nil {
+			return
+		}
+		n.stopHosts()
+		n.mesh.Close()
+		if n.members != nil {
+			n.members.Leave()
+		}
+		if n.directory != nil {
+			n.directory.Close()
+		}
+		n.work.Wait()
+	})
+}
+
+// sleep waits for d, and reports whether ctx is still alive.
+func sleep(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}

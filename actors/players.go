@@ -1,0 +1,52 @@
+package actors
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/shard"
+)
+
+// StorePlayer keeps an entity document, which must have a UUID, as an offline player. It is refused as [wire.Exists]
+// if that UUID is in a world, or, without replace, is an offline player already.
+func (n *Node) StorePlayer(ctx context.Context, once Once, document []byte, replace bool) error {
+	holder, _, err := n.config.Game.Components().DecodeDocument(document)
+	switch {
+	case err != nil:
+		return wire.Refuse(wire.Invalid, "%v", err)
+	case holder.Ref.IsZero():
+		return wire.Refuse(wire.Invalid, "a player needs a UUID")
+	}
+	order := shard.Order{Task: shard.TaskStorePlayer, Edit: wire.Edit{Ref: holder.Ref, Body: document}}
+	if replace {
+		order.Task = shard.TaskReplacePlayer
+	}
+	_, err = n.submit(ctx, once, order)
+	return err
+}
+
+// Player returns the document of an offline player, with no Region.
+func (n *Node) Player(ctx context.Context, ref ecs.Ref) (Result, error) {
+	outcome := n.callRegion(ctx, methodReadPlayer, shard.HomeOf(ref), ref[:])
+	if err := outcome.Err(); err != nil {
+		return Result{}, err
+	}
+	return Result{JSON: outcome.Body}, nil
+}
+
+// OfflinePlayers calls visit with the document of every offline player.
+func (n *Node) OfflinePlayers(ctx context.Context, visit func(document []byte)) error {
+	for home := range region.Homes {
+		outcome := n.callRegion(ctx, methodList, region.Key{ID: region.Home(home)}, nil)
+		if err := outcome.Err(); err != nil {
+			return err
+		}
+		for line := range bytes.Lines(outcome.Body) {
+			visit(line[:len(line)-1])
+		}
+	}
+	return nil
+}

@@ -1,0 +1,165 @@
+package actors
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// statusLimit is how long a node is given to describe itself.
+const statusLimit = time.Second
+
+// Status describes a running cluster. It is the reply of GET /v1/cluster.
+type Status struct {
+	Nodes  []NodeStatus
+	Worlds []WorldStatus
+	// Regions holds the regions of the map that are awake.
+	Regions []RegionStatus
+}
+
+// NodeStatus describes one member.
+type NodeStatus struct {
+	Name, Address    string
+	Areas            []cluster.Area `json:",omitempty"`
+	Leader, Draining bool
+	// Silent is set if the node did not answer. Its regions are then missing.
+	Silent            bool `json:",omitempty"`
+	Regions, Entities int
+	// Load is the time that its regions take, in seconds a second. TickSeconds is the tick of the slowest.
+	Load, TickSeconds   float64
+	MigrationsPerSecond float64
+}
+
+// WorldStatus describes one world.
+type WorldStatus struct {
+	Name     string
+	Tick     int64
+	TickRate int
+	Paused   bool
+	// Entities counts those in regions that are awake, with or without a position.
+	Entities    int
+	RegionWidth int
+	Bounds      *world.Bounds `json:",omitempty"`
+	Wrap        bool
+}
+
+// RegionStatus describes one region.
+type RegionStatus struct {
+	World, Region, Node string
+	Entities            int
+	Tick                int64
+	TickSeconds         float64
+	// Outbox counts the parcels that it has sent and not yet seen acknowledged.
+	Outbox int
+	// Area is the part of the map that it covers.
+	Area struct{ MinX, MinZ, MaxX, MaxZ int64 }
+	// Error says why it is stopped, if it is.
+	Error string `json:",omitempty"`
+}
+
+// statusQuestion asks a node about all of its regions, or tells it a world's clock and asks about that world's.
+type statusQuestion struct {
+	World string
+	Clock *shard.Clock
+}
+
+type nodeReport struct {
+	Regions             []regionReport
+	Load                float64
+	MigrationsPerSecond float64
+}
+
+type regionReport struct {
+	shard.Status
+	TickTime time.Duration
+	Error    string
+}
+
+func (r *nodeReport) regions() []regionReport {
+	if r == nil {
+		return nil
+	}
+	return r.Regions
+}
+
+func (n *Node) answerStatus(q statusQuestion) nodeReport {
+	w := n.worlds[q.World]
+	if w != nil && q.Clock != nil {
+		w.hear(*q.Clock)
+	}
+	hosts := n.hosted(q.World, q.Clock == nil)
+	for _, h := range hosts {
+		h.pulse()
+	}
+	report := nodeReport{Load: n.meters.load.get(), MigrationsPerSecond: n.meters.migrationRate.get()}
+	report.Regions = gather(hosts, statusLimit*3/4, func(h *host, r *shard.Region, give func(*regionReport)) {
+		switch {
+		case r != nil:
+			give(&regionReport{Status: r.Status(), TickTime: h.tickTime})
+		case h.failure != nil:
+			give(&regionReport{Status: shard.Status{Region: h.key}, Error: h.failure.Error()})
+		default:
+			give(nil)
+		}
+	})
+	if w != nil { // The next step of a paused world must see this one's figures.
+		n.announce(w, hosts)
+	}
+	return report
+}
+
+// Status asks every node to describe itself.
+func (n *Node) Status(ctx context.Context) Status {
+	status, entities := Status{Regions: []RegionStatus{}}, map[string]int{}
+	for member, report := range poll[nodeReport](ctx, n, statusLimit, methodStatus, statusQuestion{}) {
+		node := NodeStatus{
+			Name: member.Name, Address: member.Address, Areas: member.Areas, Draining: member.Draining,
+			Leader: member.Name == n.members.View().Leader, Silent: report == nil,
+		}
+		if report != nil {
+			node.Load, node.MigrationsPerSecond = report.Load, report.MigrationsPerSecond
+		}
+		for _, r := range report.regions() {
+			entities[r.Region.World] += r.Entities
+			node.Entities += r.Entities
+			node.TickSeconds = max(node.TickSeconds, r.TickTime.Seconds())
+			if !r.Region.ID.IsHome() || r.Error != "" {
+				node.Regions++
+				status.Regions = append(status.Regions, n.describeRegion(r, member.Name))
+			}
+		}
+		status.Nodes = append(status.Nodes, node)
+	}
+	for _, given := range n.config.Worlds {
+		spec := given.World.Spec()
+		clock := n.worlds[spec.Name].currentClock().At(time.Now())
+		status.Worlds = append(status.Worlds, WorldStatus{
+			Name: spec.Name, Tick: clock.Due(time.Now()), TickRate: clock.Rate, Paused: clock.Paused,
+			Entities: entities[spec.Name], RegionWidth: n.regionWidth(spec.Name), Bounds: spec.Bounds, Wrap: spec.Wrap,
+		})
+	}
+	slices.SortFunc(status.Nodes, func(a, b NodeStatus) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(status.Regions, func(a, b RegionStatus) int {
+		return cmp.Or(cmp.Compare(a.World, b.World), cmp.Compare(a.Area.MinZ, b.Area.MinZ), cmp.Compare(a.Area.MinX, b.Area.MinX))
+	})
+	return status
+}
+
+func (n *Node) describeRegion(r regionReport, node string) RegionStatus {
+	status := RegionStatus{
+		World: r.Region.World, Region: r.Region.ID.String(), Node: node, Entities: r.Entities, Tick: r.Tick,
+		TickSeconds: r.TickTime.Seconds(), Outbox: r.Outbox, Error: r.Error,
+	}
+	if !r.Region.ID.IsHome() {
+		x, z := r.Region.ID.Cell()
+		width, area := int64(n.regionWidth(r.Region.World)), &status.Area
+		area.MinX, area.MinZ = int64(x)*width, int64(z)*width
+		area.MaxX, area.MaxZ = area.MinX+width, area.MinZ+width
+	}
+	return status
+}

@@ -1,0 +1,156 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/shard"
+)
+
+const (
+	// handoverLimit is how long a region's next owner waits for a living one to release it.
+	handoverLimit = 3 * time.Second
+	// rereadAfter is how long a log that could not be loaded is left before it is tried again.
+	rereadAfter = 10 * time.Second
+)
+
+var errNotPlanned = errors.New("the plan no longer gives the region to this node")
+
+// take takes the region in storage after a delay, loads it, and tells the actor. It runs beside the actor.
+func (h *host) take(delay time.Duration) {
+	n := h.node
+	for deadline := time.Now().Add(delay); time.Now().Before(deadline) && n.wants(h.key); {
+		sleep(n.life, 20*time.Millisecond)
+	}
+	start := time.Now()
+	log, name, err := h.acquire()
+	var r *shard.Region
+	if err == nil {
+		r, err = shard.Load(n.shard, log.Fence, log.Seq, log.Records, time.Now(), h.clock())
+		if name != "" {
+			_, span := n.config.Telemetry.Tracer().Start(n.life, name, trace.WithTimestamp(start), regionAttribute(h.key))
+			span.End()
+		}
+	}
+	h.tell(loaded{r, err})
+}
+
+// acquire waits for the region's former owner to release it, or to be known dead. It also returns what to call this in
+// a trace.
+func (h *host) acquire() (log cluster.Stored, name string, err error) {
+	n, evict, since := h.node, "", time.Now()
+	for pause := 2 * time.Millisecond; n.wants(h.key); pause = min(2*pause, 25*time.Millisecond) {
+		if h.world != nil {
+			err = n.readClock(n.life, h.world)
+		}
+		if h.world == nil || err == nil {
+			log, err = n.config.Storage.Take(n.life, h.key, n.id, evict)
+		}
+		switch {
+		case err == nil, errors.Is(err, cluster.ErrDamaged):
+			return log, name, err
+		case !errors.Is(err, cluster.ErrOwned):
+			n.meters.trouble("taking a region", err)
+			sleep(n.life, 200*time.Millisecond)
+			since = time.Now()
+		case !n.members.Fresh(): // The plan that names this node may be one that others have left behind.
+			evict, since = "", time.Now()
+		case !n.members.View().Alive(log.Owner) || time.Since(since) > handoverLimit:
+			evict, name = log.Owner, "recovery"
+		default:
+			name = "handover"
+		}
+		sleep(n.life, pause)
+	}
+	return log, "", errNotPlanned
+}
+
+func (h *host) takeLoaded(m loaded) {
+	switch h.region, h.failure = m.region, nil; {
+	case errors.Is(m.err, errNotPlanned):
+		h.asleep = false
+		h.stop()
+		return
+	case m.err != nil:
+		h.failure = wire.Refuse(wire.Failed, "%v", m.err)
+		h.node.log.Error("a region is stopped, and its stored state is left as it is", "error", m.err)
+		h.account.Store(&account{stopped: true})
+		go h.take(rereadAfter)
+	case !h.node.wants(h.key):
+		h.region.Release(true)
+	}
+	waiting := h.waiting
+	h.waiting = nil
+	for _, o := range waiting {
+		h.takeOffer(o)
+	}
+}
+
+// store makes one commit or check, however long storage takes to answer, and tells the actor. It runs beside the actor.
+func (h *host) store(r *shard.Region, commit *shard.Commit, check *shard.Check) {
+	n, start := h.node, time.Now()
+	err := n.insist("saving a region", func() error {
+		if commit == nil {
+			return n.config.Storage.Check(n.life, check.Fence, check.Seq)
+		}
+		return n.config.Storage.Commit(n.life, commit)
+	})
+	if err == nil && commit != nil {
+		n.meters.commit.Record(context.Background(), time.Since(start).Seconds())
+	}
+	h.tell(stored{r, err})
+}
+
+func (h *host) takeStored(m stored) {
+	switch {
+	case m.region != h.region:
+	case m.err == nil:
+		h.region.Committed()
+	case errors.Is(m.err, cluster.ErrFenced):
+		h.node.log.Debug("a region was taken from this node, or storage restarted", "region", h.key.String())
+		h.reload(0)
+	default:
+		h.node.meters.trouble("saving a region", m.err)
+		h.reload(time.Second)
+	}
+}
+
+// reload drops the region, with whatever it has not committed, and takes it again if it is still this node's.
+func (h *host) reload(delay time.Duration) {
+	if h.region != nil {
+		h.drop()
+		go h.take(delay)
+	}
+}
+
+// insist repeats a storage operation until it succeeds, storage refuses it for good, or the node ends.
+func (n *Node) insist(what string, operation func() error) error {
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
+		err := operation()
+		if _, refused := errors.AsType[*wire.Refusal](err); err == nil || refused {
+			return err
+		}
+		for _, final := range []error{cluster.ErrFenced, cluster.ErrWentBack, cluster.ErrHalted, cluster.ErrDamaged, ErrDisagrees} {
+			if errors.Is(err, final) {
+				return err
+			}
+		}
+		if n.life.Err() == nil {
+			n.meters.trouble(what, err)
+		}
+		if !sleep(n.life, pause) {
+			return err
+		}
+	}
+}
+
+// halt acts on proof that storage has lost commits.
+func (n *Node) halt(proof string) {
+	n.log.Error("storage has lost acknowledged writes", "proof", proof)
+	_ = n.insist("halting storage", func() error { return n.config.Storage.Halt(n.life, proof) }) // insist logs it.
+}
