@@ -105,8 +105,7 @@ func createFileLayout(tx *bolt.Tx) error {
 		}
 	}
 	t := fileTx{tx}
-	return errors.Join(
-		t.setNumber(fileFormatKey, storageFormat), t.setNumber(fileGenerationKey, randomToken()), t.setNumber(fileIDsKey, 0))
+	return errors.Join(t.setNumber(fileFormatKey, storageFormat), t.setNumber(fileIDsKey, 0), t.newGeneration())
 }
 
 // guard runs code that touches the file, and says what its failure means. bbolt trusts the pages that it maps, so

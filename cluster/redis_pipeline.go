@@ -18,7 +18,7 @@ const (
 	redisSlowestRate = 8 << 20 // bytes a second
 	// redisReplicaTimeout is the part of a round trip that may go on waiting for replicas.
 	redisReplicaTimeout = time.Second
-	// redisBulkBytes is the size from which a call goes by a second connection, so that small ones do not queue behind it.
+	// redisBulkBytes is the size from which a call takes a second connection, to leave small ones a clear way.
 	redisBulkBytes = 64 << 10
 )
 
