@@ -63,7 +63,8 @@ func (r *Registry[P]) DecodeBinary(src []byte, s *Store[P], transient bool) erro
 		s.Clear()
 		return nil
 	}
-	in, known := &contents{touched: true}, r.table.Load()
+	known := r.table.Load()
+	in := &contents{cells: make([]cell, known.count), touched: true}
 	var previous []byte
 	for rest := src; len(rest) > 0; {
 		start, lifetime := len(src)-len(rest), Lifetime(rest[0])
@@ -186,10 +187,7 @@ func (r *Registry[P]) PutJSON(s *Store[P], name string, src []byte) error {
 	if err != nil {
 		return err
 	}
-	in := s.contents()
-	in.removeForeign(name)
-	i, _ := in.findForeign(name)
-	in.foreign, in.touched = slices.Insert(in.foreign, i, c), true
+	s.contents().putForeign(c)
 	return nil
 }
 

@@ -10,12 +10,12 @@ import (
 type Key[P, T any] struct {
 	id         int
 	definition *definition[T]
-	def        func(P) T
 }
 
 type definition[T any] struct {
 	Info
 	codec codec.Codec[T] // may be zero for a local key
+	def   any            // a func(P) T, which may be nil
 }
 
 // ID returns the key's index in a store. It depends on the order of registration, so it must not be stored or sent.
@@ -44,8 +44,8 @@ func (k Key[P, T]) create(s *Store[P], parent P) *T {
 		return v
 	}
 	c := &typedCell[T]{key: k.definition}
-	if k.def != nil {
-		c.value = k.def(parent)
+	if def := c.key.def.(func(P) T); def != nil {
+		c.value = def(parent)
 	} else if !c.key.codec.IsZero() {
 		c.value = c.key.codec.Default()
 	}

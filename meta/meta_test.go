@@ -191,6 +191,30 @@ func TestARefusalChangesNothing(t *testing.T) {
 	mentions(t, s.Validate(), "xp: must be at least 0")
 }
 
+func TestAStoreCanBeAFieldOfAnotherValue(t *testing.T) {
+	b := newBuild(false)
+	c := codec.Keyed("Meta", b.Codec())
+	s, got := b.filled(), new(store)
+	clone := c.Clone(s)
+	b.xp.Put(s, -1)
+	equal(t, string(c.AppendJSON(nil, &clone, nil)), `{"Meta":`+filledJSON+`}`)
+
+	_, err := c.DecodeBinary(c.AppendBinary(nil, s, nil), got)
+	equal(t, err, nil)
+	equal(t, *b.xp.Get(got, player{}), -1)
+	_, err = c.DecodeJSON(c.AppendJSON(nil, s, nil), got)
+	mentions(t, err, "Meta.xp: must be at least 0")
+	_, err = c.DecodeJSON([]byte(`{"Meta": {"xp": "much"}}`), got)
+	mentions(t, err, "Meta.xp: must be a whole number")
+}
+
+func TestAKeyGivesItsSchema(t *testing.T) {
+	b := newBuild(false)
+	xp, _ := b.Lookup("xp")
+	equal[any](t, xp.Schema()["minimum"], int64(0))
+	equal(t, meta.Info{}.Schema(), nil)
+}
+
 func TestCloneSharesNothing(t *testing.T) {
 	b := newBuild(false)
 	s := b.filled()
@@ -285,10 +309,19 @@ func FuzzBinaryThatDecodesCanBeStoredAgain(f *testing.F) {
 func BenchmarkGet(b *testing.B) {
 	build := newBuild(false)
 	s := build.filled()
-	b.ReportAllocs()
-	for b.Loop() {
-		*build.xp.Get(s, player{})++
-	}
+	b.Run("key", func(b *testing.B) {
+		b.ReportAllocs()
+		for b.Loop() {
+			build.xp.Get(s, player{})
+		}
+	})
+	b.Run("map", func(b *testing.B) {
+		byName := map[string]any{"xp": new(int64), "title": nil, "tags": nil, "cooldowns": nil}
+		get := func(name string) *int64 { return byName[name].(*int64) }
+		for b.Loop() {
+			get("xp")
+		}
+	})
 }
 
 func BenchmarkBinaryAndBack(b *testing.B) {

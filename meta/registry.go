@@ -48,6 +48,15 @@ type Info struct {
 	Lifetime Lifetime
 
 	newCell func() cell
+	schema  func() codec.Schema // nil for a key with no codec
+}
+
+// Schema describes the key's values as JSON. It is nil for a local key with no codec.
+func (i Info) Schema() codec.Schema {
+	if i.schema == nil {
+		return nil
+	}
+	return i.schema()
 }
 
 // NewRegistry returns a registry with no keys.
@@ -151,10 +160,13 @@ func TryRegister[P, T any](r *Registry[P], def func(P) T, options ...Option) (Ke
 	if s.name == "" && s.lifetime == Transient && t.PkgPath() != "" {
 		s.name = t.String()
 	}
-	k := &definition[T]{Info: Info{Name: s.name, Lifetime: s.lifetime}}
+	k := &definition[T]{Info: Info{Name: s.name, Lifetime: s.lifetime}, def: def}
 	k.newCell = func() cell { return &typedCell[T]{key: k} }
 	if err := k.setCodec(s.codec); err != nil {
 		return Key[P, T]{}, fmt.Errorf("meta: the key %q of type %v: %w", s.name, t, err)
+	}
+	if !k.codec.IsZero() {
+		k.schema = k.codec.Schema
 	}
 	if err := checkName(s.name); err != nil && s.lifetime != Local {
 		return Key[P, T]{}, fmt.Errorf("meta: a key of type %v: %w; give it meta.Named(...), or make it meta.Local", t, err)
@@ -162,7 +174,7 @@ func TryRegister[P, T any](r *Registry[P], def func(P) T, options ...Option) (Ke
 	if err := r.add(&k.Info); err != nil {
 		return Key[P, T]{}, err
 	}
-	return Key[P, T]{id: k.ID, definition: k, def: def}, nil
+	return Key[P, T]{id: k.ID, definition: k}, nil
 }
 
 func (k *definition[T]) setCodec(given any) (err error) {

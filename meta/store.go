@@ -129,6 +129,12 @@ func (in *contents) findForeign(name string) (int, bool) {
 	})
 }
 
+func (in *contents) putForeign(c *foreignCell) {
+	in.removeForeign(c.Name)
+	i, _ := in.findForeign(c.Name)
+	in.foreign, in.touched = slices.Insert(in.foreign, i, c), true
+}
+
 func (in *contents) removeForeign(name string) bool {
 	i, ok := in.findForeign(name)
 	if ok {

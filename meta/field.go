@@ -1,0 +1,30 @@
+package meta
+
+import "github.com/worldmesh/worldmesh/codec"
+
+// Codec returns the codec of a store, for a parent that is itself part of an encoded value, as an item stack is part
+// of an inventory. Transient values are written too: they last as long as the value that holds the store.
+func (r *Registry[P]) Codec() codec.Codec[Store[P]] {
+	write := func(s Store[P]) codec.Raw { return r.AppendJSON(nil, &s, true) }
+	validate := codec.Check(func(s Store[P]) error { return s.Validate() })
+	return codec.Convert(codec.RawJSON, r.readUnchecked, write).With(validate)
+}
+
+// readUnchecked reads JSON by way of the binary form, which runs no validators, so that stored values always load.
+func (r *Registry[P]) readUnchecked(src codec.Raw) (s Store[P], err error) {
+	if len(src) == 0 {
+		return s, nil
+	}
+	err = codec.Members(src, func(name string, value []byte, _ int64) error {
+		c, err := foreignFromJSON(name, value)
+		if err != nil {
+			return err
+		}
+		if key := r.encoded(name); key != nil {
+			return s.contents().readKnown(key, c.binary)
+		}
+		s.contents().putForeign(c)
+		return nil
+	})
+	return s, err
+}
