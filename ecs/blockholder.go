@@ -20,7 +20,9 @@ type BlockHolder struct {
 }
 
 // NewBlockHolder returns a holder of the values.
-func NewBlockHolder(values ...Value) *BlockHolder { return &BlockHolder{Components: *NewHolder(values...)} }
+func NewBlockHolder(values ...Value) *BlockHolder {
+	return &BlockHolder{Components: *NewHolder(values...)}
+}
 
 // IsEmpty reports whether there are neither components nor meta, as in a nil holder.
 func (h *BlockHolder) IsEmpty() bool {

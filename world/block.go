@@ -173,7 +173,7 @@ func (d *blockDecoder) decode(src []byte) error {
 		return err
 	}
 	b := &d.block
-	if b.Name == "" && d.offsets[blockKey("Fluid")] == 0 {
+	if b.Name == "" && b.Fluid.Name == "" {
 		return d.place(badSpec("Name", "is required; %q is the name for no block", emptyName))
 	}
 	b.Cell = plainCell(b.Cell)

@@ -57,6 +57,9 @@ func (s ChunkSystem) register(r *registrar) {
 	case s.Entities != nil:
 		r.uses("system", s.Name, *s.Entities)
 		s.Entities = new(s.Entities.All(ecs.TransformType).None(asideType))
+		if s.SeesBlocks {
+			r.game.blocks.lookers = append(r.game.blocks.lookers, blockLooker{*s.Entities, true})
+		}
 	}
 	r.activate(s.Name, s.Block)
 	rules := &r.game.blocks

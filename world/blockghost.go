@@ -191,23 +191,34 @@ func outline(at ecs.SectionPos, cells *ecs.BlockSection) Bounds {
 }
 
 func (b *blocks) findLookers() {
-	w, borders := b.patch.world, b.borders()
-	reach := w.blockReach()
-	inner := Bounds{b.extent.MinX + reach, b.extent.MinZ + reach, b.extent.MaxX - reach, b.extent.MaxZ - reach}
+	borders := b.borders()
 	for i := range borders {
 		borders[i].looked = false
 	}
-	for _, lookers := range b.rules.lookers {
-		for rows := range b.patch.store.Batches(lookers) {
+	for _, looker := range b.rules.lookers {
+		for rows := range b.patch.store.Batches(looker.query) {
 			for _, t := range ecs.TransformType.View(rows) {
-				at := BlockAt(t.Position)
-				for i := 0; i < len(borders) && !inner.holds(at); i++ {
-					borders[i].looked = borders[i].looked || w.apart(square(at, 1), borders[i].extent) <= reach
+				if at := BlockAt(t.Position); looker.byChunk {
+					b.lookFrom(square(at.Chunk().Origin(), ecs.ChunkSize))
+				} else {
+					b.lookFrom(square(at, 1))
 				}
 			}
 		}
 	}
 	b.ghosts.lookersKnown = true
+}
+
+func (b *blocks) lookFrom(ground Bounds) {
+	w, own := b.patch.world, &b.extent
+	reach := w.blockReach()
+	if min(ground.MinX-own.MinX, ground.MinZ-own.MinZ, own.MaxX-ground.MaxX, own.MaxZ-ground.MaxZ) >= reach {
+		return
+	}
+	for i := range b.ghosts.borders {
+		border := &b.ghosts.borders[i]
+		border.looked = border.looked || w.apart(ground, border.extent) <= reach
+	}
 }
 
 // see replaces what a neighbour showed. It decodes only the sections that differ from last time.

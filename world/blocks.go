@@ -23,14 +23,21 @@ type blockRules struct {
 	active []string
 	// read is set when some code reads any block within Reach, and lookers are the entities that may.
 	read    bool
-	lookers []ecs.Query
+	lookers []blockLooker
+}
+
+// blockLooker is some entities around which blocks are read.
+type blockLooker struct {
+	query ecs.Query
+	// byChunk is set when Reach counts from the chunk that one stands in.
+	byChunk bool
 }
 
 // finish is called once every plugin is registered, before systems are ordered.
 func (r *blockRules) finish(g *Game) error {
 	for _, w := range g.watchers {
 		if slices.Contains(w.views, Blocks) {
-			r.read, r.lookers = true, append(r.lookers, w.query)
+			r.read, r.lookers = true, append(r.lookers, blockLooker{query: w.query})
 		}
 	}
 	return nil

@@ -15,36 +15,27 @@ var Plugin = world.Plugin{
 	Parts: []world.Part{world.ChunkSystem{Name: "life", Block: Block, Margin: 1, Each: generation}},
 }
 
-// tally is what the rule needs to know of a cell.
-type tally struct {
-	alive      bool
-	neighbours uint8
-}
-
 var around = [...][2]int32{{-1, -1}, {0, -1}, {1, -1}, {-1, 0}, {1, 0}, {-1, 1}, {0, 1}, {1, 1}}
 
+// alive is added to a live cell's count of neighbours, which is at most 8.
+const alive = 16
+
 func generation(c world.Chunk) {
-	cells := make(map[ecs.BlockPos]tally, 4*len(c.Blocks))
+	counts := make(map[ecs.BlockPos]uint8, 4*len(c.Blocks))
 	for _, at := range c.Blocks {
-		cells[at] = tally{alive: true}
-	}
-	for _, at := range c.Blocks {
+		counts[at] += alive
 		for _, step := range around {
-			next := at.Add(step[0], 0, step[1])
-			t := cells[next]
-			t.neighbours++
-			cells[next] = t
+			counts[at.Add(step[0], 0, step[1])]++
 		}
 	}
-	// Each write is to another cell, so the map's order cannot show.
-	for at, t := range cells {
-		lives := t.neighbours == 3 || t.neighbours == 2 && t.alive
+	// Each write is to a different cell, so the map's order cannot show.
+	for at, n := range counts {
 		switch {
-		case lives == t.alive || !c.Holds(at):
-		case t.alive:
-			c.PlaceBlock(world.Block{At: at, Only: world.SolidPart})
-		case c.Block(at).Name == "": // nothing is born inside another block
+		case !c.Holds(at):
+		case n == 3 && c.Block(at).Name == "": // nothing is born inside another block
 			c.PlaceBlock(world.Block{At: at, Cell: ecs.Cell{Name: Block}, Only: world.SolidPart})
+		case n >= alive && n != alive+2 && n != alive+3:
+			c.PlaceBlock(world.Block{At: at, Only: world.SolidPart})
 		}
 	}
 }
