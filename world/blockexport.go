@@ -30,8 +30,8 @@ func (b *blocks) export(emit func(wire.Line)) {
 			block := Block{At: at, Cell: edit, Data: b.edits.PeekData(at)}
 			placed = block.AppendJSON(append(placed, ','))
 		}
-		line = appendList(appendList(line[:0], "Blocks", placed), "Cleared", cleared)
-		line[0], line = '{', append(line, '}')
+		line = append(appendList(appendList(line[:0], "Blocks", placed), "Cleared", cleared), '}')
+		line[0] = '{' // in place of the first comma
 		emit(wire.Line{Key: placeKey(keySection, section.X, section.Y, section.Z), JSON: line})
 	}
 }
