@@ -140,13 +140,13 @@ func (p *prefabReader) list(r *jsonfile.Reader, add func(jsonfile.Value) error) 
 }
 
 func (p *prefabReader) addCell(v jsonfile.Value, list *cellList, hash *hasher) error {
+	if v.IsNull() {
+		return v.RefuseAt("", "must be an object, got null")
+	}
 	var block world.Block
 	others, err := list.codec.DecodeJSON(v.JSON, &block)
 	if err != nil {
 		return v.Refuse(err)
-	}
-	if v.IsNull() {
-		return v.RefuseAt("", "must be an object, got null")
 	}
 	if others != nil {
 		if err := p.readOthers(v, list, &block); err != nil {
