@@ -1,0 +1,3 @@
+// Package game holds the stock plugins, one in each package below it. They use the public API alone, and are meant to
+// be read and copied. Start with poison, then combat for messages, and flock for neighbours.
+package game
