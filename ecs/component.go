@@ -132,6 +132,9 @@ func (t *Type) Name() string { return t.name }
 // Is reports whether the component was defined with the option.
 func (t *Type) Is(option Option) bool { return t.options&option != 0 }
 
+// Schema returns the JSON Schema of the component's value.
+func (t *Type) Schema() codec.Schema { return t.values.schema() }
+
 // Has reports whether the entity has the component.
 func (t *Type) Has(s *Store, e Entity) bool { return s.read(e, t.id) != nil }
 
@@ -170,6 +173,21 @@ func (t *Type) PutBinary(s *Store, e Entity, src []byte) error {
 	return nil
 }
 
+// SetBinary sets a holder's component from its codec's binary form, in place if the holder has one already. After an
+// error that one may be partly written.
+func (t *Type) SetBinary(h *Holder, src []byte) error {
+	p := part{name: t.name, typ: t, value: h.value(t)}
+	if p.value == nil {
+		p.value = t.values.allocate(1)
+	}
+	var err error
+	if p.kept, err = t.values.decodeBinary(src, p.value); err != nil {
+		return fmt.Errorf("component %s: %w", t.name, err)
+	}
+	h.set(p)
+	return nil
+}
+
 // clone copies one value, deeply.
 func (t *Type) clone(dst, src pointer) {
 	if t.flat {
@@ -188,6 +206,7 @@ type values interface {
 	copy(dst, src pointer, n int)
 	clone(dst, src pointer)
 	clear(p pointer)
+	schema() codec.Schema
 	validate(p pointer) error
 	appendBinary(dst []byte, p pointer, kept codec.Unknown) []byte
 	decodeBinary(src []byte, p pointer) (codec.Unknown, error)
@@ -204,6 +223,8 @@ func (*valuesOf[T]) copy(dst, src pointer, n int) { copy(valuesAt[T](dst, n), va
 func (v *valuesOf[T]) clone(dst, src pointer) { *valueAt[T](dst) = v.codec.Clone(valueAt[T](src)) }
 
 func (*valuesOf[T]) clear(p pointer) { clear(valuesAt[T](p, 1)) }
+
+func (v *valuesOf[T]) schema() codec.Schema { return v.codec.Schema() }
 
 func (v *valuesOf[T]) validate(p pointer) error { return v.codec.Validate(valueAt[T](p)) }
 

@@ -181,6 +181,11 @@ func TestOneComponentIsReadAndWrittenByName(t *testing.T) {
 	if PurseType.PutBinary(s, other, []byte{0xff}) == nil || PurseType.Get(s, other).Coins != 2 {
 		t.Error("bad bytes were accepted, or changed the component")
 	}
+	held := ecs.NewHolder(PurseType.With(Purse{7}))
+	purse := PurseType.In(held).Get()
+	if src, _ := PurseType.AppendBinary(nil, s, e); PurseType.SetBinary(held, src) != nil || purse.Coins != 2 {
+		t.Errorf("a holder's purse was not set in place: %s", held.AppendComponents(nil))
+	}
 	some, err := components.DecodeBinary(s.AppendBinaryOf(nil, e, []*ecs.Type{PurseType.Type, HealthType.Type}), true)
 	if err != nil {
 		t.Fatal(err)

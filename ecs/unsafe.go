@@ -23,7 +23,7 @@ func bytesAt(p pointer, n uintptr) []byte { return unsafe.Slice((*byte)(p), n) }
 
 func (c *column) at(row uint32) pointer { return unsafe.Add(c.base, uintptr(row)*c.size) }
 
-// assign copies one value, shallowly.
+// assign copies one value, shallowly. The commonest sizes take no call.
 func (t *Type) assign(dst, src pointer) {
 	switch t.words {
 	case 1:
