@@ -20,6 +20,9 @@ import (
 	"github.com/redis/go-redis/v9/maintnotifications"
 )
 
+// ErrRedisURL reports an address that no amount of waiting would make usable.
+var ErrRedisURL = errors.New("bad Redis URL")
+
 // RedisOptions is what a Redis URL does not say.
 type RedisOptions struct {
 	// Cluster prefixes every key, so that several clusters can share one Redis. The default is "worldmesh".
@@ -34,7 +37,7 @@ type RedisOptions struct {
 func OpenRedis(ctx context.Context, url string, options RedisOptions) (Storage, error) {
 	target, err := parseRedisURL(url)
 	if err != nil {
-		return nil, fmt.Errorf("the Redis URL: %w", err)
+		return nil, fmt.Errorf("%w: %w", ErrRedisURL, err)
 	}
 	if options.WaitReplicas < 0 {
 		return nil, fmt.Errorf("cannot wait for %d Redis replicas", options.WaitReplicas)
@@ -67,7 +70,7 @@ func OpenRedis(ctx context.Context, url string, options RedisOptions) (Storage, 
 func InspectRedis(ctx context.Context, url string, options RedisOptions) (StorageReader, error) {
 	target, err := parseRedisURL(url)
 	if err != nil {
-		return nil, fmt.Errorf("the Redis URL: %w", err)
+		return nil, fmt.Errorf("%w: %w", ErrRedisURL, err)
 	}
 	options.Log = cmp.Or(options.Log, slog.Default())
 	s, err := connectRedis(ctx, target, options, true)

@@ -37,10 +37,12 @@ const (
 
 // Telemetry is one node's traces and metrics. It sets no global, so several nodes can share a process.
 type Telemetry struct {
-	traces   trace.TracerProvider
-	meters   *sdkmetric.MeterProvider
-	handler  http.Handler
-	shutdown []func(context.Context) error
+	node   string
+	traces trace.TracerProvider
+	meters *sdkmetric.MeterProvider
+	// process holds what all the nodes of a process have in common, and own this one's instruments.
+	process, own *prometheus.Registry
+	shutdown     []func(context.Context) error
 }
 
 // StartTelemetry reads the standard OTEL_* variables. A signal with no OTLP endpoint is not exported; the tracer then
@@ -55,7 +57,7 @@ func StartTelemetry(ctx context.Context, node, version string) (*Telemetry, erro
 	if err != nil {
 		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}
-	t := &Telemetry{traces: noop.NewTracerProvider()}
+	t := &Telemetry{node: node, traces: noop.NewTracerProvider()}
 	if err = t.startTraces(ctx, self); err == nil {
 		err = t.startMetrics(ctx, self, version)
 	}
@@ -94,8 +96,8 @@ func (t *Telemetry) startMetrics(ctx context.Context, self *resource.Resource, v
 	})
 	build.Set(1)
 	registry.MustRegister(build)
-	t.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
-	scraped, err := otelprometheus.New(otelprometheus.WithRegisterer(registry), otelprometheus.WithoutScopeInfo())
+	t.process, t.own = registry, prometheus.NewRegistry()
+	scraped, err := otelprometheus.New(otelprometheus.WithRegisterer(t.own), otelprometheus.WithoutScopeInfo())
 	if err != nil {
 		return err
 	}
@@ -179,8 +181,16 @@ func (t *Telemetry) Propagator() propagation.TextMapPropagator { return propagat
 // histogram "worldmesh.tick" with the unit "s" is worldmesh_tick_seconds.
 func (t *Telemetry) Meter() metric.Meter { return t.meters.Meter(telemetryScope) }
 
-// Metrics serves the meter's instruments, and those of the Go runtime and the process, to Prometheus.
-func (t *Telemetry) Metrics() http.Handler { return t.handler }
+// Metrics serves the meter's instruments, and those of the Go runtime and the process, to Prometheus. It adds the
+// instruments of other nodes in this process, each under the label "node".
+func (t *Telemetry) Metrics(others ...*Telemetry) http.Handler {
+	labelled := prometheus.NewRegistry()
+	for _, other := range others {
+		prometheus.WrapRegistererWith(prometheus.Labels{"node": other.node}, labelled).MustRegister(other.own)
+	}
+	return promhttp.HandlerFor(prometheus.Gatherers{t.process, t.own, labelled},
+		promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+}
 
 // Close sends what is still queued, and returns within two seconds whatever the collector does.
 func (t *Telemetry) Close() {
