@@ -22,6 +22,7 @@ import (
 
 type commands struct {
 	Run     runCommand     `cmd:"" help:"Simulate a world for a number of ticks, as fast as possible."`
+	Serve   serveCommand   `cmd:"" help:"Host worlds in real time, durably, until stopped."`
 	Version versionCommand `cmd:"" help:"Print the build and its format versions."`
 
 	LogLevel    slog.Level       `default:"info" placeholder:"LEVEL" help:"Log from debug, info, warn or error up."`
@@ -96,6 +97,7 @@ func execute(ctx context.Context, args []string, a *app, plugins []world.Plugin)
 	if a.log = slog.New(slog.NewTextHandler(a.stderr, options)); flags.LogFormat == "json" {
 		a.log = slog.New(slog.NewJSONHandler(a.stderr, options))
 	}
+	a.log = slog.New(cluster.WithTraceIDs(a.log.Handler()))
 	if a.game, err = world.NewGame(plugins...); err != nil {
 		return err
 	}
