@@ -145,6 +145,7 @@ func busyBlockParts() []world.Part {
 		}
 	}}
 	burn := world.BlockSystem{Name: "burn", Query: new(ecs.All(kilnType)), SeesBlocks: true, Each: func(s world.Site) {
+		*blockGlow.Get(s.Meta(), s.At)++
 		world.BlockComponent(s, kilnType).Seen += int32(len(s.Block(blockWithinReach(s.Entity, s.Rand(), s.At)).Name))
 	}}
 	count := world.ChunkSystem{Name: "count", Block: "Vine", Margin: 3, Entities: new(ecs.All(diggerType)), SeesBlocks: true}
