@@ -103,7 +103,7 @@ func (run *LockstepRun) drive(ctx context.Context, drivers []*lockstepDriver, fa
 		})
 		nodes[i] = d.node
 	}
-	if err := run.Populate.Fill(nodes); err != nil {
+	if err := lockstepAhead(run.Populate).Fill(nodes); err != nil {
 		return err
 	}
 	run.Populate = nil // It may hold a whole export.
@@ -117,6 +117,35 @@ func (run *LockstepRun) drive(ctx context.Context, drivers []*lockstepDriver, fa
 	}
 	running.Wait()
 	return nil
+}
+
+// lockstepAhead makes a population on a goroutine of its own, so that this goes on while regions take parcels in.
+func lockstepAhead(populate shard.LockstepPopulation) shard.LockstepPopulation {
+	const batchSize, depth = 2048, 16
+	return func(yield func(wire.Parcel)) (err error) {
+		full, empty := make(chan []wire.Parcel, depth), make(chan []wire.Parcel, depth)
+		for range depth {
+			empty <- nil
+		}
+		go func() {
+			defer close(full)
+			batch := <-empty
+			err = populate(func(p wire.Parcel) {
+				if batch = append(batch, p); len(batch) == batchSize {
+					full <- batch
+					batch = <-empty
+				}
+			})
+			full <- batch
+		}()
+		for batch := range full {
+			for i := range batch {
+				yield(batch[i])
+			}
+			empty <- batch[:0]
+		}
+		return err
+	}
 }
 
 // lockstepDriver turns one node's state machine.

@@ -145,3 +145,16 @@ func BenchmarkLockstepDrift(b *testing.B) {
 		}
 	}
 }
+
+// A run of no ticks populates the world and hashes it.
+func BenchmarkLockstepStart(b *testing.B) {
+	const entities = 250_000
+	run := lockstepTorus(b, 1, 2048, 8, fmt.Sprintf(`{"Count": %d, "Speed": 4}`, entities))
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := run.Run(b.Context()); err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(float64(b.N)*entities/b.Elapsed().Seconds(), "entities/s")
+}
