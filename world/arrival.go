@@ -69,10 +69,10 @@ func (p *Patch) depart(root ecs.Entity, c crossing, parcel wire.Parcel) {
 	for _, row := range p.party {
 		parcel.Carries = append(parcel.Carries, p.identity(row))
 		parcel.Tick = max(parcel.Tick, p.early[p.store.Ref(row)])
-		p.store.SetHops(row, p.store.Hops(row)+1)
 		if c.way == byPosition {
-			p.linger(row)
+			p.linger(row) // with a hop fewer than it will have on arrival
 		}
+		p.store.SetHops(row, p.store.Hops(row)+1)
 	}
 	if c.way == fromAnotherWorld {
 		parcel.Tick = 0 // the two worlds count their own ticks
