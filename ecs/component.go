@@ -144,7 +144,7 @@ func (t *Type) Remove(s *Store, e Entity) bool { return s.detach(e, t) }
 // PutDefault sets the entity's component to its default, adding it if need be.
 func (t *Type) PutDefault(s *Store, e Entity) { s.put(e, t, t.initial) }
 
-// Copy puts a deep copy of the component of entity from, in src, on entity to, in dst. It reports whether there was one.
+// Copy gives an entity a deep copy of another's component, and reports whether there was one to copy.
 func (t *Type) Copy(dst *Store, to Entity, src *Store, from Entity) bool {
 	p := src.read(from, t.id)
 	if p != nil {

@@ -8,7 +8,7 @@ import (
 	"github.com/worldmesh/worldmesh/codec"
 )
 
-// MaxComponents is the most components in one entity document.
+// MaxComponents is the most components in an entity document from outside.
 const MaxComponents = 4096
 
 // documentKeys are an entity document's. All but the first three are added by the HTTP API, and ignored here so that a
@@ -174,7 +174,7 @@ func unknownKey(key string) error {
 func (d *documentReader) components(src []byte, base int64, prefix string) error {
 	return codec.Members(src, func(name string, value []byte, offset int64) error {
 		h, t := d.holder, d.registry.Lookup(name)
-		if len(h.parts) == MaxComponents {
+		if len(h.parts) == MaxComponents && !d.trusted {
 			return fmt.Errorf("an entity may have at most %d components", MaxComponents)
 		}
 		if t != nil && h.Has(t) {

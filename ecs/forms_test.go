@@ -52,7 +52,8 @@ func TestNewerBuildsDataSurvivesAnOlderBuildInEveryForm(t *testing.T) {
 	richer := ecs.Define("Purse", codec.Derive(richerPurse{}))
 	newer := registryOf(richer, HealthType, BackpackType, StunnedType, RouteType)
 	original := ecs.NewHolder(richer.With(richerPurse{math.MaxInt64, numberedRef(9)}), HealthType.With(Health{0.1, 1e20}),
-		BackpackType.With(Backpack{[]string{strings.Repeat("é", 200)}}), StunnedType.With(Stunned{2}), RouteType.With(Route{}))
+		BackpackType.With(Backpack{[]string{strings.Repeat("é", 200)}}),
+		StunnedType.With(Stunned{2}), RouteType.With(Route{}))
 	original.Ref, original.NetworkID = numberedRef(1), 1
 	want := original.AppendBinary(nil, true)
 
@@ -155,7 +156,8 @@ func TestNearMissIsKeptWithAWarning(t *testing.T) {
 		t.Fatal(warnings, err)
 	}
 	expectText(t, h.AppendDocument(nil), document)
-	if w := warnings[0]; w.Path != "Components.Helth" || !strings.Contains(w.Cause, `"Health"`) || document[w.Offset] != '{' {
+	w := warnings[0]
+	if w.Path != "Components.Helth" || !strings.Contains(w.Cause, `"Health"`) || document[w.Offset] != '{' {
 		t.Errorf("the warning is %#v", w)
 	}
 }
@@ -196,6 +198,18 @@ func TestOneComponentIsReadAndWrittenByName(t *testing.T) {
 	}
 }
 
+func TestComponentIsAcceptedOnlyIfItsDocumentCanBeReadBack(t *testing.T) {
+	nested := func(depth int) []byte { return []byte(strings.Repeat("[", depth) + strings.Repeat("]", depth)) }
+	v, err := components.DecodeComponent("Deep", nested(codec.MaxDepth))
+	if err != nil {
+		t.Fatal(err)
+	}
+	holderFrom(t, components, string(ecs.NewHolder(v).AppendDocument(nil)))
+	if _, err := components.DecodeComponent("Deep", nested(codec.MaxDepth+1)); err == nil {
+		t.Error("a component too deep for a document was accepted")
+	}
+}
+
 func TestRefusedBinaryLeavesTheStoreUnchanged(t *testing.T) {
 	s := countingStore(components)
 	src := s.AppendBinary(nil, s.Add(drifter(), ecs.Spawn), true)
@@ -208,7 +222,8 @@ func TestRefusedBinaryLeavesTheStoreUnchanged(t *testing.T) {
 		}
 	}
 	src[0]++
-	if _, err := s.AddBinary(src, ecs.Load, true); err == nil || !strings.Contains(err.Error(), "version 2") || s.Len() != 1 {
+	_, err := s.AddBinary(src, ecs.Load, true)
+	if err == nil || !strings.Contains(err.Error(), "version 2") || s.Len() != 1 {
 		t.Errorf("a later version gave %v, and there are %d entities", err, s.Len())
 	}
 }

@@ -35,7 +35,12 @@ func (s *Store) Validate(e Entity) error {
 
 // PutValue sets one of the entity's components, known or not, to a deep copy of the value. [Store.Changes] reports the
 // entity even if the component is continuous.
-func (s *Store) PutValue(e Entity, v Value) { s.putPart(e, v.part.clone()) }
+func (s *Store) PutValue(e Entity, v Value) {
+	if v.part.typ == nil && s.registry.Lookup(v.part.name) != nil {
+		panic("ecs: this value of " + v.part.name + " was decoded by a registry that lacks it; use the store's registry")
+	}
+	s.putPart(e, v.part.clone())
+}
 
 // RemoveNamed takes a component, known or not, from the entity, and reports whether it had one.
 func (s *Store) RemoveNamed(e Entity, name string) bool {

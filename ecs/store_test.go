@@ -139,7 +139,8 @@ func TestCopiesShareNothing(t *testing.T) {
 
 	expectText(t, template.AppendDocument(nil), before)
 	for _, h := range []*ecs.Holder{copied, s.Copy(b), s.Copy(c), s.Copy(s.Create(BackpackType))} {
-		if document := string(h.AppendDocument(nil)); !strings.Contains(document, "bread") || strings.Contains(document, "last") {
+		document := string(h.AppendDocument(nil))
+		if !strings.Contains(document, "bread") || strings.Contains(document, "last") {
 			t.Errorf("a change shows in %s", document)
 		}
 	}

@@ -87,7 +87,8 @@ func TestHooksAreToldWhy(t *testing.T) {
 	e = s.Add(s.Remove(e, ecs.MigrateOut), ecs.MigrateIn)
 	e = addBinary(t, s, s.Remove(e, ecs.Unload).AppendBinary(nil, false), false)
 	PurseType.Remove(s, e)
-	s.AddBatch(s.Copy(s.Create(FrozenType, PurseType)), 1, ecs.Spawn, func(b ecs.Batch) { PurseType.Column(b)[0].Coins = 7 })
+	template := s.Copy(s.Create(FrozenType, PurseType))
+	s.AddBatch(template, 1, ecs.Spawn, func(b ecs.Batch) { PurseType.Column(b)[0].Coins = 7 })
 	expectText(t, []byte(strings.Join(log, " ")),
 		"spawn spawn1 out out2 in in2 unload unload2 load load2 remove2 spawn0 spawn7")
 }
@@ -98,7 +99,9 @@ func TestHooksChangeStructureThroughTheirBuffer(t *testing.T) {
 		expectPanic(t, "CommandBuffer", func() { PurseType.Ensure(s, e) })
 		PurseType.EnsureLater(cb, e)
 	})
-	PurseType.OnAdd(s, func(cb *ecs.CommandBuffer, e ecs.Entity, _ *Purse, _ ecs.AddReason) { FrozenType.EnsureLater(cb, e) })
+	PurseType.OnAdd(s, func(cb *ecs.CommandBuffer, e ecs.Entity, _ *Purse, _ ecs.AddReason) {
+		FrozenType.EnsureLater(cb, e)
+	})
 	e := s.Create()
 	HealthType.Ensure(s, e).Value = 3 // the hooks have moved the entity twice by now
 	expectText(t, s.Copy(e).AppendComponents(nil), `{"Frozen":{},"Health":{"Value":3,"Max":100},"Purse":{"Coins":0}}`)
