@@ -27,7 +27,9 @@ func (r *Region) showGhosts() {
 	if r.ready.Ticked == 0 && r.Ticking() { // Once a tick is enough.
 		return
 	}
-	r.changed = false
+	if r.changed = false; r.resting() {
+		r.patch.Rest()
+	}
 	for _, ghosts := range r.patch.Ghosts() {
 		r.show(ghosts)
 	}

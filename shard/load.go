@@ -36,7 +36,7 @@ func Load(config Config, fence Fence, seq uint64, records [][]byte, now time.Tim
 
 	// No tick is made up for that passed while the region had no owner, short of a brief handover.
 	tick, due := stored.tick, r.clock.Due(now)
-	if seq == 0 || due-tick > maxLag || r.clock.Paused && stored.flags&flagTransient == 0 {
+	if seq == 0 || due-tick > maxLag {
 		tick = max(tick, due)
 	}
 	r.setTick(tick)

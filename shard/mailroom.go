@@ -211,7 +211,7 @@ func (r *Region) deliver() (deepest cause, any bool) {
 	r.later = nil
 	for _, p := range posts {
 		switch {
-		case p.Kind != wire.Message || r.resting() && p.depth >= maxDepth:
+		case p.Kind != wire.Message, r.resting() && p.depth >= maxDepth:
 			r.later = append(r.later, p)
 			continue
 		case p.gone:

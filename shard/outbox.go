@@ -15,6 +15,8 @@ const (
 	lastResend  = time.Second
 	// maxEnvelope is the size at which an envelope takes no more posts.
 	maxEnvelope = 1 << 20
+	// maxEarly bounds the envelopes that wait for a step. Any more are resent.
+	maxEarly = 64
 )
 
 // channel is a region's end of its exchange with one other region.
@@ -92,6 +94,12 @@ func (r *Region) Receive(e Envelope) {
 		r.wantCheck = true // One of the two is out of date, and storage knows which.
 		return
 	}
+	if e.Step > r.tick && e.From.World == r.key.World {
+		if len(r.early) < maxEarly {
+			r.early = append(r.early, e)
+		}
+		return
+	}
 	c := r.channel(e.From)
 	switch {
 	case e.Ack > c.last():
@@ -102,6 +110,15 @@ func (r *Region) Receive(e Envelope) {
 		r.takeAck(c, e.Ack)
 		r.takePosts(c, e)
 		r.takeGhosts(c, e)
+	}
+}
+
+// receiveEarly takes the envelopes that came before the step that they followed.
+func (r *Region) receiveEarly() {
+	early := r.early
+	r.early = nil
+	for _, e := range early {
+		r.Receive(e)
 	}
 }
 
@@ -177,6 +194,9 @@ func (r *Region) envelope(c *channel) Envelope {
 	e := Envelope{
 		From: r.key, To: c.peer, Generation: r.fence.Generation,
 		First: c.sent + 1, Floor: c.acked, Ack: c.kept, Seen: c.seen,
+	}
+	if r.clock.Hold >= HoldMessages {
+		e.Step = r.tick
 	}
 	var posts wire.Writer
 	for ; c.sent < c.durable && len(posts) < maxEnvelope; c.sent++ {

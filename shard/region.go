@@ -53,7 +53,8 @@ type Region struct {
 	channels map[region.Key]*channel
 	// busy holds the channels that have something to send, to commit or to hear back about.
 	busy    []*channel
-	backlog int // bytes in the outbox
+	early   []Envelope // from regions that have run a step which this one has not
+	backlog int        // bytes in the outbox
 	trails  map[ecs.Ref]trail
 	// followed holds the residents that were looked up from afar, and until when their moves are reported.
 	followed map[ecs.Ref]time.Time
@@ -130,10 +131,12 @@ func (r *Region) Advance(now time.Time, clock Clock) {
 	clock = clock.At(now)
 	if clock.Version != r.clock.Version || clock.Hold != r.clock.Hold {
 		r.reconsider()
+		r.changed = true
 	}
 	r.clock = clock
 	if r.patch != nil {
 		r.runDueTick()
+		r.receiveEarly()
 	}
 	r.repeatSearches()
 	r.wantCommit = r.wantCommit || r.unacknowledged > 0
