@@ -1,0 +1,211 @@
+package simulator
+
+import (
+	"slices"
+	"time"
+
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/shard"
+)
+
+// owner is one running copy of a region.
+type owner struct {
+	*shard.Region
+	fence shard.Fence
+	dead  bool
+	// frozen is when an owner that has stopped, as a paused process does, takes its inputs again.
+	frozen  time.Time
+	callers map[shard.Ticket]func(shard.Outcome)
+	ticket  shard.Ticket
+}
+
+func (o *owner) expect(respond func(shard.Outcome)) shard.Ticket {
+	o.ticket++
+	o.callers[o.ticket] = respond
+	return o.ticket
+}
+
+// pulse tells every region the time, and finds owners for those that need one.
+func (c *Cluster) pulse() {
+	for _, key := range c.keys {
+		if l := c.logs[key]; l.state != shard.Asleep || l.wakeAt != 0 && l.wakeAt <= c.Tick() {
+			c.want(key)
+		}
+	}
+	for _, o := range slices.Clone(c.owners) {
+		if !o.frozen.After(c.now) {
+			c.advance(o)
+		}
+	}
+	c.After(min(time.Second/time.Duration(c.clock.Rate), 50*time.Millisecond), c.pulse)
+}
+
+func (c *Cluster) advance(o *owner) { c.input(o, func() { o.Advance(c.now, c.clock) }) }
+
+// current returns the owner that holds a region's fence, or nil.
+func (c *Cluster) current(key region.Key) *owner {
+	for _, o := range slices.Backward(c.owners) {
+		if o.fence.Region == key && c.logs[key] != nil && o.fence == c.logs[key].fence {
+			return o
+		}
+	}
+	return nil
+}
+
+// want has a region taken soon, unless it has an owner.
+func (c *Cluster) want(key region.Key) {
+	if c.current(key) == nil && !c.taking[key] {
+		c.taking[key] = true
+		c.After(c.upTo(20*time.Millisecond), func() {
+			delete(c.taking, key)
+			c.take(key)
+		})
+	}
+}
+
+func (c *Cluster) take(key region.Key) {
+	l := c.log(key)
+	l.fence = shard.Fence{Region: key, Epoch: l.fence.Epoch + 1, Token: c.Rand.Uint64(), Generation: c.generation}
+	l.state = shard.Running
+	r, err := shard.Load(c.config, l.fence, l.seq, l.records, c.now, c.clock)
+	if c.fail(err); err == nil {
+		o := &owner{Region: r, fence: l.fence, callers: map[shard.Ticket]func(shard.Outcome){}}
+		c.owners = append(c.owners, o)
+		c.input(o, func() {})
+	}
+}
+
+func (c *Cluster) kill(o *owner) {
+	o.dead = true
+	c.owners = slices.DeleteFunc(c.owners, func(other *owner) bool { return other == o })
+}
+
+// Crash kills the owners of the regions that choose picks. They recover from storage.
+func (c *Cluster) Crash(choose func(region.Key) bool) {
+	for _, o := range slices.Clone(c.owners) {
+		if choose(o.fence.Region) {
+			c.kill(o)
+		}
+	}
+}
+
+// HandOver has the owners of the regions that choose picks release them to others.
+func (c *Cluster) HandOver(choose func(region.Key) bool) {
+	for _, o := range slices.Clone(c.owners) {
+		if choose(o.fence.Region) {
+			c.input(o, func() { o.Release(true) })
+		}
+	}
+}
+
+// reach has do called, after a trip over the network, with any owner of a region: perhaps one that has been replaced.
+func (c *Cluster) reach(key region.Key, do func(*owner)) {
+	c.transmit(func() {
+		c.want(key)
+		var owners []*owner
+		for _, o := range c.owners {
+			if o.fence.Region == key {
+				owners = append(owners, o)
+			}
+		}
+		if len(owners) > 0 {
+			o := owners[c.Rand.IntN(len(owners))]
+			c.input(o, func() { do(o) })
+		}
+	})
+}
+
+// input gives an owner one input, and does what that makes ready. It may crash between the two.
+func (c *Cluster) input(o *owner, give func()) {
+	switch {
+	case o.dead:
+		return
+	case o.frozen.After(c.now):
+		c.After(o.frozen.Sub(c.now), func() { c.input(o, give) })
+		return
+	}
+	o.SetTime(c.now)
+	give()
+	switch {
+	case c.chance(c.Faults.Crash):
+		c.kill(o)
+		return
+	case c.chance(c.Faults.Handover):
+		o.Release(true)
+	case c.chance(c.Faults.Usurp):
+		o.frozen = c.now.Add(c.upTo(500 * time.Millisecond))
+		c.take(o.fence.Region)
+	}
+	c.act(o, o.Ready())
+}
+
+func (c *Cluster) act(o *owner, ready shard.Ready) {
+	if ready.Commit != nil || ready.Check != nil {
+		c.store(o, ready.Commit, ready.Check)
+	}
+	for _, sent := range ready.Envelopes {
+		data := sent.Encode()
+		c.reach(sent.To, func(to *owner) {
+			e, err := shard.DecodeEnvelope(data)
+			if c.fail(err); c.Sabotage.BeforeReceive != nil {
+				c.Sabotage.BeforeReceive(to.Region, e)
+			}
+			to.Receive(e)
+		})
+	}
+	for _, reply := range ready.Replies {
+		if respond := o.callers[reply.Ticket]; respond != nil {
+			delete(o.callers, reply.Ticket)
+			c.transmit(func() { respond(reply.Outcome) })
+		}
+	}
+	for _, search := range ready.Searches {
+		c.Find(search.Ref, func(found shard.Finding) { c.input(o, func() { o.Located(search, found) }) })
+	}
+	for _, fault := range ready.Faults {
+		if c.Fault == nil {
+			c.fail(fault)
+		} else {
+			c.Fault(fault)
+		}
+	}
+	switch {
+	case ready.WentBack != "" && !c.Sabotage.any(): // With a safeguard out, it is the damage that must be found.
+		c.Failf("a region concluded that storage went back: %s", ready.WentBack)
+	case ready.Done:
+		c.kill(o)
+	case ready.Behind:
+		c.After(0, func() { c.advance(o) })
+	}
+}
+
+// store takes a commit or a check to storage. It may land there after its owner has died.
+func (c *Cluster) store(o *owner, commit *shard.Commit, check *shard.Check) {
+	if c.Sabotage.SendBeforeCommit && commit != nil {
+		c.After(0, func() { c.input(o, o.Committed) })
+		c.After(20*time.Millisecond, func() {
+			if !o.dead && !c.commit(commit) {
+				c.kill(o)
+			}
+		})
+		return
+	}
+	delay := c.upTo(3 * time.Millisecond)
+	if c.chance(c.Faults.Slow) {
+		delay = c.upTo(200 * time.Millisecond)
+	}
+	c.After(delay, func() {
+		if o.dead && c.chance(0.5) {
+			return
+		}
+		ok := commit != nil && c.commit(commit) || commit == nil && c.holds(check.Fence)
+		switch {
+		case !ok:
+			c.kill(o)
+		case !o.dead && c.chance(c.Faults.LoseCommitReply):
+			c.store(o, commit, check)
+		default:
+			c.After(c.upTo(time.Millisecond), func() { c.input(o, o.Committed) })
+		}
+	})
+}

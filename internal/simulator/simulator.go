@@ -1,0 +1,176 @@
+// Package simulator drives the real-time protocol of package shard for a whole cluster, on one thread and in virtual
+// time. It stands where the actors, the network and storage would, and makes them fail. Every choice comes from one
+// seed, so a run replays exactly.
+package simulator
+
+import (
+	"container/heap"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// Faults says how often things go wrong. Each is a probability, and the zero value is a cluster where nothing does.
+type Faults struct {
+	// Per envelope, request or reply. A slow one is overtaken by later ones.
+	Lose, Repeat, Slow float64
+	// Per input to a region, or commit of one. After Usurp the former owner runs on, believing in its fence.
+	Crash, Usurp, Handover float64
+	// LoseCommitReply is per commit, which is then made again.
+	LoseCommitReply float64
+}
+
+// Sabotage takes a safeguard out, to show that the simulator notices.
+type Sabotage struct {
+	NoFence, SendBeforeCommit bool
+	// BeforeReceive may tamper with a region that is about to be given an envelope.
+	BeforeReceive func(*shard.Region, shard.Envelope)
+}
+
+func (s Sabotage) any() bool { return s.NoFence || s.SendBeforeCommit || s.BeforeReceive != nil }
+
+// Cluster is a simulated cluster. Its fields may be changed between steps.
+type Cluster struct {
+	Faults   Faults
+	Sabotage Sabotage
+	// Check, if set, is given an audit of storage after every commit. An error ends the run.
+	Check func(*shard.Audit) error
+	// Unaudited turns off the audit after every commit, which is most of the cost of a run.
+	Unaudited bool
+	// Fault, if set, is given what regions report of game code. Otherwise a report ends the run.
+	Fault func(error)
+	Rand  *rand.Rand
+
+	world  *world.World
+	config shard.Config
+	clock  shard.Clock
+	now    time.Time
+	events events
+	serial uint64
+	err    error
+
+	storage
+	// owners holds every running copy of a region, oldest first. There are several of one while a former owner lives.
+	owners []*owner
+	// taking holds the regions that are about to be taken.
+	taking map[region.Key]bool
+}
+
+// New returns a running cluster that hosts one world, which populate fills.
+func New(w *world.World, seed uint64, populate func(func(wire.Parcel)) error) (*Cluster, error) {
+	c := &Cluster{
+		Rand: rand.New(rand.NewPCG(seed, 0)), world: w, now: time.Unix(1<<30, 0), taking: map[region.Key]bool{},
+		storage: storage{logs: map[region.Key]*log{}, generation: 1},
+	}
+	c.clock = shard.Clock{Version: 1, Rate: w.Spec().TickRate, Since: c.now}
+	var lastID uint64
+	c.config = shard.Config{
+		Game: w.Game(), NetworkID: func() uint64 { lastID++; return lastID },
+		World: func(name string) *world.World {
+			if name != w.Spec().Name {
+				return nil
+			}
+			return w
+		},
+	}
+	population := shard.NewPopulation(c.config, w.Spec().Name)
+	if err := populate(func(p wire.Parcel) { c.fail(population.Add(p)) }); err != nil {
+		return nil, err
+	}
+	for first := range population.Commits() {
+		c.apply(c.log(first.Fence.Region), first)
+	}
+	c.pulse()
+	return c, c.err
+}
+
+// Now returns the virtual time.
+func (c *Cluster) Now() time.Time { return c.now }
+
+// Tick returns the tick that the world's clock shows.
+func (c *Cluster) Tick() int64 { return c.clock.Due(c.now) }
+
+// After has do called in d of virtual time.
+func (c *Cluster) After(d time.Duration, do func()) {
+	c.serial++
+	heap.Push(&c.events, event{c.now.Add(d), c.serial, do})
+}
+
+// Failf ends the run with an error, unless it has one.
+func (c *Cluster) Failf(format string, args ...any) { c.fail(fmt.Errorf(format, args...)) }
+
+func (c *Cluster) fail(err error) {
+	if c.err == nil && err != nil {
+		c.err = fmt.Errorf("at tick %d: %w", c.Tick(), err)
+	}
+}
+
+// Run lets d of virtual time pass, and returns the first thing that went wrong.
+func (c *Cluster) Run(d time.Duration) error {
+	end := c.now.Add(d)
+	for c.err == nil && !c.events[0].at.After(end) { // The next pulse is always waiting.
+		next := heap.Pop(&c.events).(event)
+		c.now = next.at
+		next.do()
+	}
+	c.now = end
+	return c.err
+}
+
+// RunUntil runs until done reports true, and fails if that takes longer than limit.
+func (c *Cluster) RunUntil(what string, limit time.Duration, done func() bool) error {
+	for end := c.now.Add(limit); c.err == nil && !done(); _ = c.Run(10 * time.Millisecond) {
+		if c.now.After(end) {
+			c.Failf("not within %v: %s", limit, what)
+		}
+	}
+	return c.err
+}
+
+func (c *Cluster) chance(p float64) bool { return p > 0 && c.Rand.Float64() < p }
+
+func (c *Cluster) upTo(d time.Duration) time.Duration { return time.Duration(c.Rand.Int64N(int64(d))) }
+
+// transmit has do called after a trip over the network: usually once.
+func (c *Cluster) transmit(do func()) {
+	for trips := 1; trips > 0; trips-- {
+		delay := c.upTo(2 * time.Millisecond)
+		if c.chance(c.Faults.Slow) {
+			delay = c.upTo(time.Second)
+		}
+		if !c.chance(c.Faults.Lose) {
+			c.After(delay, do)
+		}
+		if c.chance(c.Faults.Repeat) {
+			trips++
+		}
+	}
+}
+
+type event struct {
+	at     time.Time
+	serial uint64
+	do     func()
+}
+
+// events is a heap, earliest first.
+type events []event
+
+func (e events) Len() int      { return len(e) }
+func (e events) Swap(i, j int) { e[i], e[j] = e[j], e[i] }
+func (e *events) Push(x any)   { *e = append(*e, x.(event)) }
+
+func (e events) Less(i, j int) bool {
+	return e[i].at.Before(e[j].at) || e[i].at.Equal(e[j].at) && e[i].serial < e[j].serial
+}
+
+func (e *events) Pop() any {
+	last := (*e)[len(*e)-1]
+	*e = (*e)[:len(*e)-1]
+	return last
+}

@@ -1,0 +1,130 @@
+package simulator
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/shard"
+)
+
+// storage keeps the storage contract in memory.
+type storage struct {
+	logs map[region.Key]*log
+	// keys lists logs in the order of their making.
+	keys       []region.Key
+	generation uint64
+}
+
+type log struct {
+	fence   shard.Fence
+	seq     uint64
+	state   shard.State
+	wakeAt  int64
+	records [][]byte
+	meta    map[ecs.Ref][]byte
+	// contents is records, read. It is nil when they have changed.
+	contents *shard.Contents
+}
+
+func (s *storage) log(key region.Key) *log {
+	if s.logs[key] == nil {
+		s.logs[key] = &log{fence: shard.Fence{Region: key}, state: shard.Released, meta: map[ecs.Ref][]byte{}}
+		s.keys = append(s.keys, key)
+	}
+	return s.logs[key]
+}
+
+func (s *storage) apply(l *log, commit *shard.Commit) {
+	if commit.Snapshot {
+		l.records = nil
+	}
+	l.records = append(slices.Clip(l.records), commit.Record)
+	l.seq, l.state, l.wakeAt, l.contents = commit.Seq, commit.State, commit.WakeAt, nil
+	for _, change := range commit.Meta {
+		if l.meta[change.Ref] = change.JSON; change.JSON == nil {
+			delete(l.meta, change.Ref)
+		}
+	}
+}
+
+// holds reports whether a fence is the current one.
+func (c *Cluster) holds(fence shard.Fence) bool {
+	return c.Sabotage.NoFence || fence == c.log(fence.Region).fence && fence.Generation == c.generation
+}
+
+// commit reports whether storage has the commit, from this call or an earlier one.
+func (c *Cluster) commit(commit *shard.Commit) bool {
+	l := c.log(commit.Fence.Region)
+	switch {
+	case !c.holds(commit.Fence):
+		return false
+	case commit.Seq == l.seq+1:
+		if c.apply(l, commit); !c.Unaudited {
+			c.Audit()
+		}
+	}
+	return commit.Seq == l.seq
+}
+
+// Audit reads all of storage, and fails the run if anything in it is doubled or dangling, or if Check objects.
+func (c *Cluster) Audit() *shard.Audit {
+	audit := shard.NewAudit(c.Contents())
+	for _, problem := range audit.Problems {
+		c.fail(problem)
+	}
+	if c.Check != nil && c.err == nil {
+		c.fail(c.Check(audit))
+	}
+	return audit
+}
+
+// Contents returns what storage holds of every region. A value is replaced when its region commits, never changed.
+func (c *Cluster) Contents() []*shard.Contents {
+	var all []*shard.Contents
+	for _, key := range c.keys {
+		l := c.logs[key]
+		if l.contents == nil {
+			var err error
+			if l.contents, err = shard.Inspect(c.config, key, l.seq, l.records); err != nil {
+				c.fail(err)
+				continue
+			}
+		}
+		all = append(all, l.contents)
+	}
+	return all
+}
+
+// Meta returns every copy that storage holds, for operators, of an entity's persistent meta.
+func (c *Cluster) Meta(ref ecs.Ref) []string {
+	var copies []string
+	for _, key := range c.keys {
+		if json, ok := c.logs[key].meta[ref]; ok {
+			copies = append(copies, string(json))
+		}
+	}
+	return copies
+}
+
+// Size returns the bytes in all the regions' logs.
+func (c *Cluster) Size() (bytes int) {
+	for _, l := range c.logs {
+		for _, record := range l.records {
+			bytes += len(record)
+		}
+	}
+	return bytes
+}
+
+// Backup returns a function that makes storage go back to how it is now, as a restart that loses writes would.
+func (c *Cluster) Backup() (restore func()) {
+	keys, logs := slices.Clone(c.keys), map[region.Key]*log{}
+	for key, l := range c.logs {
+		kept := *l
+		kept.meta = maps.Clone(l.meta)
+		logs[key] = &kept
+	}
+	return func() { c.keys, c.logs, c.generation = keys, logs, c.generation+1 }
+}

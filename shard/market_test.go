@@ -1,0 +1,163 @@
+package shard_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/game/flock"
+	"github.com/worldmesh/worldmesh/game/motion"
+	"github.com/worldmesh/worldmesh/game/progress"
+	"github.com/worldmesh/worldmesh/game/trade"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/simulator"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// stage is a simulated cluster, and the world that it hosts.
+type stage struct {
+	*simulator.Cluster
+	world *world.World
+	keys  uint64
+}
+
+var torus = world.Spec{
+	Name: "w", TickRate: 10, RegionChunks: 1, Wrap: true, Bounds: &world.Bounds{MinX: -32, MaxX: 64, MaxZ: 64},
+}
+
+func newStage(t testing.TB, seed uint64, spec world.Spec, documents []string, plugins ...world.Plugin) *stage {
+	t.Helper()
+	game, err := world.NewGame(append(plugins, motion.Plugin, progress.Plugin, trade.Plugin, flock.Plugin)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &stage{}
+	if s.world, err = game.World(spec); err != nil {
+		t.Fatal(err)
+	}
+	if s.Cluster, err = simulator.New(s.world, seed, s.populate(documents)); err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func (s *stage) populate(documents []string) func(func(wire.Parcel)) error {
+	return func(emit func(wire.Parcel)) error {
+		for _, document := range documents {
+			holder, _, err := s.world.Game().Components().DecodeDocument([]byte(document))
+			if err != nil {
+				return err
+			}
+			emit(s.world.Arrival(holder, ecs.Spawn))
+		}
+		return nil
+	}
+}
+
+func refOf(n int) ecs.Ref { return ecs.Ref{0: 1, 14: byte(n >> 8), 15: byte(n)} }
+
+// mover returns the document of entity n. more is further components, each after a comma.
+func mover(n int, x, z, vx, vz float64, more string) string {
+	return fmt.Sprintf(`{"UUID": "%s", "Components": {"Transform": {"Position": {"X": %v, "Z": %v}},`+
+		`"Velocity": {"Velocity": {"X": %v, "Z": %v}}%s}}`, refOf(n), x, z, vx, vz, more)
+}
+
+func (s *stage) order(edit wire.Edit) shard.Order {
+	s.keys++
+	order := shard.Order{Task: shard.TaskEdit, Edit: edit, Named: true}
+	copy(order.Key[:], fmt.Sprint(s.keys))
+	return order
+}
+
+func (s *stage) spawnOrder(n int, x, z float64) shard.Order {
+	order := s.order(wire.Edit{Verb: wire.Spawn, World: "w", Ref: refOf(n), Body: []byte(mover(n, x, z, 20, 0, ""))})
+	order.Task, order.Site = shard.TaskClaim, region.Key{World: "w", ID: s.world.RegionAt(ecs.Vec3{X: x, Z: z})}
+	return order
+}
+
+const (
+	traders    = 8
+	startCoins = 20
+)
+
+// market is a stage of traders who cross borders and pay partners, neighbours, and somebody who does not exist.
+type market struct {
+	*stage
+	// coins caches the coins in each region's rows.
+	coins map[*shard.Contents]int64
+}
+
+func newMarket(t testing.TB, seed uint64) *market {
+	random := rand.New(rand.NewPCG(seed, 1))
+	var documents []string
+	for n := range traders {
+		partners := fmt.Sprintf(`"%s", "%s"`, refOf((n+1)%traders), refOf(random.IntN(traders+1)))
+		if n%4 == 3 {
+			partners = ""
+		}
+		speed := []float64{0, 10, 40, 600}[random.IntN(4)]
+		documents = append(documents, mover(n, random.Float64()*96-32, random.Float64()*64, speed, speed*random.Float64(),
+			fmt.Sprintf(`, "Wallet": {"Coins": %d}, "Trader": {"Partners": [%s], "Every": %d}`, startCoins, partners, 1+n%3)))
+	}
+	m := &market{stage: newStage(t, seed, torus, documents), coins: map[*shard.Contents]int64{}}
+	m.Check = m.check
+	return m
+}
+
+// check holds storage to its invariants: every trader is somewhere, and every coin.
+func (m *market) check(audit *shard.Audit) error {
+	for n := range traders {
+		if _, ok := audit.Entities[refOf(n)]; !ok {
+			return fmt.Errorf("trader %d is lost", n)
+		}
+	}
+	var total int64
+	cache := map[*shard.Contents]int64{}
+	for _, contents := range m.Contents() {
+		coins, ok := m.coins[contents]
+		if !ok && len(contents.Rows) > 0 {
+			patch := m.world.NewPatch(contents.Region.ID, world.PatchConfig{})
+			for key, value := range contents.Rows {
+				if err := patch.Restore([]byte(key), value, false); err != nil {
+					return err
+				}
+			}
+			coins = coinsIn(patch)
+		}
+		cache[contents], total = coins, total+coins
+	}
+	m.coins = cache
+	for _, parcel := range audit.Pending {
+		switch parcel.Kind {
+		case wire.Arrival:
+			patch := m.world.NewPatch(parcel.To.ID, world.PatchConfig{})
+			if _, err := patch.Accept(parcel); err != nil {
+				return err
+			}
+			total += coinsIn(patch)
+		case wire.Message:
+			total++ // The market's only message is a payment of one coin.
+		}
+	}
+	if total != traders*startCoins {
+		return fmt.Errorf("there are %d coins, not %d", total, traders*startCoins)
+	}
+	return nil
+}
+
+func coinsIn(patch *world.Patch) (total int64) {
+	patch.Documents(func(document []byte) {
+		var d struct {
+			Components struct{ Wallet trade.Wallet }
+		}
+		if err := json.Unmarshal(document, &d); err != nil {
+			panic(err)
+		}
+		total += d.Components.Wallet.Coins
+	})
+	return total
+}

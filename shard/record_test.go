@@ -1,0 +1,103 @@
+package shard_test
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// firstCommit returns the stored form of one region with some traders in it.
+func firstCommit(t testing.TB, count int) (shard.Config, *shard.Commit) {
+	s := newStage(t, 1, plain, nil)
+	var id uint64
+	config := shard.Config{
+		Game: s.world.Game(), World: func(string) *world.World { return s.world }, NetworkID: func() uint64 { id++; return id },
+	}
+	var documents []string
+	for n := range count {
+		documents = append(documents, mover(n, 1, 1, 0.1, 0, fmt.Sprintf(`, "Wallet": {"Coins": %d}, "Trader": {}`, n)))
+	}
+	population := shard.NewPopulation(config, "w")
+	if err := s.populate(documents)(func(p wire.Parcel) { _ = population.Add(p) }); err != nil {
+		t.Fatal(err)
+	}
+	for commit := range population.Commits() {
+		return config, commit
+	}
+	t.Fatal("there is no commit")
+	return config, nil
+}
+
+func load(config shard.Config, c *shard.Commit, seq uint64, records ...[]byte) (*shard.Region, error) {
+	return shard.Load(config, c.Fence, seq, records, time.Time{}, shard.Clock{Rate: 10})
+}
+
+func TestAnyDamageToARecordIsRefused(t *testing.T) {
+	config, commit := firstCommit(t, 2)
+	if r, err := load(config, commit, 1, commit.Record); err != nil || r.Status().Entities != 2 {
+		t.Fatalf("the whole record: %v", err)
+	}
+	for i := range commit.Record {
+		flipped := bytes.Clone(commit.Record)
+		flipped[i] ^= 0x10
+		for _, record := range [][]byte{flipped, commit.Record[:i]} {
+			if _, err := load(config, commit, 1, record); err == nil || !strings.Contains(err.Error(), "region w/0_0") {
+				t.Fatalf("damage at byte %d gave %v", i, err)
+			}
+		}
+	}
+}
+
+func TestRecordFromANewerBuildIsRefusedByVersion(t *testing.T) {
+	config, commit := firstCommit(t, 1)
+	commit.Record[0]++
+	if _, err := load(config, commit, 1, commit.Record); err == nil || !strings.Contains(err.Error(), "format version 2") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestLogThatLacksItsLastCommitIsRefused(t *testing.T) {
+	config, commit := firstCommit(t, 1)
+	if _, err := load(config, commit, 2, commit.Record); err == nil {
+		t.Error("it loaded")
+	}
+}
+
+func TestRecordOfAnotherRegionIsRefused(t *testing.T) {
+	config, commit := firstCommit(t, 1)
+	commit.Fence.Region.ID++
+	if _, err := load(config, commit, 1, commit.Record); err == nil {
+		t.Error("it loaded")
+	}
+}
+
+func FuzzEnvelope(f *testing.F) {
+	config, commit := firstCommit(f, 2)
+	f.Add((&shard.Envelope{First: 1, Posts: []byte{1, 0, 1, 'w'}, Shown: shard.Showing{Epoch: 1}, Ghosts: []byte{1}}).Encode())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		e, err := shard.DecodeEnvelope(data)
+		if err != nil {
+			return
+		}
+		r, _ := load(config, commit, 1, commit.Record)
+		r.Receive(e)
+		if r.Ready(); r.Status().Entities < 2 {
+			t.Error("an envelope removed an entity")
+		}
+	})
+}
+
+func BenchmarkRecoverRegionOf20000(b *testing.B) {
+	config, commit := firstCommit(b, 20_000)
+	for b.Loop() {
+		if r, err := load(config, commit, 1, commit.Record); err != nil || r.Status().Entities != 20_000 {
+			b.Fatal(err)
+		}
+	}
+}
