@@ -17,7 +17,8 @@ func Array[T any](element Codec[T]) Codec[[]T] {
 }
 
 func arrayShape(t reflect.Type, element *shape) *shape {
-	return newShape(t, &arrayNode{typ: t, element: element, stride: element.typ.Size(), fixed: t.Kind() == reflect.Array})
+	n := &arrayNode{typ: t, element: element, stride: element.typ.Size(), fixed: t.Kind() == reflect.Array}
+	return newShape(t, n)
 }
 
 // An arrayNode is the node of a slice, or of a Go array.

@@ -70,7 +70,8 @@ func (n *variantsNode) add(v variant) error {
 	defer n.adding.Unlock()
 	for _, other := range *n.variants.Load() {
 		if strings.EqualFold(other.name, v.name) || other.typ == v.typ {
-			return fmt.Errorf("codec: cannot add %v as %q: %v is already the variant %q", v.typ, v.name, other.typ, other.name)
+			return fmt.Errorf("codec: cannot add %v as %q: %v is already the variant %q",
+				v.typ, v.name, other.typ, other.name)
 		}
 	}
 	all := append(slices.Clone(*n.variants.Load()), v)

@@ -18,7 +18,8 @@ func TestDeriveFollowsTags(t *testing.T) {
 		Notify chan int `codec:"-"`
 	}
 	c := codec.Derive(tagged{Rate: 1, hidden: 7})
-	equal(t, rewrite(t, c, `{"Speed": 2, "Y": 1}`), `{"X":0,"Y":1,"Z":0,"PerTick":2,"Wait":"PT0S","title":"","hidden":7}`)
+	equal(t, rewrite(t, c, `{"Speed": 2, "Y": 1}`),
+		`{"X":0,"Y":1,"Z":0,"PerTick":2,"Wait":"PT0S","title":"","hidden":7}`)
 	mentions(t, refusal(t, c, `{"PerTick": 0}`), "PerTick: must be above 0, got 0")
 	mentions(t, refusal(t, c, `{"PerTick": 10}`), "PerTick: must be below 10, got 10")
 	mentions(t, refusal(t, c, `{"Wait": "PT61S"}`), "Wait: must be at most 1m0s, got 1m1s")

@@ -64,7 +64,9 @@ func TestMembersGivesValuesWithTheirOffsets(t *testing.T) {
 	equal(t, err, nil)
 	equal(t, got, []string{"a=[1, 2]@7", "b=null@25"})
 
-	err = codec.Members(src, func(string, []byte, int64) error { return &codec.Error{Offset: 4, Path: "[1]", Cause: "odd"} })
+	err = codec.Members(src, func(string, []byte, int64) error {
+		return &codec.Error{Offset: 4, Path: "[1]", Cause: "odd"}
+	})
 	equal[error](t, err, &codec.Error{Offset: 11, Path: "a[1]", Cause: "odd"})
 	err = codec.Members([]byte(`null`), func(string, []byte, int64) error { return errors.New("visited") })
 	equal(t, err, nil)

@@ -164,7 +164,8 @@ func TestBinaryFormIsStable(t *testing.T) {
 	}
 	got := codec.Derive(stored{}).AppendBinary(nil, &stored{B: true, N: []int16{-2}, F: 1, S: "hi"}, nil)
 	equal(t, string(got),
-		"\x13"+"\x02B\x02\x01"+"\x02N\x12\x04\xfe\xff\x00"+"\x02F\x0b\x00\x00\x80\x3f"+"\x02S\x0e\x02hi"+"\x02P\x01"+"\x00")
+		"\x13"+"\x02B\x02\x01"+"\x02N\x12\x04\xfe\xff\x00"+"\x02F\x0b\x00\x00\x80\x3f"+
+			"\x02S\x0e\x02hi"+"\x02P\x01"+"\x00")
 }
 
 func TestDecodingCarriesOnWhereTheLayoutParts(t *testing.T) {

@@ -14,7 +14,9 @@ func Map[V any](value Codec[V]) Codec[map[string]V] {
 
 // ObjectMap is [Map] for keys of any type that converts to and from a string. format must give each key a string of
 // its own, which parse accepts.
-func ObjectMap[K comparable, V any](value Codec[V], format func(K) string, parse func(string) (K, error)) Codec[map[K]V] {
+func ObjectMap[K comparable, V any](
+	value Codec[V], format func(K) string, parse func(string) (K, error),
+) Codec[map[K]V] {
 	return Codec[map[K]V]{mapShape(reflect.TypeFor[map[K]V](), keyText{
 		format: func(p addr) string { return format(*as[K](p)) },
 		parse: func(text string, p addr) (err error) {

@@ -82,7 +82,8 @@ func TestEveryBuiltInRoundTrips(t *testing.T) {
 	roundTrips(t, "Instant", codec.Instant, instants)
 	roundTrips(t, "Duration", codec.Duration, rapid.Make[time.Duration]())
 	roundTrips(t, "DurationSeconds", codec.DurationSeconds, rapid.Make[time.Duration]())
-	roundTrips(t, "LogLevel", codec.LogLevel, rapid.Map(rapid.Int32(), func(n int32) slog.Level { return slog.Level(n) }))
+	roundTrips(t, "LogLevel", codec.LogLevel,
+		rapid.Map(rapid.Int32(), func(n int32) slog.Level { return slog.Level(n) }))
 	roundTrips(t, "UUIDString", codec.UUIDString, rapid.Make[uuid.UUID]())
 	roundTrips(t, "UUIDBinary", codec.UUIDBinary, rapid.Make[uuid.UUID]())
 }
@@ -115,7 +116,8 @@ func TestEveryCompositeRoundTrips(t *testing.T) {
 	roundTrips(t, "CodecMap", effects(true).Codec(), rapid.OneOf(heals, burns))
 	roundTrips(t, "Keyed", codec.Keyed("N", codec.Long), rapid.Int64())
 	roundTrips(t, "As", codec.As[time.Month](codec.Int), rapid.Make[time.Month]())
-	roundTrips(t, "Builder", poisonCodec, rapid.Make[poison]().Filter(func(p poison) bool { return p.DamagePerTick > 0 }))
+	roundTrips(t, "Builder", poisonCodec,
+		rapid.Make[poison]().Filter(func(p poison) bool { return p.DamagePerTick > 0 }))
 	roundTrips(t, "Bytes", codec.Derive([]byte{}), slicesOf(rapid.Byte()))
 	roundTrips(t, "Text", codec.Derive(netip.Addr{}), addresses)
 	roundTrips(t, "Flat", codec.Derive([]flat{}), slicesOf(rapid.Make[flat]()))

@@ -112,7 +112,8 @@ func (rec *record) isVersion(key string) bool {
 
 // knows reports whether key belongs to the record in any version.
 func (rec *record) knows(key string) bool {
-	return rec.isVersion(key) || slices.ContainsFunc(rec.names, func(n name) bool { return strings.EqualFold(n.text, key) })
+	return rec.isVersion(key) ||
+		slices.ContainsFunc(rec.names, func(n name) bool { return strings.EqualFold(n.text, key) })
 }
 
 func (rec *record) encode(dst []byte, f form, p addr, kept Unknown) []byte {

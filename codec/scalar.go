@@ -162,7 +162,8 @@ func (n *floatNode) decode(r *reader, p addr) (Unknown, error) {
 	}
 	v, err := strconv.ParseFloat(got.decimal(), 8*widths[n.tag])
 	if r.form == jsonForm && (err != nil || math.IsNaN(v) || math.IsInf(v, 0)) {
-		return nil, errorAt(start, "must be a finite number in the range of a %d-bit float, got %v", 8*widths[n.tag], got)
+		return nil, errorAt(start, "must be a finite number in the range of a %d-bit float, got %v",
+			8*widths[n.tag], got)
 	}
 	if n.tag == tagFloat32 {
 		*as[float32](p) = float32(v)

@@ -76,7 +76,8 @@ func (rec *record) readSpans(r *reader, p addr) (Unknown, error) {
 		unknown.inner(s.then.key, kept)
 		if !rec.spans[i+1].matches(r.src[r.pos:]) {
 			d := recordRead{
-				record: rec, p: p, from: rec.version, sawVersion: true, seen: s.seen, filled: s.filled, unknown: unknown,
+				record: rec, p: p, from: rec.version, sawVersion: true,
+				seen: s.seen, filled: s.filled, unknown: unknown,
 			}
 			return d.readRest(r, start)
 		}

@@ -89,7 +89,8 @@ func readUUIDObject(r *reader, id *[16]byte) error {
 		}
 		b, err := base64.StdEncoding.AppendDecode(nil, text)
 		if err != nil || len(b) != len(id) {
-			return underKey(errorAt(offset, "must be the 16 bytes of a UUID in base64, got %s", quoted(view(text))), key)
+			err = errorAt(offset, "must be the 16 bytes of a UUID in base64, got %s", quoted(view(text)))
+			return underKey(err, key)
 		}
 		*id, sawBinary = [16]byte(b), true
 		return nil

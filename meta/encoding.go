@@ -3,6 +3,7 @@ package meta
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -126,14 +127,19 @@ func (r *Registry[P]) AppendJSON(dst []byte, s *Store[P], transient bool) []byte
 	return append(dst, '}')
 }
 
-// DecodeJSON replaces the values of s with the members of the object in src, and validates them. Names are matched
-// exactly, and unknown ones count as persistent. A known name that is null has no value, unless null is one of its
-// values. An error is a [*codec.Error], and leaves s as it was.
+// DecodeJSON replaces the values of s with the members of the object in src, and validates them. Known names
+// match in any letter case, and unknown ones count as persistent. A known name that is null has no value, unless null
+// is one of its values. An error is a [*codec.Error], and leaves s as it was.
 func (r *Registry[P]) DecodeJSON(src []byte, s *Store[P]) error {
 	in := &contents{touched: true}
 	var foreign []*foreignCell
+	var seen []*Info
 	err := codec.Members(src, func(name string, value []byte, _ int64) error {
 		if key := r.encoded(name); key != nil {
+			if slices.Contains(seen, key) {
+				return fmt.Errorf("duplicate key: %q is given twice, letter case aside", key.Name)
+			}
+			seen = append(seen, key)
 			return in.putJSON(key, value)
 		}
 		c, err := foreignFromJSON(name, value)
@@ -170,6 +176,9 @@ func foreignFromJSON(name string, src []byte) (*foreignCell, error) {
 
 // GetJSON returns the value with this name, known or not, and false if s has none. It creates no default.
 func (r *Registry[P]) GetJSON(s *Store[P], name string) (value []byte, ok bool) {
+	if key := r.encoded(name); key != nil {
+		name = key.Name
+	}
 	r.each(s, true, func(key *Info, v encodable) {
 		if key.Name == name {
 			value, ok = v.appendJSON(nil), true

@@ -33,7 +33,8 @@ func newBuild(reversed bool) *build {
 	steps := []func(){
 		func() { b.xp = meta.RegisterPersistent(r, "xp", codec.Long.With(codec.AtLeast[int64](0)), nil) },
 		func() {
-			b.title = meta.RegisterPersistent(r, "title", codec.String, func(p player) string { return p.name + " the New" })
+			b.title = meta.RegisterPersistent(r, "title", codec.String,
+				func(p player) string { return p.name + " the New" })
 		},
 		func() { b.tags = meta.RegisterPersistent(r, "tags", codec.StringArray, nil) },
 		func() { b.cooldowns = meta.Register[player, cooldowns](r, nil, meta.Named("cooldowns")) },
@@ -167,6 +168,16 @@ func TestValuesAreReachedByNameKnownOrNot(t *testing.T) {
 		equal(t, b.Remove(s, name), false)
 	}
 	equal(t, b.AppendBinary(nil, s, true), nil)
+}
+
+func TestKnownNamesMatchInAnyLetterCase(t *testing.T) {
+	b, s := newBuild(false), new(store)
+	equal(t, b.DecodeJSON([]byte(`{"XP": 1, "Other": 2, "other": 3}`), s), nil)
+	equal(t, b.PutJSON(s, "Title", []byte(`"Sir"`)), nil)
+	equal(t, text(b.Registry, s), `{"Other":2,"other":3,"title":"Sir","xp":1}`)
+	got, _ := b.GetJSON(s, "Xp")
+	equal(t, string(got), "1")
+	mentions(t, b.DecodeJSON([]byte(`{"XP": null, "xp": 2}`), s), "duplicate key")
 }
 
 func TestNullLeavesTheKeysOwnDefault(t *testing.T) {

@@ -75,7 +75,7 @@ func (r *Registry[P]) Names() []string {
 	return names
 }
 
-// Lookup returns the key with this name, unless it is local.
+// Lookup returns the key with this name, in any letter case, unless it is local.
 func (r *Registry[P]) Lookup(name string) (Info, bool) {
 	if info := r.encoded(name); info != nil {
 		return *info, true
@@ -84,8 +84,14 @@ func (r *Registry[P]) Lookup(name string) (Info, bool) {
 }
 
 func (r *Registry[P]) encoded(name string) *Info {
-	if info := r.table.Load().byName[name]; info != nil && info.Lifetime != Local {
+	t := r.table.Load()
+	if info := t.byName[name]; info != nil && info.Lifetime != Local {
 		return info
+	}
+	for _, info := range t.sorted {
+		if strings.EqualFold(info.Name, name) {
+			return info
+		}
 	}
 	return nil
 }
@@ -169,7 +175,8 @@ func TryRegister[P, T any](r *Registry[P], def func(P) T, options ...Option) (Ke
 		k.schema = k.codec.Schema
 	}
 	if err := checkName(s.name); err != nil && s.lifetime != Local {
-		return Key[P, T]{}, fmt.Errorf("meta: a key of type %v: %w; give it meta.Named(...), or make it meta.Local", t, err)
+		return Key[P, T]{}, fmt.Errorf("meta: a key of type %v: %w; give it meta.Named(...), or make it meta.Local",
+			t, err)
 	}
 	if err := r.add(&k.Info); err != nil {
 		return Key[P, T]{}, err
