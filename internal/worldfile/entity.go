@@ -46,13 +46,9 @@ func identify(registry *ecs.Registry, h *ecs.Holder, ref ecs.Ref) error {
 		return nil
 	}
 	kept, _ := uuidComponentCodec.DecodeJSON(old, new(ecs.Ref)) // a malformed one is replaced whole
-	return putComponent(registry, h, uuidComponent, uuidComponentCodec.AppendJSON(old[:0], &ref, kept))
-}
-
-func putComponent(registry *ecs.Registry, h *ecs.Holder, name string, json []byte) error {
-	value, err := registry.DecodeComponent(name, json)
+	value, err := registry.DecodeComponent(uuidComponent, uuidComponentCodec.AppendJSON(old[:0], new(ref), kept))
 	if err != nil {
-		return codec.AsError(err).Within(0, "Components."+name)
+		return codec.AsError(err).Within(0, "Components."+uuidComponent)
 	}
 	h.PutValue(value)
 	return nil

@@ -17,7 +17,8 @@ type spawn struct {
 	refs     refRange
 	template *ecs.Holder
 	area     area
-	moves    bool
+	// velocity is nil unless the entities are given a heading.
+	velocity *ecs.Type
 	speed    float64
 }
 
@@ -71,7 +72,7 @@ func (c *contentReader) addSpawn(v jsonfile.Value) error {
 	if err := trial.scatter(c.World, func(wire.Parcel) {}); err != nil {
 		return v.RefuseAt("", "%v", err)
 	}
-	c.digest.spawns.addValues(count, s.area, s.moves, s.speed)
+	c.digest.spawns.addValues(count, s.area, s.velocity != nil, s.speed)
 	c.digest.spawns.addHolder(s.template)
 	c.spawns, c.derived = append(c.spawns, s), append(c.derived, s.refs)
 	return c.count(count, 0, v, "Count")
@@ -136,7 +137,7 @@ func (c *contentReader) readSpeed(s *spawn, given map[string]jsonfile.Value) err
 	if !ok {
 		return nil
 	}
-	if s.moves = c.World.Game().Components().Lookup(velocityComponent) != nil; !s.moves {
+	if s.velocity = c.World.Game().Components().Lookup(velocityComponent); s.velocity == nil {
 		c.entity.warnings.add(v, &codec.Error{Cause: "does nothing, since the game has no Velocity component"})
 	}
 	return jsonfile.Decode(v, speedCodec, &s.speed)
@@ -150,20 +151,24 @@ func (s *spawn) scatter(w *world.World, emit func(wire.Parcel)) error {
 	places, headings := w.Rand(s.refs.purpose, 0), w.Rand(s.refs.purpose, 1)
 	json, _ := h.AppendComponent(nil, velocityComponent)
 	otherFields, _ := velocityCodec.DecodeJSON(json, new(ecs.Vec3))
+	_, repeatsUUID := h.AppendComponent(nil, uuidComponent)
 	var velocity ecs.Vec3
+	var binary []byte
 	for n := range s.refs.count {
-		if err := identify(registry, h, w.DeriveRef(s.refs.purpose, n)); err != nil {
-			return err
+		if h.Ref = w.DeriveRef(s.refs.purpose, n); repeatsUUID {
+			if err := identify(registry, h, h.Ref); err != nil {
+				return err
+			}
 		}
 		position := &ecs.TransformType.In(h).Get().Position
 		position.X = s.area.minX + float64(places.Float64()*(s.area.maxX-s.area.minX))
 		position.Z = s.area.minZ + float64(places.Float64()*(s.area.maxZ-s.area.minZ))
-		if s.moves {
+		if s.velocity != nil {
 			if s.speed > 0 {
 				velocity = heading(headings, s.speed)
 			}
-			json = velocityCodec.AppendJSON(json[:0], &velocity, otherFields)
-			if err := putComponent(registry, h, velocityComponent, json); err != nil {
+			binary = velocityCodec.AppendBinary(binary[:0], &velocity, otherFields)
+			if err := s.velocity.SetBinary(h, binary); err != nil {
 				return err
 			}
 		}

@@ -1,0 +1,130 @@
+package worldfile
+
+import (
+	"maps"
+	"strings"
+
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/meta"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// Schema returns the JSON Schema of a game's world files, ready for encoding/json. It is for editors, so it has each
+// key in its usual letter case alone, and leaves rules that span several keys to [Load].
+func Schema(game *world.Game) codec.Schema {
+	defaults := world.Spec{Name: "defaults"}
+	if w, err := game.World(defaults); err == nil {
+		defaults = w.Spec()
+	}
+	settings := codec.Schema{}
+	for plugin, schema := range game.SettingsSchemas() {
+		settings[plugin] = closed(embedded(schema))
+	}
+	schema := closed(object(codec.Schema{
+		"$schema":      part(codec.String, "Where editors find this schema."),
+		"Name":         part(codec.String.With(codec.NonEmpty[string]()), "Names the world in routes, storage and exports."),
+		"Seed":         part(codec.Long, "Decides every random number, and every UUID that is not given."),
+		"TickRate":     part(tickRateCodec.WithDefault(defaults.TickRate), "Ticks a second."),
+		"RegionChunks": part(regionChunksCodec.WithDefault(defaults.RegionChunks), "A region's width, in chunks."),
+		"Reach":        part(reachCodec.WithDefault(defaults.Reach), "How far an entity sees: at most a region's width."),
+		"Bounds":       closed(part(boundsCodec, "The world's edges, in multiples of 32.")),
+		"Wrap":         part(codec.Boolean, "Joins opposite edges of Bounds."),
+		"SpawnPoint":   closed(part(ecs.Vec3Codec, "Where players first appear.")),
+		"Settings":     closed(object(settings)),
+		"Entities":     list(entitySchema()),
+		"Spawns":       list(spawnSchema()),
+		"Blocks":       list(blockSchema()),
+		"Prefabs":      list(embedded(placementCodec.Schema())),
+	}, "Name"))
+	maps.Copy(schema, codec.Schema{
+		"$schema": codec.String.Schema()["$schema"],
+		"title":   "worldmesh world file",
+		"$defs":   codec.Schema{"Components": componentsSchema(game.Components())},
+	})
+	return schema
+}
+
+var componentsRef = codec.Schema{"$ref": "#/$defs/Components"}
+
+func entitySchema() codec.Schema {
+	return object(codec.Schema{
+		"UUID":       part(codec.UUIDString, "Derived from Seed if it is left out."),
+		"Components": componentsRef,
+		"Meta":       metaSchema(ecs.EntityMeta),
+	})
+}
+
+func spawnSchema() codec.Schema {
+	return object(codec.Schema{
+		"Count":      part(countCodec, "How many entities to scatter."),
+		"Speed":      part(speedCodec, "Blocks a second, on a random level heading."),
+		"Area":       part(areaCodec, "Where to scatter them, if not over all of Bounds."),
+		"Components": componentsRef,
+		"Meta":       metaSchema(ecs.EntityMeta),
+	}, "Count")
+}
+
+func blockSchema() codec.Schema {
+	coordinate, number := embedded(coordinateCodec.Schema()), embedded(codec.Integer.Schema())
+	name := part(codec.String, `"Empty" is none.`)
+	return object(codec.Schema{
+		"X": coordinate, "Y": coordinate, "Z": coordinate, "Name": name,
+		"Rotation": number, "Filler": number, "Support": number,
+		"Fluid":      object(codec.Schema{"Name": name, "Level": number}, "Name"),
+		"Components": componentsRef,
+		"Meta":       metaSchema(ecs.BlockMeta),
+	})
+}
+
+// componentsSchema is open, since unknown components are kept. It leaves out those that are the engine's own.
+func componentsSchema(registry *ecs.Registry) codec.Schema {
+	components := codec.Schema{}
+	for _, name := range registry.Names() {
+		if t := registry.Lookup(name); !t.Is(ecs.Local) && !strings.HasPrefix(name, "world.") {
+			components[name] = embedded(t.Schema())
+		}
+	}
+	return object(components)
+}
+
+func metaSchema[P any](registry *meta.Registry[P]) codec.Schema {
+	keys := codec.Schema{}
+	for _, name := range registry.Names() {
+		if info, _ := registry.Lookup(name); info.Schema() != nil {
+			keys[name] = embedded(info.Schema())
+		}
+	}
+	return object(keys)
+}
+
+func part[T any](c codec.Codec[T], description string) codec.Schema {
+	schema := embedded(c.Schema())
+	schema["description"] = description
+	return schema
+}
+
+func embedded(schema codec.Schema) codec.Schema {
+	delete(schema, "$schema")
+	return schema
+}
+
+func object(properties codec.Schema, required ...string) codec.Schema {
+	schema := codec.Schema{"type": "object", "properties": properties}
+	if len(required) > 0 {
+		schema["required"] = required
+	}
+	return schema
+}
+
+// closed forbids keys that an object with properties does not list.
+func closed(schema codec.Schema) codec.Schema {
+	if schema["properties"] != nil {
+		schema["additionalProperties"] = false
+	}
+	return schema
+}
+
+func list(element codec.Schema) codec.Schema {
+	return codec.Schema{"type": "array", "items": closed(element)}
+}
