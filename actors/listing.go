@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 )
@@ -65,8 +66,8 @@ func (n *Node) Entities(ctx context.Context, world string) ([]Result, error) {
 	return all, err
 }
 
-// Export returns a consistent cut of a world, as a tick and the lines of an export in no order. A running world is
-// paused meanwhile, and writes to it wait.
+// Export returns a consistent cut of a world and the offline players, as a tick and the lines of an export in no order.
+// A running world is paused meanwhile, and writes to it wait.
 func (n *Node) Export(ctx context.Context, world string) (tick int64, lines []wire.Line, err error) {
 	w, err := n.served(world)
 	if err != nil {
@@ -74,6 +75,10 @@ func (n *Node) Export(ctx context.Context, world string) (tick int64, lines []wi
 	}
 	err = n.hold(ctx, w, true, func(*holding) error {
 		tick = w.currentClock().Tick
+		err := n.OfflinePlayers(ctx, func(document []byte) { lines = append(lines, export.PlayerLine(document)) })
+		if err != nil {
+			return err
+		}
 		return n.eachRegion(ctx, w, methodExport, func(result Result) error {
 			part, err := shard.ExportedLines(result.JSON)
 			lines = append(lines, part...)

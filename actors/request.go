@@ -148,7 +148,8 @@ func (n *Node) prepareSpawn(order *shard.Order) error {
 	return nil
 }
 
-// Inject puts a parcel into a world, and replies once it is durable there. The UUIDs inside it must be new.
+// Inject puts a parcel into a world, and replies once it is durable there. An entity that exists already is
+// refused as [wire.Exists].
 func (n *Node) Inject(ctx context.Context, once Once, world string, parcel wire.Parcel) error {
 	if _, err := n.served(world); err != nil {
 		return err
@@ -156,6 +157,9 @@ func (n *Node) Inject(ctx context.Context, once Once, world string, parcel wire.
 	order := shard.Order{Task: shard.TaskInject, Parcel: parcel, Site: parcel.To}
 	if !parcel.Target.IsZero() {
 		order.Site = region.Key{World: world, ID: region.HomeOf(parcel.Target[:])}
+	}
+	if len(parcel.Carries) > 0 {
+		order.Task, order.Edit.Ref = shard.TaskClaim, parcel.Carries[0].Ref
 	}
 	_, err := n.submit(ctx, once, order)
 	return err

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
@@ -96,14 +97,33 @@ func (w *servedWorld) agrees(stored worldRecord) error {
 
 // readRecord returns a world's record and its bytes, or a new record and nil if storage has none.
 func (n *Node) readRecord(ctx context.Context, w *servedWorld) (worldRecord, []byte, error) {
-	data, err := n.config.Storage.Get(ctx, "world/"+w.name)
+	record, data, err := readWorldRecord(ctx, n.config.Storage, w.name)
+	if data == nil {
+		record = w.newRecord()
+	}
+	return record, data, err
+}
+
+// StoredSpec returns what storage keeps of a world's spec. A record that is missing or damaged is a [wire.Refusal].
+func StoredSpec(ctx context.Context, storage cluster.StorageReader, name string) (world.Spec, error) {
+	record, data, err := readWorldRecord(ctx, storage, name)
+	if err == nil && data == nil {
+		err = wire.Refuse(wire.Absent, "world %q has regions in storage, but no record", name)
+	}
+	return world.Spec{
+		Name: name, TickRate: record.Clock.Rate, RegionChunks: record.RegionChunks, Bounds: record.Bounds, Wrap: record.Wrap,
+	}, err
+}
+
+func readWorldRecord(ctx context.Context, storage cluster.StorageReader, name string) (worldRecord, []byte, error) {
+	data, err := storage.Get(ctx, "world/"+name)
 	if err != nil || data == nil {
-		return w.newRecord(), nil, err
+		return worldRecord{}, nil, err
 	}
 	var record worldRecord
 	if err := json.Unmarshal(data, &record); err != nil || record.Version != WorldRecordVersion || record.Clock.Rate <= 0 {
 		return record, nil, wire.Refuse(wire.Failed, "world %q: its stored record is damaged or from a newer build"+
-			" (format version %d; this build reads %d)", w.name, record.Version, WorldRecordVersion)
+			" (format version %d; this build reads %d)", name, record.Version, WorldRecordVersion)
 	}
 	return record, data, nil
 }

@@ -22,7 +22,7 @@ type Task uint8
 const (
 	// TaskEdit applies Edit at Site, or wherever its entity is if Site is zero.
 	TaskEdit Task = iota + 1
-	// TaskClaim applies a Spawn at Site, if its UUID's home finds that no such entity exists.
+	// TaskClaim applies a Spawn at Site, or injects a Parcel there, if the home of Edit.Ref finds no such entity.
 	TaskClaim
 	// TaskInject puts Parcel into the world named by Site.
 	TaskInject
@@ -142,7 +142,9 @@ func (r *Region) grant(p *post) {
 		r.storePlayer(p, &order)
 		return
 	}
-	order.Task = TaskEdit
+	if order.Task = TaskEdit; order.Parcel.Kind != 0 {
+		order.Task = TaskInject
+	}
 	p.Parcel, p.claim = order.parcel(), [16]byte{}
 	r.carry(p)
 	r.post(p, p.To)

@@ -33,8 +33,11 @@ func Read(path string, w *world.World, emit func(wire.Parcel)) (Header, error) {
 // Reader is [Read] in steps, for a caller that picks the world by the header, or means to load into another world.
 type Reader struct {
 	Header Header
-	first  jsonfile.Value
-	lines  *jsonfile.Reader
+	// Player is given the offline players of a backup. If it is nil they are passed over.
+	Player func(*ecs.Holder)
+
+	first jsonfile.Value
+	lines *jsonfile.Reader
 }
 
 // NewReader reads the header of src, which errors call name.
@@ -80,33 +83,55 @@ func (r *Reader) CheckWorld(w *world.World) error {
 // Parcels reads the rest of the export as parcels for w.
 func (r *Reader) Parcels(w *world.World, emit func(wire.Parcel)) error {
 	lineOf := map[ecs.Ref]int{}
+	note := func(ref ecs.Ref, line jsonfile.Value) error {
+		if first, ok := lineOf[ref]; ok {
+			return line.RefuseAt("UUID", "%v is given twice: first on line %d", ref, first)
+		}
+		lineOf[ref] = line.Place.Line
+		return nil
+	}
 	for count := int64(0); r.lines.More(); count++ {
 		line, err := r.lines.Value()
 		if err != nil {
 			return err
 		}
-		if isFooter(line.JSON) {
+		switch {
+		case opensWith(line.JSON, footerKey):
 			return r.finish(line, count)
+		case !opensWith(line.JSON, playerKey):
+			err = readParcels(line, w, note, emit)
+		case r.Player != nil:
+			err = readPlayer(line, w, note, r.Player)
 		}
-		parcels, err := w.ImportLine(line.JSON)
 		if err != nil {
-			return line.Refuse(err)
-		}
-		for _, parcel := range parcels {
-			for _, id := range parcel.Carries {
-				if first, ok := lineOf[id.Ref]; ok {
-					return line.RefuseAt("UUID", "%v is given twice: first on line %d", id.Ref, first)
-				}
-				lineOf[id.Ref] = line.Place.Line
-			}
-			emit(parcel)
+			return err
 		}
 	}
 	return r.lines.Place().Refuse("", "the export is truncated: it ends here, without its %q line", footerKey)
 }
 
-func isFooter(json []byte) bool {
-	const quoted = `"` + footerKey + `"`
+// noter records the line that gives a UUID, and refuses a second.
+type noter func(ecs.Ref, jsonfile.Value) error
+
+func readParcels(line jsonfile.Value, w *world.World, note noter, emit func(wire.Parcel)) error {
+	parcels, err := w.ImportLine(line.JSON)
+	if err != nil {
+		return line.Refuse(err)
+	}
+	for _, parcel := range parcels {
+		for _, id := range parcel.Carries {
+			if err := note(id.Ref, line); err != nil {
+				return err
+			}
+		}
+		emit(parcel)
+	}
+	return nil
+}
+
+// opensWith reports whether a line is an object with a certain first key.
+func opensWith(json []byte, key string) bool {
+	quoted := `"` + key + `"`
 	first := bytes.TrimLeft(json[1:], " \t\r\n")
 	return json[0] == '{' && len(first) > len(quoted) && strings.EqualFold(string(first[:len(quoted)]), quoted)
 }
