@@ -49,6 +49,9 @@ func (s *server) routes() []route {
 		act("POST"+world+"/entities", quick, spawn),
 		act("GET"+world+"/blocks/{x}/{y}/{z}", quick, editBlock(wire.GetBlock)),
 		act("PUT"+world+"/blocks/{x}/{y}/{z}", quick, editBlock(wire.PutBlock)),
+		act("GET"+world+"/export", bulk, exportWorld),
+		act("POST"+world+"/import", upload, once(restoreExport)),
+		act("POST"+world+"/prefabs", upload, once(placePrefab)),
 
 		act("GET"+entity, quick, getEntity),
 		act("DELETE"+entity, quick, editEntity(wire.Remove, "")),

@@ -23,6 +23,11 @@ import (
 type commands struct {
 	Run     runCommand     `cmd:"" help:"Simulate a world for a number of ticks, as fast as possible."`
 	Serve   serveCommand   `cmd:"" help:"Host worlds in real time, durably, until stopped."`
+	Status  statusCommand  `cmd:"" help:"Show the nodes, regions and entities of a running cluster."`
+	Import  importCommand  `cmd:"" help:"Bring players, prefabs or an export into a running cluster."`
+	Export  exportCommand  `cmd:"" help:"Write out a world or the players of a running cluster."`
+	Verify  verifyCommand  `cmd:"" help:"Look for anything doubled, dangling or unreadable in a stopped cluster."`
+	Schema  schemaCommand  `cmd:"" help:"Print the JSON Schema of world files for this game."`
 	Version versionCommand `cmd:"" help:"Print the build and its format versions."`
 
 	LogLevel    slog.Level       `default:"info" placeholder:"LEVEL" help:"Log from debug, info, warn or error up."`
