@@ -71,7 +71,8 @@ func (s *Store) AppendBinaryOf(dst []byte, e Entity, types []*Type) []byte {
 // validators and keeps no part of src. A component that this build lacks, or cannot read, is carried untouched.
 func (r *Registry) DecodeBinary(src []byte, transient bool) (*Holder, error) {
 	h := new(Holder)
-	if err := r.decodeBinary(h, src, transient, nil); err != nil {
+	d := binaryReader{registry: r, holder: h, transient: transient}
+	if err := d.read(src); err != nil {
 		return nil, err
 	}
 	return h, nil
@@ -83,7 +84,8 @@ func (r *Registry) DecodeBinaryInto(h *Holder, src []byte, transient bool) error
 	if h.spare == nil {
 		h.spare = new(spares)
 	}
-	return r.decodeBinary(h, src, transient, h.spare)
+	d := binaryReader{registry: r, holder: h, transient: transient, spare: h.spare}
+	return d.read(src)
 }
 
 // AddBinary adds an entity from the form of [Holder.AppendBinary], as [Registry.DecodeBinary] reads it. If its Ref is
@@ -159,8 +161,17 @@ func (h *Holder) decodeHeader(src []byte) (rest []byte, err error) {
 	return src[n+m:], nil
 }
 
-// decodeBinary replaces h. Its values are in spare, unless that is nil.
-func (r *Registry) decodeBinary(h *Holder, src []byte, transient bool, spare *spares) error {
+// binaryReader fills a holder. The values go in spare if there is one, and otherwise in fresh memory.
+type binaryReader struct {
+	registry  *Registry
+	holder    *Holder
+	transient bool
+	spare     *spares
+	fresh     arena
+}
+
+func (d *binaryReader) read(src []byte) error {
+	h, transient := d.holder, d.transient
 	src, err := h.decodeHeader(src)
 	if err != nil {
 		return err
@@ -185,7 +196,7 @@ func (r *Registry) decodeBinary(h *Holder, src []byte, transient bool, spare *sp
 		if src, previous = rest, name; f&formTransient != 0 && !transient {
 			continue
 		}
-		if err := r.decodePart(h, name, f, value, transient, spare); err != nil {
+		if err := d.part(name, f, value); err != nil {
 			return err
 		}
 	}
@@ -193,18 +204,23 @@ func (r *Registry) decodeBinary(h *Holder, src []byte, transient bool, spare *sp
 	return EntityMeta.DecodeBinary(src, &h.meta, transient)
 }
 
-func (r *Registry) decodePart(h *Holder, name []byte, f form, value []byte, transient bool, spare *spares) error {
-	t := r.byName[string(name)]
+func (d *binaryReader) part(name []byte, f form, value []byte) error {
+	h, t, spare := d.holder, d.registry.byName[string(name)], d.spare
 	if t == nil {
-		t, spare = r.Lookup(string(name)), nil // two spellings of one name must not share a spare
+		t, spare = d.registry.Lookup(string(name)), nil // two spellings of one name must not share a spare
 	}
 	if t == nil {
 		return h.setUnknown(string(name), f, value)
 	}
-	if !t.saved() && !transient {
+	if !t.saved() && !d.transient {
 		return nil
 	}
-	p := part{name: t.name, typ: t, value: spare.value(t)}
+	p := part{name: t.name, typ: t}
+	if spare != nil {
+		p.value = spare.value(t)
+	} else {
+		p.value = d.fresh.value(t)
+	}
 	var err error
 	if f&formDefault != 0 || t.Is(Local) {
 		t.clone(p.value, t.initial)

@@ -200,7 +200,8 @@ func (d *documentReader) trustedComponent(name string, src []byte) error {
 	if err != nil {
 		return err
 	}
-	return d.registry.decodePart(d.holder, []byte(name), 0, value, true, nil)
+	inBinary := binaryReader{registry: d.registry, holder: d.holder, transient: true}
+	return inBinary.part([]byte(name), 0, value)
 }
 
 func (d *documentReader) warnOfNearMiss(name string, offset int64, prefix string) {

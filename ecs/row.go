@@ -157,11 +157,7 @@ func (s *Store) keptFields(e Entity, t *Type) codec.Unknown {
 // spares holds one value of each type, by id, to decode into.
 type spares []pointer
 
-// value returns the spare of a type, or a new value if s is nil.
 func (s *spares) value(t *Type) pointer {
-	if s == nil {
-		return t.values.allocate(1)
-	}
 	p := place((*[]pointer)(s), t.id)
 	if *p == nil {
 		*p = t.values.allocate(1)

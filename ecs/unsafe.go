@@ -6,7 +6,7 @@ import "unsafe"
 // between them without an interface call or a type assertion, so it holds each column as an untyped address. Three
 // rules keep that sound:
 //
-//   - Memory comes only from allocate[T], so the collector knows its layout.
+//   - Memory for a T that holds pointers comes only from allocate[T], so the collector knows its layout.
 //   - An address is converted back only to the T of the [Type] that allocated it, and only for rows within capacity.
 //   - Only flat values, which hold no pointers, are touched as bytes. The rest are assigned as T, with write barriers.
 type pointer = unsafe.Pointer
@@ -22,6 +22,23 @@ func valuesAt[T any](p pointer, n int) []T { return unsafe.Slice((*T)(p), n) }
 func bytesAt(p pointer, n uintptr) []byte { return unsafe.Slice((*byte)(p), n) }
 
 func (c *column) at(row uint32) pointer { return unsafe.Add(c.base, uintptr(row)*c.size) }
+
+// arena gives several small flat values room in one allocation.
+type arena struct{ free []uint64 }
+
+func (a *arena) value(t *Type) pointer {
+	const size = 16
+	words := int(t.size+7) / 8
+	if !t.flat || words == 0 || words > size {
+		return t.values.allocate(1)
+	}
+	if len(a.free) < words {
+		a.free = make([]uint64, size)
+	}
+	p := pointer(&a.free[0])
+	a.free = a.free[words:]
+	return p
+}
 
 // assign copies one value, shallowly. The commonest sizes take no call.
 func (t *Type) assign(dst, src pointer) {
