@@ -137,6 +137,7 @@ func (c *contentReader) addBlock(v jsonfile.Value) error {
 		return v.Refuse(err)
 	}
 	c.entity.warnings.addAll(v, warnings)
+	c.entity.warnings.checkNames(v, block.Cell)
 	c.digest.blocks.addBlock(&block)
 	if c.batch = append(c.batch, block); len(c.batch) == batchSize {
 		c.flushBlocks()

@@ -93,11 +93,13 @@ func TestBadPrefabIsRefusedAtItsPlace(t *testing.T) {
 	}
 }
 
-func TestIgnoredKeyOfACellWarnsOnce(t *testing.T) {
-	const block = `{"x": 0, "y": 0, "z": 0, "name": "a", "rotaton": 1}`
-	prefab := must(ReadPrefab("p.json", strings.NewReader(`{"version": 8, "blocks": [`+block+","+block+"]}"), openWorld()))
-	if len(prefab.Warnings) != 1 || !strings.Contains(prefab.Warnings[0], `did you mean "rotation"?`) {
-		t.Errorf("warnings: %q", prefab.Warnings)
+func TestLikelyMistakesInAPrefabWarnOnce(t *testing.T) {
+	const block = `{"x": 0, "y": 0, "z": 0, "name": "EMPTY", "rotaton": 1}`
+	const text = `{"version": 8, "blockIdVersion": 1, "blocks": [` + block + "," + block + `], "entites": [], "tool": 1}`
+	warnings := must(ReadPrefab("p.json", strings.NewReader(text), openWorld())).Warnings
+	suggests := func(warning, name string) bool { return strings.Contains(warning, `did you mean "`+name+`"?`) }
+	if !slices.EqualFunc(warnings, []string{"rotation", "Empty", "entities"}, suggests) {
+		t.Errorf("warnings: %q", warnings)
 	}
 }
 

@@ -106,6 +106,10 @@ func (p *prefabReader) member(r *jsonfile.Reader, key string) error {
 	}
 	anchor := map[string]*int32{"anchorX": &p.anchor.X, "anchorY": &p.anchor.Y, "anchorZ": &p.anchor.Z}[key]
 	if anchor == nil {
+		if near, ok := codec.Suggest(key, prefabKeys); ok && near != key {
+			cause := fmt.Sprintf("unknown key %.80q is ignored (did you mean %q?)", key, near)
+			p.entity.warnings.add(jsonfile.Value{Place: r.Place()}, &codec.Error{Cause: cause})
+		}
 		return r.Skip()
 	}
 	v, err := r.Value()
@@ -121,7 +125,10 @@ func (p *prefabReader) readVersion(r *jsonfile.Reader) error {
 		return err
 	}
 	p.version = new(int64)
-	if jsonfile.Decode(v, codec.Long, p.version) != nil || *p.version != PrefabVersion {
+	if err := jsonfile.Decode(v, codec.Long, p.version); err != nil {
+		return err
+	}
+	if *p.version != PrefabVersion {
 		return v.RefuseAt("", "prefab version %.40s is not supported: this build reads version %d", v.JSON, PrefabVersion)
 	}
 	return nil
@@ -153,6 +160,7 @@ func (p *prefabReader) addCell(v jsonfile.Value, list *cellList, hash *hasher) e
 			return err
 		}
 	}
+	p.entity.warnings.checkNames(v, block.Cell)
 	hash.addBlock(&block)
 	kind, err := p.kindOf(block)
 	if err != nil {
@@ -181,7 +189,7 @@ func (p *prefabReader) readOthers(v jsonfile.Value, list *cellList, block *world
 			if err != nil {
 				return value.Refuse(err)
 			}
-			if block.Data = data; data != nil && block.Name == "Empty" {
+			if block.Data = data; data != nil && block.Name == emptyName {
 				block.Data, warnings = nil, []*codec.Error{{Cause: "the components of an Empty block are ignored"}}
 			}
 			p.entity.warnings.addAll(value, warnings)

@@ -1,6 +1,8 @@
 package worldfile
 
 import (
+	"bytes"
+	"maps"
 	"slices"
 	"strings"
 
@@ -34,7 +36,8 @@ var (
 
 // specReader reads what a file says of the world itself.
 type specReader struct {
-	spec  world.Spec
+	spec world.Spec
+	// given has the values of the file's keys, and each plugin's settings under "Settings." and its name.
 	given map[string]jsonfile.Value
 }
 
@@ -98,7 +101,7 @@ func (s *specReader) decode(key string, v jsonfile.Value) error {
 		return jsonfile.Decode(v, ecs.Vec3Codec, &s.spec.SpawnPoint)
 	case "Settings":
 		return v.Members(func(plugin string, settings jsonfile.Value) error {
-			s.spec.Settings[plugin] = settings.JSON
+			s.spec.Settings[plugin], s.given["Settings."+plugin] = settings.JSON, settings
 			return nil
 		})
 	}
@@ -122,6 +125,14 @@ func (s *specReader) placeSpawnPoint() {
 func (s *specReader) blame(refusal *codec.Error, file string, overrides Overrides) error {
 	if flag, ok := overrides.behind(refusal); ok {
 		return jsonfile.Place{File: flag}.Refuse(refusal.Path, "%s", refusal.Cause)
+	}
+	for _, plugin := range slices.Sorted(maps.Keys(s.spec.Settings)) {
+		// The refusal's offset holds for the file only where no flag has rewritten the plugin's settings.
+		v := s.given["Settings."+plugin]
+		rest, ok := strings.CutPrefix(refusal.Path+".", "Settings."+plugin+".")
+		if ok && bytes.Equal(v.JSON, s.spec.Settings[plugin]) {
+			return v.Refuse(&codec.Error{Offset: refusal.Offset, Path: strings.TrimSuffix(rest, "."), Cause: refusal.Cause})
+		}
 	}
 	key, rest, _ := strings.Cut(refusal.Path, ".")
 	if v, ok := s.given[key]; ok {

@@ -1,12 +1,18 @@
 package worldfile
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/jsonfile"
 )
 
 // MaxWarnings is the most warnings about one file or folder.
 const MaxWarnings = 100
+
+const emptyName = "Empty"
 
 // warnings keeps the first warning with each cause, so a name that is misspelt a million times is reported once.
 type warnings struct {
@@ -23,6 +29,15 @@ func (w *warnings) add(v jsonfile.Value, warning *codec.Error) {
 	}
 	w.causes[warning.Cause] = true
 	w.texts = append(w.texts, v.Refuse(warning).Error())
+}
+
+// checkNames warns of a block or a fluid that was probably meant to be none. Names are exact, so it is placed.
+func (w *warnings) checkNames(v jsonfile.Value, cell ecs.Cell) {
+	for _, name := range [...]string{cell.Name, cell.Fluid.Name} {
+		if name != emptyName && strings.EqualFold(strings.Trim(name, " ."), emptyName) {
+			w.add(v, &codec.Error{Cause: fmt.Sprintf("%q is placed like any other name (did you mean %q?)", name, emptyName)})
+		}
+	}
 }
 
 func (w *warnings) addAll(v jsonfile.Value, warnings []*codec.Error) {

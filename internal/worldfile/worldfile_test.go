@@ -165,7 +165,7 @@ func TestBadWorldIsRefusedAtItsPlace(t *testing.T) {
 		`"Seed": "7"`:                              "w.json:2:9: Seed: ",
 		`"Reach": 300`:                             "w.json:2:10: Reach: must be",
 		`"Bounds": {"MaxZ": 32, "MaxX": 50}`:       "w.json:2:32: Bounds.MaxX: must be a multiple of 32",
-		`"Settings": {"flock": {"Cohesoin": 1}}`:   `Settings.flock: unknown key "Cohesoin" (did you mean "Cohesion"?)`,
+		`"Settings": {"flock": {"Cohesoin": 1}}`:   `w.json:2:24: Settings.flock: unknown key "Cohesoin" (did you mean "Cohesion"?)`,
 		`"Settings": {"flock": {"Cohesion": "x"}}`: "w.json:2:36: Settings.flock.Cohesion: ",
 		`"Settings": {"flok": {}}`:                 `w.json:2:22: Settings.flok: no plugin named "flok"`,
 		`"anchorX": 0`:                             "this looks like a prefab",
