@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -11,8 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/wrapperspb"
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // reader is the receiving end of every peer's link.
@@ -27,7 +27,7 @@ func (r *reader) Receive(stream remote.Remoting_ReceiveServer) error {
 	if err != nil {
 		return err
 	}
-	var joined []byte
+	var pieces [][]byte
 	for {
 		message, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
@@ -37,22 +37,31 @@ func (r *reader) Receive(stream remote.Remoting_ReceiveServer) error {
 		}
 		batch := message.GetMessageBatch()
 		for _, envelope := range batch.GetEnvelopes() {
-			var piece wrapperspb.BytesValue
+			piece, ok := unwrap(envelope.GetMessageData())
 			target := int(envelope.GetTarget())
-			if target < 0 || target >= len(batch.Targets) || proto.Unmarshal(envelope.MessageData, &piece) != nil {
+			if target < 0 || target >= len(batch.Targets) || !ok {
 				return status.Error(codes.InvalidArgument, "malformed envelope")
 			}
-			if joined == nil {
-				joined = piece.Value
-			} else {
-				joined = append(joined, piece.Value...)
+			if envelope.GetMessageHeader().GetHeaderData()[moreHeader] != "" {
+				pieces = append(pieces, piece)
+				continue
 			}
-			if envelope.GetMessageHeader().GetHeaderData()[moreHeader] == "" {
-				r.mesh.deliver(from, batch.Targets[target].GetId(), joined)
-				joined = nil
+			if pieces != nil {
+				piece, pieces = bytes.Join(append(pieces, piece), nil), nil
 			}
+			r.mesh.deliver(from, batch.Targets[target].GetId(), piece)
 		}
 	}
+}
+
+// unwrap returns the bytes in an encoded BytesValue, without the copy that unmarshalling would make.
+func unwrap(data []byte) (value []byte, ok bool) {
+	if len(data) == 0 {
+		return nil, true
+	}
+	const tag = 1<<3 | byte(protowire.BytesType)
+	value, size := protowire.ConsumeBytes(data[1:])
+	return value, data[0] == tag && size == len(data)-1
 }
 
 // admit answers a peer's handshake, and returns its address.
