@@ -17,6 +17,7 @@ build:
 test:
 	scripts/ensure-tool.sh redis-server
 	go test ./...
+	go -C bench test ./...
 
 test-race:
 	scripts/ensure-tool.sh redis-server
