@@ -99,7 +99,8 @@ func (run *LockstepRun) drive(ctx context.Context, drivers []*lockstepDriver, fa
 	for i, d := range drivers {
 		d.node = shard.NewLockstepNode(shard.LockstepConfig{
 			World: run.World, Plan: plan, Index: d.link.self, Tick: run.From,
-			Each: func(regions []*shard.LockstepRegion) error { return d.regions.each(ctx, regions) },
+			Each:    func(regions []*shard.LockstepRegion) error { return d.regions.each(ctx, regions) },
+			Stopped: d.regions.release,
 		})
 		nodes[i] = d.node
 	}

@@ -134,6 +134,15 @@ func (rs *lockstepRegions) each(ctx context.Context, regions []*shard.LockstepRe
 	return nil
 }
 
+func (rs *lockstepRegions) release(r *shard.LockstepRegion) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	if pid := rs.actors[r]; pid != nil {
+		rs.system.Root.Stop(pid)
+		delete(rs.actors, r)
+	}
+}
+
 func (rs *lockstepRegions) stop() {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()

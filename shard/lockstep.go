@@ -3,6 +3,7 @@ package shard
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/worldmesh/worldmesh/internal/region"
@@ -28,6 +29,8 @@ type LockstepConfig struct {
 	// Each calls Work on every region given, in any order or all at once, and returns when they have finished.
 	// Nil calls them in turn.
 	Each func([]*LockstepRegion) error
+	// Stopped, if set, is told of a region that has stopped for being empty. Each may be given it again later.
+	Stopped func(*LockstepRegion)
 }
 
 // LockstepNode is one node's part in the lockstep clock, as a state machine that [LockstepNode.Step] turns.
@@ -42,14 +45,15 @@ type LockstepConfig struct {
 //
 // While a node is settled its regions hold the state after a tick, and it can be read.
 type LockstepNode struct {
-	config  LockstepConfig
-	name    string // of the world
-	tick    int64
-	byID    map[region.ID]*LockstepRegion
-	regions []*LockstepRegion
-	chosen  []*LockstepRegion // the regions of the current job
-	job     func(*LockstepRegion)
-	leased  atomic.Uint64 // blocks of network ids
+	config LockstepConfig
+	name   string // of the world
+	tick   int64
+	byID   map[region.ID]*LockstepRegion
+	// awake lists the regions that have had work lately, or have a timer. A tick costs nothing for the others.
+	awake  []*LockstepRegion
+	chosen []*LockstepRegion // the regions of the current job
+	job    func(*LockstepRegion)
+	leased atomic.Uint64 // blocks of network ids
 
 	// next takes the frames of the round under way, or none when settled.
 	next     func(heard []lockstepFrame) error
@@ -66,6 +70,9 @@ type LockstepNode struct {
 	index          lockstepIndex
 
 	figures, shared []byte
+	// resting is the sum of the figures of the regions that are not awake, unless it is stale.
+	resting      []byte
+	restingStale bool
 	// told is the world-wide state as this node last sent it, if it has the home of that state.
 	told []byte
 	// edition counts the times that figures and shared have been settled.
@@ -207,8 +214,8 @@ func (n *LockstepNode) board() error {
 
 // publish adds this node's figures to the round, and the world-wide state if it has changed here.
 func (n *LockstepNode) publish() {
-	var parts [][]byte
-	for _, r := range n.regions {
+	parts := [][]byte{n.restingFigures()}
+	for _, r := range n.awake {
 		if r.figures != nil {
 			parts = append(parts, r.figures)
 		}
@@ -228,7 +235,7 @@ func (n *LockstepNode) publish() {
 }
 
 func (n *LockstepNode) merge(parts [][]byte) []byte {
-	if len(parts) == 0 {
+	if parts = slices.DeleteFunc(parts, func(part []byte) bool { return len(part) == 0 }); len(parts) == 0 {
 		return nil
 	}
 	return n.config.World.MergeFigures(parts...)
@@ -237,9 +244,7 @@ func (n *LockstepNode) merge(parts [][]byte) []byte {
 func (n *LockstepNode) settle(heard []lockstepFrame) {
 	var parts [][]byte
 	for i := range heard {
-		if len(heard[i].figures) > 0 {
-			parts = append(parts, heard[i].figures)
-		}
+		parts = append(parts, heard[i].figures)
 	}
 	n.figures = n.merge(parts)
 	n.edition++
@@ -264,6 +269,9 @@ func (n *LockstepNode) deliver([]lockstepFrame) error {
 
 // advance runs the next tick.
 func (n *LockstepNode) advance([]lockstepFrame) error {
+	if err := n.rest(); err != nil {
+		return err
+	}
 	n.mail = false
 	n.tick++
 	n.index.expire(n.tick)
@@ -273,31 +281,41 @@ func (n *LockstepNode) advance([]lockstepFrame) error {
 	return n.await(n.land)
 }
 
-// work has the regions that need a job do it, and routes what they send.
+// work has those of the regions that are awake which need a job do it.
 func (n *LockstepNode) work(needs func(*LockstepRegion) bool, job func(*LockstepRegion)) error {
-	if err := n.each(needs, job); err != nil {
+	n.chosen = n.chosen[:0]
+	for _, r := range n.awake {
+		if needs(r) {
+			n.chosen = append(n.chosen, r)
+		}
+	}
+	return n.assign(job)
+}
+
+// workAll is work for a job that only reads, which leaves resting regions at rest.
+func (n *LockstepNode) workAll(needs func(*LockstepRegion) bool, job func(*LockstepRegion)) error {
+	n.chosen = n.chosen[:0]
+	for _, r := range n.byID {
+		if needs(r) {
+			n.chosen = append(n.chosen, r)
+		}
+	}
+	return n.assign(job)
+}
+
+// assign has the chosen regions do a job, and routes what they send.
+func (n *LockstepNode) assign(job func(*LockstepRegion)) error {
+	if n.job = job; n.config.Each == nil {
+		for _, r := range n.chosen {
+			r.Work()
+		}
+	} else if err := n.config.Each(n.chosen); err != nil {
 		return err
 	}
 	for _, r := range n.chosen {
 		if err := n.collect(r); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-func (n *LockstepNode) each(needs func(*LockstepRegion) bool, job func(*LockstepRegion)) error {
-	n.chosen, n.job = n.chosen[:0], job
-	for _, r := range n.regions {
-		if needs(r) {
-			n.chosen = append(n.chosen, r)
-		}
-	}
-	if n.config.Each != nil {
-		return n.config.Each(n.chosen)
-	}
-	for _, r := range n.chosen {
-		r.Work()
 	}
 	return nil
 }
@@ -313,7 +331,7 @@ func (n *LockstepNode) collect(r *LockstepRegion) error {
 	}
 	for _, ghosts := range r.ghosts {
 		to := &n.out[n.config.Plan.owner(ghosts.To)]
-		to.ghosts = append(to.ghosts, lockstepShown{r.id, ghosts})
+		to.ghosts = append(to.ghosts, lockstepShown{from: r.id, Ghosts: ghosts})
 	}
 	for _, p := range r.missed {
 		n.missed = append(n.missed, lockstepStray{p, r})
@@ -351,15 +369,6 @@ func (n *LockstepNode) send(p *wire.Parcel) {
 	to.parcels = append(to.parcels, *p)
 }
 
-func (n *LockstepNode) region(id region.ID) *LockstepRegion {
-	r := n.byID[id]
-	if r == nil {
-		r = &LockstepRegion{id: id, node: n, idle: true}
-		n.byID[id], n.regions = r, append(n.regions, r)
-	}
-	return r
-}
-
 // Tick returns the last tick that has run.
 func (n *LockstepNode) Tick() int64 { return n.tick }
 
@@ -369,7 +378,7 @@ func (n *LockstepNode) Figures() []byte { return n.figures }
 // LockstepCounts sums up a node, or a run.
 type LockstepCounts struct {
 	Entities int64
-	// Regions counts those on the map that have started.
+	// Regions counts those on the map that are running: not those that stopped for being empty.
 	Regions int64
 	// Migrations counts the times that an entity has changed region.
 	Migrations int64
@@ -385,7 +394,7 @@ func (c *LockstepCounts) Add(other LockstepCounts) {
 // Counts returns this node's share of the run so far. The node must be settled.
 func (n *LockstepNode) Counts() LockstepCounts {
 	counts := LockstepCounts{Migrations: n.migrations}
-	for _, r := range n.regions {
+	for _, r := range n.byID {
 		counts.Entities += int64(r.residents)
 		if r.patch != nil && !r.id.IsHome() {
 			counts.Regions++
@@ -397,10 +406,12 @@ func (n *LockstepNode) Counts() LockstepCounts {
 // Export yields this node's share of an export, in no order, and from as many goroutines as Each uses. A line is
 // valid only during its call. The node must be settled.
 func (n *LockstepNode) Export(yield func(wire.Line)) error {
-	return n.work(func(r *LockstepRegion) bool { return r.patch != nil || r.hasMail() }, func(r *LockstepRegion) {
+	needs := func(r *LockstepRegion) bool { return r.patch != nil || r.hasMail() }
+	return n.workAll(needs, func(r *LockstepRegion) {
 		if r.patch != nil {
 			r.prepare()
 			r.patch.Export(yield)
+			r.noteFaults()
 		}
 		for _, p := range r.mail {
 			yield(n.config.World.ExportParcel(p))

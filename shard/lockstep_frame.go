@@ -32,6 +32,8 @@ type lockstepFrame struct {
 type lockstepShown struct {
 	from region.ID
 	wire.Ghosts
+	// seen is the receiver's note that its patch has these ghosts.
+	seen bool
 }
 
 type lockstepPlace struct {
@@ -97,7 +99,8 @@ func (f *lockstepFrame) decode(src []byte) error {
 	}
 	for n := r.Count(); n > 0 && r.Err == nil; n-- {
 		from, to := region.ID(r.Fixed()), region.ID(r.Fixed())
-		f.ghosts = append(f.ghosts, lockstepShown{from, wire.Ghosts{To: to, Body: r.Bytes(), Wakes: r.Bool()}})
+		ghosts := wire.Ghosts{To: to, Body: r.Bytes(), Wakes: r.Bool()}
+		f.ghosts = append(f.ghosts, lockstepShown{from: from, Ghosts: ghosts})
 	}
 	for n := r.Count(); n > 0 && r.Err == nil; n-- {
 		f.sought = append(f.sought, r.Ref())

@@ -19,17 +19,19 @@ const lockstepLease = 256
 type LockstepRegion struct {
 	id   region.ID
 	node *LockstepNode
-	// patch is nil until the region has work. Before that it only keeps the ghosts that it is shown.
+	// patch is nil until the region has work, and after it has stopped. It then only keeps the ghosts that it is shown.
 	patch         *world.Patch
 	tick          int64 // as the patch knows it
 	edition       int   // of the figures that the patch has heard
 	nextID, endID uint64
+	awake         bool
+	landedAt      int64
 
 	// Inputs.
 	inbox   []wire.Parcel // arrivals and writes
 	mail    []wire.Parcel
 	bounces []wire.Parcel
-	shown   []lockstepShown // the latest from each neighbour, where the patch has yet to see it
+	shown   []lockstepShown // the latest from each neighbour
 	wakers  []region.ID     // neighbours whose ghosts give this region work
 	checks  []ecs.Ref       // sought entities that were last here
 
@@ -116,6 +118,10 @@ func (r *LockstepRegion) accept(p *wire.Parcel) bool {
 // finish takes what the patch has sent, and its faults.
 func (r *LockstepRegion) finish() {
 	r.sent, r.residents = r.patch.Drain(), r.patch.Len()
+	r.noteFaults()
+}
+
+func (r *LockstepRegion) noteFaults() {
 	if faults := r.patch.Faults(); len(faults) > 0 {
 		r.fault = cmp.Or(r.fault, faults[0])
 	}
@@ -149,7 +155,7 @@ func (r *LockstepRegion) land() {
 	r.finish()
 	r.ghosts, r.figures, r.shared = r.patch.Ghosts(), r.patch.Figures(), r.patch.Shared()
 	r.idle, r.wakeAt = r.patch.Idle()
-	r.unlanded = false
+	r.unlanded, r.landedAt = false, r.tick
 }
 
 func (r *LockstepRegion) takeBounces() {
@@ -183,10 +189,11 @@ func (r *LockstepRegion) deliver() {
 
 func (r *LockstepRegion) advance() {
 	r.prepareAt(r.node.tick - 1)
-	for _, s := range r.shown {
-		r.fault = cmp.Or(r.fault, r.patch.See(s.from, s.Body))
+	for i := range r.shown {
+		if s := &r.shown[i]; !s.seen {
+			r.fault, s.seen = cmp.Or(r.fault, r.patch.See(s.from, s.Body)), true
+		}
 	}
-	r.shown = lockstepEmptied(r.shown)
 	if r.takeMail(); len(r.missed) > 0 {
 		r.fault = cmp.Or(r.fault, errors.New("a message missed a target that had just been located"))
 	}

@@ -55,7 +55,8 @@ func (x *lockstepIndex) ask(ref ecs.Ref, tick int64) {
 	}
 	if last, followed := x.sightings[ref]; !followed {
 		x.fresh = append(x.fresh, ref)
-	} else if last.region != nil {
+	} else if last.region != nil && last.region.residents > 0 {
+		last.region.wake()
 		last.region.checks = append(last.region.checks, ref)
 	}
 	x.sightings[ref] = lockstepSighting{nil, tick}
@@ -93,7 +94,11 @@ func (n *LockstepNode) answer(questions []lockstepFrame) error {
 		}
 	}
 	needs := func(r *LockstepRegion) bool { return len(r.checks) > 0 || len(x.fresh) > 0 && r.residents > 0 }
-	if err := n.work(needs, (*LockstepRegion).search); err != nil {
+	work := n.work
+	if len(x.fresh) > 0 {
+		work = n.workAll
+	}
+	if err := work(needs, (*LockstepRegion).search); err != nil {
 		return err
 	}
 	x.fresh = x.fresh[:0]

@@ -9,6 +9,7 @@ import (
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/motion"
+	"github.com/worldmesh/worldmesh/game/trade"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -121,7 +122,7 @@ func TestLockstepNetworkIDsAreUniqueAcrossNodes(t *testing.T) {
 	}
 	ids := map[uint64]bool{}
 	for _, n := range lockstepRing(t, nil, holders...).nodes {
-		for _, r := range n.regions {
+		for _, r := range n.byID {
 			r.patch.Residents(func(id wire.Identity) { ids[id.NetworkID] = true })
 		}
 	}
@@ -147,6 +148,31 @@ func TestLockstepSkipsIdleRegionsAndEmptyRounds(t *testing.T) {
 	lockstepRun(t, lw, 10)
 	if len(jobs) != 1 || jobs[region.Cell(0, 0)] != 20 {
 		t.Errorf("ten ticks of one region took the jobs %v", jobs)
+	}
+}
+
+func TestLockstepTravellerLeavesNoRegionsBehind(t *testing.T) {
+	game, _ := world.NewGame(motion.Plugin, trade.Plugin)
+	w, err := game.World(world.Spec{Name: "w", TickRate: 1, RegionChunks: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	traveller, hermit := lockstepMover(1, 5, 50), lockstepMover(2, -500, 0)
+	hermit.RemoveNamed("Velocity")
+	lw, err := NewLockstepWorld(w, 2, 0, func(yield func(wire.Parcel)) error {
+		for _, h := range []*ecs.Holder{traveller, hermit} {
+			trade.WalletType.In(h).Put(trade.Wallet{Coins: 4})
+			yield(w.Arrival(h, ecs.Spawn))
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	lockstepRun(t, lw, 2000)
+	known := len(lw.nodes[0].byID) + len(lw.nodes[1].byID)
+	if coins := w.Summaries(lw.Figures())[0].Sum; known > 20*lockstepRestAfter || lw.Counts().Entities != 2 || coins != 8 {
+		t.Errorf("%d regions are known, with %+v and %v coins", known, lw.Counts(), coins)
 	}
 }
 
@@ -195,7 +221,7 @@ func TestLockstepPlanIsEvenAndKeepsNeighboursTogether(t *testing.T) {
 func TestLockstepTruncatedFrameIsRefused(t *testing.T) {
 	whole := (&lockstepFrame{
 		parcels: []wire.Parcel{{Kind: wire.Message, Target: lockstepRef(1), Body: []byte("body")}},
-		ghosts:  []lockstepShown{{region.Cell(1, 2), wire.Ghosts{Body: []byte("ghosts")}}},
+		ghosts:  []lockstepShown{{from: region.Cell(1, 2), Ghosts: wire.Ghosts{Body: []byte("ghosts")}}},
 		sought:  []ecs.Ref{lockstepRef(2)}, found: []lockstepPlace{{lockstepRef(3), region.Cell(3, 4)}},
 	}).encode()
 	for size := range len(whole) + 1 {

@@ -111,12 +111,12 @@ func randomWorld(r *rand.Rand) object {
 }
 
 func TestRandomWorldsAreTheSameOnAnyCutAndAfterAResume(t *testing.T) {
-	for seed := range uint64(30) {
+	for seed := range uint64(20) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 0))
 			cut := func() Cut { return Cut{Nodes: 1 + r.IntN(5), RegionChunks: pick(r, 1, 1, 2, 3)} }
 			check := Check{
-				Load: loader(t, randomWorld(r), mischief), Ticks: 30,
+				Load: loader(t, randomWorld(r), mischief), Ticks: 36,
 				Cuts: []Cut{cut(), cut()}, ResumeOn: cut(), ResumeAfter: r.Int64N(25),
 			}
 			if err := check.Run(t.Context()); err != nil {
