@@ -41,7 +41,7 @@ func TestEveryTruncationIsRefused(t *testing.T) {
 		}
 	}
 	for n := range asJSON {
-		refusal(t, c, string(asJSON[:n]))
+		_ = refusal(t, c, string(asJSON[:n]))
 	}
 }
 
