@@ -29,6 +29,14 @@ func (h *BlockHolder) IsEmpty() bool {
 	return h == nil || len(h.Components.parts) == 0 && h.Meta.Len() == 0
 }
 
+// Validate is [Holder.Validate] for a block.
+func (h *BlockHolder) Validate() error {
+	if err := h.Meta.Validate(); err != nil {
+		return codec.AsError(err).Within(0, "Meta")
+	}
+	return h.Components.Validate()
+}
+
 // AppendBinary appends the holder's binary form, leaving out transient and local data unless transient is set.
 func (h *BlockHolder) AppendBinary(dst []byte, transient bool) []byte {
 	start := len(dst)

@@ -42,6 +42,15 @@ func expectCells(t *testing.T, s *ecs.BlockSection, want map[ecs.BlockPos]ecs.Ce
 	})
 }
 
+func ExampleBlockSection() {
+	var s ecs.BlockSection
+	s.Fill(ecs.Cell{Name: "Stone"})
+	s.Set(ecs.BlockPos{X: 4, Y: 31}, ecs.Cell{Fluid: ecs.Fluid{Name: "Water", Level: 8}})
+	stored, _ := s.AppendBinary(nil)
+	fmt.Println(s.Get(ecs.BlockPos{X: 4, Y: 31}).Fluid.Name, "among", s.Len(), "cells, in", len(stored), "bytes")
+	// Output: Water among 32768 cells, in 31 bytes
+}
+
 func TestSectionAgreesWithAMapAsItFillsAndEmpties(t *testing.T) {
 	for _, kinds := range []int{1, 3, 14, 200, 20000} {
 		random := rand.New(rand.NewPCG(1, uint64(kinds)))

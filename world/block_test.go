@@ -260,6 +260,17 @@ func TestChangedBlockRowsRebuildTheRegion(t *testing.T) {
 	}
 }
 
+func TestBlockThatGameCodeMadeInvalidIsExportedAndReported(t *testing.T) {
+	spoil := world.BlockSystem{Name: "s", Block: "Kiln", Each: func(s world.Site) { world.BlockComponent(s, kilnType).Fuel-- }}
+	p := newBlockPatch(t, blockWorld(t, world.Spec{}, spoil))
+	p.edit(wire.PutBlock, [3]int32{1, 2, 3}, `{"Name":"Kiln","Components":{"Kiln":{}}}`)
+	p.step()
+	export, faults := p.exported(), fmt.Sprint(p.Faults())
+	if !strings.Contains(export, `"Fuel":-1`) || !strings.Contains(faults, "(1, 2, 3) is not valid: Components.Kiln.Fuel") {
+		t.Errorf("the export is %s, and the faults are %s", export, faults)
+	}
+}
+
 func TestRefusedBlockEditChangesNothing(t *testing.T) {
 	w := blockWorld(t, world.Spec{Bounds: &world.Bounds{MaxX: 64, MaxZ: 64}})
 	p := newBlockPatch(t, w, blockNamed("Stone", 0, 0, 0))

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -28,11 +29,22 @@ func (b *blocks) export(emit func(wire.Line)) {
 				continue
 			}
 			block := Block{At: at, Cell: edit, Data: b.edits.PeekData(at)}
+			b.reportInvalid(&block)
 			placed = block.AppendJSON(append(placed, ','))
 		}
 		line = append(appendList(appendList(line[:0], "Blocks", placed), "Cleared", cleared), '}')
 		line[0] = '{' // in place of the first comma
 		emit(wire.Line{Key: placeKey(keySection, section.X, section.Y, section.Z), JSON: line})
+	}
+}
+
+// reportInvalid says so now, if game code has made a block into something that an import would refuse.
+func (b *blocks) reportInvalid(block *Block) {
+	if block.Data == nil {
+		return
+	}
+	if err := cmp.Or(block.Data.Validate(), block.checkContent()); err != nil {
+		b.patch.report(fmt.Errorf("the block at %v is not valid: %w", block.At, err))
 	}
 }
 

@@ -143,7 +143,9 @@ func (b *blocks) accept(parcel wire.Parcel) error {
 		if !b.extent.holds(write.at) {
 			return fmt.Errorf("the block at %v is not in region %v", write.at, b.patch.id)
 		}
-		if placement = write.from.IsZero(); !placement {
+		if write.from.IsZero() {
+			placement = true
+		} else {
 			b.writes = append(b.writes, *write)
 			b.writes[len(b.writes)-1].data = bytes.Clone(write.data)
 		}
@@ -163,7 +165,9 @@ func (b *blocks) land() {
 	b.ghosts.lookersKnown = false
 	for i := range b.placements {
 		_ = readBlockWrites(&b.placements[i], func(write *blockWrite) error { // accept has read it already
-			b.write(write)
+			if write.from.IsZero() {
+				b.write(write)
+			}
 			return nil
 		})
 	}
