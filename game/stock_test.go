@@ -186,7 +186,7 @@ func TestFlockFollowsItsRuleAcrossBordersAndTheWrap(t *testing.T) {
 	}
 }
 
-// benchmark times a tick of many entities on one thread, at the given area for each.
+// benchmark times a tick of many entities on a square torus, on one thread.
 func benchmark(b *testing.B, width int64, count int, components ...ecs.Value) {
 	s := stock(nil, world.Populate(func(p *world.Population) error {
 		for range count {

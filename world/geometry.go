@@ -58,12 +58,12 @@ func (a *axis) confine(x float64) float64 {
 }
 
 // shortest turns a difference of coordinates into the shorter way round.
-func (a *axis) shortest(d float64) float64 {
-	if d+d >= a.period {
-		return d - a.period
+func shortest(d, period float64) float64 {
+	if d+d >= period {
+		return d - period
 	}
-	if d+d < -a.period {
-		return d + a.period
+	if d+d < -period {
+		return d + period
 	}
 	return d
 }
@@ -117,7 +117,7 @@ func (w *World) confine(at ecs.Vec3) ecs.Vec3 {
 // Offset returns the way from one position to another: the shorter one, on a torus.
 func (w *World) Offset(from, to ecs.Vec3) ecs.Vec3 {
 	from, to = w.confine(from), w.confine(to)
-	return ecs.Vec3{X: w.x.shortest(to.X - from.X), Y: to.Y - from.Y, Z: w.z.shortest(to.Z - from.Z)}
+	return ecs.Vec3{X: shortest(to.X-from.X, w.x.period), Y: to.Y - from.Y, Z: shortest(to.Z-from.Z, w.z.period)}
 }
 
 // CheckPosition refuses a position that is not finite or is past [MaxCoordinate].

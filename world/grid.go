@@ -15,9 +15,10 @@ type grid struct {
 	view  *View
 	built bool
 
-	// gathered and columns are in the order of gathering; order, places and refs are sorted.
+	// gathered is in the order of gathering; the rest are sorted.
 	gathered []sighting
 	columns  []column
+	lastRead any // the flat column that Read last used
 	order    []slot
 	places   []ecs.Vec3
 	refs     []ecs.Ref
@@ -29,6 +30,7 @@ type grid struct {
 	// starts holds where each key begins in order. It is empty when the box is mostly empty, and order is searched.
 	starts []int32
 	spare  []slot
+	hits   []int32
 }
 
 // sighting is a resident or a ghost.
@@ -41,7 +43,7 @@ type sighting struct {
 type slot struct {
 	key    int
 	rank   uint32 // the start of its UUID, which settles nearly every comparison
-	source int32  // in gathered and the columns
+	source int32  // in the order of gathering
 }
 
 // build sorts what has been gathered.
@@ -58,6 +60,10 @@ func (g *grid) build() {
 		seen := &g.gathered[s.source]
 		g.places, g.refs = append(g.places, seen.at), append(g.refs, seen.ref)
 	}
+	for _, c := range g.columns {
+		c.arrange(g.order)
+	}
+	g.hits = slices.Grow(g.hits[:0], len(g.order))[:len(g.order)]
 	g.built = true
 }
 
@@ -110,12 +116,25 @@ func (g *grid) countingSort(cells int) {
 	}
 	for i := 0; i < len(order); {
 		end := int(starts[order[i].key+1])
-		if end-i > 1 {
-			slices.SortFunc(order[i:end], g.compare)
-		}
+		g.sortCell(order[i:end])
 		i = end
 	}
 	g.starts, g.order = starts, order
+}
+
+// sortCell does by insertion the small cells that most are.
+func (g *grid) sortCell(slots []slot) {
+	if len(slots) > 16 {
+		slices.SortFunc(slots, g.compare)
+		return
+	}
+	for i := 1; i < len(slots); i++ {
+		s, j := slots[i], i
+		for ; j > 0 && (slots[j-1].rank > s.rank || slots[j-1].rank == s.rank && g.compare(slots[j-1], s) > 0); j-- {
+			slots[j] = slots[j-1]
+		}
+		slots[j] = s
+	}
 }
 
 // start returns where a key begins in order.
@@ -144,14 +163,40 @@ func (w *World) span(cells *window, x, radius float64) (first, count int) {
 }
 
 // search appends everyone but self within a radius of a position in the region.
-func (g *grid) search(found []Neighbour, self ecs.Ref, from ecs.Vec3, radius float64) []Neighbour {
-	w := g.patch.world
-	x, columns := w.span(&g.x, from.X, radius)
-	z, rows := w.span(&g.z, from.Z, radius)
-	runs, parts := [2][2]int{{x, x + columns}}, 1
-	if over := x + columns - g.x.period; g.x.period != 0 && over > 0 {
-		runs, parts = [2][2]int{{x, g.x.period}, {0, over}}, 2
+func (g *grid) search(found []Neighbour, self *ecs.Ref, from *ecs.Vec3, radius float64) []Neighbour {
+	w, lease, n := g.patch.world, uint32(g.patch.lease), len(found)
+	hits := g.within(from.X, from.Z, radius)
+	found = slices.Grow(found, len(hits))[:n+len(hits)]
+	for _, i := range hits {
+		at := &g.places[i]
+		dx, dz := at.X-from.X, at.Z-from.Z
+		distance := lengthSquared(dx, dz)
+		if distance >= w.seamSquared {
+			dx, dz = shortest(dx, w.x.period), shortest(dz, w.z.period)
+			distance = lengthSquared(dx, dz)
+		}
+		next := &found[n]
+		next.Offset.X, next.Offset.Y, next.Offset.Z, next.DistanceSquared = dx, at.Y-from.Y, dz, distance
+		next.grid, next.index, next.lease = g, i, lease
+		if n++; distance == 0 && g.refs[i] == *self {
+			n--
+		}
 	}
+	return found[:n]
+}
+
+// within returns the indexes of all within a radius of a point. They last until the next call.
+func (g *grid) within(fromX, fromZ, radius float64) []int32 {
+	w := g.patch.world
+	x, columns := w.span(&g.x, fromX, radius)
+	z, rows := w.span(&g.z, fromZ, radius)
+	// A row of cells is one run, or two where it passes the seam of the window.
+	first, end, wrapped := max(x-g.left, 0), min(x+columns-g.left, g.wide), 0
+	if g.x.period != 0 {
+		wrapped = min(x+columns-g.x.period-g.left, g.wide)
+	}
+	c := circle{fromX, fromZ, radius * radius, w.x.period, w.z.period, w.seamSquared}
+	n := 0
 	for ; rows > 0; rows, z = rows-1, z+1 {
 		if z == g.z.period && g.z.period != 0 {
 			z = 0
@@ -160,32 +205,40 @@ func (g *grid) search(found []Neighbour, self ecs.Ref, from ecs.Vec3, radius flo
 			continue
 		}
 		row := (z - g.top) * g.wide
-		for _, run := range runs[:parts] {
-			if first, end := max(run[0]-g.left, 0), min(run[1]-g.left, g.wide); first < end {
-				found = g.scan(found, g.start(row+first), g.start(row+end), &self, &from, radius*radius)
-			}
+		if first < end {
+			n = c.pick(g.hits, n, g.places[:g.start(row+end)], g.start(row+first))
+		}
+		if wrapped > 0 {
+			n = c.pick(g.hits, n, g.places[:g.start(row+wrapped)], g.start(row))
 		}
 	}
-	return found
+	return g.hits[:n]
 }
 
-// scan writes out every candidate and keeps those in range by counting, which spares a branch that cannot be predicted.
-func (g *grid) scan(found []Neighbour, first, end int, self *ecs.Ref, from *ecs.Vec3, limit float64) []Neighbour {
-	w, lease, n := g.patch.world, uint32(g.patch.lease), len(found)
-	found = slices.Grow(found, end-first)[:n+end-first]
-	for i := first; i < end; i++ {
-		at := &g.places[i]
-		dx, dz := w.x.shortest(at.X-from.X), w.z.shortest(at.Z-from.Z)
-		distance := float64(dx*dx) + float64(dz*dz)
-		if distance == 0 && g.refs[i] == *self {
-			continue
+// lengthSquared rounds each product, so that every processor gives the same bits.
+func lengthSquared(x, z float64) float64 { return float64(x*x) + float64(z*z) }
+
+// circle is the range of a search, on a map with the given periods.
+type circle struct {
+	x, z, radiusSquared float64
+	periodX, periodZ    float64
+	// seamSquared is the least distance at which the other way round may be shorter.
+	seamSquared float64
+}
+
+// pick puts the indexes of the places in range, from first on, after the n hits that there are, and returns the new n.
+// It writes every index and keeps those in range by counting, which spares a branch that cannot be predicted.
+func (c *circle) pick(hits []int32, n int, places []ecs.Vec3, first int) int {
+	for i := first; i < len(places); i++ {
+		dx, dz := places[i].X-c.x, places[i].Z-c.z
+		distance := lengthSquared(dx, dz)
+		if distance >= c.seamSquared {
+			distance = lengthSquared(shortest(dx, c.periodX), shortest(dz, c.periodZ))
 		}
-		next := &found[n]
-		next.Offset, next.DistanceSquared = ecs.Vec3{X: dx, Y: at.Y - from.Y, Z: dz}, distance
-		next.grid, next.index, next.lease = g, int32(i), lease
-		if distance <= limit {
+		hits[n] = int32(i)
+		if distance <= c.radiusSquared {
 			n++
 		}
 	}
-	return found[:n]
+	return n
 }

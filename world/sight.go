@@ -103,7 +103,7 @@ func (p *Patch) noteOrigins(lookers ecs.Query) (any bool) {
 func (g *grid) gatherResidents() {
 	g.gathered = g.gathered[:0]
 	for _, c := range g.columns {
-		c.truncate(0)
+		c.reset()
 	}
 	for rows := range g.patch.store.Batches(g.view.query) {
 		transforms := ecs.TransformType.View(rows)

@@ -75,13 +75,20 @@ func (n *Neighbour) check() {
 // Read returns a copy of one of the components that a neighbour's view shows.
 func Read[T any](n *Neighbour, t ecs.ComponentType[T]) T {
 	n.check()
+	if c, ok := n.grid.lastRead.(*columnOf[T]); ok && c.component.Type == t.Type {
+		return c.sorted[n.index]
+	}
+	return readAny(n, t)
+}
+
+func readAny[T any](n *Neighbour, t ecs.ComponentType[T]) T {
 	for _, c := range n.grid.columns {
 		if c, ok := c.(*columnOf[T]); ok && c.component == t {
-			value := &c.values[n.grid.order[n.index].source]
-			if c.flat {
-				return *value
+			if !c.flat {
+				return c.codec.Clone(&c.sorted[n.index])
 			}
-			return c.codec.Clone(value)
+			n.grid.lastRead = c
+			return c.sorted[n.index]
 		}
 	}
 	panic(fmt.Sprintf("world: view %q does not show %s; add world.Show of it to DefineView", n.grid.view.name, t.Name()))
@@ -105,7 +112,7 @@ func (v *View) Near(e Entity, radius float64) []Neighbour {
 		return nil
 	}
 	start := len(s.found)
-	s.found = g.search(s.found, e.ref, from, radius)
+	s.found = g.search(s.found, &e.ref, &from, radius)
 	return slices.Clip(s.found[start:])
 }
 
@@ -158,7 +165,9 @@ func (r *registrar) watch(query ecs.Query, views []*View) {
 // column holds copies of one shown component, for a grid.
 type column interface {
 	name() string
-	truncate(n int)
+	reset()
+	// arrange sorts what was copied and decoded.
+	arrange(order []slot)
 	// copyFrom appends a batch's values.
 	copyFrom(rows ecs.Batch)
 	// decode appends a ghost's value, or the default where that is nil or cannot be read.
@@ -170,11 +179,19 @@ type columnOf[T any] struct {
 	component ecs.ComponentType[T]
 	codec     codec.Codec[T]
 	flat      bool
-	values    []T
+	// values is in the order of gathering.
+	values, sorted []T
 }
 
-func (c *columnOf[T]) name() string   { return c.component.Name() }
-func (c *columnOf[T]) truncate(n int) { c.values = c.values[:n] }
+func (c *columnOf[T]) name() string { return c.component.Name() }
+func (c *columnOf[T]) reset()       { c.values = c.values[:0] }
+
+func (c *columnOf[T]) arrange(order []slot) {
+	c.sorted = slices.Grow(c.sorted[:0], len(order))[:len(order)]
+	for i, s := range order {
+		c.sorted[i] = c.values[s.source]
+	}
+}
 
 func (c *columnOf[T]) copyFrom(rows ecs.Batch) {
 	values := c.component.View(rows)

@@ -44,6 +44,8 @@ type World struct {
 	edge  Bounds // the bounds, or else the coordinate limit
 	x, z  axis
 	width int64 // of a region, in blocks
+	// seamSquared is the square of half the shorter way round a torus, or infinite.
+	seamSquared float64
 	// The neighbour grid has cells of 1<<cellShift blocks, and Reach spans margin of them. Both follow from Reach
 	// alone, so that neighbours come in one order however the world is cut.
 	cellShift uint8
@@ -79,6 +81,8 @@ func (g *Game) World(spec Spec) (*World, error) {
 	w.margin = int(math.Ceil(spec.Reach / float64(cell)))
 	w.x = newAxis(w.edge.MinX, w.edge.MaxX, bounded, spec.Wrap, cell)
 	w.z = newAxis(w.edge.MinZ, w.edge.MaxZ, bounded, spec.Wrap, cell)
+	half := min(w.x.period, w.z.period) / 2
+	w.seamSquared = half * half
 	return w, nil
 }
 

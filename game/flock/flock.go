@@ -57,15 +57,17 @@ var Plugin = world.Plugin{
 func steer(e world.Entity) {
 	weights, boid := Settings.In(e.World()), world.Get(e, BoidType)
 	var pullX, pullZ, seen float64
-	for _, other := range boids.Near(e, boid.Sight) {
-		if other.DistanceSquared >= boid.Sight*boid.Sight {
+	near, sight, separation := boids.Near(e, boid.Sight), boid.Sight*boid.Sight, boid.Separation*boid.Separation
+	for i := range near {
+		other := &near[i]
+		if other.DistanceSquared >= sight {
 			continue
 		}
+		theirs := world.Read(other, motion.VelocityType).Velocity
 		weight := weights.Cohesion
-		if other.DistanceSquared < boid.Separation*boid.Separation {
+		if other.DistanceSquared < separation {
 			weight -= weights.Separation
 		}
-		theirs := world.Read(&other, motion.VelocityType).Velocity
 		pullX += float64(weight*other.Offset.X) + float64(weights.Alignment*theirs.X)
 		pullZ += float64(weight*other.Offset.Z) + float64(weights.Alignment*theirs.Z)
 		seen++
