@@ -47,7 +47,8 @@ func ReadPlayers(folder string, game *world.Game) iter.Seq2[Player, error] {
 			if err == nil {
 				ref := player.Holder.Ref
 				if fileOf[ref] = cmp.Or(fileOf[ref], name); fileOf[ref] != name {
-					err = jsonfile.Place{File: player.Path}.Refuse("", "player %v is given twice: first in %s", ref, fileOf[ref])
+					file := jsonfile.Place{File: player.Path}
+					err = file.Refuse("", "player %v is given twice: first in %s", ref, fileOf[ref])
 					player.Holder = nil
 				}
 			}

@@ -23,7 +23,7 @@ func Schema(game *world.Game) codec.Schema {
 	}
 	schema := closed(object(codec.Schema{
 		"$schema":      part(codec.String, "Where editors find this schema."),
-		"Name":         part(codec.String.With(codec.NonEmpty[string]()), "Names the world in routes, storage and exports."),
+		"Name":         part(codec.String.With(codec.NonEmpty[string]()), "Names the world in routes and storage."),
 		"Seed":         part(codec.Long, "Decides every random number, and every UUID that is not given."),
 		"TickRate":     part(tickRateCodec.WithDefault(defaults.TickRate), "Ticks a second."),
 		"RegionChunks": part(regionChunksCodec.WithDefault(defaults.RegionChunks), "A region's width, in chunks."),

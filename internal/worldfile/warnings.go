@@ -35,7 +35,8 @@ func (w *warnings) add(v jsonfile.Value, warning *codec.Error) {
 func (w *warnings) checkNames(v jsonfile.Value, cell ecs.Cell) {
 	for _, name := range [...]string{cell.Name, cell.Fluid.Name} {
 		if name != emptyName && strings.EqualFold(strings.Trim(name, " ."), emptyName) {
-			w.add(v, &codec.Error{Cause: fmt.Sprintf("%q is placed like any other name (did you mean %q?)", name, emptyName)})
+			cause := fmt.Sprintf("%q is placed like any other name (did you mean %q?)", name, emptyName)
+			w.add(v, &codec.Error{Cause: cause})
 		}
 	}
 }
