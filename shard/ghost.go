@@ -66,7 +66,7 @@ func (r *Region) takeGhosts(c *channel, e Envelope) {
 	if e.Shown == (Showing{}) || r.patch == nil {
 		return
 	}
-	c.owed = true
+	c.owed, c.wants = true, false
 	if !e.Shown.after(c.seen) {
 		return
 	}

@@ -172,6 +172,9 @@ func (r *Region) Resend() {
 
 // send makes an envelope for each peer that has something to hear.
 func (r *Region) send() {
+	// In a running world an acknowledgement waits for the next tick, when it can usually share an envelope.
+	prompt := r.advanced || r.patch == nil || r.clock.Paused || r.closing != 0
+	r.advanced = false
 	r.busy = slices.DeleteFunc(r.busy, func(c *channel) bool {
 		awaited := c.sent > c.acked || c.showing && c.shownSent
 		if awaited && !r.now.Before(c.resendAt) {
@@ -179,13 +182,13 @@ func (r *Region) send() {
 			c.backoff = min(max(2*c.backoff, firstResend), lastResend)
 			awaited = false
 		}
-		for c.sent < c.durable || c.showing && !c.shownSent || c.owed {
+		for c.sent < c.durable || c.showing && !c.shownSent || c.owed && prompt {
 			r.ready.Envelopes = append(r.ready.Envelopes, r.envelope(c))
 		}
 		if !awaited {
 			c.resendAt = r.now.Add(max(c.backoff, firstResend))
 		}
-		c.listed = len(c.unacked) > 0 || c.showing || c.dirty || c.kept < c.cursor
+		c.listed = len(c.unacked) > 0 || c.showing || c.owed || c.dirty || c.kept < c.cursor
 		return !c.listed
 	})
 }

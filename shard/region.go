@@ -62,10 +62,11 @@ type Region struct {
 	vault    map[ecs.Ref]*offline
 
 	// changed is set when the patch may show its neighbours something new.
-	changed bool
-	greeted bool
-	swept   time.Time
-	ready   Ready
+	changed  bool
+	greeted  bool
+	advanced bool // since the last Ready
+	swept    time.Time
+	ready    Ready
 }
 
 // Ticket is the caller's own name for a request, which the [Reply] repeats.
@@ -124,7 +125,7 @@ func (r *Region) Patch() *world.Patch { return r.patch }
 // Advance tells the region the time, and runs one tick if one is due. Call it at each tick, and at least ten times a
 // second. The other inputs happen at the time last given here or to [Region.SetTime].
 func (r *Region) Advance(now time.Time, clock Clock) {
-	r.now = now
+	r.now, r.advanced = now, true
 	if r.closing != 0 {
 		return
 	}

@@ -341,3 +341,12 @@ func TestStepGivesWhatLockstepGives(t *testing.T) {
 		t.Errorf("%d lines, and in lockstep %d", len(got), len(want))
 	}
 }
+
+func TestNeighboursExchangeAFewEnvelopesATick(t *testing.T) {
+	m := newMarket(t, 1)
+	m.run(t, 3*time.Second)
+	const pairs, ticks = 6 * 5, 30
+	if m.Envelopes > 2*pairs*ticks {
+		t.Errorf("%d envelopes in %d ticks between %d pairs of regions", m.Envelopes, ticks, pairs)
+	}
+}

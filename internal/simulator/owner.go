@@ -145,6 +145,7 @@ func (c *Cluster) act(o *owner, ready shard.Ready) {
 	}
 	for _, sent := range ready.Envelopes {
 		data := sent.Encode()
+		c.Envelopes++
 		c.reach(sent.To, func(to *owner) {
 			e, err := shard.DecodeEnvelope(data)
 			if c.fail(err); c.Sabotage.BeforeReceive != nil {

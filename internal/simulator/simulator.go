@@ -45,6 +45,8 @@ type Cluster struct {
 	// Fault, if set, is given what regions report of game code. Otherwise a report ends the run.
 	Fault func(error)
 	Rand  *rand.Rand
+	// Envelopes counts those that regions have sent.
+	Envelopes int
 
 	world  *world.World
 	config shard.Config
