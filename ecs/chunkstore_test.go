@@ -17,8 +17,9 @@ type furnace struct{ Fuel int32 }
 
 var (
 	furnaceType = ecs.Define("Furnace", codec.Derive(furnace{}))
-	builtAt     = meta.RegisterPersistent(ecs.BlockMeta, "built_at", codec.Integer, func(at ecs.BlockPos) int32 { return at.Y })
-	blockHeat   = meta.Register(ecs.BlockMeta, func(ecs.BlockPos) int32 { return 20 }, meta.Named("heat"))
+	builtAt     = meta.RegisterPersistent(ecs.BlockMeta, "built_at", codec.Integer,
+		func(at ecs.BlockPos) int32 { return at.Y })
+	blockHeat = meta.Register(ecs.BlockMeta, func(ecs.BlockPos) int32 { return 20 }, meta.Named("heat"))
 )
 
 func furnaceRegistry() *ecs.Registry {
@@ -50,7 +51,8 @@ func TestChunkStoreAgreesWithAMapAndKeepsNothingEmpty(t *testing.T) {
 	chunks, want := ecs.NewChunkStore(furnaceRegistry()), map[ecs.BlockPos]ecs.Cell{}
 	near := func() int32 { return random.Int32N(5)*31 - 63 }
 	for range 3000 {
-		at, cell := ecs.BlockPos{X: near(), Y: near(), Z: near()}, ecs.Cell{Name: []string{"", "A", "B"}[random.IntN(3)]}
+		at := ecs.BlockPos{X: near(), Y: near(), Z: near()}
+		cell := ecs.Cell{Name: []string{"", "A", "B"}[random.IntN(3)]}
 		if was := chunks.SetBlock(at, cell); was != want[at] || chunks.Block(at) != cell {
 			t.Fatalf("%v held %v, not %v", at, was, want[at])
 		}
@@ -133,7 +135,8 @@ func TestUnknownBlockDataComesBackEqual(t *testing.T) {
 		t.Errorf("the heat is %d", heat)
 	}
 	stored := chunks.RemoveData(at, ecs.Unload).AppendBinary(nil, true)
-	for transient, want := range map[bool]string{true: document, false: strings.Replace(document, `"heat":900,`, "", 1)} {
+	cold := strings.Replace(document, `"heat":900,`, "", 1)
+	for transient, want := range map[bool]string{true: document, false: cold} {
 		back, err := reg.DecodeBlockBinary(stored, transient)
 		if err != nil || string(back.AppendDocument(nil)) != want {
 			t.Errorf("with transient %v: %s, %v", transient, back.AppendDocument(nil), err)

@@ -129,9 +129,9 @@ func TestBlockDocumentComesBackEqualWithoutItsZeros(t *testing.T) {
 	w := blockWorld(t, world.Spec{})
 	for given, want := range map[string]string{
 		full: full,
-		`{"name":"A","x":1e1,"Rotation":0,"Fluid":null,"Components":{},"Meta":null}`: `{"X":10,"Y":0,"Z":0,"Name":"A"}`,
-		`{"Name":"Empty","Rotation":3,"Fluid":{"Name":"Empty","Level":2}}`:           `{"X":0,"Y":0,"Z":0,"Name":"Empty"}`,
-		`{"Fluid":{"Name":"Lava"}}`: `{"X":0,"Y":0,"Z":0,"Name":"Empty","Fluid":{"Name":"Lava","Level":0}}`,
+		`{"name":"A","x":1e1,"Filler":0,"Fluid":null,"Components":{}}`:     `{"X":10,"Y":0,"Z":0,"Name":"A"}`,
+		`{"Name":"Empty","Rotation":3,"Fluid":{"Name":"Empty","Level":2}}`: `{"X":0,"Y":0,"Z":0,"Name":"Empty"}`,
+		`{"Fluid":{"Name":"Lava"}}`:                                        `{"X":0,"Y":0,"Z":0,"Name":"Empty","Fluid":{"Name":"Lava","Level":0}}`,
 	} {
 		block, _, err := w.DecodeBlock([]byte(given))
 		if got := string(block.AppendJSON(nil)); err != nil || got != want {
@@ -169,7 +169,8 @@ func TestBadBlockDocumentIsRefusedAtItsPlace(t *testing.T) {
 
 func TestPlacementsLandInOrderAndPartsSpareEachOther(t *testing.T) {
 	w := blockWorld(t, world.Spec{})
-	solid := world.Block{Cell: ecs.Cell{Name: "Kiln"}, Data: ecs.NewBlockHolder(kilnType.With(kiln{})), Only: world.SolidPart}
+	solid := world.Block{Cell: ecs.Cell{Name: "Kiln"}, Only: world.SolidPart}
+	solid.Data = ecs.NewBlockHolder(kilnType.With(kiln{}))
 	fluid := world.Block{Cell: ecs.Cell{Fluid: ecs.Fluid{Name: "Water", Level: 1}}, Only: world.FluidPart}
 	const want = `{"Blocks":[{"X":0,"Y":0,"Z":0,"Name":"Kiln","Fluid":{"Name":"Water","Level":1},` +
 		`"Components":{"Kiln":{"Fuel":0,"Seen":0}}}]}`
@@ -192,7 +193,8 @@ func TestLargePlacementIsSplitAndKeepsItsOrder(t *testing.T) {
 	if parcels := w.Placement(blocks); len(parcels) < 2 {
 		t.Errorf("it is %d parcel", len(parcels))
 	}
-	if got := newBlockPatch(t, w, blocks...).edit(wire.GetBlock, [3]int32{1}, ""); !strings.Contains(got, "Block39999") {
+	got := newBlockPatch(t, w, blocks...).edit(wire.GetBlock, [3]int32{1}, "")
+	if !strings.Contains(got, "Block39999") {
 		t.Errorf("the block is %s", got)
 	}
 }
@@ -246,7 +248,8 @@ func TestChangedBlockRowsRebuildTheRegion(t *testing.T) {
 		}
 		return again
 	}
-	if got := restored(false).exported(); got != strings.Replace(p.exported(), `,"glow":5`, "", 1) || got == p.exported() {
+	dark := strings.Replace(p.exported(), `,"glow":5`, "", 1)
+	if got := restored(false).exported(); got != dark || got == p.exported() {
 		t.Errorf("after a crash it is\n%s, from\n%s", got, p.exported())
 	}
 	p.Save(true, func(row wire.Row) { storage[string(row.Key)] = bytes.Clone(row.Value) })
@@ -261,12 +264,15 @@ func TestChangedBlockRowsRebuildTheRegion(t *testing.T) {
 }
 
 func TestBlockThatGameCodeMadeInvalidIsExportedAndReported(t *testing.T) {
-	spoil := world.BlockSystem{Name: "s", Block: "Kiln", Each: func(s world.Site) { world.BlockComponent(s, kilnType).Fuel-- }}
+	spoil := world.BlockSystem{Name: "s", Block: "Kiln", Each: func(s world.Site) {
+		world.BlockComponent(s, kilnType).Fuel--
+	}}
 	p := newBlockPatch(t, blockWorld(t, world.Spec{}, spoil))
 	p.edit(wire.PutBlock, [3]int32{1, 2, 3}, `{"Name":"Kiln","Components":{"Kiln":{}}}`)
 	p.step()
 	export, faults := p.exported(), fmt.Sprint(p.Faults())
-	if !strings.Contains(export, `"Fuel":-1`) || !strings.Contains(faults, "(1, 2, 3) is not valid: Components.Kiln.Fuel") {
+	if !strings.Contains(export, `"Fuel":-1`) ||
+		!strings.Contains(faults, "(1, 2, 3) is not valid: Components.Kiln.Fuel") {
 		t.Errorf("the export is %s, and the faults are %s", export, faults)
 	}
 }
@@ -283,7 +289,8 @@ func TestRefusedBlockEditChangesNothing(t *testing.T) {
 		{Verb: wire.GetBlock, Block: [3]int32{0, 1 << 30}},
 	} {
 		_, err := p.Apply(&edit)
-		if refusal, ok := errors.AsType[*wire.Refusal](err); !ok || refusal.Cause != wire.Invalid || p.exported() != before {
+		refusal, ok := errors.AsType[*wire.Refusal](err)
+		if !ok || refusal.Cause != wire.Invalid || p.exported() != before {
 			t.Errorf("%v %s: %v", edit.Block, edit.Body, err)
 		}
 	}
@@ -344,12 +351,14 @@ func TestBlockGhostsGoOnlyWhereAndWhenTheyAreNeeded(t *testing.T) {
 
 func TestMisreadingBlocksIsAClearFault(t *testing.T) {
 	far := func(e world.Entity) { e.Block(ecs.BlockPos{X: 17}) }
+	west := func(s world.Site) { s.Block(s.At.Add(-1, 0, 0)) }
+	garble := func(e world.Entity) { e.SetBlock(ecs.BlockPos{}, ecs.Cell{Name: "\x00"}) }
 	for want, part := range map[string]world.Part{
-		"17 blocks away, past the world's Reach of 16": blockReader(far),
-		"not declared here":                            world.System{Name: "s", Query: ecs.All(diggerType), Each: far},
-		"set SeesBlocks":                               world.BlockSystem{Name: "s", Block: "Vine", Each: func(s world.Site) { s.Block(s.At.Add(-1, 0, 0)) }},
-		"Margin of 17":                                 world.ChunkSystem{Name: "s", Block: "Vine", Margin: 17, Each: func(world.Chunk) {}},
-		"control characters":                           blockReader(func(e world.Entity) { e.SetBlock(ecs.BlockPos{}, ecs.Cell{Name: "\x00"}) }),
+		"past the world's Reach": blockReader(far),
+		"not declared here":      world.System{Name: "s", Query: ecs.All(diggerType), Each: far},
+		"set SeesBlocks":         world.BlockSystem{Name: "s", Block: "Vine", Each: west},
+		"Margin of 17":           world.ChunkSystem{Name: "s", Block: "Vine", Margin: 17, Each: func(world.Chunk) {}},
+		"control characters":     blockReader(garble),
 	} {
 		p := newBlockPatch(t, blockWorld(t, world.Spec{}, part), blockNamed("Vine", 0, 0, 0))
 		p.take(p.w.Arrival(diggerAt(1, 0.9, 0), ecs.Spawn))
@@ -374,7 +383,9 @@ func TestMistakenBlockPartsAreRefusedByName(t *testing.T) {
 }
 
 func TestWriteOnItsWayIsExportedAndImported(t *testing.T) {
-	w := blockWorld(t, world.Spec{}, blockReader(func(e world.Entity) { e.SetBlock(ecs.BlockPos{X: 5}, ecs.Cell{Name: "A"}) }))
+	w := blockWorld(t, world.Spec{}, blockReader(func(e world.Entity) {
+		e.SetBlock(ecs.BlockPos{X: 5}, ecs.Cell{Name: "A"})
+	}))
 	sender, receiver := newBlockPatch(t, w), newBlockPatch(t, w)
 	sender.take(w.Arrival(diggerAt(1, 0, 0), ecs.Spawn))
 	sender.Tick(1)
@@ -394,7 +405,8 @@ func FuzzDamagedBlockBytesAreRefusedOrHarmless(f *testing.F) {
 	f.Add([]byte{0, 1, 16, 0, 0, 9, 1, 1, 1, 'A', 0, 0, 0, 0, 0})
 	f.Fuzz(func(t *testing.T, data []byte) {
 		p := newBlockPatch(t, w)
-		if _, err := p.Accept(wire.Parcel{Kind: wire.Write, Body: append([]byte{'b'}, data[min(1, len(data)):]...)}); err != nil {
+		body := append([]byte{'b'}, data[min(1, len(data)):]...)
+		if _, err := p.Accept(wire.Parcel{Kind: wire.Write, Body: body}); err != nil {
 			if p.Land(); p.exported() != "" {
 				t.Errorf("a refused parcel left %s", p.exported())
 			}

@@ -131,7 +131,8 @@ func busyBlockParts() []world.Part {
 			found := e.Block(at)
 			d.Digest = d.Digest*31 + uint32(len(found.Name)) + uint32(found.Rotation)
 			if random.IntN(4) == 0 {
-				e.PlaceBlockIf(found.Name, world.Block{At: at, Cell: ecs.Cell{Name: []string{"", "Stone", "Mossy"}[d.Digest%3]}}, blockMined)
+				name := []string{"", "Stone", "Mossy"}[d.Digest%3]
+				e.PlaceBlockIf(found.Name, blockNamed(name, at.X, at.Y, at.Z), blockMined)
 			}
 		}
 		e.SetBlock(ecs.BlockPos{X: random.Int32N(2) - 1}, ecs.Cell{Name: "Flagpole", Rotation: int32(d.Digest % 99)})
@@ -148,7 +149,9 @@ func busyBlockParts() []world.Part {
 		*blockGlow.Get(s.Meta(), s.At)++
 		world.BlockComponent(s, kilnType).Seen += int32(len(s.Block(blockWithinReach(s.Entity, s.Rand(), s.At)).Name))
 	}}
-	count := world.ChunkSystem{Name: "count", Block: "Vine", Margin: 3, Entities: new(ecs.All(diggerType)), SeesBlocks: true}
+	count := world.ChunkSystem{
+		Name: "count", Block: "Vine", Margin: 3, Entities: new(ecs.All(diggerType)), SeesBlocks: true,
+	}
 	count.Each = func(c world.Chunk) {
 		digest := c.Rand().Int32N(9) + int32(len(c.Block(c.At.Origin().Add(-3, -1, 34)).Name))
 		for _, at := range c.Blocks {
@@ -168,7 +171,8 @@ func TestBlocksGiveTheSameBytesOnAnyCutAndAfterAResume(t *testing.T) {
 		spec := world.Spec{Seed: int64(seed), RegionChunks: 64, Reach: []float64{3, 16, 32}[random.IntN(3)]}
 		if seed%4 != 0 { // one region holds all of a world that starts at the origin
 			x, z := -32*random.Int64N(3)*int64(seed%2), -32*random.Int64N(3)*int64(seed%2)
-			spec.Bounds = &world.Bounds{MinX: x, MinZ: z, MaxX: 32 + 32*random.Int64N(5), MaxZ: 32 + 32*random.Int64N(2)}
+			maxX, maxZ := 32+32*random.Int64N(5), 32+32*random.Int64N(2)
+			spec.Bounds = &world.Bounds{MinX: x, MinZ: z, MaxX: maxX, MaxZ: maxZ}
 			spec.Wrap = seed%8 > 2
 		}
 		var blocks []world.Block

@@ -19,7 +19,8 @@ func (e Entity) SetBlock(at ecs.BlockPos, cell ecs.Cell) {
 	e.writeBlock(&blockWrite{at: at, cell: cell, keepsData: true})
 }
 
-// PlaceBlock is [Entity.SetBlock] for a whole document: it replaces components and meta too, or only a part of the cell.
+// PlaceBlock is [Entity.SetBlock] for a whole document: it replaces components and meta too, or only a
+// part of the cell.
 func (e Entity) PlaceBlock(b Block) {
 	write := placing(&b)
 	e.writeBlock(&write)
@@ -220,7 +221,7 @@ func (b *blockBatch) add(write *blockWrite) {
 		flagIf(len(write.data) > 0, writeHasData) | flagIf(write.condition != nil, writeHasCondition) |
 		flagIf(newSender, writeNewSender) | flagIf(write.pinned, writePinned))
 	if newSender {
-		write.stamp.write(w)
+		write.write(w)
 	} else {
 		w.Uint(write.sequence)
 	}

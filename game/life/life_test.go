@@ -115,12 +115,13 @@ func TestLifeFollowsConwaysRuleOnAnyMapAndCut(t *testing.T) {
 		spec := world.Spec{RegionChunks: 1 + random.IntN(3), Reach: []float64{0.5, 16, 32}[random.IntN(3)]}
 		if seed%4 != 0 {
 			x, z := -32*random.Int64N(3), -32*random.Int64N(3)
-			spec.Bounds = &world.Bounds{MinX: x, MinZ: z, MaxX: x + 32 + 32*random.Int64N(4), MaxZ: z + 32 + 32*random.Int64N(3)}
+			width, depth := 32+32*random.Int64N(4), 32+32*random.Int64N(3)
+			spec.Bounds = &world.Bounds{MinX: x, MinZ: z, MaxX: x + width, MaxZ: z + depth}
 			spec.Wrap = seed%4 != 1
 		}
 		want := colony{}
 		for range 4 { // soups around the corners of chunks, in layers on both sides of a section's edge
-			corner := ecs.BlockPos{X: 32 * (random.Int32N(4) - 2), Y: random.Int32N(2) - 1, Z: 32 * (random.Int32N(4) - 2)}
+			corner := ecs.BlockPos{X: 32*random.Int32N(4) - 64, Y: random.Int32N(2) - 1, Z: 32*random.Int32N(4) - 64}
 			for range 120 {
 				at, _ := confine(&spec, corner.Add(random.Int32N(16)-8, 0, random.Int32N(16)-8))
 				want[at] = true
@@ -155,7 +156,8 @@ func TestLifeSparesOtherBlocksAndFluids(t *testing.T) {
 		world.Block{At: ecs.BlockPos{Z: -1}, Cell: stone})
 	_, got := after(t, start(t, world.Spec{RegionChunks: 1}, 1, blocks), 1)
 	want := map[ecs.BlockPos]ecs.Cell{
-		{}: {Name: life.Block}, {Z: 1}: {Name: life.Block, Fluid: water}, {Z: -1}: stone, {X: -1}: {Name: "Empty", Fluid: water},
+		{}: {Name: life.Block}, {Z: 1}: {Name: life.Block, Fluid: water},
+		{Z: -1}: stone, {X: -1}: {Name: "Empty", Fluid: water},
 	}
 	if !maps.Equal(got, want) {
 		t.Errorf("the cells are %v", got)
@@ -172,7 +174,8 @@ func TestWorldWithoutLifePaysNothing(t *testing.T) {
 	if idle, _ := patch.Idle(); !idle || len(patch.Ghosts()) > 0 {
 		t.Errorf("a stone at a corner leaves its region busy, or is shown to others")
 	}
-	if allocations := testing.AllocsPerRun(10, func() { patch.Tick(1); patch.Land(); patch.Ghosts() }); allocations > 0 {
+	allocations := testing.AllocsPerRun(10, func() { patch.Tick(1); patch.Land(); patch.Ghosts() })
+	if allocations > 0 {
 		t.Errorf("a tick allocates %v times", allocations)
 	}
 }
@@ -193,7 +196,8 @@ func BenchmarkLife(b *testing.B) {
 	}
 	var ground []world.Block
 	for i := range int32(256 * 256 * 4) {
-		ground = append(ground, world.Block{At: ecs.BlockPos{X: i % 256, Y: 2 + i>>16, Z: i / 256 % 256}, Cell: ecs.Cell{Name: "Stone"}})
+		at := ecs.BlockPos{X: i % 256, Y: 2 + i>>16, Z: i / 256 % 256}
+		ground = append(ground, world.Block{At: at, Cell: ecs.Cell{Name: "Stone"}})
 	}
 	for _, c := range []struct {
 		name  string
