@@ -14,9 +14,9 @@ type ghostLink struct {
 	shown  Showing
 	// showing is set until the peer has seen shown, and shownSent once it is on its way.
 	showing, shownSent bool
-	// wants is set while the peer is being asked for its own ghosts.
-	wants bool
-	seen  Showing
+	// wants is set while the peer is being asked for its own ghosts, which it has been in every showing since asked.
+	wants       bool
+	asked, seen Showing
 }
 
 // showGhosts brings the neighbours' view of this region up to date.
@@ -46,7 +46,8 @@ func (r *Region) greet() {
 	r.greeted = true
 	for _, id := range r.world.Neighbours(r.key.ID) {
 		if id != r.key.ID {
-			r.show(r.patch.GhostsFor(id)).wants = true
+			c := r.show(r.patch.GhostsFor(id))
+			c.wants, c.asked = true, c.shown
 		}
 	}
 }
@@ -61,7 +62,11 @@ func (r *Region) show(ghosts wire.Ghosts) *channel {
 
 func (r *Region) takeGhosts(c *channel, e Envelope) {
 	if c.showing && e.Seen == c.shown {
-		c.showing, c.wants, c.ghosts = false, false, nil
+		c.showing, c.ghosts = false, nil
+	}
+	// Waiting for the latest showing to be seen would have two regions that ask at once answer each other for ever.
+	if e.Seen.Epoch == c.asked.Epoch && !c.asked.after(e.Seen) {
+		c.wants = false
 	}
 	if e.Shown == (Showing{}) || r.patch == nil {
 		return
