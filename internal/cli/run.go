@@ -71,6 +71,7 @@ func (c *runCommand) Validate() error {
 
 func (c *runCommand) Run(ctx context.Context, a *app) error {
 	began := time.Now()
+	defer tuneCollector()()
 	start, err := c.load(a.game, c.RegionChunks)
 	if err != nil {
 		return err
