@@ -75,7 +75,7 @@ func TestLockstepFailureReachesEveryNodeWithItsCause(t *testing.T) {
 	meshes[1].Close()
 	_, err := survivor.exchange(ctx, make([][]byte, 2))
 	survivor.leave(ctx, err)
-	if err == nil || !strings.Contains(err.Error(), addresses[1]) || !strings.Contains(err.Error(), "the disk is full") {
+	if err == nil || !strings.Contains(err.Error(), addresses[1]) || !strings.Contains(err.Error(), "is full") {
 		t.Fatalf("got %v", err)
 	}
 }

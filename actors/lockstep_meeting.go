@@ -99,7 +99,8 @@ type lockstepRoom struct {
 func (r *lockstepRoom) hear(data []byte) {
 	m := r.meeting
 	var g lockstepGreeting
-	if json.Unmarshal(data, &g) != nil || g.Address == m.Address || g.Peers != nil && !slices.Contains(g.Peers, m.Address) {
+	err := json.Unmarshal(data, &g)
+	if err != nil || g.Address == m.Address || g.Peers != nil && !slices.Contains(g.Peers, m.Address) {
 		return
 	}
 	if _, known := r.silence[g.Address]; !known {
@@ -109,7 +110,8 @@ func (r *lockstepRoom) hear(data []byte) {
 	for _, name := range slices.Sorted(maps.Keys(m.Terms)) {
 		if g.Terms[name] != m.Terms[name] && r.disagreement == nil {
 			r.disagreement = fmt.Errorf("the node at %.80s has another %s: %.200q, where this one has %q "+
-				"(if it belongs to another run, give each run its own --run-id)", g.Address, name, g.Terms[name], m.Terms[name])
+				"(if it belongs to another run, give each run its own --run-id)",
+				g.Address, name, g.Terms[name], m.Terms[name])
 		}
 	}
 }

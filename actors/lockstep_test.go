@@ -60,7 +60,7 @@ func TestLockstepActorsMatchTheWorldInMemory(t *testing.T) {
 	for _, tick := range []int64{0, 10, 15} {
 		err := plain.Run(int(tick - plain.Tick()))
 		want, _ := plain.Lines()
-		if err != nil || !slices.EqualFunc(got[tick], want, func(a, b wire.Line) bool { return export.Compare(a, b) == 0 }) {
+		if err != nil || slices.CompareFunc(got[tick], want, export.Compare) != 0 {
 			t.Errorf("tick %d differs (%v)", tick, err)
 		}
 	}

@@ -181,7 +181,8 @@ func (n *LockstepNode) await(next func([]lockstepFrame) error) error {
 // land follows each round between a tick and its settling.
 func (n *LockstepNode) land(heard []lockstepFrame) error {
 	if n.landings++; n.landings > lockstepLandings {
-		return fmt.Errorf("tick %d: hooks were still sending entities or writes after %d rounds", n.tick, lockstepLandings)
+		return fmt.Errorf("tick %d: hooks were still sending entities or writes after %d rounds",
+			n.tick, lockstepLandings)
 	}
 	if n.flags&lockstepRiders != 0 {
 		return n.board()
@@ -346,7 +347,8 @@ func (n *LockstepNode) collect(r *LockstepRegion) error {
 func (n *LockstepNode) route(from *LockstepRegion, p *wire.Parcel) error {
 	switch {
 	case p.To.ID != 0 && p.To.World != n.name:
-		return fmt.Errorf("tick %d: something was sent to the world %q, and a run has only %q", n.tick, p.To.World, n.name)
+		return fmt.Errorf("tick %d: something was sent to the world %q, and a run has only %q",
+			n.tick, p.To.World, n.name)
 	case p.Kind == wire.Arrival && !p.Target.IsZero():
 		n.raised |= lockstepRiders
 		n.riders = append(n.riders, lockstepStray{*p, from})

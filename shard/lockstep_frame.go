@@ -43,7 +43,8 @@ type lockstepPlace struct {
 
 func (f *lockstepFrame) reset() {
 	*f = lockstepFrame{
-		parcels: lockstepEmptied(f.parcels), ghosts: lockstepEmptied(f.ghosts), sought: f.sought[:0], found: f.found[:0],
+		parcels: lockstepEmptied(f.parcels), ghosts: lockstepEmptied(f.ghosts),
+		sought: f.sought[:0], found: f.found[:0],
 	}
 }
 

@@ -171,7 +171,8 @@ func TestLockstepTravellerLeavesNoRegionsBehind(t *testing.T) {
 	}
 	lockstepRun(t, lw, 2000)
 	known := len(lw.nodes[0].byID) + len(lw.nodes[1].byID)
-	if coins := w.Summaries(lw.Figures())[0].Sum; known > 20*lockstepRestAfter || lw.Counts().Entities != 2 || coins != 8 {
+	coins := w.Summaries(lw.Figures())[0].Sum
+	if known > 20*lockstepRestAfter || lw.Counts().Entities != 2 || coins != 8 {
 		t.Errorf("%d regions are known, with %+v and %v coins", known, lw.Counts(), coins)
 	}
 }
@@ -182,7 +183,8 @@ func TestLockstepPanicFailsTheRun(t *testing.T) {
 			panic("no hay")
 		}
 	})}, lockstepMover(1, 5, 0))
-	if err := lw.Run(5); err == nil || !strings.Contains(err.Error(), "tick 3") || !strings.Contains(err.Error(), "no hay") {
+	err := lw.Run(5)
+	if err == nil || !strings.Contains(err.Error(), "tick 3") || !strings.Contains(err.Error(), "no hay") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -66,7 +66,8 @@ func Main(args []string, stdout, stderr io.Writer, plugins []world.Plugin) int {
 		return exitDone
 	}
 	fmt.Fprintf(stderr, "%s: %v\n", filepath.Base(args[0]), err)
-	if _, usage := errors.AsType[usageError](err); usage || jsonfile.IsBadInput(err) || errors.Is(err, cluster.ErrNATSURL) {
+	_, usage := errors.AsType[usageError](err)
+	if usage || jsonfile.IsBadInput(err) || errors.Is(err, cluster.ErrNATSURL) {
 		return exitUsage
 	}
 	return exitFailed
@@ -77,7 +78,7 @@ func execute(ctx context.Context, args []string, a *app, plugins []world.Plugin)
 	name, answered := filepath.Base(args[0]), false
 	parser, err := kong.New(&flags,
 		kong.Name(name),
-		kong.Description("Runs one world across many nodes.\n\nExample:\n\n\t"+name+" run world.json --ticks 300 --nodes 3"),
+		kong.Description("Runs one world across many nodes.\n\nExample:\n\n\t"+name+" run world.json --ticks 300"),
 		kong.DefaultEnvars("WORLDMESH"),
 		kong.Vars{"version": "worldmesh " + buildVersion()},
 		kong.Writers(a.stdout, a.stderr),

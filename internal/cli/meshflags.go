@@ -10,7 +10,7 @@ import (
 
 // meshFlags say how other nodes reach this one. A command embeds them.
 type meshFlags struct {
-	MeshListen    string `default:"127.0.0.1:0" placeholder:"ADDR" help:"Port for other nodes (default: free, on loopback)."`
+	MeshListen    string `default:"127.0.0.1:0" placeholder:"ADDR" help:"Port for nodes (default: any on loopback)."`
 	MeshAdvertise string `placeholder:"HOST[:PORT]" help:"What other nodes dial, if not --mesh-listen."`
 	MeshCert      string `placeholder:"FILE" help:"This node's certificate, for mutual TLS."`
 	MeshKey       string `placeholder:"FILE" help:"The key of --mesh-cert."`
@@ -27,7 +27,7 @@ func (f *meshFlags) config(cluster string, log *slog.Logger) (mesh.Config, error
 	}
 	switch {
 	case err != nil:
-		return config, badUsage("--mesh-listen must be a host and a port, such as 10.0.0.5:7400 or [::1]:0, got %q",
+		return config, badUsage("--mesh-listen must be a host and a port, such as 10.0.0.5:7400, got %q",
 			f.MeshListen)
 	case f.MeshCert != "" && f.MeshKey != "" && f.MeshCA != "":
 		if config.TLS, err = mesh.LoadTLS(f.MeshCert, f.MeshKey, f.MeshCA); err != nil {

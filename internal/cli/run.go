@@ -27,23 +27,22 @@ type runCommand struct {
 
 	RegionChunks *int     `placeholder:"R" help:"Width of a region in chunks, in place of the file's."`
 	Seed         *int64   `placeholder:"S" help:"Seed, in place of the file's."`
-	Set          []string `sep:"none" placeholder:"PLUGIN.KEY=VALUE" help:"A setting, in place of the file's. Repeatable."`
+	Set          []string `sep:"none" placeholder:"PLUGIN.KEY=VALUE" help:"Override a setting. Repeatable."`
 	Resume       string   `placeholder:"FILE" help:"Start from an export, and run N more ticks."`
 	CheckCuts    bool     `help:"First check that other cuts, and a resume, give the same state at every tick."`
 
 	JSON   bool        `name:"json" group:"Output" help:"Print the summary as one JSON object."`
 	Output outputFlags `embed:"" group:"Output"`
 
-	Nodes       int           `group:"Nodes" default:"1" placeholder:"K" help:"How many nodes share the world (default: 1)."`
-	NATS        string        `group:"Nodes" name:"nats" placeholder:"URL" help:"Be one of K processes, which meet here."`
+	Nodes       int           `group:"Nodes" default:"1" placeholder:"K" help:"How many nodes (default: 1)."`
+	NATS        string        `group:"Nodes" name:"nats" placeholder:"URL" help:"Be one of K processes that meet here."`
 	RunID       string        `group:"Nodes" default:"default" placeholder:"NAME" help:"Keeps runs on one NATS apart."`
 	JoinTimeout time.Duration `group:"Nodes" default:"5m" help:"How long to wait for NATS and the other processes."`
 	Mesh        meshFlags     `group:"Nodes" embed:""`
 }
 
 func (*runCommand) Help() string {
-	return `The result is the same, to the byte, for any number of nodes and any region size. Nothing is stored but the ` +
-		`files that are asked for.
+	return `The result is the same, to the byte, for any number of nodes and any region size. It keeps no store.
 
 Examples:
 
@@ -58,7 +57,8 @@ func (c *runCommand) Validate() error {
 	case c.Ticks < 0 || c.Ticks > maxTick:
 		return fmt.Errorf("--ticks must be from 0 to %d, got %d", int64(maxTick), c.Ticks)
 	case c.Nodes < 1 || c.Nodes > maxRunNodes || c.NATS == "" && c.Nodes > maxLocalNodes:
-		return fmt.Errorf("--nodes must be from 1 to %d, or to %d with --nats, got %d", maxLocalNodes, maxRunNodes, c.Nodes)
+		return fmt.Errorf("--nodes must be from 1 to %d, or to %d with --nats, got %d",
+			maxLocalNodes, maxRunNodes, c.Nodes)
 	case c.RegionChunks != nil && (*c.RegionChunks < 1 || *c.RegionChunks > world.MaxRegionChunks):
 		return fmt.Errorf("--region-chunks must be from 1 to %d, got %d", world.MaxRegionChunks, *c.RegionChunks)
 	case c.JoinTimeout <= 0:
@@ -133,9 +133,13 @@ func (c *runCommand) startMeshes(a *app) (meshes []*mesh.Mesh, err error) {
 }
 
 // meet finds the run's other processes. NATS is left as soon as the run has begun, or else when leave is called.
-func (c *runCommand) meet(ctx context.Context, a *app, start *origin, run *actors.LockstepRun) (leave func(), err error) {
+func (c *runCommand) meet(
+	ctx context.Context, a *app, start *origin, run *actors.LockstepRun,
+) (leave func(), err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	timeout := time.AfterFunc(c.JoinTimeout, func() { cancel(fmt.Errorf("gave up after --join-timeout %v", c.JoinTimeout)) })
+	timeout := time.AfterFunc(c.JoinTimeout, func() {
+		cancel(fmt.Errorf("gave up after --join-timeout %v", c.JoinTimeout))
+	})
 	defer timeout.Stop()
 	conn, err := cluster.ConnectNATS(ctx, c.NATS, a.log)
 	if err != nil {

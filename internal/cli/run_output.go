@@ -22,7 +22,7 @@ type outputFlags struct {
 	Every           int64    `default:"1" placeholder:"N" help:"Record every N ticks (default: 1)."`
 	Components      []string `default:"Transform" placeholder:"NAME" help:"What to record (default: Transform)."`
 	CheckpointEvery int64    `placeholder:"N" help:"Write an export every N ticks, for --resume."`
-	Checkpoint      string   `placeholder:"FILE" help:"Where to (default: --out, or the world's name, plus .checkpoint)."`
+	Checkpoint      string   `placeholder:"FILE" help:"Their file (default: --out or the world's name, + .checkpoint)."`
 }
 
 // check refuses flags that make no sense, and outputs that would overwrite an input or each other.
@@ -77,7 +77,8 @@ type runOutput struct {
 
 // open makes sure that every output can be written before the run spends any time, and has the run feed them.
 func (f *outputFlags) open(a *app, run *actors.LockstepRun) (o *runOutput, err error) {
-	o = &runOutput{outputFlags: *f, world: run.World, from: run.From, to: run.To, progress: newProgress(a, run.To-run.From)}
+	o = &runOutput{outputFlags: *f, world: run.World, from: run.From, to: run.To}
+	o.progress = newProgress(a, o.to-o.from)
 	run.Settled, run.Export, run.Exports.Last = o.settled, o.export, o.Out != ""
 	if o.CheckpointEvery > 0 {
 		o.Checkpoint = cmp.Or(o.Checkpoint, cmp.Or(o.Out, run.World.Spec().Name)+".checkpoint")

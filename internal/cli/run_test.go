@@ -113,7 +113,8 @@ func TestNodeThatDiffersStopsEveryNode(t *testing.T) {
 	}{{"another world file", other, 3}, {"another set of plugins", path, 2}} {
 		flags := []string{"--ticks", "5", "--nodes", "2", "--region-chunks", "2", "--nats", nats.URL, "--run-id", c.want}
 		usual := startChild(t, 3, append([]string{"run", path}, flags...)...)
-		startChild(t, c.plugins, append([]string{"run", c.path}, flags...)...).expect(t, exitFailed, c.want)
+		odd := startChild(t, c.plugins, append([]string{"run", c.path}, flags...)...)
+		odd.expect(t, exitFailed, c.want)
 		usual.expect(t, exitFailed, c.want)
 	}
 }
@@ -140,7 +141,8 @@ func TestNodeThatEndsStopsEveryNodeAndTheCheckpointResumes(t *testing.T) {
 			if err := json.NewDecoder(strings.NewReader(readFile(t, out+".checkpoint"))).Decode(&header); err != nil {
 				t.Fatal(err)
 			}
-			if readFile(t, exported(t, path, 5, "--resume", out+".checkpoint")) != readFile(t, exported(t, path, header.Tick+5)) {
+			resumed := exported(t, path, 5, "--resume", out+".checkpoint")
+			if readFile(t, resumed) != readFile(t, exported(t, path, header.Tick+5)) {
 				t.Error("the run from the checkpoint differs")
 			}
 		})

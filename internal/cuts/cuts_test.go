@@ -96,7 +96,8 @@ func randomWorld(r *rand.Rand) object {
 		components := object{"Health": object{}, "Wallet": object{"Coins": 9}, "Trader": object{
 			"Partners": []string{refOf(r.IntN(named + 3)).String(), refOf(r.IntN(named)).String()}}}
 		if n%8 != 0 {
-			components["Transform"] = object{"Position": object{"X": left + 16*r.IntN(width/16), "Z": top + 16*r.IntN(depth/16)}}
+			x, z := left+16*r.IntN(width/16), top+16*r.IntN(depth/16)
+			components["Transform"] = object{"Position": object{"X": x, "Z": z}}
 			components["Velocity"] = object{"Velocity": object{"X": pick(r, 0, 1, -64, 700), "Z": pick(r, 0, -1, 64)}}
 		}
 		entities = append(entities, object{"UUID": refOf(n).String(), "Components": components})

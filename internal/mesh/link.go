@@ -193,7 +193,8 @@ func (l *link) write(stream remote.Remoting_ReceiveClient, payloads []outgoing) 
 				return err
 			}
 			if n := len(batch.Targets); n == 0 || batch.Targets[n-1].Id != o.name {
-				batch.Targets, batch.TypeNames = append(batch.Targets, actor.NewPID(l.address, o.name)), []string{typeName}
+				batch.Targets = append(batch.Targets, actor.NewPID(l.address, o.name))
+				batch.TypeNames = []string{typeName}
 				size += len(l.address) + len(o.name)
 			}
 			envelope := &remote.MessageEnvelope{MessageData: data, Target: int32(len(batch.Targets) - 1)}

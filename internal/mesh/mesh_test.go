@@ -168,12 +168,14 @@ func TestAnotherVersionIsRefusedOnBothSides(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer conn.Close()
-	stream, err := remote.NewRemotingClient(conn).Receive(metadata.AppendToOutgoingContext(t.Context(), versionKey, "0"))
+	ctx := metadata.AppendToOutgoingContext(t.Context(), versionKey, "0")
+	stream, err := remote.NewRemotingClient(conn).Receive(ctx)
 	if err != nil {
 		t.Fatal(err)
 	}
 	_ = stream.Send(&remote.RemoteMessage{})
-	if _, err := stream.Recv(); err == nil || !strings.Contains(err.Error(), "wire version") || !b.logged("wire version") {
+	_, err = stream.Recv()
+	if err == nil || !strings.Contains(err.Error(), "wire version") || !b.logged("wire version") {
 		t.Fatalf("got %v, and the log %q", err, &b.log)
 	}
 }

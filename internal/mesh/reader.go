@@ -77,7 +77,8 @@ func (r *reader) admit(stream remote.Remoting_ReceiveServer) (string, error) {
 	if version := said(versionKey); version != strconv.Itoa(Version) {
 		err = fmt.Errorf("%.80s speaks wire version %.20q, and %s version %d", from, version, r.mesh.address, Version)
 	} else if cluster := said(clusterKey); cluster != r.mesh.config.Cluster {
-		err = fmt.Errorf("%.80s is in cluster %.80q, and %s in %q", from, cluster, r.mesh.address, r.mesh.config.Cluster)
+		err = fmt.Errorf("%.80s is in cluster %.80q, and %s in %q",
+			from, cluster, r.mesh.address, r.mesh.config.Cluster)
 	}
 	if err != nil {
 		r.mesh.complaints.warn("refused a node", from, err)
