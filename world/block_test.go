@@ -131,7 +131,8 @@ func TestBlockDocumentComesBackEqualWithoutItsZeros(t *testing.T) {
 		full: full,
 		`{"name":"A","x":1e1,"Filler":0,"Fluid":null,"Components":{}}`:     `{"X":10,"Y":0,"Z":0,"Name":"A"}`,
 		`{"Name":"Empty","Rotation":3,"Fluid":{"Name":"Empty","Level":2}}`: `{"X":0,"Y":0,"Z":0,"Name":"Empty"}`,
-		`{"Fluid":{"Name":"Lava"}}`:                                        `{"X":0,"Y":0,"Z":0,"Name":"Empty","Fluid":{"Name":"Lava","Level":0}}`,
+
+		`{"Fluid":{"Name":"Lava"}}`: `{"X":0,"Y":0,"Z":0,"Name":"Empty","Fluid":{"Name":"Lava","Level":0}}`,
 	} {
 		block, _, err := w.DecodeBlock([]byte(given))
 		if got := string(block.AppendJSON(nil)); err != nil || got != want {
