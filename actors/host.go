@@ -221,6 +221,7 @@ func (h *host) act(ready shard.Ready, start time.Time) {
 	for _, e := range ready.Envelopes {
 		h.node.send(e)
 	}
+	h.node.relay(&ready)
 	for _, reply := range ready.Replies {
 		if c, ok := h.callers[reply.Ticket]; ok {
 			delete(h.callers, reply.Ticket)

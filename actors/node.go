@@ -26,6 +26,8 @@ type Config struct {
 	Game          *world.Game
 	Worlds        []World
 	Areas         []cluster.Area
+	// PlayerGrace is how long a player outlasts their connection. Zero means [shard.DefaultPlayerGrace].
+	PlayerGrace time.Duration
 
 	Storage   cluster.Storage
 	NATS      *nats.Conn
@@ -61,6 +63,9 @@ type Node struct {
 	locator *locator
 	ids     idLease
 
+	sessions sessions
+	roster   roster
+
 	// life ends when the node does, and work holds the goroutines that watch it.
 	life     context.Context
 	end      context.CancelFunc
@@ -79,6 +84,7 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 		}
 	}()
 	n.shard = shard.Config{Game: config.Game, World: n.World, NetworkID: n.nextNetworkID, Sample: n.sampleCrossing}
+	n.shard.Universe, n.shard.PlayerGrace = n.newUniverse(), config.PlayerGrace
 	n.hosts, n.slept = map[region.Key]*host{}, map[region.Key]time.Time{}
 	n.locator = newLocator(n)
 	if n.meters, err = newMeters(n); err != nil {
@@ -117,6 +123,7 @@ func (n *Node) run() {
 		n.work.Go(func() { n.followClock(w) })
 	}
 	n.locator.run()
+	n.servePlayers()
 }
 
 // Name returns the node's name.

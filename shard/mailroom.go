@@ -60,7 +60,12 @@ func (r *Region) reconsider() {
 // collect admits what the patch has sent. Call it after anything that may have changed the patch.
 func (r *Region) collect(why cause) {
 	r.changed, r.unsaved, r.unsavedMotion = true, true, true
+	r.patch.SendTravellers()
 	for _, parcel := range r.patch.Drain() {
+		if parcel.Kind == wire.Tell {
+			r.tell((&wire.Reader{Rest: parcel.Body}).Notice())
+			continue
+		}
 		p := &post{Parcel: parcel, cause: why, origin: r.key.World}
 		if p.Kind == wire.Arrival {
 			r.depart(p)
@@ -180,6 +185,7 @@ func (r *Region) settleIn(p *post) {
 	}
 	if p.Kind == wire.Arrival {
 		r.span("arrival", p)
+		r.receivePlayers(p)
 	}
 }
 

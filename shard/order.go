@@ -33,6 +33,10 @@ const (
 	// TaskStorePlayer and TaskReplacePlayer keep the entity document in Edit as an offline player.
 	TaskStorePlayer
 	TaskReplacePlayer
+	// TaskLogin, TaskLogout and TaskAct are those of [Login], [Logout] and [Act].
+	TaskLogin
+	TaskLogout
+	TaskAct
 )
 
 // Order is a caller's write. Its key's home commits it, sends it on like any parcel, and keeps the outcome.
@@ -76,11 +80,11 @@ func DecodeOrder(data []byte) (Order, error) {
 func (o *Order) parcel() wire.Parcel {
 	p := wire.Parcel{Kind: wire.Order, Body: o.Encode(), To: o.Site}
 	switch {
-	case o.Task == TaskClaim || o.Task == TaskStorePlayer || o.Task == TaskReplacePlayer:
+	case o.Task == TaskClaim || o.Task == TaskStorePlayer || o.Task == TaskReplacePlayer || o.Task == TaskLogin:
 		p.To = HomeOf(o.Edit.Ref)
 	case o.Task == TaskInject:
 		p.Carries = o.Parcel.Carries
-	case o.Site == region.Key{}:
+	case o.Site == region.Key{} || o.Task == TaskLogout || o.Task == TaskAct:
 		p.Target = o.Edit.Ref
 	case o.Edit.Verb == wire.Spawn:
 		p.Carries = []wire.Identity{{Ref: o.Edit.Ref}}
@@ -98,6 +102,8 @@ func (r *Region) obey(p *post) {
 		r.claim(p, &order)
 	case order.Task == TaskInject:
 		r.inject(p, &order)
+	case order.Task == TaskLogin || order.Task == TaskLogout || order.Task == TaskAct:
+		r.play(p, &order)
 	default:
 		reply, err := r.patch.Apply(&order.Edit)
 		r.conclude(p, reply, err)
@@ -128,6 +134,8 @@ func (r *Region) claim(p *post, order *Order) {
 	case r.vault[ref] == nil:
 		p.claim = ref
 		r.seek(p)
+	case order.Task == TaskLogin:
+		r.addPlayer(p, order)
 	case order.Task == TaskReplacePlayer:
 		r.storePlayer(p, order)
 	default:
@@ -138,20 +146,32 @@ func (r *Region) claim(p *post, order *Order) {
 // grant carries on with a claim on a UUID that no entity has.
 func (r *Region) grant(p *post) {
 	order, _ := DecodeOrder(p.Body) // obey has read it.
-	if order.Task != TaskClaim {
+	switch order.Task {
+	case TaskClaim:
+		if order.Task = TaskEdit; order.Parcel.Kind != 0 {
+			order.Task = TaskInject
+		}
+		r.passOn(p, order.parcel())
+	case TaskLogin:
+		r.addPlayer(p, &order)
+	default:
 		r.storePlayer(p, &order)
-		return
 	}
-	if order.Task = TaskEdit; order.Parcel.Kind != 0 {
-		order.Task = TaskInject
-	}
-	p.Parcel, p.claim = order.parcel(), [16]byte{}
+}
+
+// passOn ends a claim by sending its order on in another form.
+func (r *Region) passOn(p *post, order wire.Parcel) {
+	p.Parcel, p.claim = order, [16]byte{}
 	r.carry(p)
 	r.post(p, p.To)
 }
 
 // deny ends a claim on the UUID of an entity that is resident in a region.
 func (r *Region) deny(p *post, at region.Key) {
+	if order, _ := DecodeOrder(p.Body); order.Task == TaskLogin {
+		r.takeOver(p, at)
+		return
+	}
 	r.conclude(p, nil, wire.Refuse(wire.Exists, "entity %s exists already, in world %q", p.claim, at.World))
 }
 

@@ -29,6 +29,9 @@ type Config struct {
 	NetworkID func() uint64
 	// Sample, if set, is called for each crossing that no caller caused, and returns a trace for it or "".
 	Sample func() string
+	// Universe is needed for players. PlayerGrace, unless zero, replaces [DefaultPlayerGrace].
+	Universe    *world.Universe
+	PlayerGrace time.Duration
 }
 
 // Region is one region under the real-time clock. One goroutine at a time may use it.
@@ -60,6 +63,7 @@ type Region struct {
 	followed map[ecs.Ref]time.Time
 	ledger   map[OrderKey]*entry
 	vault    map[ecs.Ref]*offline
+	ahead    map[ecs.Ref]heldInputs
 
 	// changed is set when the patch may show its neighbours something new.
 	changed  bool
@@ -81,6 +85,9 @@ type Ready struct {
 	// Envelopes and Replies may be sent now, and may be lost.
 	Envelopes []Envelope
 	Replies   []Reply
+	// So may Notices, which are for players' sessions, and Inputs, which are for the regions that they name.
+	Notices []wire.Notice
+	Inputs  []wire.Input
 	// Searches each want a call of [Region.Located]. One that gets none is repeated.
 	Searches []Search
 	// Arrived lists followed entities that have come here, for the directory.
@@ -107,7 +114,7 @@ func newRegion(config Config, key region.Key, now time.Time) *Region {
 	r := &Region{
 		config: config, key: key, now: now, loaded: now, stirred: now, swept: now,
 		channels: map[region.Key]*channel{}, trails: map[ecs.Ref]trail{}, followed: map[ecs.Ref]time.Time{},
-		ledger: map[OrderKey]*entry{}, vault: map[ecs.Ref]*offline{},
+		ledger: map[OrderKey]*entry{}, vault: map[ecs.Ref]*offline{}, ahead: map[ecs.Ref]heldInputs{},
 	}
 	r.lost, r.metaSums = map[ecs.Ref]*search{}, map[ecs.Ref]uint64{}
 	if key.World != "" {
@@ -115,6 +122,7 @@ func newRegion(config Config, key region.Key, now time.Time) *Region {
 		r.patch = r.world.NewPatch(key.ID, world.PatchConfig{
 			NetworkID: config.NetworkID, World: config.World, Durable: true,
 		})
+		r.patch.SetUniverse(config.Universe)
 	}
 	return r
 }
@@ -145,6 +153,8 @@ func (r *Region) Advance(now time.Time, clock Clock) {
 		r.swept = now
 		r.forgetTrails()
 		r.forgetOrders()
+		r.forgetInputs()
+		r.countSilence()
 		r.sleepIfIdle()
 	}
 }
@@ -221,8 +231,8 @@ func (r *Region) sleepIfIdle() {
 	if r.patch == nil || r.now.Sub(r.stirred) < sleepAfter || r.waiting > 0 || len(r.busy) > 0 {
 		return
 	}
-	// World-wide state must be announced to nodes that join.
-	if r.patch.Shared() != nil {
+	// World-wide state must be announced to nodes that join, and a player's silence must be counted.
+	if r.patch.Shared() != nil || r.patch.HasPlayers() {
 		return
 	}
 	soon := r.tick + int64(r.clock.Rate)*int64(sleepAfter/time.Second)

@@ -61,6 +61,7 @@ type saver struct {
 
 type waiters struct {
 	replies   []Reply
+	notices   []wire.Notice
 	suspicion string
 	traces    []string
 }
@@ -247,5 +248,6 @@ func (r *Region) Committed() {
 		r.ready.Spans = append(r.ready.Spans, Span{"commit", trace, f.start})
 	}
 	r.ready.Replies = append(r.ready.Replies, f.replies...)
+	r.ready.Notices = append(r.ready.Notices, f.notices...)
 	r.ready.WentBack, r.ready.Done = f.suspicion, r.closed
 }

@@ -1,8 +1,6 @@
 package shard
 
 import (
-	"errors"
-
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -14,31 +12,45 @@ const maxMail = 1000
 type offline struct {
 	// holder is their binary form, without transient data.
 	holder []byte
-	// world is the one that they left, or empty if they were imported.
-	world string
 	// mail holds the messages that wait for them. Each has its own row.
 	mail []*post
 }
 
-func (o *offline) encode(w *wire.Writer) {
-	w.Bytes(o.holder)
-	w.Text(o.world)
-}
+func (o *offline) encode(w *wire.Writer) { w.Bytes(o.holder) }
 
-func decodeOffline(r *wire.Reader) *offline { return &offline{holder: r.Bytes(), world: r.Text()} }
+func decodeOffline(r *wire.Reader) *offline { return &offline{holder: r.Bytes()} }
 
 func errOffline(ref ecs.Ref) error {
 	return wire.Refuse(wire.Absent, "%s is an offline player, and is in no world", ref)
 }
 
-// keep puts a player in the vault, or replaces the one who is there.
-func (r *Region) keep(holder *ecs.Holder, world string) {
+// playerStorage is a home's vault, as a world.PlayerStorage.
+type playerStorage struct{ home *Region }
+
+func (s playerStorage) Load(ref ecs.Ref) (*ecs.Holder, error) {
+	if o := s.home.vault[ref]; o != nil {
+		return s.home.config.Game.Components().DecodeBinary(o.holder, false)
+	}
+	return nil, nil
+}
+
+// Remove also has the player's mail routed again.
+func (s playerStorage) Remove(ref ecs.Ref) {
+	if r := s.home; r.vault[ref] != nil {
+		r.fresh = append(r.vault[ref].mail, r.fresh...)
+		delete(r.vault, ref)
+		r.journal.drop(playerKey(ref))
+	}
+}
+
+func (s playerStorage) Save(holder *ecs.Holder) {
+	r := s.home
 	o := r.vault[holder.Ref]
 	if o == nil {
 		o = &offline{}
 		r.vault[holder.Ref] = o
 	}
-	o.holder, o.world = holder.AppendBinary(nil, false), world
+	o.holder = holder.AppendBinary(nil, false)
 	r.journal.put(playerKey(holder.Ref), o.encode)
 	delete(r.trails, holder.Ref)
 	r.endSearch(holder.Ref)
@@ -51,21 +63,29 @@ func (r *Region) storePlayer(p *post, order *Order) {
 		r.conclude(p, nil, wire.Refuse(wire.Invalid, "%v", err))
 		return
 	}
-	r.keep(holder, "")
+	playerStorage{r}.Save(holder)
 	r.conclude(p, nil, nil)
 }
 
 // shelve takes in a player who has left a world.
 func (r *Region) shelve(p *post) {
-	r.setAside(p, errors.New("this build keeps only imported players"))
+	if err := r.config.Game.StorePlayer(playerStorage{r}, p.Parcel); err != nil {
+		r.setAside(p, err)
+		return
+	}
+	r.dismiss(p)
 }
 
 // reachOffline deals with a post for an offline player.
 func (r *Region) reachOffline(p *post) {
 	switch o := r.vault[p.Target]; {
 	case p.Kind == wire.Order:
-		r.conclude(p, nil, errOffline(p.Target))
-	case p.Kind == wire.Message && len(o.mail) < maxMail:
+		if order, _ := DecodeOrder(p.Body); order.Task == TaskLogin {
+			r.addPlayer(p, &order)
+		} else {
+			r.conclude(p, nil, errOffline(p.Target))
+		}
+	case p.Kind == wire.Message && r.config.Game.Waits(p.Parcel, len(o.mail) >= maxMail):
 		o.mail = append(o.mail, p)
 	default:
 		p.gone = true
@@ -84,7 +104,7 @@ func (r *Region) ReadPlayer(ticket Ticket, ref ecs.Ref) {
 }
 
 func (r *Region) offlineDocument(ref ecs.Ref) ([]byte, error) {
-	holder, err := r.config.Game.Components().DecodeBinary(r.vault[ref].holder, false)
+	holder, err := playerStorage{r}.Load(ref)
 	if err != nil {
 		return nil, err
 	}

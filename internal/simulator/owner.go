@@ -154,6 +154,7 @@ func (c *Cluster) act(o *owner, ready shard.Ready) {
 			to.Receive(e)
 		})
 	}
+	c.relay(ready)
 	for _, reply := range ready.Replies {
 		if respond := o.callers[reply.Ticket]; respond != nil {
 			delete(o.callers, reply.Ticket)

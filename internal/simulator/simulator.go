@@ -44,7 +44,9 @@ type Cluster struct {
 	Unaudited bool
 	// Fault, if set, is given what regions report of game code. Otherwise a report ends the run.
 	Fault func(error)
-	Rand  *rand.Rand
+	// Notice, if set, is given what regions tell players' sessions, as it leaves them.
+	Notice func(wire.Notice)
+	Rand   *rand.Rand
 	// Envelopes counts those that regions have sent.
 	Envelopes int
 
@@ -72,7 +74,8 @@ func New(w *world.World, seed uint64, populate func(func(wire.Parcel)) error) (*
 	c.clock = shard.Clock{Version: 1, Rate: w.Spec().TickRate, Since: c.now}
 	var lastID uint64
 	c.config = shard.Config{
-		Game: w.Game(), NetworkID: func() uint64 { lastID++; return lastID },
+		Universe: world.NewUniverse([]*world.World{w}, nil),
+		Game:     w.Game(), NetworkID: func() uint64 { lastID++; return lastID },
 		World: func(name string) *world.World {
 			if name != w.Spec().Name {
 				return nil

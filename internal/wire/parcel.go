@@ -19,6 +19,8 @@ const (
 	Order
 	// Receipt is an order's outcome on its way back.
 	Receipt
+	// Tell holds a [Notice]. It goes no further than its region's clock, and is never stored.
+	Tell
 )
 
 // Parcel is something that must take effect exactly once, somewhere else or a tick later. Only its sender and its

@@ -1,0 +1,119 @@
+package world
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// PlayerRef is a connected player's identity. It is on their entity from login to logout, across worlds and crashes.
+type PlayerRef struct {
+	UUID     ecs.Ref
+	Username string
+	Language string
+	// Roles are those that the login carried. Commands ask for them.
+	Roles []string
+	// Node and Session are where to send what the player is told. They are the engine's.
+	Node    string
+	Session int64
+}
+
+// Admin is the role that may do whatever any other role may.
+const Admin = "admin"
+
+// May reports whether the player has a role, or is an [Admin]. Everybody has the empty role.
+func (r *PlayerRef) May(role string) bool {
+	return role == "" || slices.Contains(r.Roles, role) || slices.Contains(r.Roles, Admin)
+}
+
+func (r *PlayerRef) session() wire.Session {
+	return wire.Session{Node: r.Node, Serial: uint64(r.Session)}
+}
+
+// Player marks an entity as a player's presence in a world. It has no fields of its own: those of an imported player
+// file are carried in it untouched.
+type Player struct{}
+
+// PlayerInput is what has been heard from a player's connection.
+type PlayerInput struct {
+	// Sequence is the number of the last input that was applied, by which a client measures its delay.
+	Sequence int64
+	// Silence is the number of seconds since the connection's last heartbeat.
+	Silence int32
+}
+
+// The components of a player. Query for PlayerRefType to find those who are connected.
+var (
+	PlayerRefType   = ecs.Define("PlayerRef", codec.Derive(PlayerRef{}))
+	PlayerType      = ecs.Define("Player", codec.Builder(Player{}))
+	PlayerInputType = ecs.Define("PlayerInput", codec.Derive(PlayerInput{}), ecs.Transient)
+
+	connected = ecs.All(PlayerRefType)
+)
+
+// Players lets players join a game, chat and type commands. It gives them nothing to do: see game/player for that.
+var Players = Plugin{
+	Name:       "world.Players",
+	Components: []ecs.Component{PlayerRefType, PlayerType, PlayerInputType, lastWorldType, travellingType},
+	Parts: []Part{
+		commandInput.Input(dispatch),
+		chatInput.Input(chat),
+		helpCommand,
+		Hook{Name: "farewell", Query: connected, Removed: farewell},
+	},
+}
+
+// Tell sends a line of text to the player who is being visited, once what has happened so far is durable. It does
+// nothing for any other entity. A crash just then loses the line, but not its cause.
+func (e Entity) Tell(format string, args ...any) {
+	if p := e.live(); !e.row.IsZero() {
+		p.notifyPlayer(e.row, wire.Said, fmt.Sprintf(format, args...))
+	}
+}
+
+// Announce is [Entity.Tell] for every player in the entity's world.
+func (e Entity) Announce(format string, args ...any) {
+	e.live().notify(wire.Notice{Kind: wire.Chat, Text: fmt.Sprintf(format, args...)})
+}
+
+func farewell(e Entity, reason ecs.RemoveReason) {
+	if reason == ecs.Remove {
+		e.patch.notifyPlayer(e.row, wire.LoggedOut, "the player was removed from the world")
+	}
+}
+
+func (p *Patch) notifyPlayer(row ecs.Entity, kind wire.NoticeKind, text string) {
+	if player := PlayerRefType.Peek(p.store, row); player != nil {
+		p.notify(wire.Notice{Kind: kind, To: player.session(), Text: text})
+	}
+}
+
+// notify puts a notice among the parcels, so that it is withdrawn with them if its cause is rolled back.
+func (p *Patch) notify(notice wire.Notice) {
+	if p.config.Durable {
+		var body wire.Writer
+		notice.Region = p.world.key(p.id)
+		body.Notice(&notice)
+		p.send(wire.Parcel{Kind: wire.Tell, Body: body})
+	}
+}
+
+// declared returns the handle that has claimed a name, if it is a T.
+func declared[T any](g *Game, kind, name string) (T, bool) {
+	handle, ok := g.names[[2]string{kind, name}].handle.(T)
+	return handle, ok
+}
+
+// namesOf returns the names of one kind that have been claimed, sorted.
+func (g *Game) namesOf(kind string) (names []string) {
+	for key := range g.names {
+		if key[0] == kind {
+			names = append(names, key[1])
+		}
+	}
+	slices.Sort(names)
+	return names
+}

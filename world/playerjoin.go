@@ -1,0 +1,210 @@
+package world
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// Limits on a login.
+const (
+	MaxUsernameBytes = 64
+	MaxRoles         = 32
+)
+
+// PlayerStorage keeps the players who are in no world. The engine's is each UUID's home, which does its work apart from
+// any tick, and saves a player's leaving it in the same commit that sends them to their world.
+type PlayerStorage interface {
+	// Load returns a copy of a stored player, or nil if there is none.
+	Load(player ecs.Ref) (*ecs.Holder, error)
+	Save(player *ecs.Holder)
+	Remove(player ecs.Ref)
+}
+
+// Join is a player who has been loaded, and is not yet in a world.
+type Join struct {
+	Player PlayerRef
+	// Holder is their entity, to read and to change. It has a Transform.
+	Holder *ecs.Holder
+	// World is where they will appear, and may be changed to another of the Universe.
+	World    *World
+	Universe *Universe
+	// First is set for one who was not in storage.
+	First bool
+}
+
+var joinEvent = DefineEvent[Join]("Join")
+
+// OnJoin returns a part that calls listen for each player who comes from storage or is new, but not for one who takes
+// over from another connection. An error refuses the login, and leaves the stored player as they were.
+func OnJoin(listen func(*Join) error) Part {
+	return part(func(r *registrar) {
+		all := r.game.listeners
+		all[joinEvent] = append(all[joinEvent], listener{r.place("the listener for", joinEvent.name), listen})
+	})
+}
+
+// Connection is a login that has reached its entity.
+type Connection struct {
+	// TookOver is set if the player was in the world already.
+	TookOver bool
+}
+
+// Connected happens to a player's entity at every login, after the hooks that wait for a load.
+var Connected = DefineEvent[Connection]("Connected")
+
+// CheckLogin refuses a login that is past a limit, or that this game cannot take. Its error is a [*wire.Refusal].
+func (g *Game) CheckLogin(player *PlayerRef) error {
+	long := func(text string) bool { return len(text) > MaxUsernameBytes || !plainText(text) }
+	switch {
+	case !g.components.Has(PlayerRefType):
+		return wire.Refuse(wire.Invalid, "this game takes no players; add world.Players to its plugins")
+	case player.UUID.IsZero():
+		return wire.Refuse(wire.Invalid, "a player needs a UUID")
+	case len(player.Roles) > MaxRoles:
+		return wire.Refuse(wire.Invalid, "a player may have %d roles, got %d", MaxRoles, len(player.Roles))
+	}
+	for _, text := range append([]string{player.Username, player.Language}, player.Roles...) {
+		if long(text) {
+			return wire.Refuse(wire.Invalid, "a username, language or role is up to %d bytes of text, got %.80q",
+				MaxUsernameBytes, text)
+		}
+	}
+	return nil
+}
+
+func plainText(text string) bool {
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
+}
+
+// AddPlayer takes a player out of storage or makes a new one, fires the join event, and returns the parcel that loads
+// them into their world. Start names the world for one who has none. After an error storage is unchanged.
+func (u *Universe) AddPlayer(storage PlayerStorage, player PlayerRef, start string) (wire.Parcel, error) {
+	h, err := storage.Load(player.UUID)
+	if err != nil {
+		return wire.Parcel{}, fmt.Errorf("player %v cannot be loaded: %w", player.UUID, err)
+	}
+	join := Join{Player: player, Holder: h, Universe: u, First: h == nil}
+	if join.First {
+		join.Holder = &ecs.Holder{Ref: player.UUID}
+	}
+	if err := join.prepare(start); err != nil {
+		return wire.Parcel{}, err
+	}
+	for _, l := range join.World.game.listeners[joinEvent] {
+		if err := join.fire(l); err != nil {
+			return wire.Parcel{}, err
+		}
+	}
+	join.Holder.Ref = player.UUID
+	join.Holder.Hops++
+	PlayerRefType.In(join.Holder).Put(join.Player)
+	parcel := join.World.Arrival(join.Holder, ecs.Load)
+	// Timers stand still while their player is away, as they do between two worlds' clocks.
+	body := wire.Reader{Rest: parcel.Body}
+	readCrossing(&body)
+	parcel.Body = append(crossing{reason: ecs.Load, way: fromAnotherWorld}.append(nil), body.Rest...)
+	storage.Remove(player.UUID)
+	return parcel, nil
+}
+
+// prepare finds the player's world, position and name.
+func (j *Join) prepare(start string) error {
+	h, u := j.Holder, j.Universe
+	if j.World = cmp.Or(u.World(takeLastWorld(h)), u.World(start)); j.World == nil {
+		if start != "" || len(u.worlds) == 0 {
+			return wire.Refuse(wire.Invalid, "there is no world %.80q", start)
+		}
+		j.World = u.worlds[0]
+	}
+	if !h.Has(ecs.TransformType) || checkHolder(h) != nil {
+		ecs.TransformType.In(h).Put(ecs.Transform{Position: j.World.spec.SpawnPoint})
+	}
+	PlayerType.In(h).Ensure()
+	var nameplate struct{ Text string }
+	hasNameplate := readComponent(h, "Nameplate", &nameplate)
+	j.Player.Username = cmp.Or(j.Player.Username, nameplate.Text, "player-"+h.Ref.String()[:8])
+	if hasNameplate {
+		return nil
+	}
+	text := append(codec.AppendString([]byte(`{"Text":`), j.Player.Username), '}')
+	value, err := j.World.game.components.DecodeComponent("Nameplate", text)
+	if err == nil {
+		h.PutValue(value)
+	}
+	return err
+}
+
+func (j *Join) fire(l listener) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = wire.Refuse(wire.Failed, "%s panicked%s: %v", l.place, panicSite(), cause)
+		}
+	}()
+	if err := l.call.(func(*Join) error)(j); err != nil {
+		return wire.Refuse(wire.Invalid, "%v", err)
+	}
+	if j.Holder == nil || j.World == nil || j.Universe.World(j.World.spec.Name) != j.World {
+		return wire.Refuse(wire.Failed, "%s left the player with no Holder, or no World of the universe", l.place)
+	}
+	return nil
+}
+
+// lastWorld is on a stored player, and names the world that they left.
+type lastWorld struct{ Name string }
+
+var lastWorldType = ecs.Define("world.LastWorld", codec.Derive(lastWorld{}))
+
+// takeLastWorld returns the world that a player left: here, or on the server that their file came from.
+func takeLastWorld(h *ecs.Holder) string {
+	if last := lastWorldType.In(h).Get(); last != nil {
+		defer lastWorldType.In(h).Remove()
+		return last.Name
+	}
+	var imported struct{ PlayerData struct{ World string } }
+	readComponent(h, PlayerType.Name(), &imported)
+	return imported.PlayerData.World
+}
+
+// readComponent reads what it can of fields that the game need not know, and reports whether the component is there.
+func readComponent(h *ecs.Holder, name string, into any) bool {
+	value, ok := h.AppendComponent(nil, name)
+	_ = json.Unmarshal(value, into) // A field of another type is as good as none.
+	return ok
+}
+
+// Connect gives a resident player's entity to a login, and returns it with its username filled in. Any other session
+// that had it is told. Its error is a [*wire.Refusal].
+func (p *Patch) Connect(player PlayerRef) (Presence, uint64, error) {
+	row, resident := p.store.ByRef(player.UUID)
+	if !resident || !PlayerType.Has(p.store, row) {
+		return Presence{}, 0, wire.Refuse(wire.Exists, "%v is an entity that is not a player", player.UUID)
+	}
+	before := PlayerRefType.Ensure(p.store, row)
+	tookOver := before.session() != player.session()
+	if tookOver {
+		p.notifyPlayer(row, wire.TakenOver, takenOver)
+		player.Username = cmp.Or(player.Username, before.Username)
+		*before = player
+	}
+	presence, networkID := Presence{player.UUID, before.Username, p.world.spec.Name}, p.store.NetworkID(row)
+	PlayerInputType.Put(p.store, row, PlayerInput{})
+	p.begin()
+	defer p.blocks.end()
+	if p.greet(row); p.store.Alive(row) {
+		p.sight.allow(nil)
+		Connected.Emit(p.entity(row), Connection{tookOver})
+		p.flush()
+	}
+	p.settle(row)
+	return presence, networkID, nil
+}
+
+const takenOver = "the player has logged in elsewhere"

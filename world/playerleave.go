@@ -1,0 +1,118 @@
+package world
+
+import (
+	"fmt"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// HasPlayers reports whether any resident is a connected player.
+func (p *Patch) HasPlayers() bool { return p.store.Contains(connected) }
+
+// Disconnect logs a player out, unless another session has them by now. They come out of Drain as an Arrival for their
+// UUID's home in the cluster.
+func (p *Patch) Disconnect(player ecs.Ref, session wire.Session) {
+	if row, err := p.playedBy(player, session); err == nil {
+		p.logOut(row, "the player has left")
+	}
+}
+
+// CountSilence is to be called once a second. It logs out the players whose connections have been silent for more than
+// so many calls, and reports whether there were any. The count travels with a player, and starts again after a crash.
+func (p *Patch) CountSilence(limit int) (loggedOut bool) {
+	for _, row := range p.rows(connected) {
+		if !p.store.Alive(row) {
+			continue
+		}
+		input := PlayerInputType.Ensure(p.store, row)
+		if input.Silence++; int(input.Silence) > limit {
+			p.logOut(row, fmt.Sprintf("nothing was heard from the connection for %d seconds", limit))
+			loggedOut = true
+		}
+	}
+	return loggedOut
+}
+
+func (p *Patch) logOut(row ecs.Entity, why string) {
+	p.begin()
+	defer p.blocks.end()
+	if p.greet(row); !p.store.Alive(row) {
+		return
+	}
+	p.notifyPlayer(row, wire.LoggedOut, why)
+	p.runHooks(p.world.game.hooks.removed, row, func(h *hook, e Entity) { h.Removed(e, ecs.Unload) })
+	if p.flush(); !p.store.Alive(row) {
+		return
+	}
+	p.dismount(row)
+	p.setDownRiders(row)
+	h := p.store.Remove(row, ecs.Unload)
+	p.world.takeOffline(h, p.tick)
+	body := crossing{reason: ecs.Load, way: fromAnotherWorld}.append(nil)
+	body.Bytes(h.AppendBinary(nil, false))
+	p.send(wire.Parcel{
+		Kind: wire.Arrival, To: region.Key{ID: region.HomeOf(h.Ref[:])},
+		Carries: []wire.Identity{{Ref: h.Ref, NetworkID: h.NetworkID}}, Body: body,
+	})
+}
+
+// takeOffline makes a player's holder ready for storage, but for its transient data.
+func (w *World) takeOffline(h *ecs.Holder, tick int64) {
+	for _, t := range []ecs.Component{PlayerRefType, attachedType, arrivingType, travellingType} {
+		h.RemoveNamed(t.Untyped().Name())
+	}
+	lastWorldType.In(h).Put(lastWorld{w.spec.Name})
+	if list := timersType.In(h).Get(); list != nil {
+		for i := range list.Waiting {
+			list.Waiting[i].Due -= tick
+		}
+	}
+}
+
+// StorePlayer saves the player in a parcel that [Patch.Disconnect] made.
+func (g *Game) StorePlayer(storage PlayerStorage, parcel wire.Parcel) error {
+	r := wire.Reader{Rest: parcel.Body}
+	readCrossing(&r)
+	h, err := g.components.DecodeBinary(r.Bytes(), false)
+	if err == nil {
+		storage.Save(h)
+	}
+	return err
+}
+
+// SendTravellers sends off those whom [Entity.Teleport] has bound for another world.
+func (p *Patch) SendTravellers() {
+	for _, row := range p.rows(withTravelling) {
+		if !p.store.Alive(row) {
+			continue
+		}
+		to := *travellingType.Peek(p.store, row)
+		travellingType.Remove(p.store, row)
+		if err := p.teleport(row, &edit{Edit: &wire.Edit{World: to.World}, position: to.Position}); err != nil {
+			p.report(fmt.Errorf("entity %v: %w", p.store.Ref(row), err))
+		}
+	}
+}
+
+// Fleeting returns a part that keeps a message from waiting for a player who is offline. It returns to its sender
+// instead, as a [Question] does.
+func (m *Message[T]) Fleeting() Part {
+	return part(func(r *registrar) {
+		m.register(r)
+		r.claim("fleeting message", m.name, m)
+	})
+}
+
+// Waits reports whether a message should wait for an offline player. If their mail is full, only one that has nobody to
+// return to does, such as a refund: there cannot be more of those than the player sent.
+func (g *Game) Waits(parcel wire.Parcel, full bool) bool {
+	m, err := g.readEnvelope(&parcel)
+	if err != nil || m.form == messageReturned || m.from == m.to {
+		return true
+	}
+	_, fleeting := declared[Part](g, "fleeting message", m.name)
+	_, question := declared[Part](g, "question", m.name)
+	return !full && !fleeting && !question
+}

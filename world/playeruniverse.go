@@ -1,0 +1,114 @@
+package world
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
+)
+
+// Universe is all of a cluster's worlds and connected players. It is safe for concurrent use.
+type Universe struct {
+	worlds  []*World
+	players func() []Presence
+}
+
+// Presence is a connected player, as the [Universe] knows them.
+type Presence struct {
+	UUID     ecs.Ref
+	Username string
+	World    string
+}
+
+// NewUniverse returns a universe of some worlds of one game. New players start in the first, unless their login names
+// another. The players function may be nil.
+func NewUniverse(worlds []*World, players func() []Presence) *Universe {
+	return &Universe{worlds, players}
+}
+
+// Worlds returns the worlds.
+func (u *Universe) Worlds() []*World { return slices.Clone(u.worlds) }
+
+// World returns the world with a name, or nil.
+func (u *Universe) World(name string) *World {
+	for _, w := range u.worlds {
+		if w.spec.Name == name {
+			return w
+		}
+	}
+	return nil
+}
+
+// Players returns those who are connected, by username. The list may be a moment out of date, so it is for finding
+// whom to send a message, not for rules.
+func (u *Universe) Players() []Presence {
+	if u.players == nil {
+		return nil
+	}
+	return u.players()
+}
+
+// Find returns the UUID that a player has typed, or that of the one connected player with a username in any letter
+// case. Its error is a sentence for that player.
+func (u *Universe) Find(name string) (ecs.Ref, error) {
+	found, err := ecs.ParseRef(name)
+	if err == nil {
+		return found, nil
+	}
+	for _, player := range u.Players() {
+		switch {
+		case !strings.EqualFold(player.Username, name):
+		case !found.IsZero() && found != player.UUID:
+			return ecs.Ref{}, fmt.Errorf("several players are called %.64q; give a UUID", name)
+		default:
+			found = player.UUID
+		}
+	}
+	if found.IsZero() {
+		return found, fmt.Errorf("nobody called %.64q is online", name)
+	}
+	return found, nil
+}
+
+var universeResource = ecs.DefineResource(func() *Universe { return nil })
+
+// SetUniverse tells the patch of the other worlds, and of who is online.
+func (p *Patch) SetUniverse(u *Universe) { universeResource.Put(p.store, u) }
+
+// Universe returns the worlds and the connected players. Under the lockstep clock that is one world and nobody.
+func (e Entity) Universe() *Universe {
+	if u := *universeResource.Get(e.live().store); u != nil {
+		return u
+	}
+	return &Universe{worlds: []*World{e.World()}}
+}
+
+// travelling marks an entity that is to leave for another world, once no game code is running.
+type travelling struct {
+	World    string
+	Position ecs.Vec3
+}
+
+var (
+	travellingType = ecs.Define("world.Travelling", codec.Derive(travelling{}))
+	withTravelling = ecs.All(travellingType)
+)
+
+// Teleport sets the entity down and moves it, with its riders, to a position in any world of the [Universe]. It reaches
+// another world after this tick. The error says what is wrong with the position.
+func (e Entity) Teleport(to *World, at ecs.Vec3) error {
+	if err := to.CheckPosition(at); err != nil {
+		return err
+	}
+	e.Detach()
+	if to != e.World() {
+		Put(e, travellingType, travelling{to.spec.Name, at})
+	} else if t := Get(e, ecs.TransformType); t != nil {
+		t.Position = at
+	} else {
+		Put(e, ecs.TransformType, ecs.Transform{Position: at})
+	}
+	return nil
+}
