@@ -5,13 +5,21 @@ import (
 	"github.com/worldmesh/worldmesh"
 	"github.com/worldmesh/worldmesh/game/combat"
 	"github.com/worldmesh/worldmesh/game/flock"
+	"github.com/worldmesh/worldmesh/game/interaction"
+	"github.com/worldmesh/worldmesh/game/item"
 	"github.com/worldmesh/worldmesh/game/life"
 	"github.com/worldmesh/worldmesh/game/motion"
+	"github.com/worldmesh/worldmesh/game/player"
 	"github.com/worldmesh/worldmesh/game/poison"
 	"github.com/worldmesh/worldmesh/game/progress"
+	"github.com/worldmesh/worldmesh/game/shop"
 	"github.com/worldmesh/worldmesh/game/trade"
+	"github.com/worldmesh/worldmesh/world"
 )
 
 func main() {
-	worldmesh.Main(motion.Plugin, combat.Plugin, poison.Plugin, progress.Plugin, trade.Plugin, flock.Plugin, life.Plugin)
+	worldmesh.Main(
+		motion.Plugin, combat.Plugin, poison.Plugin, progress.Plugin, trade.Plugin, flock.Plugin, life.Plugin,
+		world.Players, player.Plugin, interaction.Plugin, item.Plugin, shop.Plugin,
+	)
 }

@@ -1,0 +1,117 @@
+package player
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/game/poison"
+	"github.com/worldmesh/worldmesh/game/progress"
+	"github.com/worldmesh/worldmesh/game/trade"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// MaxTitleBytes is the longest title.
+const MaxTitleBytes = 64
+
+var commands = []world.Part{
+	world.Command{Name: "whoami", Summary: "says who and where you are", Run: whoami},
+	world.Command{Name: "title", Usage: "[text]", Summary: "sets or clears your title", Run: title},
+	world.Command{Name: "pay", Usage: "<player> <coins>", Summary: "gives a player some of your coins", Run: pay},
+	world.Command{Name: "xp", Usage: "[player] <amount>", Summary: "grants experience", Role: world.Admin, Run: xp},
+	world.Command{Name: "poison", Usage: "[player]", Summary: "poisons a player", Role: world.Admin, Run: envenom},
+
+	trade.Pay.Handle(connected.All(trade.WalletType), func(e world.Entity, _ ecs.Ref, p trade.Payment) {
+		e.Tell("You have received %d coins.", p.Amount)
+	}),
+	trade.Pay.Returned(func(e world.Entity, to ecs.Ref, p trade.Payment) {
+		e.Tell("%v could not be paid, and your %d coins are back.", to, p.Amount)
+	}),
+}
+
+func whoami(call world.Call) error {
+	at := call.Position()
+	call.Tell("You are %s (%v), at %.1f %.1f %.1f in %s.",
+		call.Player.Username, call.Player.UUID, at.X, at.Y, at.Z, call.World().Spec().Name)
+	return nil
+}
+
+func title(call world.Call) error {
+	if len(call.Text) > MaxTitleBytes {
+		return fmt.Errorf("a title may have %d bytes", MaxTitleBytes)
+	}
+	*world.Meta(call.Entity, progress.Title) = call.Text
+	call.Tell("Your title is now %q.", call.Text)
+	return nil
+}
+
+// pay does not ask whether the payee is still there. The coins wait for one who has logged out, and come back from one
+// who is gone.
+func pay(call world.Call) error {
+	if len(call.Args) != 2 {
+		return world.ErrUsage
+	}
+	payee, amount, err := playerAndAmount(call)
+	if err != nil {
+		return err
+	}
+	wallet := world.Get(call.Entity, trade.WalletType)
+	if wallet == nil || wallet.Coins < amount {
+		return fmt.Errorf("you do not have %d coins", amount)
+	}
+	wallet.Coins -= amount
+	trade.Pay.Send(call.Entity, payee, trade.Payment{Amount: amount})
+	call.Tell("You have sent %d coins to %s.", amount, call.Args[0])
+	return nil
+}
+
+func xp(call world.Call) error {
+	player, amount, err := playerAndAmount(call)
+	if err != nil {
+		return err
+	}
+	call.Tell("Granted %d xp.", amount)
+	if player == call.Ref() {
+		progress.Grant(call.Entity, amount)
+	} else {
+		progress.GainXP.Send(call.Entity, player, progress.Gain{Amount: amount})
+	}
+	return nil
+}
+
+func envenom(call world.Call) error {
+	player, err := playerOrSelf(call, call.Args)
+	if err != nil {
+		return err
+	}
+	if player == call.Ref() {
+		world.Put(call.Entity, poison.PoisonType, poison.PoisonType.Default())
+	} else {
+		world.SendPut(call.Entity, player, poison.PoisonType, poison.PoisonType.Default())
+	}
+	call.Tell("The poison is at work.")
+	return nil
+}
+
+// playerAndAmount reads "[player] <amount>".
+func playerAndAmount(call world.Call) (player ecs.Ref, amount int64, err error) {
+	last := len(call.Args) - 1
+	if last < 0 {
+		return player, 0, world.ErrUsage
+	}
+	if amount, err = strconv.ParseInt(call.Args[last], 10, 64); err != nil || amount < 1 {
+		return player, 0, fmt.Errorf("the amount must be a whole number above 0, got %.32q", call.Args[last])
+	}
+	player, err = playerOrSelf(call, call.Args[:last])
+	return player, amount, err
+}
+
+func playerOrSelf(call world.Call, args []string) (ecs.Ref, error) {
+	switch len(args) {
+	case 0:
+		return call.Ref(), nil
+	case 1:
+		return call.Universe().Find(args[0])
+	}
+	return ecs.Ref{}, world.ErrUsage
+}

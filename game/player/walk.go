@@ -1,0 +1,47 @@
+package player
+
+import (
+	"math"
+
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/game/motion"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// Heading is where a player wants to go and to look. X and Z are shares of their full speed.
+type Heading struct {
+	X, Z       float64
+	Yaw, Pitch float32
+}
+
+// Walk is the input that steers a player. It holds for a second, so a client repeats it while a key is down.
+var Walk = world.DefineMessage("Walk", codec.Derive(Heading{}))
+
+// stride is the last heading, and the seconds for which it still holds.
+type stride struct{ X, Z, Left float64 }
+
+var strideType = ecs.Define("player.Stride", codec.Derive(stride{}), ecs.Transient)
+
+var walking = []world.Part{
+	Walk.Input(steer),
+	world.System{Name: "walk", Query: connected.All(motion.VelocityType), Before: []string{motion.System}, Each: walk},
+}
+
+// steer takes a direction, never a position or a speed, so no input can make a player faster.
+func steer(e world.Entity, h Heading) {
+	length := max(math.Hypot(h.X, h.Z), 1)
+	world.Put(e, strideType, stride{X: h.X / length, Z: h.Z / length, Left: 1})
+	if t := world.Get(e, ecs.TransformType); t != nil {
+		t.Rotation.Yaw, t.Rotation.Pitch = h.Yaw, h.Pitch
+	}
+}
+
+func walk(e world.Entity) {
+	var velocity ecs.Vec3
+	if s := world.Get(e, strideType); s != nil && s.Left > 0 {
+		s.Left -= e.Dt()
+		velocity = ecs.Vec3{X: s.X, Z: s.Z}.Scale(Settings.In(e.World()).Speed)
+	}
+	world.Get(e, motion.VelocityType).Velocity = velocity
+}
