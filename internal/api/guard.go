@@ -35,7 +35,7 @@ func (g Guard) local(next http.Handler) http.Handler {
 		case g.Exposed:
 			next.ServeHTTP(w, r)
 		case !g.ownHost(r.Host):
-			problemf(http.StatusForbidden, "the Host %.100q is foreign: use localhost, or see --allow-origin", r.Host).write(w)
+			problemf(http.StatusForbidden, "the Host %.100q is foreign: see --allow-origin", r.Host).write(w)
 		case origin != "" && !strings.EqualFold(origin, "http://"+r.Host) && !g.allows(origin):
 			problemf(http.StatusForbidden, "the Origin %.100q is foreign: see --allow-origin", origin).write(w)
 		default:

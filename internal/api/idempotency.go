@@ -65,7 +65,7 @@ func once(do action) action {
 			}
 			claim = r.part("attempt", n+1)
 		}
-		return reply{}, wire.Refuse(wire.Invalid, "%d attempts with this %s have failed: use a new one", maxAttempts, keyHeader)
+		return reply{}, wire.Refuse(wire.Invalid, "%d attempts with this key have failed: use a new one", maxAttempts)
 	}
 }
 

@@ -48,7 +48,8 @@ func restoreExport(ctx context.Context, r *request) (reply, error) {
 	}
 	defer cancel()
 	if err := s.write(ctx); err != nil {
-		return reply{}, problemf(asProblem(err).Status, "%v; world %q may be paused, with a part of the export in", err, s.into)
+		return reply{}, problemf(asProblem(err).Status,
+			"%v; world %q may be paused, with a part of the export in", err, s.into)
 	}
 	if plan.Resume {
 		if _, err := r.node.Resume(ctx, s.into); err != nil {

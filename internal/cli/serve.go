@@ -21,20 +21,20 @@ const lastReplies = time.Second
 type serveCommand struct {
 	Worlds []string `arg:"" optional:"" name:"world" help:"World files. With none, the demo world."`
 
-	Listen      string     `group:"HTTP" default:"127.0.0.1:8080" placeholder:"ADDR" help:"Where to listen (default: ${default})."`
+	Listen      string     `group:"HTTP" default:"127.0.0.1:8080" placeholder:"ADDR" help:"Default: ${default}."`
 	Admin       adminFlags `group:"HTTP" embed:""`
-	AllowOrigin []string   `group:"HTTP" placeholder:"URL" help:"A page or proxy that is not foreign on loopback. Repeatable."`
+	AllowOrigin []string   `group:"HTTP" placeholder:"URL" help:"A page or proxy to admit on loopback. Repeatable."`
 
 	Storage      storageFlags `group:"Storage" embed:""`
-	WaitReplicas int          `group:"Storage" placeholder:"N" help:"Redis replicas that must have a write before it counts."`
+	WaitReplicas int          `group:"Storage" placeholder:"N" help:"Redis replicas that each write waits for."`
 
 	Name        string        `group:"Nodes" help:"This node's name (default: host and port). Embedded nodes add a number."`
-	Nodes       int           `group:"Nodes" default:"1" placeholder:"K" help:"How many embedded nodes to start (default: 1)."`
+	Nodes       int           `group:"Nodes" default:"1" placeholder:"K" help:"How many embedded nodes (default: 1)."`
 	StopTimeout time.Duration `group:"Nodes" default:"25s" help:"How long to spend on handing over and saving."`
 
 	NATS     string         `group:"Cluster" name:"nats" placeholder:"URL" help:"With --redis, be one node of a cluster."`
 	NATSFile string         `group:"Cluster" name:"nats-file" placeholder:"FILE" help:"A file that holds that URL."`
-	Area     []cluster.Area `group:"Cluster" sep:";" placeholder:"WORLD:MINX,MINZ,MAXX,MAXZ" help:"Host only this. Repeatable."`
+	Area     []cluster.Area `group:"Cluster" sep:";" placeholder:"WORLD:MINX,MINZ,MAXX,MAXZ" help:"Host only this."`
 	Mesh     meshFlags      `group:"Cluster" embed:""`
 }
 
@@ -119,5 +119,6 @@ func announce(a *app, config fleet.Config, address net.Addr) {
 	if net.ParseIP(host).IsUnspecified() {
 		host = "localhost"
 	}
-	fmt.Fprintf(a.stdout, "Serving %s %s. Open http://%s/\n", strings.Join(worlds, ", "), where, net.JoinHostPort(host, port))
+	fmt.Fprintf(a.stdout, "Serving %s %s. Open http://%s/\n",
+		strings.Join(worlds, ", "), where, net.JoinHostPort(host, port))
 }

@@ -52,7 +52,7 @@ func (c *serveCommand) guard() (guard api.Guard, err error) {
 	for _, text := range c.AllowOrigin {
 		u, err := url.Parse(text)
 		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || strings.Trim(u.Path, "/") != "" {
-			return guard, badUsage("--allow-origin must be a scheme and a host, such as http://localhost:3000, got %q", text)
+			return guard, badUsage("--allow-origin must be an origin, such as http://localhost:3000, got %q", text)
 		}
 		guard.Origins = append(guard.Origins, u.Scheme+"://"+u.Host)
 	}
@@ -86,7 +86,8 @@ func (c *serveCommand) fleetConfig(a *app) (config fleet.Config, err error) {
 		return config, err
 	}
 	for _, area := range c.Area {
-		if !slices.ContainsFunc(config.Node.Worlds, func(w actors.World) bool { return w.World.Spec().Name == area.World }) {
+		named := func(w actors.World) bool { return w.World.Spec().Name == area.World }
+		if !slices.ContainsFunc(config.Node.Worlds, named) {
 			return config, badUsage("--area %s: no world file has the name %q", area, area.World)
 		}
 	}
