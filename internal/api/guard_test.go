@@ -85,7 +85,8 @@ func TestNodeIsAliveButUnreadyWhileItWaits(t *testing.T) {
 	go func() { started <- r.fleet.Start(t.Context()) }()
 	r.expect("GET /healthz", "", 200, "")
 	for _, call := range []string{"GET /readyz", "GET /v1/cluster"} {
-		if reply := must(r.try(call, "")); reply.StatusCode != 503 || reply.Header.Get("Retry-After") == "" {
+		reply := must(r.try(call, ""))
+		if reply.StatusCode != http.StatusServiceUnavailable || reply.Header.Get("Retry-After") == "" {
 			t.Errorf("%s gave %d %s", call, reply.StatusCode, reply.body)
 		}
 	}
