@@ -3,7 +3,6 @@ package actors
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"math"
 	"sync/atomic"
 	"time"
@@ -25,7 +24,6 @@ type meters struct {
 	load, migrationRate gauge
 	crossings           atomic.Uint64
 
-	log                 *slog.Logger
 	complaints, slowest rate.Sometimes
 }
 
@@ -35,7 +33,7 @@ func (g *gauge) set(value float64) { g.bits.Store(math.Float64bits(value)) }
 func (g *gauge) get() float64      { return math.Float64frombits(g.bits.Load()) }
 
 func newMeters(n *Node) (*meters, error) {
-	meter, m := n.config.Telemetry.Meter(), &meters{log: n.log}
+	meter, m := n.config.Telemetry.Meter(), &meters{}
 	m.complaints.Interval, m.slowest.Interval = 5*time.Second, time.Second
 	var failed error
 	counter := func(name, description string) metric.Int64Counter {
@@ -115,7 +113,9 @@ func (m *meters) sample(costs map[region.Key]time.Duration, period time.Duration
 }
 
 // trouble reports a failure of storage. Every region meets the same one, so few are logged.
-func (m *meters) trouble(what string, err error) {
-	m.storageErrors.Add(context.Background(), 1)
-	m.complaints.Do(func() { m.log.Error("storage failed", "while", what, "error", err) })
+func (n *Node) trouble(what string, err error) {
+	if n.life.Err() == nil {
+		n.meters.storageErrors.Add(context.Background(), 1)
+		n.meters.complaints.Do(func() { n.log.Error("storage failed", "while", what, "error", err) })
+	}
 }

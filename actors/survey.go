@@ -220,7 +220,7 @@ func (s *sleepers) read(ctx context.Context, n *Node, listed []cluster.Info) map
 				continue
 			}
 			if known.Sleeper, err = shard.ReadSleeper(n.shard, key, log.Seq, log.Records); err != nil {
-				n.meters.trouble("reading a sleeping region", err)
+				n.trouble("reading a sleeping region", err)
 				continue
 			}
 			known.info = info

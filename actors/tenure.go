@@ -55,7 +55,7 @@ func (h *host) acquire() (log cluster.Stored, name string, err error) {
 		case err == nil, errors.Is(err, cluster.ErrDamaged):
 			return log, name, err
 		case !errors.Is(err, cluster.ErrOwned):
-			n.meters.trouble("taking a region", err)
+			n.trouble("taking a region", err)
 			sleep(n.life, 200*time.Millisecond)
 			since = time.Now()
 		case !n.members.Fresh(): // The plan that names this node may be one that others have left behind.
@@ -115,7 +115,7 @@ func (h *host) takeStored(m stored) {
 		h.node.log.Debug("a region was taken from this node, or storage restarted", "region", h.key.String())
 		h.reload(0)
 	default:
-		h.node.meters.trouble("saving a region", m.err)
+		h.node.trouble("saving a region", m.err)
 		h.reload(time.Second)
 	}
 }
@@ -140,10 +140,7 @@ func (n *Node) insist(what string, operation func() error) error {
 				return err
 			}
 		}
-		if n.life.Err() == nil {
-			n.meters.trouble(what, err)
-		}
-		if !sleep(n.life, pause) {
+		if n.trouble(what, err); !sleep(n.life, pause) {
 			return err
 		}
 	}
