@@ -57,6 +57,8 @@ type rig struct {
 	files       []string
 	plugins     []world.Plugin
 	replicas    int
+	// storage, if set, is used instead of Redis.
+	storage cluster.Storage
 	// wrap, if set, stands between each new node and its storage.
 	wrap func(cluster.Storage) cluster.Storage
 
@@ -90,9 +92,13 @@ func (r *rig) tryStart(ctx context.Context, name string) (*actors.Node, error) {
 	log := slog.New(slog.NewTextHandler(r.t.Output(), &slog.HandlerOptions{Level: slog.LevelError}))
 	config := actors.Config{
 		Name: name, Cluster: "test", Game: r.game(), Log: log,
-		Storage:   must(cluster.OpenRedis(ctx, r.redis, cluster.RedisOptions{Cluster: "test", WaitReplicas: r.replicas, Log: log})),
+		Storage:   r.storage,
 		NATS:      must(cluster.ConnectNATS(ctx, r.nats, log)),
 		Telemetry: must(cluster.StartTelemetry(ctx, name, "test")),
+	}
+	if config.Storage == nil {
+		options := cluster.RedisOptions{Cluster: "test", WaitReplicas: r.replicas, Log: log}
+		config.Storage = must(cluster.OpenRedis(ctx, r.redis, options))
 	}
 	r.t.Cleanup(func() {
 		config.Telemetry.Close()
