@@ -5,7 +5,7 @@ CONCURRENT := ./actors/... ./cluster/... ./internal/mesh/... ./meta/... $(wildca
 
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: run build test test-race test-valkey lint bench
+.PHONY: soak chaos run build test test-race test-valkey lint bench
 
 # Starts the demo world on three embedded nodes.
 run: build
@@ -26,6 +26,15 @@ test-race:
 test-valkey:
 	scripts/ensure-tool.sh valkey-server
 	WORLDMESH_TEST_REDIS=valkey-server go test ./cluster
+
+# Simulates 100,000 clusters through faults. A failure prints the command that replays it.
+soak:
+	go test ./shard -run WhateverFails -seeds 100000 -timeout 0
+
+# Kills, freezes and cuts off real processes. CHAOS takes -seed, -rounds and -outage.
+chaos:
+	scripts/ensure-tool.sh redis-server
+	go test -tags chaos -count 1 -timeout 0 -v ./internal/chaos $(CHAOS)
 
 lint:
 	@golangci-lint version 2>/dev/null | grep -qF 'version $(GOLANGCI_LINT_VERSION) ' || \
