@@ -85,5 +85,5 @@ func (n *Node) Export(ctx context.Context, world string) (tick int64, lines []wi
 			return err
 		})
 	})
-	return tick, lines, err
+	return tick, disconnect(w.World.World, tick, lines), err
 }

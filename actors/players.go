@@ -3,11 +3,14 @@ package actors
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
 )
 
 // StorePlayer keeps an entity document, which must have a UUID, as an offline player. It is refused as [wire.Exists]
@@ -49,4 +52,24 @@ func (n *Node) OfflinePlayers(ctx context.Context, visit func(document []byte)) 
 		}
 	}
 	return nil
+}
+
+// disconnect makes offline players of the connected ones in an export, so that no import brings a connection back.
+func disconnect(w *world.World, tick int64, lines []wire.Line) []wire.Line {
+	playerKey, seen := export.PlayerLine(nil).Key, map[string]bool{}
+	for i, line := range lines {
+		if document, ok := w.OfflineDocument(line.JSON, tick); ok {
+			lines[i] = export.PlayerLine(document)
+		}
+	}
+	// One who began to log in during the export was met both at home and in the world, where the login waits.
+	return slices.DeleteFunc(lines, func(line wire.Line) bool {
+		if !bytes.Equal(line.Key, playerKey) {
+			return false
+		}
+		uuid, _, _ := bytes.Cut(line.JSON, []byte(","))
+		again := seen[string(uuid)]
+		seen[string(uuid)] = true
+		return again
+	})
 }

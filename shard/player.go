@@ -63,6 +63,15 @@ func (r *Region) addPlayer(p *post, order *Order) {
 	r.passOn(p, wire.Parcel{Kind: wire.Order, To: order.Site, Carries: order.Parcel.Carries, Body: order.Encode()})
 }
 
+// joining returns the arrival inside a login that carries its player.
+func (p *post) joining() (wire.Parcel, bool) {
+	if p.Kind != wire.Order {
+		return wire.Parcel{}, false
+	}
+	order, err := DecodeOrder(p.Body)
+	return order.Parcel, err == nil && order.Task == TaskLogin && order.Parcel.Kind == wire.Arrival
+}
+
 // takeOver sends a login to the player's entity. Should they log out first, it follows them home and starts again.
 func (r *Region) takeOver(p *post, at region.Key) {
 	r.passOn(p, wire.Parcel{Kind: wire.Order, To: at, Target: p.claim, Body: p.Body})

@@ -71,6 +71,8 @@ func (r *Region) Export(ticket Ticket) {
 	r.eachWaiting(func(p *post) {
 		if p.ofGame() {
 			add(r.world.ExportParcel(p.Parcel))
+		} else if player, ok := p.joining(); ok {
+			add(r.world.ExportParcel(player))
 		}
 	})
 	r.reply(ticket, body, nil)

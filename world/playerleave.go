@@ -1,6 +1,7 @@
 package world
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/worldmesh/worldmesh/ecs"
@@ -69,6 +70,23 @@ func (w *World) takeOffline(h *ecs.Holder, tick int64) {
 			list.Waiting[i].Due -= tick
 		}
 	}
+}
+
+// OfflineDocument returns the document of a connected player as it would be had they logged out after a tick, and false
+// for that of any other entity.
+func (w *World) OfflineDocument(document []byte, tick int64) ([]byte, bool) {
+	if !bytes.Contains(document, []byte(`"`+PlayerRefType.Name()+`":`)) {
+		return nil, false
+	}
+	h, err := w.game.components.DecodeTrustedDocument(document)
+	if err != nil || !h.Has(PlayerRefType) {
+		return nil, false
+	}
+	w.takeOffline(h, tick)
+	if h, err = w.game.components.DecodeBinary(h.AppendBinary(nil, false), false); err != nil {
+		return nil, false
+	}
+	return h.AppendDocument(nil), true
 }
 
 // StorePlayer saves the player in a parcel that [Patch.Disconnect] made.

@@ -63,6 +63,8 @@ type Cluster struct {
 	owners []*owner
 	// taking holds the regions that are about to be taken.
 	taking map[region.Key]bool
+
+	sessions []*Session
 }
 
 // New returns a running cluster that hosts one world, which populate fills.
