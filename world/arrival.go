@@ -3,6 +3,7 @@ package world
 import (
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/region"
@@ -40,13 +41,17 @@ func readCrossing(r *wire.Reader) crossing {
 	return crossing{ecs.AddReason(r.Byte()), way(r.Byte()), region.ID(r.Uint()), r.Int()}
 }
 
+// arrivalBuffers lets a body be made at its exact size, which counts when a million are made to populate a world.
+var arrivalBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // Arrival returns the parcel that brings an entity into the world: to the region of its position, or to its home if it
 // has none. The holder must have its Ref, and is not kept.
 func (w *World) Arrival(h *ecs.Holder, reason ecs.AddReason) wire.Parcel {
-	var buffer [512]byte
-	entity := h.AppendBinary(buffer[:0], true)
-	body := crossing{reason: reason}.append(make([]byte, 0, len(entity)+8))
-	body.Bytes(entity)
+	entity := arrivalBuffers.Get().(*[]byte)
+	defer arrivalBuffers.Put(entity)
+	*entity = h.AppendBinary((*entity)[:0], true)
+	body := crossing{reason: reason}.append(make([]byte, 0, len(*entity)+8))
+	body.Bytes(*entity)
 	return wire.Parcel{
 		Kind:    wire.Arrival,
 		To:      w.key(w.regionOf(h.Ref, ecs.TransformType.In(h).Get())),
