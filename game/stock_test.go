@@ -60,7 +60,8 @@ func wantMeta(t *testing.T, s scene.State, n int, want string) {
 }
 
 func TestPoisonCooldownAndAttackerCrossBordersIntact(t *testing.T) {
-	s := stock([]*ecs.Holder{at(1, 1, 1, moving(90, 50), health(100), poison.PoisonType.With(poison.PoisonType.Default()))},
+	s := stock([]*ecs.Holder{at(1, 1, 1, moving(90, 50), health(100),
+		poison.PoisonType.With(poison.PoisonType.Default()))},
 		opening(1, func(e world.Entity) {
 			if !combat.Use(e, "dash", 500) || combat.Use(e, "dash", 500) {
 				t.Error("an action should work once, and then cool down")
@@ -170,7 +171,8 @@ func TestFlockFollowsItsRuleAcrossBordersAndTheWrap(t *testing.T) {
 	for n := range 200 {
 		b := boid{size*r.Float64() - 32, size*r.Float64() - 32, r.NormFloat64(), r.NormFloat64()}
 		boids = append(boids, b)
-		entities = append(entities, at(n+1, b.x, b.z, moving(b.vx, b.vz), flock.BoidType.With(flock.BoidType.Default())))
+		entities = append(entities, at(n+1, b.x, b.z, moving(b.vx, b.vz),
+			flock.BoidType.With(flock.BoidType.Default())))
 	}
 	s := stock(entities)
 	s.Spec.Bounds, s.Spec.Wrap = &world.Bounds{MinX: -32, MinZ: -32, MaxX: 64, MaxZ: 64}, true

@@ -13,7 +13,8 @@ import (
 )
 
 func TestEdgesWrapOrStop(t *testing.T) {
-	s := stage(cast(at(1, 60, -30, moving(4, -3)), at(2, 0, 0, moving(-1e6-1, 0)), at(3, 200, 0), at(4, 0, 0, moving(0, -1e-300))))
+	s := stage(cast(at(1, 60, -30, moving(4, -3)), at(2, 0, 0, moving(-1e6-1, 0)), at(3, 200, 0),
+		at(4, 0, 0, moving(0, -1e-300))))
 	s.Spec.Bounds = &world.Bounds{MinX: -32, MinZ: -32, MaxX: 64, MaxZ: 32}
 	walled := s.Run(t, 1)
 	wantPlace(t, walled, 1, math.Nextafter(64, 0), -32)
@@ -42,7 +43,8 @@ func TestEntityThatCrossesBackAndForthRunsEachTickOnce(t *testing.T) {
 }
 
 func TestRidersAreNeverSeenApartFromTheirMount(t *testing.T) {
-	s := stage(cast(actor(1, 0, 0, moving(20, 0), countType.With(0)), actor(2, -900, 5, moving(0, 7)), actor(3, 400, 0)),
+	s := stage(cast(actor(1, 0, 0, moving(20, 0), countType.With(0)), actor(2, -900, 5, moving(0, 7)),
+		actor(3, 400, 0)),
 		script(func(e world.Entity) {
 			switch {
 			case cue(e, 1, 3):
@@ -118,7 +120,8 @@ func TestRandomPlayGivesOneResultForOneSeed(t *testing.T) {
 		var entities []*ecs.Holder
 		for n := 1; n <= 40; n++ {
 			x, z := randomCoordinate(r, b.MinX, b.MaxX), randomCoordinate(r, b.MinZ, b.MaxZ)
-			entities = append(entities, actor(n, x, z, moving(200*r.NormFloat64(), 200*r.NormFloat64()), countType.With(0)))
+			entities = append(entities, actor(n, x, z, moving(200*r.NormFloat64(), 200*r.NormFloat64()),
+				countType.With(0)))
 		}
 		s := stage(entities, script(chaos, counted))
 		s.Spec, s.Spec.Seed = spec, int64(seed)

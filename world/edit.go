@@ -31,7 +31,8 @@ func (g *Game) CheckEdit(e *wire.Edit) error {
 
 func (g *Game) readEdit(raw *wire.Edit) (e edit, err error) {
 	if len(raw.Body) > 4*MaxEntityBytes {
-		return e, wire.Refuse(wire.TooLarge, "the body has %d bytes, and an entity may take %d", len(raw.Body), MaxEntityBytes)
+		return e, wire.Refuse(wire.TooLarge, "the body has %d bytes, and an entity may take %d", len(raw.Body),
+			MaxEntityBytes)
 	}
 	switch e.Edit = raw; e.Verb {
 	case wire.GetEntity, wire.GetMeta, wire.Remove, wire.RemoveComponent, wire.RemoveMeta:
@@ -292,7 +293,10 @@ func (p *Patch) settle(row ecs.Entity) {
 
 // mend puts an entity that was set aside back to work, if nothing is wrong with it now.
 func (p *Patch) mend(row ecs.Entity) {
-	if asideType.Has(p.store, row) && checkSize(len(p.store.AppendBinary(nil, row, true))) == nil && p.validate(row) == nil {
+	if !asideType.Has(p.store, row) {
+		return
+	}
+	if checkSize(len(p.store.AppendBinary(nil, row, true))) == nil && p.validate(row) == nil {
 		asideType.Remove(p.store, row)
 	}
 }

@@ -24,8 +24,8 @@ func (p *Patch) entity(row ecs.Entity) Entity { return Entity{p, p.store.Ref(row
 // actor returns an Entity for something that sends and draws like one, but has no components.
 func (p *Patch) actor(ref ecs.Ref) Entity { return Entity{patch: p, ref: ref, lease: p.lease} }
 
-const keptTooLong = "world: an Entity, Batch or Neighbour was kept past the call that it was given to, and by now its " +
-	"entity may be elsewhere or gone; keep its Ref instead"
+const keptTooLong = "world: an Entity, Batch or Neighbour was kept past the call that it was given to, and by now " +
+	"its entity may be elsewhere or gone; keep its Ref instead"
 
 func (p *Patch) checkLease(lease uint64) {
 	if p == nil || p.lease != lease {
@@ -107,7 +107,8 @@ func (e Entity) Spawn(h *ecs.Holder) ecs.Ref {
 
 func (g *Game) mustKnow(t ecs.Component) {
 	if !g.components.Has(t) {
-		panic(fmt.Sprintf("world: component %q is not registered; list it in its plugin's Components", t.Untyped().Name()))
+		panic(fmt.Sprintf("world: component %q is not registered; list it in its plugin's Components",
+			t.Untyped().Name()))
 	}
 }
 

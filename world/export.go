@@ -123,8 +123,9 @@ func (g *Game) letterLine(m *envelope) wire.Line {
 		}
 		return ref.String()
 	}
-	l := letter{From: text(m.from), To: text(m.to), Sent: m.tick, Sequence: m.sequence, Returned: m.form == messageReturned}
-	if l.Message = m.name; m.form == writeShared {
+	l := letter{Message: m.name, From: text(m.from), To: text(m.to), Sent: m.tick, Sequence: m.sequence}
+	l.Returned = m.form == messageReturned
+	if m.form == writeShared {
 		l.Message, l.Shared = "", m.name
 	}
 	if kind := g.transcoder(m.form, m.name); kind != nil {

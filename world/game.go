@@ -37,7 +37,8 @@ func NewGame(plugins ...Plugin) (*Game, error) {
 		settings:   map[string]settingsReader{},
 		names:      map[[2]string]claim{},
 	}
-	plugins = slices.SortedStableFunc(slices.Values(plugins), func(a, b Plugin) int { return cmp.Compare(a.Name, b.Name) })
+	plugins = slices.Clone(plugins)
+	slices.SortStableFunc(plugins, func(a, b Plugin) int { return cmp.Compare(a.Name, b.Name) })
 	for _, plugin := range plugins {
 		g.plugins = append(g.plugins, plugin.Name)
 	}
@@ -72,7 +73,8 @@ func (g *Game) addComponents(plugin Plugin) {
 	}
 	for _, need := range plugin.Needs {
 		if !slices.Contains(g.plugins, need) {
-			r.refuse("it needs plugin %q, which is missing%s; add that to the game's plugins", need, suggestion(need, g.plugins))
+			r.refuse("it needs plugin %q, which is missing%s; add that to the game's plugins", need,
+				suggestion(need, g.plugins))
 		}
 	}
 	for i, t := range plugin.Components {

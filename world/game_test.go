@@ -16,18 +16,25 @@ func idleSystem(name string, before ...string) world.Part {
 }
 
 func TestPluginMistakeNamesThePluginAndTheFix(t *testing.T) {
-	base := world.Plugin{Name: "base", Components: []ecs.Component{countType}, Parts: []world.Part{note, idleSystem("walk")}}
-	for want, mine := range map[string]world.Plugin{
-		`needs plugin "bass", which is missing (did you mean "base"?); add`: {Needs: []string{"bass"}},
-		`"Count" is taken by another component`:                             {Components: []ecs.Component{ecs.Define("Count", codec.String)}},
-		`message name "Note" is already used by plugin "base"; rename`:      {Parts: []world.Part{world.DefineMessage("Note", codec.Long)}},
-		`system name "walk" is already used by plugin "base"; rename`:       {Parts: []world.Part{idleSystem("walk")}},
-		`component "Diary", which is not registered; list it in Components`: {Parts: []world.Part{note.Handle(ecs.All(diaryType), nil)}},
-		`against "wilk", which does not exist (did you mean "walk"?)`:       {Parts: []world.Part{idleSystem("run", "wilk")}},
-		"must have either Each or Batch":                                    {Parts: []world.Part{world.System{Name: "run"}}},
-		`name "a/b" must be a letter`:                                       {Parts: []world.Part{world.DefineMessage("a/b", codec.Long)}},
-		"Parts[0] is nil":                                                   {Parts: []world.Part{nil}},
+	with := func(parts ...world.Part) world.Plugin { return world.Plugin{Parts: parts} }
+	base := with(note, idleSystem("walk"))
+	base.Name, base.Components = "base", []ecs.Component{countType}
+	twin := world.Plugin{Components: []ecs.Component{ecs.Define("Count", codec.String)}}
+	for _, c := range []struct {
+		mine world.Plugin
+		want string
+	}{
+		{world.Plugin{Needs: []string{"bass"}}, `needs plugin "bass", which is missing (did you mean "base"?); add`},
+		{twin, `"Count" is taken by another component`},
+		{with(world.DefineMessage("Note", codec.Long)), `message name "Note" is already used by plugin "base"; rename`},
+		{with(idleSystem("walk")), `system name "walk" is already used by plugin "base"; rename`},
+		{with(note.Handle(ecs.All(diaryType), nil)), `"Diary", which is not registered; list it in Components`},
+		{with(idleSystem("run", "wilk")), `against "wilk", which does not exist (did you mean "walk"?)`},
+		{with(world.System{Name: "run"}), "must have either Each or Batch"},
+		{with(world.DefineMessage("a/b", codec.Long)), `name "a/b" must be a letter`},
+		{with(world.Part(nil)), "Parts[0] is nil"},
 	} {
+		mine, want := c.mine, c.want
 		mine.Name = "mine"
 		_, err := world.NewGame(mine, base)
 		wantText(t, err, `plugin "mine"`, want)

@@ -61,7 +61,10 @@ var (
 // expect notes that an entity has come, if any hook will care.
 func (p *Patch) expect(row ecs.Entity, reason ecs.AddReason) {
 	cares := func(h hook) bool { return h.Query.Matches(p.store, row) }
-	if reason != ecs.MigrateIn && slices.ContainsFunc(p.world.game.hooks.added, cares) && !arrivingType.Has(p.store, row) {
+	if reason == ecs.MigrateIn || !slices.ContainsFunc(p.world.game.hooks.added, cares) {
+		return
+	}
+	if !arrivingType.Has(p.store, row) {
 		arrivingType.Put(p.store, row, arriving{Loaded: reason == ecs.Load})
 	}
 }

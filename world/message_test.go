@@ -129,7 +129,8 @@ func TestQuestionsAreAnsweredFromAfar(t *testing.T) {
 func TestStacksOnEitherSideOfABorderMergeOnce(t *testing.T) {
 	stacks := world.DefineView("Stacks", ecs.All(countType))
 	merge := world.DefineMessage("Merge", codec.Long)
-	s := stage(cast(actor(1, 31.5, 0, countType.With(3)), actor(2, 32, 0, countType.With(4)), actor(3, 32, -1, countType.With(5))),
+	s := stage(cast(actor(1, 31.5, 0, countType.With(3)), actor(2, 32, 0, countType.With(4)),
+		actor(3, 32, -1, countType.With(5))),
 		script(func(e world.Entity) {
 			if other := stacks.Nearest(e, 2); other != nil && other.Ref().Compare(e.Ref()) < 0 {
 				merge.Send(e, other.Ref(), *world.Get(e, countType))
@@ -151,7 +152,8 @@ func TestWorldWideStateAndFiguresAreSeenEverywhereNextTick(t *testing.T) {
 	// In floating point the sum of these depends on their order.
 	sizes := map[int64]float64{1: 1e30, 2: 1, 3: -1e30}
 	size := world.DefineFigure("Size", countType, func(n *int64) float64 { return sizes[*n] })
-	s := stage(cast(actor(2, 0, 0, countType.With(2)), actor(3, 500, 0, countType.With(3)), actor(1, -70, 9, countType.With(1))),
+	s := stage(cast(actor(2, 0, 0, countType.With(2)), actor(3, 500, 0, countType.With(3)),
+		actor(1, -70, 9, countType.With(1))),
 		spell, size, script(func(e world.Entity) {
 			write(e, "%s %v", word.Get(e), size.Get(e))
 			switch {
@@ -164,5 +166,6 @@ func TestWorldWideStateAndFiguresAreSeenEverywhereNextTick(t *testing.T) {
 				e.Despawn()
 			}
 		})).Run(t, 3)
-	wantDiary(t, s, 1, "1: > {Size 3 1 -1e+30 1e+30}", "2: >123 {Size 3 1 -1e+30 1e+30}", "3: reset0 {Size 2 1e+30 1 1e+30}")
+	wantDiary(t, s, 1, "1: > {Size 3 1 -1e+30 1e+30}", "2: >123 {Size 3 1 -1e+30 1e+30}",
+		"3: reset0 {Size 2 1e+30 1 1e+30}")
 }

@@ -73,9 +73,10 @@ func (w *World) NewPatch(id region.ID, config PatchConfig) *Patch {
 		var last uint64
 		config.NetworkID = func() uint64 { last++; return last }
 	}
+	names := ecs.EntityStoreConfig{World: w.spec.Name, NetworkID: config.NetworkID}
 	p := &Patch{
 		world: w, id: id, config: config, box: boxOf(w.extent(id)), lease: 1,
-		store:   ecs.NewEntityStore(w.game.components, ecs.EntityStoreConfig{World: w.spec.Name, NetworkID: config.NetworkID}),
+		store:   ecs.NewEntityStore(w.game.components, names),
 		doomed:  map[ecs.Entity]bool{},
 		early:   map[ecs.Ref]int64{},
 		mail:    mail{sent: map[ecs.Ref]uint64{}, values: make([]any, len(w.game.messages))},

@@ -115,11 +115,12 @@ func TestOversizedEntityIsSavedAsItIsAndSetAside(t *testing.T) {
 
 func TestInvalidEntityIsReportedOnceAndHangsNothing(t *testing.T) {
 	for _, speed := range []float64{math.NaN(), math.Inf(-1), 2 * world.MaxCoordinate} {
-		h := newHost(t, stage(cast(actor(1, 1, 1, moving(0, 0)), at(2, 1, 1, moving(1, 0))), script(func(e world.Entity) {
-			if e.Now() == 1 {
-				world.Get(e, motion.VelocityType).Velocity.Z = speed
-			}
-		})))
+		h := newHost(t, stage(cast(actor(1, 1, 1, moving(0, 0)), at(2, 1, 1, moving(1, 0))),
+			script(func(e world.Entity) {
+				if e.Now() == 1 {
+					world.Get(e, motion.VelocityType).Velocity.Z = speed
+				}
+			})))
 		p := h.patch(origin)
 		p.Tick(1)
 		p.Tick(2)
@@ -148,7 +149,8 @@ func TestInvalidEntityIsReportedOnceAndHangsNothing(t *testing.T) {
 }
 
 func TestPanicAtEveryTickSparesOthersAndTheLog(t *testing.T) {
-	h := newHost(t, stage(cast(actor(1, 1, 1, countType.With(0)), actor(2, 1, 1, countType.With(0)), actor(3, 1, 1, countType.With(0))),
+	h := newHost(t, stage(cast(actor(1, 1, 1, countType.With(0)), actor(2, 1, 1, countType.With(0)),
+		actor(3, 1, 1, countType.With(0))),
 		script(func(e world.Entity) {
 			if e.Ref() == id(2) {
 				panic("broken")
@@ -203,7 +205,8 @@ func TestStaleGhostNeverHidesOrDoublesAnEntity(t *testing.T) {
 }
 
 func TestOnlyWhatSomeViewShowsIsGhostedAndOnlyWhenItChanges(t *testing.T) {
-	h := newHost(t, stage(cast(at(1, 31, 16, moving(0, 0)), at(2, 31, 17, countType.With(1))), script(func(world.Entity) {}, counted)))
+	h := newHost(t, stage(cast(at(1, 31, 16, moving(0, 0)), at(2, 31, 17, countType.With(1))),
+		script(func(world.Entity) {}, counted)))
 	p := h.patch(origin)
 	first := p.Ghosts()
 	if again := p.Ghosts(); len(first) == 0 || len(again) != 0 {
@@ -301,7 +304,8 @@ func TestTeleportToAnotherWorldTakesRidersAndTimers(t *testing.T) {
 	p, there := h.patch(origin), h.empty(h.other, region.Cell(-1, 0))
 	p.Tick(1000)
 	h.give(p, p.Drain()...)
-	if _, err := p.Apply(&wire.Edit{Verb: wire.Teleport, Ref: id(1), World: "other", Body: []byte(`{"X": -9}`)}); err != nil {
+	teleport := wire.Edit{Verb: wire.Teleport, Ref: id(1), World: "other", Body: []byte(`{"X": -9}`)}
+	if _, err := p.Apply(&teleport); err != nil {
 		t.Fatal(err)
 	}
 	parcels := p.Drain()
@@ -337,12 +341,13 @@ func TestOnlyChangedRowsAreSaved(t *testing.T) {
 
 func TestRefusedEditChangesNothing(t *testing.T) {
 	trap := world.DefineMessage("Trap", world.Empty)
-	h := newHost(t, stage(cast(at(1, 1, 1, countType.With(1))), trap.Handle(anyone, func(e world.Entity, _ ecs.Ref, _ struct{}) {
-		*world.Get(e, countType) = 99
-		note.Send(e, id(5), "leak")
-		e.Despawn()
-		panic("sprung")
-	})))
+	h := newHost(t, stage(cast(at(1, 1, 1, countType.With(1))),
+		trap.Handle(anyone, func(e world.Entity, _ ecs.Ref, _ struct{}) {
+			*world.Get(e, countType) = 99
+			note.Send(e, id(5), "leak")
+			e.Despawn()
+			panic("sprung")
+		})))
 	p := h.patch(origin)
 	before := h.get(p, 1)
 	large := `"` + strings.Repeat("x", world.MaxEntityBytes) + `"`

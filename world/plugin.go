@@ -73,8 +73,8 @@ type claim struct {
 func (r *registrar) uses(kind, name string, q ecs.Query) {
 	for _, t := range q.Types() {
 		if !r.game.components.Has(t) {
-			r.refuse("%s %q uses component %q, which is not registered; list it in Components, or add the plugin that does",
-				kind, name, t.Name())
+			r.refuse("%s %q uses component %q, which is not registered; "+
+				"list it in Components, or add the plugin that does", kind, name, t.Name())
 		}
 	}
 }

@@ -41,7 +41,8 @@ func write(e world.Entity, format string, args ...any) {
 
 // script returns a system that runs for every actor, before motion.
 func script(each func(world.Entity), views ...*world.View) world.Part {
-	return world.System{Name: "script", Query: ecs.All(diaryType), Before: []string{motion.System}, Sees: views, Each: each}
+	return world.System{Name: "script", Query: ecs.All(diaryType), Before: []string{motion.System}, Sees: views,
+		Each: each}
 }
 
 // cue reports whether this is a given tick of a given entity.
@@ -55,7 +56,8 @@ func stage(entities []*ecs.Holder, parts ...world.Part) scene.Scene {
 		}),
 		note.Returned(func(e world.Entity, to ecs.Ref, text string) { write(e, "%s back from %d", text, number(to)) }),
 	)}
-	return scene.Scene{Plugins: []world.Plugin{plugin, motion.Plugin}, Spec: world.Spec{TickRate: 1}, Entities: entities}
+	return scene.Scene{Plugins: []world.Plugin{plugin, motion.Plugin}, Spec: world.Spec{TickRate: 1},
+		Entities: entities}
 }
 
 func cast(entities ...*ecs.Holder) []*ecs.Holder { return entities }

@@ -63,7 +63,8 @@ func (g *Game) readSettings(given map[string][]byte) (map[Part]any, error) {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		i := slices.IndexFunc(plugins, func(plugin string) bool { return strings.EqualFold(plugin, name) })
 		if i < 0 {
-			return nil, badSpec("Settings."+name, "no plugin named %.80q has settings%s", name, suggestion(name, plugins))
+			return nil, badSpec("Settings."+name, "no plugin named %.80q has settings%s", name,
+				suggestion(name, plugins))
 		}
 		reader := g.settings[plugins[i]]
 		if values[reader] != nil {

@@ -54,7 +54,8 @@ func (p *Patch) newGrids() []*grid {
 
 func (p *Patch) gridFor(v *View) *grid {
 	if !slices.Contains(p.sight.allowed, v) {
-		panic(fmt.Sprintf("world: view %q is not declared here; list it in the system's Sees or the handler's Seeing", v.name))
+		panic(fmt.Sprintf("world: view %q is not declared here; "+
+			"list it in the system's Sees or the handler's Seeing", v.name))
 	}
 	if !p.sight.taken {
 		p.survey() // outside a tick, only code that does look pays for it

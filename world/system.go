@@ -117,8 +117,8 @@ func (g *Game) orderSystems() error {
 	for _, s := range byName {
 		for _, other := range slices.Concat(s.before, s.after) {
 			if !slices.Contains(names, other) {
-				return fmt.Errorf("plugin %q: system %q is ordered against %q, which does not exist%s; add the plugin that has it",
-					s.plugin, s.name, other, suggestion(other, names))
+				return fmt.Errorf("plugin %q: system %q is ordered against %q, which does not exist%s; "+
+					"add the plugin that has it", s.plugin, s.name, other, suggestion(other, names))
 			}
 		}
 	}

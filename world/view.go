@@ -91,7 +91,8 @@ func readAny[T any](n *Neighbour, t ecs.ComponentType[T]) T {
 			return c.sorted[n.index]
 		}
 	}
-	panic(fmt.Sprintf("world: view %q does not show %s; add world.Show of it to DefineView", n.grid.view.name, t.Name()))
+	panic(fmt.Sprintf("world: view %q does not show %s; add world.Show of it to DefineView", n.grid.view.name,
+		t.Name()))
 }
 
 // Near returns the others within a radius of an entity, in the XZ plane, in an order that depends on the world alone.

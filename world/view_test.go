@@ -69,7 +69,8 @@ func TestNearAgreesWithAllPairsInAnyCut(t *testing.T) {
 }
 
 // checkSightings leaves an entity at the very edge of the radius to rounding.
-func checkSightings(t *testing.T, w *world.World, radius float64, looker *ecs.Holder, all []*ecs.Holder, seen []string) {
+func checkSightings(t *testing.T, w *world.World, radius float64, looker *ecs.Holder, all []*ecs.Holder,
+	seen []string) {
 	position := func(h *ecs.Holder) ecs.Vec3 { return ecs.TransformType.In(h).Get().Position }
 	for _, other := range all {
 		d := w.Offset(position(looker), position(other))
@@ -95,7 +96,8 @@ func TestEveryoneInOneSpotSeesEveryoneElseInOrder(t *testing.T) {
 	}
 	s := stage(crowd, script(func(e world.Entity) {
 		near := counted.Near(e, 0)
-		write(e, "%d %v", len(near), slices.IsSortedFunc(near, func(a, b world.Neighbour) int { return a.Ref().Compare(b.Ref()) }))
+		byRef := func(a, b world.Neighbour) int { return a.Ref().Compare(b.Ref()) }
+		write(e, "%d %v", len(near), slices.IsSortedFunc(near, byRef))
 	}, counted)).Run(t, 1)
 	wantDiary(t, s, 150, "1: 299 true")
 }

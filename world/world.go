@@ -122,13 +122,14 @@ func (s *Spec) check() error {
 	case s.Name == "":
 		return badSpec("Name", "is required")
 	case !worldName.MatchString(s.Name):
-		return badSpec("Name", `must be up to 64 letters and digits, with "_", "-", "." or spaces among them, got %.80q`, s.Name)
+		return badSpec("Name", `must be up to 64 letters and digits, with "_", "-", "." or spaces among them, got %.80q`,
+			s.Name)
 	case s.TickRate < 1 || s.TickRate > MaxTickRate:
 		return badSpec("TickRate", "must be from 1 to %d, got %d", MaxTickRate, s.TickRate)
 	case s.RegionChunks < 1 || s.RegionChunks > MaxRegionChunks:
 		return badSpec("RegionChunks", "must be from 1 to %d, got %d", MaxRegionChunks, s.RegionChunks)
 	case !(s.Reach > 0 && s.Reach <= width):
-		return badSpec("Reach", "must be above 0 and at most a region's width (%g blocks, with RegionChunks %d), got %g",
+		return badSpec("Reach", "must be above 0 and at most a region's width (%g, with RegionChunks %d), got %g",
 			width, s.RegionChunks, s.Reach)
 	case s.Wrap && s.Bounds == nil:
 		return badSpec("Wrap", "needs Bounds, whose edges it joins")

@@ -28,7 +28,8 @@ func TestTwoWolvesAcrossABorderShareOneMeal(t *testing.T) {
 
 func TestTwoSheepShareOneTuft(t *testing.T) {
 	s := play(t, 2, animal(1, 32.1, 5.5, sheepType, 0), animal(2, 32.9, 5.5, sheepType, 0))
-	if first, second := scene.Get(t, s, 1, animalType).Energy, scene.Get(t, s, 2, animalType).Energy; first != 13 || second != 8 {
+	first, second := scene.Get(t, s, 1, animalType).Energy, scene.Get(t, s, 2, animalType).Energy
+	if first != 13 || second != 8 {
 		t.Errorf("the sheep have %v and %v energy", first, second)
 	}
 }

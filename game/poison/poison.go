@@ -20,7 +20,8 @@ type Poison struct {
 }
 
 var poisonCodec = codec.Builder(Poison{DamagePerTick: 5, TickInterval: 1, RemainingTicks: 10, PoisonName: "Poison"},
-	codec.Field("DamagePerTick", codec.Double, func(p *Poison) *float64 { return &p.DamagePerTick }, codec.GreaterThan(0.0)),
+	codec.Field("DamagePerTick", codec.Double, func(p *Poison) *float64 { return &p.DamagePerTick },
+		codec.GreaterThan(0.0)),
 	codec.Field("TickInterval", codec.Double, func(p *Poison) *float64 { return &p.TickInterval }, codec.AtLeast(0.0)),
 	codec.Field("RemainingTicks", codec.Integer, func(p *Poison) *int32 { return &p.RemainingTicks }),
 	codec.Field("ElapsedTime", codec.Double, func(p *Poison) *float64 { return &p.ElapsedTime }),
