@@ -96,8 +96,9 @@ func regionRequest(m method, body []byte) (func(*shard.Region, shard.Ticket), er
 	r := wire.Reader{Rest: body}
 	switch m {
 	case methodSubmit:
-		order, err := shard.DecodeOrder(body)
-		return func(to *shard.Region, t shard.Ticket) { to.Submit(t, order) }, err
+		deadline := time.Unix(r.Int(), 0)
+		order, err := shard.DecodeOrder(r.Rest)
+		return func(to *shard.Region, t shard.Ticket) { to.Submit(t, order, deadline) }, err
 	case methodRead:
 		edit := r.Edit()
 		return func(to *shard.Region, t shard.Ticket) { to.Read(t, &edit) }, r.Err

@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 	"crypto/sha256"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -182,5 +183,10 @@ func (n *Node) submit(ctx context.Context, once Once, order shard.Order) (Result
 		order.Key = shard.OrderKey(sum[:])
 	}
 	order.Trace = n.traceOf(ctx)
-	return n.result(n.callRegion(ctx, methodSubmit, order.Key.Home(), order.Encode()))
+	deadline := time.Now().Add(shard.OrderLife)
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	var body wire.Writer
+	body.Int(deadline.Unix())
+	return n.result(n.callRegion(ctx, methodSubmit, order.Key.Home(), append(body, order.Encode()...)))
 }

@@ -9,10 +9,14 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
+// OrderLife is how long an order may be repeated. A copy that was held up for longer, say in a frozen process, must not
+// take effect: its outcome may have been forgotten.
+const OrderLife = 30 * time.Second
+
 const (
 	// An outcome is kept for keepNamed if the caller chose the key, and otherwise only while a node may retry.
 	keepNamed   = 10 * time.Minute
-	keepUnnamed = time.Minute
+	keepUnnamed = 2 * OrderLife
 	// maxLedger bounds the orders that one home remembers.
 	maxLedger = 500_000
 	// maxCallers bounds those who wait for one order. The earliest have given up.
@@ -41,12 +45,14 @@ func decodeEntry(r *wire.Reader) *entry {
 }
 
 // Submit gives an order to its key's home. The reply comes once its effect and its outcome are both durable. If none
-// comes, submit the same order again.
-func (r *Region) Submit(ticket Ticket, order Order) {
+// comes, submit the same order again, with the same deadline: at most [OrderLife] after the first try.
+func (r *Region) Submit(ticket Ticket, order Order, deadline time.Time) {
 	e := r.ledger[order.Key]
 	switch {
 	case r.closing != 0:
 		r.turnAway(ticket, "the region is moving")
+	case e == nil && r.now.After(deadline):
+		r.turnAway(ticket, "the write arrived too late, or the nodes' clocks are far apart")
 	case e == nil && (len(r.ledger) >= maxLedger || r.backlog > maxBacklog || len(r.journal.data) > maxBacklog):
 		r.turnAway(ticket, "too many writes are in progress or remembered")
 	case e == nil:

@@ -101,3 +101,16 @@ func BenchmarkRecoverRegionOf20000(b *testing.B) {
 		}
 	}
 }
+
+func TestOrderThatWasHeldUpPastItsDeadlineTakesNoEffect(t *testing.T) {
+	config, _ := firstCommit(t, 1)
+	order, now := shard.Order{Task: shard.TaskRemember}, time.Unix(1000, 0)
+	home, err := shard.Load(config, shard.Fence{Region: order.Key.Home()}, 0, nil, now, shard.Clock{Rate: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	home.Submit(1, order, now.Add(-time.Second))
+	if ready := home.Ready(); ready.Commit != nil || len(ready.Replies) != 1 || ready.Replies[0].Cause != wire.Unavailable {
+		t.Errorf("got %+v", ready)
+	}
+}

@@ -73,8 +73,9 @@ func (c *Cluster) insist(attempt func(respond func(shard.Outcome)), done func(sh
 
 // Submit repeats an order until it has an outcome.
 func (c *Cluster) Submit(order shard.Order, done func(shard.Outcome)) {
+	deadline := c.now.Add(shard.OrderLife)
 	c.insist(func(respond func(shard.Outcome)) {
-		c.reach(order.Key.Home(), func(o *owner) { o.Submit(o.expect(respond), order) })
+		c.reach(order.Key.Home(), func(o *owner) { o.Submit(o.expect(respond), order, deadline) })
 	}, done)
 }
 
