@@ -31,7 +31,7 @@ test-valkey:
 soak:
 	go test ./shard -run WhateverFails -seeds 100000 -timeout 0
 
-# Kills, freezes and cuts off real processes. CHAOS takes -seed, -rounds and -outage.
+# Kills, freezes and cuts off real processes. CHAOS takes -seed, -rounds, -only and -outage.
 chaos:
 	scripts/ensure-tool.sh redis-server
 	go test -tags chaos -count 1 -timeout 0 -v ./internal/chaos $(CHAOS)

@@ -29,6 +29,7 @@ import (
 var (
 	seed   = flag.Uint64("seed", 1, "chooses the world, and the order, victims and lengths of the faults")
 	rounds = flag.Int("rounds", 1, "how many times to go through every kind of fault")
+	only   = flag.String("only", "", "use only the faults whose names hold this text")
 	outage = flag.Duration("outage", 6*time.Second, "the longest that a fault lasts")
 )
 
@@ -142,8 +143,11 @@ func TestClientsSeeOneWorldWhateverFails(t *testing.T) {
 		defer stop.Store(true)
 		for range *rounds {
 			for _, i := range random.Perm(len(faults)) {
+				if !strings.Contains(faults[i].name, *only) {
+					continue
+				}
 				time.Sleep(time.Second)
-				c.suffer(faults[i], c.nodes[random.IntN(len(c.nodes))], *outage/2+time.Duration(random.Int64N(int64(*outage/2))))
+				c.suffer(faults[i], c.nodes[random.IntN(len(c.nodes))], *outage-time.Duration(random.Int64N(int64(min(*outage/2, 3*time.Second)))))
 			}
 		}
 	}()

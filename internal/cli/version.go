@@ -7,8 +7,11 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/worldmesh/worldmesh/actors"
+	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/mesh"
+	"github.com/worldmesh/worldmesh/shard"
 )
 
 const modulePath = "github.com/worldmesh/worldmesh"
@@ -21,15 +24,20 @@ func (*versionCommand) Help() string { return "Example:\n\n\tworldmesh version -
 
 func (c *versionCommand) Run(a *app) error {
 	v := struct {
-		Version, Go  string
-		Export, Wire int
-		Plugins      []string
-	}{buildVersion(), runtime.Version(), export.Version, mesh.Version, a.game.Plugins()}
+		Version, Go                         string
+		Export, Wire, Record, World, Holder int
+		Plugins                             []string
+	}{
+		buildVersion(), runtime.Version(),
+		export.Version, mesh.Version, shard.RecordVersion, actors.WorldRecordVersion, ecs.BinaryVersion, a.game.Plugins(),
+	}
 	if c.JSON {
 		return json.NewEncoder(a.stdout).Encode(v)
 	}
-	_, err := fmt.Fprintf(a.stdout, "worldmesh %s, built with %s for %s/%s\nformats: export %d, wire %d\nplugins: %s\n",
-		v.Version, v.Go, runtime.GOOS, runtime.GOARCH, v.Export, v.Wire, strings.Join(v.Plugins, ", "))
+	_, err := fmt.Fprintf(a.stdout, "worldmesh %s, built with %s for %s/%s\n"+
+		"formats: export %d, wire %d, region record %d, world record %d, holder %d\nplugins: %s\n",
+		v.Version, v.Go, runtime.GOOS, runtime.GOARCH, v.Export, v.Wire, v.Record, v.World, v.Holder,
+		strings.Join(v.Plugins, ", "))
 	return err
 }
 
