@@ -84,7 +84,7 @@ func (s *Session) tend(now time.Time) {
 	s.beat = now
 	s.node.sendInput(new(s.heartbeat()))
 	if now.Sub(s.found) > lostAfter && !s.searching {
-		s.searching = true
+		s.searching, s.hops = true, 0 // If storage has gone back, so has the player's count.
 		go s.search()
 	}
 }

@@ -57,6 +57,7 @@ type rig struct {
 	files       []string
 	plugins     []world.Plugin
 	replicas    int
+	grace       time.Duration
 	// storage, if set, is used instead of Redis.
 	storage cluster.Storage
 	// wrap, if set, stands between each new node and its storage.
@@ -91,7 +92,7 @@ func (r *rig) game() *world.Game {
 func (r *rig) tryStart(ctx context.Context, name string) (*actors.Node, error) {
 	log := slog.New(slog.NewTextHandler(r.t.Output(), &slog.HandlerOptions{Level: slog.LevelError}))
 	config := actors.Config{
-		Name: name, Cluster: "test", Game: r.game(), Log: log,
+		Name: name, Cluster: "test", Game: r.game(), Log: log, PlayerGrace: r.grace,
 		Storage:   r.storage,
 		NATS:      must(cluster.ConnectNATS(ctx, r.nats, log)),
 		Telemetry: must(cluster.StartTelemetry(ctx, name, "test")),
