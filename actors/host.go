@@ -75,6 +75,7 @@ type host struct {
 
 	callers    map[shard.Ticket]caller
 	lastTicket shard.Ticket
+	watch      stopwatch
 	tickTime   time.Duration // a moving average
 	accounted  uint64        // the region's activity when account was made
 	complained time.Time
@@ -144,7 +145,7 @@ func (h *host) Receive(ctx actor.Context) {
 	}
 	h.handle(ctx.Message(), start)
 	if h.region != nil {
-		h.act(h.region.Ready(), start)
+		h.act(h.region.Ready())
 		h.spent.Add(int64(time.Since(start)))
 	}
 }
@@ -176,6 +177,7 @@ func (h *host) advance(now time.Time) {
 	if h.world != nil {
 		h.region.Patch().Hear(h.world.news.latest())
 	}
+	h.watch.reset(now)
 	h.region.Advance(now, h.clock())
 	maps.DeleteFunc(h.callers, func(_ shard.Ticket, c caller) bool { return now.Sub(c.since) > callerLife })
 }
@@ -210,9 +212,9 @@ func (h *host) expect(respond func(shard.Outcome)) shard.Ticket {
 }
 
 // act does the work that the region has made ready.
-func (h *host) act(ready shard.Ready, start time.Time) {
+func (h *host) act(ready shard.Ready) {
 	if ready.Ticked > 0 {
-		h.timeTick(start)
+		h.timeTick()
 	}
 	if ready.Commit != nil || ready.Check != nil {
 		h.asleep = ready.Commit != nil && ready.Commit.State == shard.Asleep

@@ -63,6 +63,8 @@ func (n *Node) Join(ctx context.Context, login Login, hear func(wire.Notice)) (*
 	if err := n.config.Game.CheckLogin(&player); err != nil {
 		return nil, err
 	}
+	ctx, span := n.config.Telemetry.Tracer().Start(ctx, "join")
+	defer span.End()
 	s.at.Store(&region.Key{})
 	n.sessions.add(s)
 	result, err := n.submit(ctx, Once{}, shard.Login(player, login.World))

@@ -31,7 +31,9 @@ func (h *host) take(delay time.Duration) {
 	log, name, err := h.acquire()
 	var r *shard.Region
 	if err == nil {
-		r, err = shard.Load(n.shard, log.Fence, log.Seq, log.Records, time.Now(), h.clock())
+		config := n.shard
+		config.Finished = h.watch.lap
+		r, err = shard.Load(config, log.Fence, log.Seq, log.Records, time.Now(), h.clock())
 		if name != "" {
 			_, span := n.config.Telemetry.Tracer().Start(n.life, name, trace.WithTimestamp(start), regionAttribute(h.key))
 			span.End()

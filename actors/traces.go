@@ -13,8 +13,13 @@ import (
 	"github.com/worldmesh/worldmesh/shard"
 )
 
-// sampleEvery is how many ordinary ticks, or crossings, there are for each that is traced.
-const sampleEvery = 10_000
+const (
+	// sampleEvery is how many ordinary ticks, or crossings, there are for each that is traced.
+	sampleEvery = 10_000
+	// After a tick longer than costlyTick, the systems of the next watchFor ticks are timed.
+	costlyTick = 500 * time.Microsecond
+	watchFor   = 300
+)
 
 // traceOf returns the traceparent of a context, or "" if it is not being traced.
 func (n *Node) traceOf(ctx context.Context) string {
@@ -47,20 +52,54 @@ func (n *Node) sampleCrossing() string {
 	return n.traceOf(ctx)
 }
 
+// stopwatch notes when each step of a tick ended, in case the tick turns out to be worth tracing.
+type stopwatch struct {
+	start time.Time
+	laps  []lap
+	// armed counts the coming ticks whose steps are to be timed. In a cheap tick that would cost more than the steps.
+	armed int
+	// sampled is set when the next tick is to be traced, however long it takes.
+	sampled bool
+}
+
+type lap struct {
+	step string
+	end  time.Duration
+}
+
+func (s *stopwatch) reset(now time.Time) { s.start, s.laps = now, s.laps[:0] }
+
+func (s *stopwatch) lap(step string) {
+	if s.armed > 0 || s.sampled {
+		s.laps = append(s.laps, lap{step, time.Since(s.start)})
+	}
+}
+
 // timeTick measures a tick that has just ended. It traces a few, and at most one a second that took longer than a
 // tick may.
-func (h *host) timeTick(start time.Time) {
-	took, m := time.Since(start), h.node.meters
+func (h *host) timeTick() {
+	took, m := time.Since(h.watch.start), h.node.meters
 	h.tickTime += (took - h.tickTime) / 8
 	m.tick.Record(context.Background(), took.Seconds())
-	record := func(name string) {
-		_, span := h.node.config.Telemetry.Tracer().Start(context.Background(), name,
-			trace.WithTimestamp(start), regionAttribute(h.key))
-		span.End()
+	if h.watch.armed--; took > costlyTick {
+		h.watch.armed = watchFor
 	}
-	if took > time.Second/time.Duration(h.clock().Rate) {
-		m.slowest.Do(func() { record("slow tick") })
-	} else if rand.IntN(sampleEvery) == 0 {
-		record("tick")
+	if took > costlyTick && took > time.Second/time.Duration(h.clock().Rate) {
+		m.slowest.Do(func() { h.traceTick("slow tick") })
+	} else if h.watch.sampled {
+		h.traceTick("tick")
+	}
+	h.watch.sampled = rand.IntN(sampleEvery) == 0
+}
+
+// traceTick records the tick that has just ended, with a span for each system.
+func (h *host) traceTick(name string) {
+	tracer, from := h.node.config.Telemetry.Tracer(), h.watch.start
+	ctx, tick := tracer.Start(context.Background(), name, trace.WithTimestamp(from), regionAttribute(h.key))
+	defer tick.End()
+	for _, lap := range h.watch.laps {
+		_, span := tracer.Start(ctx, lap.step, trace.WithTimestamp(from))
+		from = h.watch.start.Add(lap.end)
+		span.End(trace.WithTimestamp(from))
 	}
 }

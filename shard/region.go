@@ -29,6 +29,8 @@ type Config struct {
 	NetworkID func() uint64
 	// Sample, if set, is called for each crossing that no caller caused, and returns a trace for it or "".
 	Sample func() string
+	// Finished, if set, is told of each step of a tick as it ends.
+	Finished func(step string)
 	// Universe is needed for players. PlayerGrace, unless zero, replaces [DefaultPlayerGrace].
 	Universe    *world.Universe
 	PlayerGrace time.Duration
@@ -120,7 +122,7 @@ func newRegion(config Config, key region.Key, now time.Time) *Region {
 	if key.World != "" {
 		r.world = config.World(key.World)
 		r.patch = r.world.NewPatch(key.ID, world.PatchConfig{
-			NetworkID: config.NetworkID, World: config.World, Durable: true,
+			NetworkID: config.NetworkID, World: config.World, Durable: true, Finished: config.Finished,
 		})
 		r.patch.SetUniverse(config.Universe)
 	}

@@ -150,3 +150,12 @@ func panicSite() string {
 	}
 	return ""
 }
+
+// checkSize reports a value that is past the limit. It is carried all the same: refusing it could lose what it pays for.
+func (p *Patch) checkSize(kind, name string, value []byte) {
+	if len(value) > MaxEntityBytes {
+		p.reportSparingly(fmt.Sprintf("%s %.80q", kind, name), func() string {
+			return fmt.Sprintf("takes %d bytes, and the limit is %d", len(value), MaxEntityBytes)
+		})
+	}
+}

@@ -130,6 +130,7 @@ func (p *Patch) post(m *envelope) {
 	if p.mail.hint.ref == m.to {
 		hint = p.world.key(p.world.RegionAt(p.mail.hint.at))
 	}
+	p.checkSize("message", m.name, m.value)
 	p.scratch = m.append(p.scratch[:0])
 	p.send(wire.Parcel{Kind: wire.Message, Target: m.to, To: hint, Body: p.scratch})
 }

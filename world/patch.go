@@ -20,6 +20,8 @@ type PatchConfig struct {
 	Durable bool
 	// World finds another world by name, for teleports, or returns nil.
 	World func(name string) *World
+	// Finished, if set, is told when a tick has handled its "messages", and when each system has run.
+	Finished func(step string)
 }
 
 // Patch is the contents of one region, and their simulation. It is the engine's side of this package: games never
@@ -166,11 +168,13 @@ func (p *Patch) Tick(n int64) {
 	p.welcome()
 	p.handleMail()
 	p.fireTimers()
+	p.finished("messages")
 	for _, s := range p.world.game.systems {
 		p.dice.begin(s.phase)
 		p.sight.allow(s.sees)
 		s.run(p)
 		p.flush()
+		p.finished(s.name)
 	}
 	for _, row := range p.rows(withEarly) {
 		earlyType.Remove(p.store, row)
@@ -178,6 +182,12 @@ func (p *Patch) Tick(n int64) {
 	p.sweep()
 	p.blocks.end()
 	p.ticking = false
+}
+
+func (p *Patch) finished(step string) {
+	if p.config.Finished != nil {
+		p.config.Finished(step)
+	}
 }
 
 // Handle is Tick with no systems, no timers and no change of tick, for a world that is paused.

@@ -145,7 +145,12 @@ func (p *Patch) landShared() {
 			return "is not known to this build, which keeps only the last write to it"
 		})
 	}
-	s.dirty = s.dirty || len(s.writes) > 0
+	if len(s.writes) > 0 {
+		s.dirty = true
+		for _, name := range slices.Sorted(maps.Keys(s.values)) {
+			p.checkSize("world-wide state", name, s.values[name])
+		}
+	}
 	s.writes = nil
 }
 
