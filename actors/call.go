@@ -33,6 +33,8 @@ const (
 	// Of a node:
 	methodSurvey
 	methodStatus
+	// Of one of the cluster's homes:
+	methodExportMail
 )
 
 // calls holds the calls that a node has made and not heard back about.
@@ -107,6 +109,8 @@ func regionRequest(m method, body []byte) (func(*shard.Region, shard.Ticket), er
 		return func(to *shard.Region, t shard.Ticket) { to.ReadPlayer(t, ref) }, r.Err
 	case methodList:
 		return (*shard.Region).List, nil
+	case methodExportMail:
+		return func(to *shard.Region, t shard.Ticket) { to.ExportMail(t, string(body)) }, nil
 	case methodExport:
 		return (*shard.Region).Export, nil
 	}

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 )
@@ -73,10 +72,10 @@ func (n *Node) Export(ctx context.Context, world string) (tick int64, lines []wi
 	if err != nil {
 		return 0, nil, err
 	}
-	err = n.hold(ctx, w, true, func(*holding) error {
+	var offline []wire.Line
+	err = n.hold(ctx, w, true, func(*holding) (err error) {
 		tick = w.currentClock().Tick
-		err := n.OfflinePlayers(ctx, func(document []byte) { lines = append(lines, export.PlayerLine(document)) })
-		if err != nil {
+		if offline, err = n.exportOffline(ctx, world); err != nil {
 			return err
 		}
 		return n.eachRegion(ctx, w, methodExport, func(result Result) error {
@@ -85,5 +84,5 @@ func (n *Node) Export(ctx context.Context, world string) (tick int64, lines []wi
 			return err
 		})
 	})
-	return tick, disconnect(w.World.World, tick, lines), err
+	return tick, withPlayers(w.World.World, tick, lines, offline), err
 }

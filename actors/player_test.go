@@ -217,6 +217,21 @@ func TestImportedPlayerJoinsWhereTheyStoodAndKeepsWhatIsUnknown(t *testing.T) {
 	})
 }
 
+func TestExportHoldsThePaymentThatWaitsForAnOfflinePlayer(t *testing.T) {
+	t.Parallel()
+	r := playerRig(t)
+	node := r.start("a")[0]
+	must(0, r.join(node, 2, "Bob").Leave(t.Context()))
+	r.join(node, 1, "Ann").run(fmt.Sprintf("/pay %v 30", refOf(2)))
+	for name, want := range map[string]int{"w": 1, "moon": 0} {
+		_, lines, err := node.Export(t.Context(), name)
+		lines = slices.DeleteFunc(lines, func(line wire.Line) bool { return !bytes.Contains(line.JSON, []byte(`"Amount":30`)) })
+		if err != nil || len(lines) != want {
+			t.Errorf("the export of %s has the payment %d times: %v", name, len(lines), err)
+		}
+	}
+}
+
 func TestRemovingAPlayerEndsTheirSession(t *testing.T) {
 	t.Parallel()
 	r := playerRig(t)

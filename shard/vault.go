@@ -122,6 +122,22 @@ func (r *Region) offlineDocuments(visit func([]byte)) error {
 	return nil
 }
 
+// ExportMail replies as [Region.Export] does, with the messages from one world that wait for offline players here.
+func (r *Region) ExportMail(ticket Ticket, origin string) {
+	var body wire.Writer
+	w := r.config.World(origin)
+	for _, ref := range sortedRefs(r.vault) {
+		for _, p := range r.vault[ref].mail {
+			if p.origin == origin && w != nil {
+				line := w.ExportParcel(p.Parcel)
+				body.Bytes(line.Key)
+				body.Bytes(line.JSON)
+			}
+		}
+	}
+	r.reply(ticket, body, nil)
+}
+
 func (r *Region) writeVault() {
 	for _, ref := range sortedRefs(r.vault) {
 		r.journal.put(playerKey(ref), r.vault[ref].encode)

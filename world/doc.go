@@ -10,7 +10,8 @@
 //   - a [Handler] of a [Message], or of the answer to a [Question];
 //   - a [Hook] on entities and components that come and go, or a listener for an [Event];
 //   - [Settings] from the world file, and [Populate] to fill a world from code;
-//   - world-wide state: [Shared], a [Change] to it, and a [Figure].
+//   - world-wide state: [Shared], a [Change] to it, and a [Figure];
+//   - in a game that has [Players]: [OnJoin], [Message.Input] and a [Command].
 //
 // # The rules
 //
