@@ -79,6 +79,7 @@ type host struct {
 	tickTime   time.Duration // a moving average
 	accounted  uint64        // the region's activity when account was made
 	complained time.Time
+	audience   *audience
 }
 
 type caller struct {
@@ -236,6 +237,7 @@ func (h *host) act(ready shard.Ready) {
 	for _, id := range ready.Arrived {
 		h.node.locator.remember(id, h.key)
 	}
+	h.publish(ready.Ticked > 0)
 	h.report(&ready)
 	switch {
 	case ready.WentBack != "":

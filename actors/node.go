@@ -116,6 +116,7 @@ func (n *Node) run() {
 	n.mesh.Listen(callListener, n.receiveCall)
 	n.mesh.Listen(replyListener, n.calls.receiveReply)
 	n.mesh.Listen(newsListener, n.receiveNews)
+	n.mesh.Listen(leaseListener, n.receiveLeases)
 	n.work.Go(n.followPlan)
 	n.work.Go(func() { n.pulse("", nil) })
 	for name, w := range n.worlds {

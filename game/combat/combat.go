@@ -62,6 +62,7 @@ var Plugin = world.Plugin{
 	Needs:      []string{"progress"},
 	Components: []ecs.Component{HealthType},
 	Parts: []world.Part{
+		world.Visible(HealthType),
 		Damage.Handle(ecs.All(HealthType), func(e world.Entity, _ ecs.Ref, hit Hit) { Hurt(e, hit) }),
 	},
 }

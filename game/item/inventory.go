@@ -27,7 +27,11 @@ var InventoryType = ecs.Define("item.Inventory", codec.Builder(Inventory{},
 var Damage = meta.RegisterPersistent(StackMeta, "damage", codec.Double.With(codec.AtLeast(0.0)), nil)
 
 // Plugin adds inventories to a game.
-var Plugin = world.Plugin{Name: "item", Components: []ecs.Component{InventoryType}}
+var Plugin = world.Plugin{
+	Name:       "item",
+	Components: []ecs.Component{InventoryType},
+	Parts:      []world.Part{world.Private(InventoryType)},
+}
 
 // At returns the stack in a slot, to read and to change, or nil if there is none.
 func (inv *Inventory) At(slot int) *Stack {

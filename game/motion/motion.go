@@ -23,6 +23,7 @@ var Plugin = world.Plugin{
 	Name:       "motion",
 	Components: []ecs.Component{VelocityType},
 	Parts: []world.Part{
+		world.Visible(VelocityType),
 		world.System{Name: System, Query: ecs.All(ecs.TransformType, VelocityType), Batch: move},
 	},
 }

@@ -36,7 +36,10 @@ var Plugin = world.Plugin{
 	Name:       "poison",
 	Needs:      []string{"combat"},
 	Components: []ecs.Component{PoisonType},
-	Parts:      []world.Part{world.System{Name: "poison", Query: ecs.All(PoisonType), Each: work}},
+	Parts: []world.Part{
+		world.Private(PoisonType),
+		world.System{Name: "poison", Query: ecs.All(PoisonType), Each: work},
+	},
 }
 
 func work(e world.Entity) {

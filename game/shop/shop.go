@@ -58,6 +58,7 @@ var Plugin = world.Plugin{
 	Needs:      []string{"interaction", "item", "trade"},
 	Components: []ecs.Component{ShopType},
 	Parts: []world.Part{
+		world.Visible(ShopType),
 		interaction.Rule{Name: "buy", Range: 8, Cooldown: 0.1, Do: buy}.Part(),
 		bidding.Handle(ecs.All(ShopType, item.InventoryType, trade.WalletType), sell),
 		bidding.Returned(func(e world.Entity, _ ecs.Ref, b bid) {

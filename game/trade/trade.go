@@ -48,6 +48,7 @@ var Plugin = world.Plugin{
 	Name:       "trade",
 	Components: []ecs.Component{WalletType, TraderType},
 	Parts: []world.Part{
+		world.Private(WalletType),
 		world.System{Name: "trade", Query: ecs.All(TraderType, WalletType), Sees: []*world.View{wallets}, Each: trade},
 		Pay.Handle(ecs.All(WalletType), receive),
 		Pay.Returned(refund),

@@ -1,0 +1,160 @@
+package actors
+
+import (
+	"maps"
+	"math/rand/v2"
+	"time"
+
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+const (
+	leaseListener = "leases"
+	feedListener  = "feeds"
+
+	// leaseLife is how long a region feeds a node that has stopped asking.
+	leaseLife = 3 * time.Second
+	// A feed speaks at most every feedPace, and at least every feedBeat, so that its silence means something.
+	feedPace = 15 * time.Millisecond
+	feedBeat = 400 * time.Millisecond
+	// slowPace is how often continuous components and density are sent.
+	slowPace = 200 * time.Millisecond
+)
+
+// feedHeader starts each message of a feed. Changes follow on from the message whose number is one lower. Numbers
+// start at random, so that no two feeds of one region can be mistaken for each other.
+type feedHeader struct {
+	topic    wire.Topic
+	number   uint64
+	snapshot bool
+}
+
+func (h feedHeader) encode(capacity int) []byte {
+	w := make(wire.Writer, 0, capacity+64)
+	w.Topic(h.topic)
+	w.Fixed(h.number)
+	w.Bool(h.snapshot)
+	return w
+}
+
+func readFeedHeader(r *wire.Reader) feedHeader { return feedHeader{r.Topic(), r.Fixed(), r.Bool()} }
+
+// audience is the nodes that are looking into a region. An actor has one only while there are any.
+type audience struct {
+	// region is the one that was asked. Another, loaded after it, starts afresh.
+	region *shard.Region
+	// detail and density hold when each node's lease ends, by address. joining are those owed a snapshot.
+	detail, density map[string]time.Time
+	joining         map[string]bool
+
+	feed         *world.Feed
+	number       uint64
+	size         int
+	spoke, slow  time.Time
+	counted      time.Time
+	activity     uint64
+	behindRegion bool
+}
+
+// receiveLeases takes a node's list of topics, each with whether it needs a snapshot.
+func (n *Node) receiveLeases(from string, payload []byte) {
+	for r := (wire.Reader{Rest: payload}); len(r.Rest) > 0; {
+		topic, snapshot := r.Topic(), r.Bool()
+		if r.Err != nil || topic.Region.World == "" || topic.Region.ID.IsHome() {
+			continue
+		}
+		if h := n.host(topic.Region); h != nil {
+			h.offer(errand(func(*shard.Region) { h.lease(from, topic.Density, snapshot) }), 0)
+		}
+	}
+}
+
+func (h *host) lease(address string, density, snapshot bool) {
+	if h.audience == nil || h.audience.region != h.region {
+		h.audience = &audience{
+			region: h.region, number: rand.Uint64(),
+			detail: map[string]time.Time{}, density: map[string]time.Time{}, joining: map[string]bool{},
+		}
+	}
+	h.region.Watched()
+	a, end := h.audience, time.Now().Add(leaseLife)
+	if density {
+		a.density[address] = end
+		return
+	}
+	if _, known := a.detail[address]; snapshot || !known {
+		a.joining[address] = true
+	}
+	a.detail[address] = end
+}
+
+// publish tells the audience what is due. Each message is encoded once, however many nodes hear it.
+func (h *host) publish(ticked bool) {
+	a := h.audience
+	if a == nil {
+		return
+	}
+	if a.region != h.region || len(a.detail)+len(a.density) == 0 {
+		h.audience = nil
+		return
+	}
+	now := time.Now()
+	if now.Sub(a.counted) >= slowPace {
+		a.counted = now
+		lapsed := func(_ string, end time.Time) bool { return now.After(end) }
+		maps.DeleteFunc(a.detail, lapsed)
+		maps.DeleteFunc(a.density, lapsed)
+		h.publishDensity()
+	}
+	if len(a.detail) == 0 {
+		a.feed = nil
+		return
+	}
+	// A running region speaks after its ticks. One that does not tick speaks when something has happened.
+	activity, quiet := h.region.Activity(), now.Sub(a.spoke)
+	a.behindRegion = a.behindRegion || ticked || activity != a.activity && !h.region.Ticking()
+	a.activity = activity
+	if (a.behindRegion || len(a.joining) > 0) && quiet >= feedPace || quiet >= feedBeat {
+		h.publishDetail(now)
+	}
+}
+
+func (h *host) publishDensity() {
+	if a := h.audience; len(a.density) > 0 {
+		header := feedHeader{topic: wire.Topic{Region: h.key, Density: true}, snapshot: true}
+		payload := h.region.Patch().AppendDensity(header.encode(wire.DensitySide * wire.DensitySide))
+		for address := range a.density {
+			h.node.mesh.Send(address, feedListener, payload)
+		}
+	}
+}
+
+func (h *host) publishDetail(now time.Time) {
+	a := h.audience
+	if a.feed == nil {
+		a.feed = h.region.Patch().NewFeed()
+	}
+	continuous := len(a.joining) > 0 || now.Sub(a.slow) >= slowPace
+	if continuous {
+		a.slow = now
+	}
+	a.spoke, a.behindRegion = now, false
+	a.number++
+	header := feedHeader{topic: wire.Topic{Region: h.key}, number: a.number}
+	changes := a.feed.AppendChanges(header.encode(a.size+a.size/8), continuous, h.region.WhereTo)
+	a.size = len(changes)
+	var snapshot []byte
+	if header.snapshot = true; len(a.joining) > 0 {
+		snapshot = a.feed.AppendSnapshot(header.encode(a.size))
+	}
+	for address := range a.detail {
+		if a.joining[address] {
+			h.node.mesh.Send(address, feedListener, snapshot)
+		} else {
+			h.node.mesh.Send(address, feedListener, changes)
+		}
+	}
+	clear(a.joining)
+}

@@ -1,0 +1,214 @@
+package actors
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+const (
+	// A lease is renewed every renewEvery, and a snapshot asked for again every askEvery.
+	renewEvery = time.Second
+	askEvery   = 500 * time.Millisecond
+	// feedSilence is how long a feed may say nothing before it counts as broken.
+	feedSilence = 3 * feedBeat
+	// listEvery is how often storage's list of regions is read, while it matters. A region is in the plan for far
+	// longer than that before it sleeps, so one that is in neither does not exist.
+	listEvery = 2 * time.Second
+)
+
+// Subscriber is a node's subscriptions to the feeds of regions, which it keeps up through lost messages, handovers and
+// crashes. Subscribing wakes a region that sleeps, but never makes one: where there is none, nothing is delivered until
+// there is. Its methods are safe for concurrent use, also from the function that receives.
+type Subscriber struct {
+	node    *Node
+	receive func(topic wire.Topic, snapshot bool, body []byte) error
+	nudged  chan struct{}
+
+	mu     sync.Mutex
+	topics map[wire.Topic]*subscription
+	// stored is nil until storage's list has been read. needed is when it last was wanted.
+	stored map[region.Key]bool
+	needed time.Time
+}
+
+type subscription struct {
+	// owner is the address of the node that was last asked, and the only one that is listened to.
+	owner        string
+	asked, heard time.Time
+	// number is that of the last message, if synced.
+	number uint64
+	synced bool
+}
+
+// Subscriber returns the node's one subscriber, and must be called at most once. receive is called one message at a
+// time: a snapshot, and then changes with none missing. If it fails, the next message of that topic is a snapshot. It
+// must not change the body.
+func (n *Node) Subscriber(receive func(topic wire.Topic, snapshot bool, body []byte) error) *Subscriber {
+	s := &Subscriber{node: n, receive: receive, nudged: make(chan struct{}, 1), topics: map[wire.Topic]*subscription{}}
+	n.mesh.Listen(feedListener, s.take)
+	go s.keep(n.life)
+	go s.list(n.life)
+	return s
+}
+
+// Worlds returns the hosted worlds, in the order in which they were given.
+func (n *Node) Worlds() []*world.World {
+	worlds := make([]*world.World, len(n.config.Worlds))
+	for i, w := range n.config.Worlds {
+		worlds[i] = w.World
+	}
+	return worlds
+}
+
+// Subscribe starts a topic's feed, from a snapshot.
+func (s *Subscriber) Subscribe(topic wire.Topic) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.topics[topic] = &subscription{}
+	s.nudge()
+}
+
+// Unsubscribe ends a topic's feed. One message may already be on its way to the function that receives.
+func (s *Subscriber) Unsubscribe(topic wire.Topic) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.topics, topic)
+}
+
+// Pending reports whether a topic is waiting for a snapshot, from a region that may exist.
+func (s *Subscriber) Pending(topic wire.Topic) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	sub := s.topics[topic]
+	if sub == nil || sub.synced {
+		return false
+	}
+	_, planned := s.node.members.View().Owner(topic.Region)
+	return planned || s.stored == nil || s.stored[topic.Region]
+}
+
+// Regions returns the regions of a world's map that are known to exist, in order.
+func (s *Subscriber) Regions(world string) []region.ID {
+	s.mu.Lock()
+	s.needed = time.Now()
+	keys := slices.Collect(maps.Keys(s.stored))
+	s.mu.Unlock()
+	view := s.node.members.View()
+	for _, member := range view.Members {
+		keys = append(keys, view.Regions(member.Name)...)
+	}
+	var ids []region.ID
+	for _, key := range keys {
+		if key.World == world && !key.ID.IsHome() {
+			ids = append(ids, key.ID)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+func (s *Subscriber) nudge() {
+	select {
+	case s.nudged <- struct{}{}:
+	default:
+	}
+}
+
+func (s *Subscriber) take(from string, payload []byte) {
+	r := wire.Reader{Rest: payload}
+	header := readFeedHeader(&r)
+	s.mu.Lock()
+	sub := s.topics[header.topic]
+	if r.Err != nil || sub == nil || sub.owner != from || !header.snapshot && !sub.synced {
+		s.mu.Unlock()
+		return
+	}
+	follows := header.snapshot || header.number == sub.number+1
+	s.mu.Unlock()
+
+	synced := follows && s.receive(header.topic, header.snapshot, r.Rest) == nil
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if sub.synced && !synced {
+		sub.asked = time.Time{}
+		s.nudge()
+	}
+	sub.synced, sub.number, sub.heard = synced && sub.owner == from, header.number, time.Now()
+}
+
+func (s *Subscriber) keep(ctx context.Context) {
+	ticker := time.NewTicker(50 * time.Millisecond)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		case <-s.nudged:
+		}
+		for address, leases := range s.due(time.Now()) {
+			s.node.mesh.Send(address, leaseListener, leases)
+		}
+	}
+}
+
+// due returns the leases to ask each node for now.
+func (s *Subscriber) due(now time.Time) map[string]wire.Writer {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	view, leases := s.node.members.View(), map[string]wire.Writer{}
+	for topic, sub := range s.topics {
+		owner, planned := view.Owner(topic.Region)
+		if owner.Address != sub.owner {
+			*sub = subscription{owner: owner.Address}
+		}
+		if !planned {
+			if s.needed = now; s.stored[topic.Region] {
+				s.node.members.Want(topic.Region)
+			}
+			continue
+		}
+		sub.synced = sub.synced && now.Sub(sub.heard) < feedSilence
+		if since := now.Sub(sub.asked); since >= renewEvery || !sub.synced && since >= askEvery {
+			w := leases[sub.owner]
+			w.Topic(topic)
+			w.Bool(!sub.synced)
+			leases[sub.owner], sub.asked = w, now
+		}
+	}
+	return leases
+}
+
+// list keeps stored current for as long as it is needed, and forgets it after.
+func (s *Subscriber) list(ctx context.Context) {
+	for read := (time.Time{}); sleep(ctx, 50*time.Millisecond); {
+		s.mu.Lock()
+		needed := time.Since(s.needed) < listEvery
+		if !needed {
+			s.stored, read = nil, time.Time{}
+		}
+		s.mu.Unlock()
+		if !needed || time.Since(read) < listEvery {
+			continue
+		}
+		infos, err := s.node.config.Storage.List(ctx)
+		if read = time.Now(); err != nil {
+			continue
+		}
+		stored := make(map[region.Key]bool, len(infos))
+		for _, info := range infos {
+			stored[info.Fence.Region] = true
+		}
+		s.mu.Lock()
+		s.stored = stored
+		s.mu.Unlock()
+	}
+}

@@ -1,0 +1,62 @@
+package world
+
+import (
+	"fmt"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// appendBlockChanges appends the sections whose edits have changed. Terrain is generated where it is looked at.
+func (f *Feed) appendBlockChanges(out wire.Writer) []byte {
+	b := f.patch.blocks
+	if b.edits == nil || b.revision == f.revision && f.pass > 1 {
+		return out
+	}
+	f.revision = b.revision
+	for at := range f.sections {
+		if b.section(at) == nil {
+			delete(f.sections, at)
+			out.Update(&wire.Update{Fields: wire.FieldSection, Section: at})
+		}
+	}
+	for at := range b.edits.Sections() {
+		if encoded := b.encode(at); f.sections[at] != encoded.version {
+			f.sections[at] = encoded.version
+			out.Update(&wire.Update{Fields: wire.FieldSection, Section: at, Cells: encoded.bytes})
+		}
+	}
+	return out
+}
+
+// Sections returns a chunk's blocks as players see them: the terrain, under the edits that a [Feed] has given. Both the
+// edits and the result are sections in binary form, by level.
+func (w *World) Sections(at ecs.ChunkPos, edits map[int32][]byte) (sections map[int32][]byte, err error) {
+	generate := w.game.blocks.terrain
+	if generate == nil && len(edits) == 0 {
+		return nil, nil
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s panicked for chunk %d, %d: %v", w.game.blocks.terrainPlace, at.X, at.Z, cause)
+		}
+	}()
+	var chunk ecs.BlockChunk
+	if generate != nil {
+		generate(w, at, &chunk)
+	}
+	for level, data := range edits {
+		var section ecs.BlockSection
+		if err := section.UnmarshalBinary(data); err != nil {
+			return nil, err
+		}
+		for within, cell := range section.All() {
+			chunk.Set(within.Add(0, level*ecs.ChunkSize, 0), plainCell(cell))
+		}
+	}
+	sections = map[int32][]byte{}
+	for level, section := range chunk.Sections() {
+		sections[level], _ = section.AppendBinary(nil)
+	}
+	return sections, nil
+}
