@@ -52,17 +52,25 @@ func (g Guard) ownHost(host string) bool {
 	return IsLoopback((&url.URL{Host: host}).Hostname()) || g.allows("http://"+host) || g.allows("https://"+host)
 }
 
+// Admits reports whether a token, which may be empty, is that of an admin.
+func (g Guard) Admits(token string) bool {
+	if g.AdminToken == "" {
+		return token == "" && !g.Exposed
+	}
+	// Digests are compared, so that not even the length shows.
+	given, want := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(g.AdminToken))
+	return subtle.ConstantTimeCompare(given[:], want[:]) == 1
+}
+
 // admin lets only admins through.
 func (g Guard) admin(next http.Handler) http.Handler {
-	want := sha256.Sum256([]byte(g.AdminToken)) // Digests are compared, so that not even the length shows.
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		given := sha256.Sum256([]byte(bearerToken(r)))
 		open := g.AdminToken == "" && !g.Exposed && r.Header.Get("Authorization") == ""
 		switch site := r.Header.Get("Sec-Fetch-Site"); {
 		case open && (site == "cross-site" || site == "same-site") && !g.allows(r.Header.Get("Origin")):
 			// A link or an image on another site's page sends no Origin.
 			problemf(http.StatusForbidden, "the request comes from a foreign page").write(w)
-		case open, g.AdminToken != "" && subtle.ConstantTimeCompare(given[:], want[:]) == 1:
+		case open, g.AdminToken != "" && g.Admits(bearerToken(r)):
 			next.ServeHTTP(w, r)
 		default:
 			w.Header().Set("WWW-Authenticate", `Bearer realm="worldmesh"`)

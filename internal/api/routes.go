@@ -37,6 +37,9 @@ func (s *server) routes() []route {
 		{pattern: "GET /debug/pprof/{$}", handler: http.HandlerFunc(pprof.Index), untraced: true},
 		{pattern: "GET /debug/pprof/{profile}", handler: http.HandlerFunc(profile), untraced: true},
 
+		socket("GET /v1/play", s.Gateway.Play),
+		socket("GET /v1/watch", s.Gateway.Watch),
+
 		act("GET /v1/cluster", quick, describeCluster),
 		act("POST /v1/nodes", slow, once(addNode)),
 		act("DELETE /v1/nodes/{node}", slow, once(killNode)),

@@ -14,6 +14,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/fleet"
+	"github.com/worldmesh/worldmesh/internal/gateway"
 )
 
 const (
@@ -27,6 +28,7 @@ const (
 // Config describes a server.
 type Config struct {
 	Fleet     *fleet.Fleet
+	Gateway   *gateway.Gateway
 	Guard     Guard
 	Telemetry *cluster.Telemetry
 	Log       *slog.Logger

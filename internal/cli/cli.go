@@ -27,6 +27,8 @@ type commands struct {
 	Import  importCommand  `cmd:"" help:"Bring players, prefabs or an export into a running cluster."`
 	Export  exportCommand  `cmd:"" help:"Write out a world or the players of a running cluster."`
 	Verify  verifyCommand  `cmd:"" help:"Look for anything doubled, dangling or unreadable in a stopped cluster."`
+	Bots    botsCommand    `cmd:"" help:"Connect scripted players, and report what they experienced."`
+	Token   tokenCommand   `cmd:"" help:"Sign a token for a player."`
 	Schema  schemaCommand  `cmd:"" help:"Print the JSON Schema of world files for this game."`
 	Version versionCommand `cmd:"" help:"Print the build and its format versions."`
 

@@ -13,6 +13,7 @@ import (
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/api"
 	"github.com/worldmesh/worldmesh/internal/fleet"
+	"github.com/worldmesh/worldmesh/internal/gateway"
 )
 
 // lastReplies is how long requests in flight are waited for, once the nodes have stopped.
@@ -24,6 +25,8 @@ type serveCommand struct {
 	Listen      string     `group:"HTTP" default:"127.0.0.1:8080" placeholder:"ADDR" help:"Default: ${default}."`
 	Admin       adminFlags `group:"HTTP" embed:""`
 	AllowOrigin []string   `group:"HTTP" placeholder:"URL" help:"A page or proxy to admit on loopback. Repeatable."`
+
+	Players playerFlags `group:"Players" embed:""`
 
 	Storage      storageFlags `group:"Storage" embed:""`
 	WaitReplicas int          `group:"Storage" placeholder:"N" help:"Redis replicas that each write waits for."`
@@ -54,6 +57,10 @@ func (c *serveCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	players, err := c.Players.config(guard)
+	if err != nil {
+		return err
+	}
 	config, err := c.fleetConfig(a)
 	if err != nil {
 		return err
@@ -70,7 +77,14 @@ func (c *serveCommand) Run(ctx context.Context, a *app) error {
 	defer config.Node.Telemetry.Close()
 
 	nodes := fleet.New(config)
-	server, err := api.NewServer(api.Config{Fleet: nodes, Guard: guard, Telemetry: config.Node.Telemetry, Log: a.log})
+	players.Node, players.Meter, players.Log = nodes.Node, config.Node.Telemetry.Meter(), a.log
+	sockets, err := gateway.New(players)
+	if err != nil {
+		return err
+	}
+	server, err := api.NewServer(api.Config{
+		Fleet: nodes, Gateway: sockets, Guard: guard, Telemetry: config.Node.Telemetry, Log: a.log,
+	})
 	if err != nil {
 		return err
 	}
@@ -91,6 +105,7 @@ func (c *serveCommand) Run(ctx context.Context, a *app) error {
 	} else if errors.Is(err, actors.ErrDisagrees) || errors.Is(err, cluster.ErrRedisURL) {
 		err = usageError{err}
 	}
+	sockets.Close()
 	stopping, cancel := context.WithTimeout(context.Background(), c.StopTimeout)
 	defer cancel()
 	return errors.Join(err, nodes.Stop(stopping))

@@ -11,6 +11,7 @@ import (
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/mesh"
+	"github.com/worldmesh/worldmesh/internal/protocol"
 	"github.com/worldmesh/worldmesh/shard"
 )
 
@@ -24,19 +25,20 @@ func (*versionCommand) Help() string { return "Example:\n\n\tworldmesh version -
 
 func (c *versionCommand) Run(a *app) error {
 	v := struct {
-		Version, Go                         string
-		Export, Wire, Record, World, Holder int
-		Plugins                             []string
+		Version, Go                                   string
+		Export, Wire, Record, World, Holder, Protocol int
+		Plugins                                       []string
 	}{
 		buildVersion(), runtime.Version(),
-		export.Version, mesh.Version, shard.RecordVersion, actors.WorldRecordVersion, ecs.BinaryVersion, a.game.Plugins(),
+		export.Version, mesh.Version, shard.RecordVersion, actors.WorldRecordVersion, ecs.BinaryVersion,
+		protocol.Version, a.game.Plugins(),
 	}
 	if c.JSON {
 		return json.NewEncoder(a.stdout).Encode(v)
 	}
 	_, err := fmt.Fprintf(a.stdout, "worldmesh %s, built with %s for %s/%s\n"+
-		"formats: export %d, wire %d, region record %d, world record %d, holder %d\nplugins: %s\n",
-		v.Version, v.Go, runtime.GOOS, runtime.GOARCH, v.Export, v.Wire, v.Record, v.World, v.Holder,
+		"formats: export %d, wire %d, region record %d, world record %d, holder %d, protocol %d\nplugins: %s\n",
+		v.Version, v.Go, runtime.GOOS, runtime.GOARCH, v.Export, v.Wire, v.Record, v.World, v.Holder, v.Protocol,
 		strings.Join(v.Plugins, ", "))
 	return err
 }

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"github.com/worldmesh/worldmesh/internal/api"
+	"github.com/worldmesh/worldmesh/internal/gateway"
+)
+
+// playerFlags say who may play.
+type playerFlags struct {
+	Secret         playerSecretFlags `embed:""`
+	AllowGuests    bool              `help:"Take players with no token (default: only on loopback with no player secret)."`
+	MaxConnections int               `default:"10000" placeholder:"N" help:"Most players and watchers (default: ${default})."`
+	ViewChunks     int               `default:"2" placeholder:"N" help:"How far players see, in chunks (default: ${default})."`
+}
+
+func (f *playerFlags) config(guard api.Guard) (gateway.Config, error) {
+	secret, err := f.Secret.secret()
+	switch {
+	case err != nil:
+	case secret != "" && secret == guard.AdminToken:
+		err = badUsage("the player secret must differ from the admin token")
+	case f.MaxConnections < 1:
+		err = badUsage("--max-connections must be at least 1, got %d", f.MaxConnections)
+	case f.ViewChunks < 1 || f.ViewChunks > gateway.MaxViewChunks:
+		err = badUsage("--view-chunks must be from 1 to %d, got %d", gateway.MaxViewChunks, f.ViewChunks)
+	}
+	return gateway.Config{
+		Admits: guard.Admits, Secret: secret, Guests: f.AllowGuests || !guard.Exposed && secret == "",
+		MaxConnections: f.MaxConnections, ViewChunks: f.ViewChunks,
+	}, err
+}

@@ -1,0 +1,119 @@
+package gateway
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/worldmesh/worldmesh/actors"
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/protocol"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+const frameEvery = 50 * time.Millisecond
+
+// hub is one node's connections, and what they see.
+type hub struct {
+	node       *actors.Node
+	viewChunks int
+	// life ends when the node or the gateway does.
+	life context.Context
+	stop context.CancelFunc
+
+	// mu guards all that follows, and every scene, viewer and watcher.
+	mu       sync.Mutex
+	scenes   map[string]*scene
+	viewers  map[*viewer]struct{}
+	watchers map[*watcher]struct{}
+	scratch  protocol.Records
+}
+
+func startHub(node *actors.Node, viewChunks int, log *slog.Logger) *hub {
+	h := &hub{
+		node: node, viewChunks: viewChunks,
+		scenes: map[string]*scene{}, viewers: map[*viewer]struct{}{}, watchers: map[*watcher]struct{}{},
+	}
+	h.life, h.stop = context.WithCancel(context.Background())
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	feeds, complaints := node.Subscriber(h.receive), &rate.Sometimes{Interval: time.Minute}
+	complain := func(err error) { complaints.Do(func() { log.Error("blocks cannot be shown", "error", err) }) }
+	for _, w := range node.Worlds() {
+		h.scenes[w.Spec().Name] = newScene(w, feeds, complain)
+	}
+	go h.run()
+	return h
+}
+
+func (h *hub) run() {
+	defer h.stop()
+	ticker := time.NewTicker(frameEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-h.life.Done():
+			return
+		case <-h.node.Done():
+			return
+		case <-ticker.C:
+		}
+		start := time.Now()
+		h.frame(start)
+		time.Sleep(min(time.Since(start), time.Second)) // A hub with too much to do makes fewer frames.
+	}
+}
+
+func (h *hub) frame(now time.Time) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, s := range h.scenes {
+		s.begin(now)
+	}
+	for v := range h.viewers {
+		h.scratch = v.show(h.scratch[:0], h.scenes[v.session.Region().World])
+	}
+	for w := range h.watchers {
+		h.scratch = w.show(h.scratch[:0])
+	}
+	for _, s := range h.scenes {
+		s.end()
+	}
+}
+
+func (h *hub) receive(topic wire.Topic, snapshot bool, body []byte) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.scenes[topic.Region.World].receive(topic, snapshot, body)
+}
+
+func (h *hub) addViewer(c *conn, session *actors.Session) *viewer {
+	v := &viewer{conn: c, session: session}
+	v.window.radius = int32(h.viewChunks)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.viewers[v] = struct{}{}
+	return v
+}
+
+func (h *hub) removeViewer(v *viewer) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.viewers, v)
+	v.leaveScene()
+}
+
+func (h *hub) welcome() protocol.Welcome {
+	welcome := protocol.Welcome{Type: protocol.TypeWelcome, Version: protocol.Version, Node: h.node.Name()}
+	for _, w := range h.node.Worlds() {
+		spec := w.Spec()
+		welcome.Worlds = append(welcome.Worlds, protocol.World{
+			Name: spec.Name, TickRate: spec.TickRate, RegionWidth: spec.RegionChunks * ecs.ChunkSize,
+			Wrap: spec.Wrap, Bounds: (*protocol.Bounds)(spec.Bounds),
+		})
+	}
+	return welcome
+}
