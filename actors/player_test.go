@@ -58,7 +58,9 @@ func (r *rig) join(node *actors.Node, n int, name string) *client {
 func (c *client) hasHeard(kind wire.NoticeKind, part string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.ContainsFunc(c.heard, func(n wire.Notice) bool { return n.Kind == kind && strings.Contains(n.Text, part) })
+	return slices.ContainsFunc(c.heard, func(n wire.Notice) bool {
+		return n.Kind == kind && strings.Contains(n.Text, part)
+	})
 }
 
 func (c *client) await(kind wire.NoticeKind, part string) {
@@ -175,7 +177,8 @@ func TestImportedPlayerJoinsWhereTheyStoodAndKeepsWhatIsUnknown(t *testing.T) {
 	t.Parallel()
 	const components = `{"Nameplate": {"Text": "Wanderer"}, "Memories": {"Seen": [1, null, {}]},
 		"Transform": {"Position": {"X": -242.5, "Y": 121, "Z": 588}, "Rotation": {"Pitch": 0, "Yaw": 2, "Roll": 0}},
-		"Player": {"Version": 5, "Bags": {"0": {"Id": "Moss", "Wear": 4.76837158203125E-7}}, "PlayerData": {"World": "moon"}}}`
+		"Player": {"Version": 5, "Bags": {"0": {"Id": "Moss", "Wear": 4.76837158203125E-7}},
+			"PlayerData": {"World": "moon"}}}`
 	kept := func(document []byte) {
 		t.Helper()
 		var want map[string]any
@@ -225,7 +228,9 @@ func TestExportHoldsThePaymentThatWaitsForAnOfflinePlayer(t *testing.T) {
 	r.join(node, 1, "Ann").run(fmt.Sprintf("/pay %v 30", refOf(2)))
 	for name, want := range map[string]int{"w": 1, "moon": 0} {
 		_, lines, err := node.Export(t.Context(), name)
-		lines = slices.DeleteFunc(lines, func(line wire.Line) bool { return !bytes.Contains(line.JSON, []byte(`"Amount":30`)) })
+		lines = slices.DeleteFunc(lines, func(line wire.Line) bool {
+			return !bytes.Contains(line.JSON, []byte(`"Amount":30`))
+		})
 		if err != nil || len(lines) != want {
 			t.Errorf("the export of %s has the payment %d times: %v", name, len(lines), err)
 		}

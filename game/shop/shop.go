@@ -100,7 +100,8 @@ func sell(e world.Entity, buyer ecs.Ref, b bid) {
 		reply.Note = fmt.Sprintf("Cannot buy: it costs %d coins.", price)
 	default:
 		till.Coins += price
-		reply = goods{[]item.Stack{stock.TakeOne(slot)}, b.Coins - price, fmt.Sprintf("Bought %s for %d coins.", b.Item, price)}
+		reply.Stacks, reply.Coins = []item.Stack{stock.TakeOne(slot)}, b.Coins-price
+		reply.Note = fmt.Sprintf("Bought %s for %d coins.", b.Item, price)
 	}
 	delivery.Send(e, buyer, reply)
 }
