@@ -91,7 +91,7 @@ type caller struct {
 type account struct {
 	entities, outbox int
 	figures, shared  []byte
-	stopped          bool
+	loaded, stopped  bool
 }
 
 func spawnHost(n *Node, key region.Key) *host {
@@ -175,9 +175,7 @@ func (h *host) advance(now time.Time) {
 	if h.region == nil {
 		return
 	}
-	if h.world != nil {
-		h.region.Patch().Hear(h.world.news.latest())
-	}
+	h.hearNews()
 	h.watch.reset(now)
 	h.region.Advance(now, h.clock())
 	maps.DeleteFunc(h.callers, func(_ shard.Ticket, c caller) bool { return now.Sub(c.since) > callerLife })
@@ -281,14 +279,15 @@ func (h *host) report(ready *shard.Ready) {
 		}
 	}
 	// A running region accounts for itself once a tick. One that does not tick does so when something has happened.
-	if activity := h.region.Activity(); ready.Ticked > 0 || ready.Check != nil || activity != h.accounted && !h.region.Ticking() {
+	stirred := h.region.Activity() != h.accounted && !h.region.Ticking()
+	if ready.Ticked > 0 || ready.Check != nil || stirred || !h.account.Load().loaded {
 		status := h.region.Status()
-		a := &account{entities: status.Entities, outbox: status.Outbox}
+		a := &account{loaded: true, entities: status.Entities, outbox: status.Outbox}
 		if patch := h.region.Patch(); patch != nil {
 			a.figures, a.shared = patch.Figures(), patch.Shared()
 		}
 		h.account.Store(a)
-		h.accounted = activity
+		h.accounted = status.Activity
 	}
 }
 

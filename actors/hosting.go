@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -155,6 +156,11 @@ func (n *Node) awake(ctx context.Context) ([]region.Key, error) {
 	for home := range region.Homes {
 		keys = append(keys, region.Key{ID: region.Home(home)})
 	}
+	for _, w := range n.worlds {
+		if w.World.World.Shares() {
+			keys = append(keys, w.sharedHome())
+		}
+	}
 	soon := time.Now().Add(2 * time.Second)
 	for _, info := range stored {
 		w := n.worlds[info.Fence.Region.World]
@@ -163,7 +169,8 @@ func (n *Node) awake(ctx context.Context) ([]region.Key, error) {
 		}
 	}
 	n.countSleepers(ctx, stored)
-	return keys, nil
+	slices.SortFunc(keys, region.Key.Compare)
+	return slices.Compact(keys), nil
 }
 
 func (n *Node) regionWidth(name string) int {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 )
@@ -27,6 +28,8 @@ type news struct {
 	// asleep is the part of the regions in storage, which the leader speaks for.
 	asleep          []byte
 	figures, shared []byte
+	// informed is set once the world-wide state has been heard, even if there is none.
+	informed bool
 	// spoke is set while this node's last share was not empty.
 	spoke bool
 }
@@ -42,17 +45,43 @@ func (s *news) latest() (figures, shared []byte) {
 	return s.figures, s.shared
 }
 
+// sharedHome returns the region where world-wide state lives.
+func (w *servedWorld) sharedHome() region.Key { return region.Key{World: w.name, ID: region.Home(0)} }
+
+// awaitsShared reports whether a region must not run yet, because its systems would read defaults for world-wide state.
+func (h *host) awaitsShared() bool {
+	if h.world == nil || !h.world.World.World.Shares() || h.key == h.world.sharedHome() {
+		return false
+	}
+	h.world.news.mu.Lock()
+	defer h.world.news.mu.Unlock()
+	return !h.world.news.informed
+}
+
+// hearNews gives the region what its systems will read. The home of world-wide state knows that better than the news.
+func (h *host) hearNews() {
+	if h.world == nil {
+		return
+	}
+	figures, shared := h.world.news.latest()
+	if h.key == h.world.sharedHome() {
+		shared = h.region.Patch().Shared()
+	}
+	h.region.Patch().Hear(figures, shared)
+}
+
 // announce sends this node's share of a world's news to every node, itself included.
 func (n *Node) announce(w *servedWorld, hosts []*host) {
 	var parts [][]byte
 	var shared []byte
+	hasShared := false
 	for _, h := range hosts {
 		a := h.account.Load()
 		if a.figures != nil {
 			parts = append(parts, a.figures)
 		}
-		if a.shared != nil {
-			shared = a.shared
+		if a.loaded && h.key == w.sharedHome() && w.World.World.Shares() {
+			shared, hasShared = a.shared, true
 		}
 	}
 	view := n.members.View()
@@ -60,7 +89,7 @@ func (n *Node) announce(w *servedWorld, hosts []*host) {
 	if view.Leader == n.config.Name && w.news.asleep != nil {
 		parts = append(parts, w.news.asleep)
 	}
-	speaks, spoke := parts != nil || shared != nil, w.news.spoke
+	speaks, spoke := parts != nil || hasShared, w.news.spoke
 	w.news.spoke = speaks
 	w.news.mu.Unlock()
 	if !speaks && !spoke {
@@ -70,6 +99,7 @@ func (n *Node) announce(w *servedWorld, hosts []*host) {
 	payload.Text(w.name)
 	payload.Bytes(w.World.World.MergeFigures(parts...))
 	payload.Bytes(shared)
+	payload.Bool(hasShared)
 	n.receiveNews(n.mesh.Address(), payload)
 	for _, member := range view.Members {
 		if member.ID != n.id {
@@ -80,7 +110,7 @@ func (n *Node) announce(w *servedWorld, hosts []*host) {
 
 func (n *Node) receiveNews(from string, payload []byte) {
 	r := wire.Reader{Rest: payload}
-	w, figures, shared := n.worlds[r.Text()], r.Bytes(), r.Bytes()
+	w, figures, shared, hasShared := n.worlds[r.Text()], r.Bytes(), r.Bytes(), r.Bool()
 	if w == nil || r.Err != nil {
 		return
 	}
@@ -98,8 +128,8 @@ func (n *Node) receiveNews(from string, payload []byte) {
 	for _, part := range s.shares {
 		parts = append(parts, part.figures)
 	}
-	if s.figures = w.World.World.MergeFigures(parts...); len(shared) > 0 {
-		s.shared = shared
+	if s.figures = w.World.World.MergeFigures(parts...); hasShared {
+		s.shared, s.informed = shared, true
 	}
 }
 

@@ -57,7 +57,7 @@ func (n *Node) blockSite(edit *wire.Edit) (region.Key, error) {
 // Read carries out an edit that changes nothing, on a block or on the entity with either id. It replies with state
 // that was current and durable at some moment during the call.
 func (n *Node) Read(ctx context.Context, id wire.Identity, edit wire.Edit) (_ Result, err error) {
-	if edit.Verb != wire.GetBlock {
+	if edit.NetworkID = id.NetworkID; edit.Verb != wire.GetBlock {
 		if edit.Ref, err = n.locator.resolve(ctx, id); err != nil {
 			return Result{}, err
 		}
@@ -83,7 +83,7 @@ func (n *Node) readEntity(ctx context.Context, ref ecs.Ref, body []byte) shard.O
 		at := outcome.Region
 		if at == (region.Key{}) {
 			found := n.locator.await(ctx, wire.Identity{Ref: ref}, r.attempts > 0)
-			if found.Verdict == shard.Absent {
+			if found.Verdict == shard.Absent || !n.serves(found.Region) {
 				return shard.NewOutcome(at, nil, wire.Refuse(wire.Absent, "there is no entity %s", ref))
 			}
 			at = found.Region
@@ -108,6 +108,7 @@ func (n *Node) Write(ctx context.Context, once Once, id wire.Identity, edit wire
 	case wire.PutBlock:
 		order.Site, err = n.blockSite(&edit)
 	default:
+		order.Edit.NetworkID = id.NetworkID
 		order.Edit.Ref, err = n.locator.resolve(ctx, id)
 		// An earlier try with this key may be what removed the entity.
 		if shard.NewOutcome(region.Key{}, nil, err).Cause == wire.Absent && once.Key != "" {

@@ -27,6 +27,10 @@ func (h *host) take(delay time.Duration) {
 	for deadline := time.Now().Add(delay); time.Now().Before(deadline) && n.wants(h.key); {
 		sleep(n.life, 20*time.Millisecond)
 	}
+	for h.awaitsShared() && n.wants(h.key) {
+		n.members.Want(h.world.sharedHome())
+		sleep(n.life, 5*time.Millisecond)
+	}
 	start := time.Now()
 	log, name, err := h.acquire()
 	var r *shard.Region
@@ -86,6 +90,7 @@ func (h *host) takeLoaded(m loaded) {
 	case !h.node.wants(h.key):
 		h.region.Release(true)
 	}
+	h.advance(time.Now())
 	waiting := h.waiting
 	h.waiting = nil
 	for _, o := range waiting {

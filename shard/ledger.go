@@ -60,7 +60,7 @@ func (r *Region) Submit(ticket Ticket, order Order, deadline time.Time) {
 	case e.print != order.Print:
 		r.reply(ticket, nil, wire.Refuse(wire.Invalid, "this Idempotency-Key was used for another request"))
 	case e.expires != 0:
-		r.replies = append(r.replies, Reply{ticket, e.outcome})
+		r.queueReply(ticket, e.outcome)
 	default:
 		e.callers = append(e.callers[max(len(e.callers)-maxCallers, 0):], ticket)
 	}
@@ -102,7 +102,7 @@ func (r *Region) settle(key OrderKey, e *entry, outcome Outcome) {
 	outcome.Body = bytes.Clone(outcome.Body)
 	e.outcome, e.expires = outcome, r.now.Add(keep).Unix()+1
 	for _, ticket := range e.callers {
-		r.replies = append(r.replies, Reply{ticket, outcome})
+		r.queueReply(ticket, outcome)
 	}
 	e.callers = nil
 	if outcome.Cause == wire.Unavailable { // Nothing happened, and a repeat should try again.

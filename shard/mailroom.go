@@ -2,6 +2,7 @@ package shard
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
@@ -24,8 +25,9 @@ type mailroom struct {
 	// stuck posts are those that this build could not take in. The next owner tries them again.
 	stuck []*post
 
-	waiting    int
-	nextSerial uint64
+	// waiting counts all the posts, and mail those that wait for offline players.
+	waiting, mail int
+	nextSerial    uint64
 	// unwritten holds the posts admitted since the last commit.
 	unwritten []*post
 	nextAsk   Ticket
@@ -49,6 +51,14 @@ func (r *Region) dismiss(p *post) {
 	r.waiting--
 	p.serial, p.saved = 0, false
 }
+
+// forgetHandled lets go of the posts that came and went since the last commit, which may be long ago.
+func (r *Region) forgetHandled() {
+	r.unwritten = slices.DeleteFunc(r.unwritten, func(p *post) bool { return p.serial == 0 || p.saved })
+}
+
+// crowded reports whether the mailroom is full. Offline players' mail has a limit of its own.
+func (r *Region) crowded() bool { return r.waiting-r.mail > maxWaiting }
 
 // reconsider routes the posts that were waiting for a tick or a hold again, ahead of newer ones.
 func (r *Region) reconsider() {
@@ -91,9 +101,13 @@ func (r *Region) depart(p *post) {
 // route takes every fresh post as far as it can go now.
 func (r *Region) route() {
 	for len(r.fresh) > 0 {
-		posts, wrote := r.fresh, false
+		posts, wrote, deepest := r.fresh, false, cause{}
 		r.fresh = nil
 		for _, p := range posts {
+			if p.ofGame() && r.clock.Hold != HoldNothing && r.foreign(p) { // Other worlds run on, and must not stir this one.
+				r.later = append(r.later, p)
+				continue
+			}
 			if p.ofGame() {
 				r.activity++
 			}
@@ -105,21 +119,27 @@ func (r *Region) route() {
 			case p.To != r.key:
 				r.post(p, p.To)
 			case p.Kind == wire.Write && r.patch != nil && r.clock.Hold < HoldWrites:
-				wrote = r.accept(p) || wrote
+				wrote, deepest.depth = r.accept(p) || wrote, max(deepest.depth, p.depth)
 			default:
 				r.arrive(p)
 			}
 		}
 		if wrote {
 			r.patch.Land()
-			r.collect(cause{})
+			r.collect(deepest)
 		}
 	}
 }
 
+// foreign reports whether a post has come to this world from another.
+func (r *Region) foreign(p *post) bool { return r.patch != nil && p.origin != r.key.World }
+
 func (r *Region) routeToTarget(p *post) {
 	trail, known := r.trails[p.Target]
 	switch {
+	case p.Kind == wire.Arrival && r.foreign(p): // A rider cannot board a mount in another world.
+		p.gone = true
+		r.returnToSender(p)
 	case r.lost[p.Target] != nil: // It must not overtake those before it.
 		r.seek(p)
 	case r.patch != nil && r.patch.Has(p.Target):
@@ -147,7 +167,7 @@ func (r *Region) arrive(p *post) {
 		r.obey(p)
 	case p.Kind == wire.Arrival && r.patch == nil:
 		r.shelve(p)
-	case p.Kind == wire.Arrival && (p.Tick <= r.tick || p.origin != r.key.World):
+	case p.Kind == wire.Arrival && (p.Tick <= r.tick || r.foreign(p)):
 		if r.accept(p) {
 			r.collect(p.cause)
 		}
@@ -199,7 +219,7 @@ func (r *Region) returnToSender(p *post) {
 	switch {
 	case p.Kind == wire.Order:
 		r.conclude(p, nil, wire.Refuse(wire.Absent, "there is no entity %s", p.Target))
-	case r.patch == nil:
+	case r.patch == nil, p.Kind == wire.Arrival && r.foreign(p):
 		r.post(p, region.Key{World: p.origin, ID: region.HomeOf(p.Target[:])})
 	case p.Kind == wire.Arrival:
 		r.patch.Bounce(p.Parcel)
@@ -217,7 +237,7 @@ func (r *Region) deliver() (deepest cause, any bool) {
 	r.later = nil
 	for _, p := range posts {
 		switch {
-		case p.Kind != wire.Message, r.resting() && p.depth >= maxDepth:
+		case p.Kind != wire.Message, r.resting() && p.depth >= maxDepth, r.clock.Hold != HoldNothing && r.foreign(p):
 			r.later = append(r.later, p)
 			continue
 		case p.gone:

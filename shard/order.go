@@ -105,7 +105,7 @@ func (r *Region) obey(p *post) {
 	case order.Task == TaskLogin || order.Task == TaskLogout || order.Task == TaskAct:
 		r.play(p, &order)
 	default:
-		reply, err := r.patch.Apply(&order.Edit)
+		reply, err := r.apply(&order.Edit)
 		r.conclude(p, reply, err)
 		r.settleIn(p)
 		r.collect(p.cause)

@@ -149,7 +149,7 @@ func (r *Region) takePosts(c *channel, e Envelope) {
 	for number := e.First; len(reader.Rest) > 0 && number <= c.cursor+1; number++ {
 		p := decodePost(&reader)
 		switch {
-		case reader.Err != nil || r.unacknowledged > maxBacklog || r.waiting > maxWaiting:
+		case reader.Err != nil || r.unacknowledged > maxBacklog || r.crowded():
 			return
 		case number <= c.cursor:
 			c.owed = true

@@ -12,6 +12,9 @@ import (
 // DefaultPlayerGrace is how long a player stays in their world with no word from their connection.
 const DefaultPlayerGrace = 15 * time.Second
 
+// maxNotices bounds what waits for storage to be said to players. Beyond it notices are lost, as in a crash.
+const maxNotices = 1 << 16
+
 // Login returns the order that brings a player online, or takes them over if they are. Start names the world for one
 // who has none. The reply is for [DecodeWelcome]. If it is refused as [wire.Absent], the player was removed just then,
 // and a new order will make another.
@@ -134,5 +137,7 @@ func (r *Region) countSilence() {
 
 // tell has a notice sent once the region's present state is known to be durable and its own.
 func (r *Region) tell(notice wire.Notice) {
-	r.notices, r.wantCheck = append(r.notices, notice), true
+	if len(r.notices) < maxNotices {
+		r.notices, r.wantCheck = append(r.notices, notice), true
+	}
 }

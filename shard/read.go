@@ -13,11 +13,18 @@ type Reply struct {
 // reply answers a request once a commit or a check that begins after this has succeeded. So a reply never shows what
 // a crash could undo, continuous components aside, and never comes from an owner that has been replaced.
 func (r *Region) reply(ticket Ticket, body []byte, err error) {
-	if r.closed {
+	r.queueReply(ticket, NewOutcome(r.key, body, err))
+}
+
+func (r *Region) queueReply(ticket Ticket, outcome Outcome) {
+	switch {
+	case r.closed:
 		r.turnAway(ticket, "the region is moving")
-		return
+	case r.replySize > maxBacklog:
+		r.turnAway(ticket, "too many replies are waiting for storage")
+	default:
+		r.replies, r.replySize = append(r.replies, Reply{ticket, outcome}), r.replySize+len(outcome.Body)+1024
 	}
-	r.replies = append(r.replies, Reply{ticket, NewOutcome(r.key, body, err)})
 }
 
 // turnAway tells a caller at once to try again.
@@ -37,7 +44,7 @@ func (r *Region) Read(ticket Ticket, edit *wire.Edit) {
 		r.reply(ticket, nil, errOffline(edit.Ref))
 	case r.patch != nil && (edit.Verb == wire.GetBlock || r.patch.Has(edit.Ref)):
 		r.stirred = r.now
-		body, err := r.patch.Apply(edit)
+		body, err := r.apply(edit)
 		r.reply(ticket, body, err)
 	default:
 		r.turnAway(ticket, "the entity is moving")
@@ -45,6 +52,13 @@ func (r *Region) Read(ticket Ticket, edit *wire.Edit) {
 			r.ready.Replies[len(r.ready.Replies)-1].Region = trail.to
 		}
 	}
+}
+
+func (r *Region) apply(edit *wire.Edit) ([]byte, error) {
+	if edit.NetworkID != 0 && r.identify(edit.NetworkID) != edit.Ref {
+		return nil, wire.Refuse(wire.Absent, "there is no entity with network id %d", edit.NetworkID)
+	}
+	return r.patch.Apply(edit)
 }
 
 // List replies with the document of every resident, or of every offline player, each on a line.

@@ -3,6 +3,7 @@ package shard_test
 import (
 	"bytes"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -14,14 +15,18 @@ import (
 
 // firstCommit returns the stored form of one region with some traders in it.
 func firstCommit(t testing.TB, count int) (shard.Config, *shard.Commit) {
+	var documents []string
+	for n := range count {
+		documents = append(documents, mover(n, 1, 1, 0.1, 0, fmt.Sprintf(`, "Wallet": {"Coins": %d}, "Trader": {}`, n)))
+	}
+	return commitOf(t, documents)
+}
+
+func commitOf(t testing.TB, documents []string) (shard.Config, *shard.Commit) {
 	s := newStage(t, 1, plain, nil)
 	var id uint64
 	config := shard.Config{
 		Game: s.world.Game(), World: func(string) *world.World { return s.world }, NetworkID: func() uint64 { id++; return id },
-	}
-	var documents []string
-	for n := range count {
-		documents = append(documents, mover(n, 1, 1, 0.1, 0, fmt.Sprintf(`, "Wallet": {"Coins": %d}, "Trader": {}`, n)))
 	}
 	population := shard.NewPopulation(config, "w")
 	if err := s.populate(documents)(func(p wire.Parcel) { _ = population.Add(p) }); err != nil {
@@ -112,5 +117,33 @@ func TestOrderThatWasHeldUpPastItsDeadlineTakesNoEffect(t *testing.T) {
 	home.Submit(1, order, now.Add(-time.Second))
 	if ready := home.Ready(); ready.Commit != nil || len(ready.Replies) != 1 || ready.Replies[0].Cause != wire.Unavailable {
 		t.Errorf("got %+v", ready)
+	}
+}
+
+func TestRegionHoldsNoMoreMemoryTheLongerStorageIsDown(t *testing.T) {
+	var documents []string
+	for n := range 200 {
+		partner := fmt.Sprintf(`, "Wallet": {"Coins": 5}, "Trader": {"Partners": ["%s"]}`, refOf((n+1)%200))
+		documents = append(documents, strings.Replace(still(n, 16, partner), `"X"`, `"Z": 16, "X"`, 1))
+	}
+	config, commit := commitOf(t, documents)
+	now := time.Unix(1<<30, 0)
+	clock := shard.Clock{Version: 1, Rate: 10, Since: now}
+	r, err := shard.Load(config, commit.Fence, 1, [][]byte{commit.Record}, now, clock)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var heaps [2]runtime.MemStats
+	for half := range heaps {
+		for range 300 {
+			now = now.Add(100 * time.Millisecond)
+			r.Advance(now, clock)
+			r.Ready() // Its first commit is never answered.
+		}
+		runtime.GC()
+		runtime.ReadMemStats(&heaps[half])
+	}
+	if grown := int64(heaps[1].HeapAlloc - heaps[0].HeapAlloc); grown > 2<<20 || r.Status().Tick != 600 {
+		t.Errorf("the heap grew by %d bytes in 30 s, and the region reached tick %d", grown, r.Status().Tick)
 	}
 }

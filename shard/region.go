@@ -154,6 +154,7 @@ func (r *Region) Advance(now time.Time, clock Clock) {
 	if now.Sub(r.swept) >= time.Second {
 		r.swept = now
 		r.forgetTrails()
+		r.forgetHandled()
 		r.forgetOrders()
 		r.forgetInputs()
 		r.countSilence()
@@ -176,7 +177,7 @@ func (r *Region) runDueTick() {
 		return
 	}
 	r.stirred = r.now
-	if r.backlog > maxBacklog || r.waiting > maxWaiting {
+	if r.backlog > maxBacklog || r.crowded() {
 		// Messages are still handled, or two full regions would wait for each other for ever.
 		r.handleMessages()
 		return
@@ -234,7 +235,7 @@ func (r *Region) sleepIfIdle() {
 		return
 	}
 	// World-wide state must be announced to nodes that join, and a player's silence must be counted.
-	if r.patch.Shared() != nil || r.patch.HasPlayers() {
+	if r.world.Shares() && r.key.ID == region.Home(0) || r.patch.HasPlayers() {
 		return
 	}
 	soon := r.tick + int64(r.clock.Rate)*int64(sleepAfter/time.Second)
@@ -279,7 +280,7 @@ func (r *Region) Status() Status {
 	status.Settled = r.resting() && r.closing == 0 && !r.unsavedMotion && !r.savingPatch && !r.searchingForGame()
 	for _, c := range r.busy {
 		status.Outbox += len(c.unacked)
-		status.Settled = status.Settled && c.settled()
+		status.Settled = status.Settled && (c.settled() || !r.hosts(c.peer))
 	}
 	return status
 }

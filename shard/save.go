@@ -62,6 +62,7 @@ type saver struct {
 type waiters struct {
 	replies   []Reply
 	notices   []wire.Notice
+	replySize int
 	suspicion string
 	traces    []string
 }

@@ -77,6 +77,9 @@ func (r *Region) Located(question Search, found Finding) {
 		return
 	}
 	trail, claimed := r.trails[question.Ref], !s.posts[0].claim.IsZero()
+	if !claimed && !r.hosts(found.Region) { // Its UUID is taken, but nothing can reach it.
+		found = Finding{Verdict: Absent}
+	}
 	switch {
 	case r.holds(question.Ref), trail.leadsOn(r.now) && !claimed:
 		r.endSearch(question.Ref)
@@ -87,6 +90,11 @@ func (r *Region) Located(question Search, found Finding) {
 	default:
 		s.again = r.now.Add(searchAgain)
 	}
+}
+
+// hosts reports whether the cluster runs a region. Storage may hold worlds that it was not started with.
+func (r *Region) hosts(key region.Key) bool {
+	return key.World == "" || r.config.World(key.World) != nil
 }
 
 func (r *Region) foundAbsent(ref ecs.Ref, s *search) {
@@ -122,7 +130,10 @@ func (r *Region) foundAt(ref ecs.Ref, s *search, at region.Key) {
 
 // searchingForGame reports whether a parcel of the game is waiting for its target to be found.
 func (r *Region) searchingForGame() bool {
-	for _, s := range r.lost {
+	for ref, s := range r.lost {
+		if t := r.trails[ref]; t.carrier != nil && t.to == (region.Key{}) && r.clock.Hold != HoldNothing {
+			continue // The target is here, in a post that the hold keeps waiting.
+		}
 		for _, p := range s.posts {
 			if p.Kind == wire.Arrival || p.Kind == wire.Message {
 				return true

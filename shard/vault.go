@@ -5,8 +5,12 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// maxMail bounds the messages that wait for one offline player. Further ones return to their senders.
-const maxMail = 1000
+// These bound the messages that wait for one offline player, and for all in one home. Further ones return to their
+// senders.
+const (
+	maxMail     = 1000
+	maxHomeMail = 1 << 18
+)
 
 // offline is a player who is in no world, kept by their UUID's home.
 type offline struct {
@@ -37,6 +41,7 @@ func (s playerStorage) Load(ref ecs.Ref) (*ecs.Holder, error) {
 // Remove also has the player's mail routed again.
 func (s playerStorage) Remove(ref ecs.Ref) {
 	if r := s.home; r.vault[ref] != nil {
+		r.mail -= len(r.vault[ref].mail)
 		r.fresh = append(r.vault[ref].mail, r.fresh...)
 		delete(r.vault, ref)
 		r.journal.drop(playerKey(ref))
@@ -85,8 +90,8 @@ func (r *Region) reachOffline(p *post) {
 		} else {
 			r.conclude(p, nil, errOffline(p.Target))
 		}
-	case p.Kind == wire.Message && r.config.Game.Waits(p.Parcel, len(o.mail) >= maxMail):
-		o.mail = append(o.mail, p)
+	case p.Kind == wire.Message && r.config.Game.Waits(p.Parcel, len(o.mail) >= maxMail || r.mail >= maxHomeMail):
+		o.mail, r.mail = append(o.mail, p), r.mail+1
 	default:
 		p.gone = true
 		r.returnToSender(p)
@@ -119,20 +124,39 @@ func (r *Region) offlineDocuments(visit func([]byte)) error {
 		}
 		visit(document)
 	}
+	for _, p := range r.unacknowledgedPosts() { // Those on their way to a world may be in none yet.
+		if player, ok := p.joining(); ok && r.vault[player.Carries[0].Ref] == nil && r.hosts(player.To) {
+			w := r.config.World(player.To.World)
+			if document, ok := w.OfflineDocument(w.ExportParcel(player).JSON, 0); ok {
+				visit(document)
+			}
+		}
+	}
 	return nil
+}
+
+func (r *Region) unacknowledgedPosts() (posts []*post) {
+	for _, c := range r.busy {
+		posts = append(posts, c.unacked...)
+	}
+	return posts
 }
 
 // ExportMail replies as [Region.Export] does, with the messages from one world that wait for offline players here.
 func (r *Region) ExportMail(ticket Ticket, origin string) {
 	var body wire.Writer
 	w := r.config.World(origin)
-	for _, ref := range sortedRefs(r.vault) {
-		for _, p := range r.vault[ref].mail {
-			if p.origin == origin && w != nil {
-				line := w.ExportParcel(p.Parcel)
-				body.Bytes(line.Key)
-				body.Bytes(line.JSON)
-			}
+	add := func(p *post) {
+		if p.Kind == wire.Message && p.origin == origin && w != nil {
+			line := w.ExportParcel(p.Parcel)
+			body.Bytes(line.Key)
+			body.Bytes(line.JSON)
+		}
+	}
+	r.eachWaiting(add)
+	for _, p := range r.unacknowledgedPosts() {
+		if t := r.trails[p.Target]; t.carrier != nil { // It follows a player who is logging in.
+			add(p)
 		}
 	}
 	r.reply(ticket, body, nil)

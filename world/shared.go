@@ -154,6 +154,9 @@ func (p *Patch) landShared() {
 	s.writes = nil
 }
 
+// Shares reports whether the game has any world-wide state. It is for the engine.
+func (w *World) Shares() bool { return len(w.game.shared) > 0 }
+
 // Shared returns the world-wide state, or nil if there is none or this is not where it lives.
 func (p *Patch) Shared() []byte {
 	var out wire.Writer

@@ -40,7 +40,17 @@ func (c *Cluster) pulse() {
 	c.After(min(time.Second/time.Duration(c.clock.Rate), 50*time.Millisecond), c.pulse)
 }
 
-func (c *Cluster) advance(o *owner) { c.input(o, func() { o.Advance(c.now, c.clock) }) }
+func (c *Cluster) advance(o *owner) {
+	c.input(o, func() { o.Advance(c.now, c.clockOf(o.fence.Region)) })
+}
+
+// clockOf returns the clock that a region follows. The cluster's own homes are never paused.
+func (c *Cluster) clockOf(key region.Key) shard.Clock {
+	if key.World == "" {
+		return shard.Clock{Rate: 1}
+	}
+	return c.clock
+}
 
 // current returns the owner that holds a region's fence, or nil.
 func (c *Cluster) current(key region.Key) *owner {
@@ -67,7 +77,7 @@ func (c *Cluster) take(key region.Key) {
 	l := c.log(key)
 	l.fence = shard.Fence{Region: key, Epoch: l.fence.Epoch + 1, Token: c.Rand.Uint64(), Generation: c.generation}
 	l.state = shard.Running
-	r, err := shard.Load(c.config, l.fence, l.seq, l.records, c.now, c.clock)
+	r, err := shard.Load(c.config, l.fence, l.seq, l.records, c.now, c.clockOf(key))
 	if c.fail(err); err == nil {
 		o := &owner{Region: r, fence: l.fence, callers: map[shard.Ticket]func(shard.Outcome){}}
 		c.owners = append(c.owners, o)

@@ -29,18 +29,21 @@ func (v Verb) Reads() bool { return v == GetEntity || v == GetMeta || v == GetBl
 
 // Edit is a read or a write from outside the game, of one entity or one block. Bodies and replies are JSON.
 type Edit struct {
-	Verb  Verb
-	Ref   ecs.Ref
-	World string
-	Block [3]int32
-	Name  string
-	Body  []byte
+	Verb Verb
+	Ref  ecs.Ref
+	// NetworkID, unless zero, is how the caller named the entity. A later one with the same UUID is not meant.
+	NetworkID uint64
+	World     string
+	Block     [3]int32
+	Name      string
+	Body      []byte
 }
 
 // Edit appends e.
 func (w *Writer) Edit(e *Edit) {
 	w.Byte(byte(e.Verb))
 	w.Ref(e.Ref)
+	w.Uint(e.NetworkID)
 	w.Text(e.World)
 	for _, n := range e.Block {
 		w.Int(int64(n))
@@ -52,7 +55,7 @@ func (w *Writer) Edit(e *Edit) {
 // Edit reads an edit whose Body is a part of the input.
 func (r *Reader) Edit() Edit {
 	return Edit{
-		Verb: Verb(r.Byte()), Ref: r.Ref(), World: r.Text(),
+		Verb: Verb(r.Byte()), Ref: r.Ref(), NetworkID: r.Uint(), World: r.Text(),
 		Block: [3]int32{int32(r.Int()), int32(r.Int()), int32(r.Int())},
 		Name:  r.Text(), Body: r.Bytes(),
 	}
