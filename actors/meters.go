@@ -27,6 +27,8 @@ type meters struct {
 	complaints, slowest rate.Sometimes
 }
 
+var bucketSeconds = []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .02, .033, .05, .1, .25, 1, 5}
+
 type gauge struct{ bits atomic.Uint64 }
 
 func (g *gauge) set(value float64) { g.bits.Store(math.Float64bits(value)) }
@@ -45,7 +47,7 @@ func newMeters(n *Node) (*meters, error) {
 	}
 	histogram := func(name, description string) metric.Float64Histogram {
 		h, err := meter.Float64Histogram("worldmesh."+name, metric.WithDescription(description), metric.WithUnit("s"),
-			metric.WithExplicitBucketBoundaries(.0001, .00025, .0005, .001, .0025, .005, .01, .02, .033, .05, .1, .25, 1, 5))
+			metric.WithExplicitBucketBoundaries(bucketSeconds...))
 		failed = errors.Join(failed, err)
 		return h
 	}
@@ -73,8 +75,10 @@ func newMeters(n *Node) (*meters, error) {
 	m.hits = counter("directory.hits", "Lookups that the directory answered.")
 	m.misses = counter("directory.misses", "Lookups that the directory could not answer.")
 	m.storageErrors = counter("storage.errors", "Storage operations that failed.")
-	observe("entities", "Entities in this node's regions.", total(func(h *host) int { return h.account.Load().entities }))
-	observe("outbox.depth", "Parcels sent and not acknowledged.", total(func(h *host) int { return h.account.Load().outbox }))
+	observe("entities", "Entities in this node's regions.",
+		total(func(h *host) int { return h.account.Load().entities }))
+	observe("outbox.depth", "Parcels sent and not acknowledged.",
+		total(func(h *host) int { return h.account.Load().outbox }))
 	observe("regions", "Regions of the map on this node.", total(func(h *host) int { return count(!h.key.ID.IsHome()) }))
 	observe("regions.stopped", "Regions whose stored state cannot be read.",
 		total(func(h *host) int { return count(h.account.Load().stopped) }))

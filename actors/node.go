@@ -168,7 +168,8 @@ func (n *Node) Stop(ctx context.Context, handover bool) error {
 	n.releaseAll()
 	for len(n.hosted("", true)) > 0 {
 		if !sleep(ctx, 5*time.Millisecond) {
-			return fmt.Errorf("%d regions could not be saved, and will recover from their last commits", len(n.hosted("", true)))
+			return fmt.Errorf("%d regions could not be saved, and will recover from their last commits",
+				len(n.hosted("", true)))
 		}
 	}
 	flush, cancel := context.WithTimeout(ctx, time.Second)

@@ -33,7 +33,9 @@ type holding struct {
 }
 
 // changeClock edits a world's clock once no other node holds it.
-func (n *Node) changeClock(ctx context.Context, w *servedWorld, edit func(*shard.Clock, time.Time) error) (shard.Clock, error) {
+func (n *Node) changeClock(
+	ctx context.Context, w *servedWorld, edit func(*shard.Clock, time.Time) error,
+) (shard.Clock, error) {
 	for r := (retry{}); ; {
 		record, err := n.changeRecord(ctx, w, func(record *worldRecord) error {
 			now := time.Now()

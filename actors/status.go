@@ -145,7 +145,8 @@ func (n *Node) Status(ctx context.Context) Status {
 	}
 	slices.SortFunc(status.Nodes, func(a, b NodeStatus) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(status.Regions, func(a, b RegionStatus) int {
-		return cmp.Or(cmp.Compare(a.World, b.World), cmp.Compare(a.Area.MinZ, b.Area.MinZ), cmp.Compare(a.Area.MinX, b.Area.MinX))
+		return cmp.Or(cmp.Compare(a.World, b.World),
+			cmp.Compare(a.Area.MinZ, b.Area.MinZ), cmp.Compare(a.Area.MinX, b.Area.MinX))
 	})
 	return status
 }

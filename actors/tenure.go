@@ -5,8 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"go.opentelemetry.io/otel/trace"
-
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -39,8 +37,7 @@ func (h *host) take(delay time.Duration) {
 		config.Finished = h.watch.lap
 		r, err = shard.Load(config, log.Fence, log.Seq, log.Records, time.Now(), h.clock())
 		if name != "" {
-			_, span := n.config.Telemetry.Tracer().Start(n.life, name, trace.WithTimestamp(start), regionAttribute(h.key))
-			span.End()
+			n.recordSpan(shard.Span{Name: name, Start: start}, h.key)
 		}
 	}
 	h.tell(loaded{r, err})
@@ -135,6 +132,9 @@ func (h *host) reload(delay time.Duration) {
 	}
 }
 
+// finalErrors are those that no repeat would mend.
+var finalErrors = []error{cluster.ErrFenced, cluster.ErrWentBack, cluster.ErrHalted, cluster.ErrDamaged, ErrDisagrees}
+
 // insist repeats a storage operation until it succeeds, storage refuses it for good, or the node ends.
 func (n *Node) insist(what string, operation func() error) error {
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
@@ -142,7 +142,7 @@ func (n *Node) insist(what string, operation func() error) error {
 		if _, refused := errors.AsType[*wire.Refusal](err); err == nil || refused {
 			return err
 		}
-		for _, final := range []error{cluster.ErrFenced, cluster.ErrWentBack, cluster.ErrHalted, cluster.ErrDamaged, ErrDisagrees} {
+		for _, final := range finalErrors {
 			if errors.Is(err, final) {
 				return err
 			}

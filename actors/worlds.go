@@ -111,7 +111,8 @@ func StoredSpec(ctx context.Context, storage cluster.StorageReader, name string)
 		err = wire.Refuse(wire.Absent, "world %q has regions in storage, but no record", name)
 	}
 	return world.Spec{
-		Name: name, TickRate: record.Clock.Rate, RegionChunks: record.RegionChunks, Bounds: record.Bounds, Wrap: record.Wrap,
+		Name: name, TickRate: record.Clock.Rate, RegionChunks: record.RegionChunks,
+		Bounds: record.Bounds, Wrap: record.Wrap,
 	}, err
 }
 
@@ -121,7 +122,8 @@ func readWorldRecord(ctx context.Context, storage cluster.StorageReader, name st
 		return worldRecord{}, nil, err
 	}
 	var record worldRecord
-	if err := json.Unmarshal(data, &record); err != nil || record.Version != WorldRecordVersion || record.Clock.Rate <= 0 {
+	err = json.Unmarshal(data, &record)
+	if err != nil || record.Version != WorldRecordVersion || record.Clock.Rate <= 0 {
 		return record, nil, wire.Refuse(wire.Failed, "world %q: its stored record is damaged or from a newer build"+
 			" (format version %d; this build reads %d)", name, record.Version, WorldRecordVersion)
 	}

@@ -89,7 +89,8 @@ func (a *Audit) channel(from region.Key, c, other *channel) {
 		a.problem("region %s has taken %d parcels from %s, which has sent only %d", from, c.cursor, c.peer, other.last())
 	}
 	if c.acked > other.cursor {
-		a.problem("region %s has dropped %d parcels as delivered, but %s has taken only %d", from, c.acked, c.peer, other.cursor)
+		a.problem("region %s has dropped %d parcels as delivered, but %s has taken only %d",
+			from, c.acked, c.peer, other.cursor)
 	}
 	for i, p := range c.unacked {
 		if c.acked+uint64(i) >= other.cursor {

@@ -120,7 +120,8 @@ func (r *Region) forgetOrders() {
 }
 
 func (r *Region) writeLedger() {
-	for _, key := range slices.SortedFunc(maps.Keys(r.ledger), func(a, b OrderKey) int { return bytes.Compare(a[:], b[:]) }) {
+	compare := func(a, b OrderKey) int { return bytes.Compare(a[:], b[:]) }
+	for _, key := range slices.SortedFunc(maps.Keys(r.ledger), compare) {
 		r.journal.put(ledgerKey(key), r.ledger[key].encode)
 	}
 }

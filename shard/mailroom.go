@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -98,84 +97,6 @@ func (r *Region) depart(p *post) {
 	}
 }
 
-// route takes every fresh post as far as it can go now.
-func (r *Region) route() {
-	for len(r.fresh) > 0 {
-		posts, wrote, deepest := r.fresh, false, cause{}
-		r.fresh = nil
-		for _, p := range posts {
-			if p.ofGame() && r.clock.Hold != HoldNothing && r.foreign(p) { // Other worlds run on, and must not stir this one.
-				r.later = append(r.later, p)
-				continue
-			}
-			if p.ofGame() {
-				r.activity++
-			}
-			switch {
-			case p.gone:
-				r.returnToSender(p)
-			case !p.Target.IsZero():
-				r.routeToTarget(p)
-			case p.To != r.key:
-				r.post(p, p.To)
-			case p.Kind == wire.Write && r.patch != nil && r.clock.Hold < HoldWrites:
-				wrote, deepest.depth = r.accept(p) || wrote, max(deepest.depth, p.depth)
-			default:
-				r.arrive(p)
-			}
-		}
-		if wrote {
-			r.patch.Land()
-			r.collect(deepest)
-		}
-	}
-}
-
-// foreign reports whether a post has come to this world from another.
-func (r *Region) foreign(p *post) bool { return r.patch != nil && p.origin != r.key.World }
-
-func (r *Region) routeToTarget(p *post) {
-	trail, known := r.trails[p.Target]
-	switch {
-	case p.Kind == wire.Arrival && r.foreign(p): // A rider cannot board a mount in another world.
-		p.gone = true
-		r.returnToSender(p)
-	case r.lost[p.Target] != nil: // It must not overtake those before it.
-		r.seek(p)
-	case r.patch != nil && r.patch.Has(p.Target):
-		r.arrive(p)
-	case r.vault[p.Target] != nil:
-		r.reachOffline(p)
-	case p.strayed(r.now):
-		p.gone = true
-		r.returnToSender(p)
-	case known && trail.leadsOn(r.now):
-		r.post(p, trail.to)
-	case p.hops == 0 && p.To != (region.Key{}) && p.To != r.key:
-		r.post(p, p.To)
-	default:
-		r.seek(p)
-	}
-}
-
-// arrive deals with a post that has reached the region that it is for.
-func (r *Region) arrive(p *post) {
-	switch {
-	case p.Kind == wire.Receipt:
-		r.takeReceipt(p)
-	case p.Kind == wire.Order && r.clock.Hold == HoldNothing:
-		r.obey(p)
-	case p.Kind == wire.Arrival && r.patch == nil:
-		r.shelve(p)
-	case p.Kind == wire.Arrival && (p.Tick <= r.tick || r.foreign(p)):
-		if r.accept(p) {
-			r.collect(p.cause)
-		}
-	default:
-		r.later = append(r.later, p)
-	}
-}
-
 // accept gives a post to the patch, and reports whether it was taken.
 func (r *Region) accept(p *post) bool {
 	ok, err := r.patch.Accept(p.Parcel)
@@ -214,22 +135,6 @@ func (r *Region) setAside(p *post, err error) {
 	r.ready.Faults = append(r.ready.Faults, fmt.Errorf("a parcel is kept for a build that can read it: %w", err))
 }
 
-// returnToSender deals with a post whose target is certainly gone.
-func (r *Region) returnToSender(p *post) {
-	switch {
-	case p.Kind == wire.Order:
-		r.conclude(p, nil, wire.Refuse(wire.Absent, "there is no entity %s", p.Target))
-	case r.patch == nil, p.Kind == wire.Arrival && r.foreign(p):
-		r.post(p, region.Key{World: p.origin, ID: region.HomeOf(p.Target[:])})
-	case p.Kind == wire.Arrival:
-		r.patch.Bounce(p.Parcel)
-		r.dismiss(p)
-		r.collect(p.cause)
-	default:
-		r.later = append(r.later, p)
-	}
-}
-
 // deliver gives the patch the messages that wait, and returns the deepest cause among them, and whether there were any.
 // The patch must handle them before anything else happens, since it does not save them.
 func (r *Region) deliver() (deepest cause, any bool) {
@@ -237,7 +142,7 @@ func (r *Region) deliver() (deepest cause, any bool) {
 	r.later = nil
 	for _, p := range posts {
 		switch {
-		case p.Kind != wire.Message, r.resting() && p.depth >= maxDepth, r.clock.Hold != HoldNothing && r.foreign(p):
+		case p.Kind != wire.Message, r.resting() && p.depth >= maxDepth, r.heldOut(p):
 			r.later = append(r.later, p)
 			continue
 		case p.gone:
