@@ -39,17 +39,22 @@ func (n *Node) eachRegion(ctx context.Context, w *servedWorld, m method, use fun
 }
 
 // Entities returns the document of every entity in a world. While the world is paused the list is exact. While it
-// runs, an entity that is crossing a border may be missing or listed twice.
+// runs, an entity that is crossing a border may be listed twice.
 func (n *Node) Entities(ctx context.Context, world string) ([]Result, error) {
 	w, err := n.served(world)
 	if err != nil {
 		return nil, err
 	}
 	var all []Result
+	leavers := map[string]bool{}
 	list := func(*holding) error {
 		return n.eachRegion(ctx, w, methodList, func(result Result) error {
 			for line := range bytes.Lines(result.JSON) {
-				all = append(all, Result{line[:len(line)-1], result.Region, result.Node})
+				if line = line[:len(line)-1]; line[0] == '{' {
+					all = append(all, Result{line, result.Region, result.Node})
+				} else {
+					leavers[string(line)] = true
+				}
 			}
 			return nil
 		})
@@ -59,8 +64,8 @@ func (n *Node) Entities(ctx context.Context, world string) ([]Result, error) {
 	}
 	if w.currentClock().At(time.Now()).Paused {
 		err = n.hold(ctx, w, true, list)
-	} else {
-		err = list(nil)
+	} else if err = list(nil); err == nil {
+		return n.withCrossers(ctx, world, all, leavers)
 	}
 	return all, err
 }

@@ -62,6 +62,7 @@ func (r *Region) apply(edit *wire.Edit) ([]byte, error) {
 }
 
 // List replies with the document of every resident, or of every offline player, each on a line.
+// The UUIDs of recent leavers follow the residents.
 func (r *Region) List(ticket Ticket) {
 	var body []byte
 	add := func(document []byte) { body = append(append(body, document...), '\n') }
@@ -71,7 +72,7 @@ func (r *Region) List(ticket Ticket) {
 		return
 	}
 	r.patch.Documents(add)
-	r.reply(ticket, body, nil)
+	r.reply(ticket, r.appendLeavers(body), nil)
 }
 
 // Export replies with the region's lines of an export, for [ExportedLines]. The region should be settled.
