@@ -19,6 +19,8 @@ const (
 	// A feed speaks at most every feedPace, and at least every feedBeat, so that its silence means something.
 	feedPace = 15 * time.Millisecond
 	feedBeat = 400 * time.Millisecond
+	// Of entities other than players a running region speaks at most every steadyPace, which is about a client's frame.
+	steadyPace = 45 * time.Millisecond
 	// slowPace is how often continuous components and density are sent.
 	slowPace = 200 * time.Millisecond
 )
@@ -49,13 +51,15 @@ type audience struct {
 	detail, density map[string]time.Time
 	joining         map[string]bool
 
-	feed         *world.Feed
-	number       uint64
-	size         int
-	spoke, slow  time.Time
-	counted      time.Time
-	activity     uint64
+	feed   *world.Feed
+	number uint64
+	// sizes are those of the last message of each depth, to make room for the next.
+	sizes [world.FeedContinuous + 1]int
+	// These are when it last sent any changes, those of the two greater depths, and density.
+	spoke, steady, slow, counted time.Time
+	// behindRegion is set when there may be changes to send.
 	behindRegion bool
+	activity     uint64
 }
 
 // receiveLeases takes a node's list of topics, each with whether it needs a snapshot.
@@ -136,18 +140,20 @@ func (h *host) publishDetail(now time.Time) {
 	if a.feed == nil {
 		a.feed = h.region.Patch().NewFeed()
 	}
-	continuous := len(a.joining) > 0 || now.Sub(a.slow) >= slowPace
-	if continuous {
-		a.slow = now
+	depth := world.FeedPlayers
+	if len(a.joining) > 0 || now.Sub(a.slow) >= slowPace {
+		depth, a.slow, a.steady = world.FeedContinuous, now, now
+	} else if now.Sub(a.steady) >= steadyPace || !h.region.Ticking() {
+		depth, a.steady = world.FeedSteady, now
 	}
 	a.spoke, a.behindRegion = now, false
 	a.number++
 	header := feedHeader{topic: wire.Topic{Region: h.key}, number: a.number}
-	changes := a.feed.AppendChanges(header.encode(a.size+a.size/8), continuous, h.region.WhereTo)
-	a.size = len(changes)
+	changes := a.feed.AppendChanges(header.encode(a.sizes[depth]*9/8), depth, h.region.WhereTo)
+	a.sizes[depth] = len(changes)
 	var snapshot []byte
 	if header.snapshot = true; len(a.joining) > 0 {
-		snapshot = a.feed.AppendSnapshot(header.encode(a.size))
+		snapshot = a.feed.AppendSnapshot(header.encode(len(changes)))
 	}
 	for address := range a.detail {
 		if a.joining[address] {

@@ -56,6 +56,15 @@ type feedBatch struct {
 
 const everyField = wire.FieldIdentity | wire.FieldPosition | wire.FieldRotation | wire.FieldVisible
 
+// FeedDepth is how much a feed compares in one call. Each includes those before it.
+type FeedDepth uint8
+
+const (
+	FeedPlayers    FeedDepth = iota // connected players, whose input must show soon
+	FeedSteady                      // other entities, less continuous components besides Transform; leavers; blocks
+	FeedContinuous                  // everything
+)
+
 // NewFeed returns a feed that has said nothing yet.
 func (p *Patch) NewFeed() *Feed {
 	g := p.world.game
@@ -68,19 +77,24 @@ func (p *Patch) NewFeed() *Feed {
 	return f
 }
 
-// AppendChanges appends what differs from the last call. The continuous components of entities other than players are
-// looked at only if continuous is set; a Transform always is. whereTo returns the region that a leaver went to, or 0.
-func (f *Feed) AppendChanges(dst []byte, continuous bool, whereTo func(ecs.Ref) region.ID) []byte {
+// AppendChanges appends what differs from what it last said. whereTo returns the region that a leaver went to, or 0.
+func (f *Feed) AppendChanges(dst []byte, depth FeedDepth, whereTo func(ecs.Ref) region.ID) []byte {
 	out, store := wire.Writer(dst), f.patch.store
 	f.pass++
 	for rows := range store.Batches(withPosition) {
+		if depth == FeedPlayers && !rows.Has(PlayerRefType) {
+			continue
+		}
 		b := f.open(rows)
-		smooth := continuous || b.players
+		smooth := depth == FeedContinuous || b.players
 		f.digest(smooth)
 		for i := range b.transforms {
 			row := rows.Entity(i)
 			s := f.shadow(row)
 			if id := store.NetworkID(row); s.id != id {
+				if depth == FeedPlayers && s.id != 0 {
+					continue // The slot's last holder must be seen off first.
+				}
 				f.dismiss(&out, s, whereTo)
 				s.id, s.ref = id, store.Ref(row)
 			}
@@ -88,6 +102,9 @@ func (f *Feed) AppendChanges(dst []byte, continuous bool, whereTo func(ecs.Ref) 
 				f.write(&out, fields, row, i)
 			}
 		}
+	}
+	if depth == FeedPlayers {
+		return out
 	}
 	for i := range f.shadows {
 		if f.shadows[i].pass != f.pass {
@@ -98,7 +115,7 @@ func (f *Feed) AppendChanges(dst []byte, continuous bool, whereTo func(ecs.Ref) 
 }
 
 // AppendSnapshot appends everything. Later changes follow on from it only if it comes straight after a call of
-// AppendChanges with continuous set.
+// AppendChanges with [FeedContinuous].
 func (f *Feed) AppendSnapshot(dst []byte) []byte {
 	out := wire.Writer(dst)
 	for rows := range f.patch.store.Batches(withPosition) {

@@ -10,7 +10,7 @@ import (
 // appendBlockChanges appends the sections whose edits have changed. Terrain is generated where it is looked at.
 func (f *Feed) appendBlockChanges(out wire.Writer) []byte {
 	b := f.patch.blocks
-	if b.edits == nil || b.revision == f.revision && f.pass > 1 {
+	if b.edits == nil || b.revision == f.revision && len(f.sections) > 0 {
 		return out
 	}
 	f.revision = b.revision

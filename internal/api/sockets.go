@@ -2,7 +2,7 @@ package api
 
 import "net/http"
 
-// socket serves a WebSocket route of the gateway. Its token comes in the first frame, since a browser can set no header.
+// socket serves a WebSocket route of the gateway. Its token is in the first frame: a browser can set no header.
 func socket(pattern string, serve func(http.ResponseWriter, *http.Request) error) route {
 	handler := func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Upgrade") == "" {

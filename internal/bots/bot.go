@@ -105,7 +105,8 @@ func (b *bot) see(v *client.View) {
 	if b.place != now && b.place != (place{}) {
 		b.crossings++
 	}
+	atEdge := func(x float64, low, high int64) bool { return min(x-float64(low), float64(high)-x) < 0.1 }
 	edge := v.World.Bounds
 	b.place, b.cornered = now, edge != nil && !v.World.Wrap &&
-		min(self.X-float64(edge.MinX), float64(edge.MaxX)-self.X, self.Z-float64(edge.MinZ), float64(edge.MaxZ)-self.Z) < 0.1
+		(atEdge(self.X, edge.MinX, edge.MaxX) || atEdge(self.Z, edge.MinZ, edge.MaxZ))
 }

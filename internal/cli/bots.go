@@ -20,7 +20,7 @@ const (
 )
 
 type botsCommand struct {
-	Server   []string          `default:"http://127.0.0.1:8080" placeholder:"URL" help:"A node (default: ${default}). Repeatable."`
+	Server   []string          `default:"http://127.0.0.1:8080" placeholder:"URL" help:"Nodes, by commas."`
 	Count    int               `default:"10" help:"How many bots to connect."`
 	Duration time.Duration     `default:"10s" help:"How long they walk, once all have joined."`
 	Rate     float64           `default:"5" help:"Inputs that each sends in a second."`
@@ -30,8 +30,8 @@ type botsCommand struct {
 }
 
 func (*botsCommand) Help() string {
-	return `Bots are new players who walk with the stock input "Walk", and log out at the end. They are guests, unless ` +
-		`they are given the player secret.
+	return `Bots are new players who walk with the stock input "Walk", and log out at the end. They are ` +
+		`guests, unless they are given the player secret.
 
 Example:
 

@@ -7,10 +7,11 @@ import (
 
 // playerFlags say who may play.
 type playerFlags struct {
-	Secret         playerSecretFlags `embed:""`
-	AllowGuests    bool              `help:"Take players with no token (default: only on loopback with no player secret)."`
-	MaxConnections int               `default:"10000" placeholder:"N" help:"Most players and watchers (default: ${default})."`
-	ViewChunks     int               `default:"2" placeholder:"N" help:"How far players see, in chunks (default: ${default})."`
+	Secret playerSecretFlags `embed:""`
+
+	AllowGuests    bool `help:"Take players with no token, even beyond loopback or with a player secret."`
+	MaxConnections int  `default:"10000" placeholder:"N" help:"Most at once (default: ${default})."`
+	ViewChunks     int  `default:"2" placeholder:"N" help:"How far players see (default: ${default})."`
 }
 
 func (f *playerFlags) config(guard api.Guard) (gateway.Config, error) {

@@ -142,7 +142,8 @@ func (c *conn) close(code websocket.StatusCode, format string, args ...any) {
 	defer c.mu.Unlock()
 	if c.farewell == nil {
 		reason := fmt.Sprintf(format, args...)
-		c.farewell = &websocket.CloseError{Code: code, Reason: strings.ToValidUTF8(reason[:min(len(reason), maxReason)], "")}
+		reason = strings.ToValidUTF8(reason[:min(len(reason), maxReason)], "")
+		c.farewell = &websocket.CloseError{Code: code, Reason: reason}
 		c.signal()
 	}
 }

@@ -49,7 +49,8 @@ func expectClose(t *testing.T, socket *websocket.Conn, code websocket.StatusCode
 	t.Helper()
 	for ctx := patient(t); ; {
 		if _, _, err := socket.Read(ctx); err != nil {
-			if got, _ := errors.AsType[websocket.CloseError](err); got.Code != code || !strings.Contains(got.Reason, reason) {
+			got, _ := errors.AsType[websocket.CloseError](err)
+			if got.Code != code || !strings.Contains(got.Reason, reason) {
 				t.Errorf("got %v, want code %d and %q", err, code, reason)
 			}
 			return

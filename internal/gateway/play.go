@@ -211,7 +211,8 @@ func (p *player) work(request *protocol.Request) {
 func (p *player) carryOut(r *protocol.Request) error {
 	ctx, cancel := context.WithTimeout(p.hub.life, orderTime)
 	defer cancel()
-	once := actors.Once{Key: r.Key, Print: xxh3.HashString(r.Type + "\x00" + r.Name + "\x00" + r.Text + string(r.Value))}
+	content := r.Type + "\x00" + r.Name + "\x00" + r.Text + string(r.Value)
+	once := actors.Once{Key: r.Key, Print: xxh3.HashString(content)}
 	switch r.Type {
 	case protocol.TypeCommand:
 		return p.session.Command(ctx, once, r.Text)

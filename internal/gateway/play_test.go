@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -79,7 +80,9 @@ func TestGuestCarriesOnAtAnotherNodeWhenTheirOwnGoes(t *testing.T) {
 		}
 		ada.walkInto(1)
 	}
-	ada.await("the same player at the third node", func(v *client.View) bool { return v.Node == "c" && v.Self == ada.id })
+	ada.await("the same player at the third node", func(v *client.View) bool {
+		return v.Node == "c" && v.Self == ada.id
+	})
 	bo.await("each payment made once", func(v *client.View) bool {
 		var wallet trade.Wallet
 		return v.Private.Get("Wallet", &wallet) && wallet.Coins == 106
@@ -171,9 +174,9 @@ func TestBlocksAndTerrainAreSeenAndLookingMakesNoRegions(t *testing.T) {
 	shows("Rock", 5000, 0, 5000)
 	shows("", -3, -40, 70)
 
-	// The player's game shows ghosts only at borders, so 49 regions looked into at each place would stand out.
-	if regions := len(a.Status(patient(t)).Regions); regions > 24 {
-		t.Errorf("there are %d regions", regions)
+	regions := string(must(json.Marshal(a.Status(patient(t)).Regions)))
+	if !strings.Contains(regions, `"-1_2"`) || strings.Contains(regions, `"-2_-2"`) {
+		t.Errorf("the gold's region should exist, and not one where there is only terrain: %s", regions)
 	}
 	if err := ada.Command(patient(t), "/world w"); err != nil {
 		t.Fatal(err)
@@ -184,10 +187,25 @@ func TestBlocksAndTerrainAreSeenAndLookingMakesNoRegions(t *testing.T) {
 	shows("", 5000, 0, 5000)
 }
 
+func TestListOfARunningWorldMissesNobodyWhoIsCrossing(t *testing.T) {
+	t.Parallel()
+	a := newRig(t, nil, torus+`, "Spawns": [{"Count": 100, "Speed": 60}]}`).start("a")
+	for range 10 {
+		seen := map[string]bool{}
+		for _, entity := range must(a.Entities(patient(t), "w")) {
+			seen[string(entity.JSON[:46])] = true
+		}
+		if len(seen) != 100 {
+			t.Fatalf("%d entities were listed", len(seen))
+		}
+	}
+}
+
 func TestBotsCrossBordersAndLeave(t *testing.T) {
 	t.Parallel()
 	a := newRig(t, nil, movers).start("a")
-	report, err := bots.Run(t.Context(), bots.Config{Servers: []string{a.url}, Count: 5, Duration: 3 * time.Second, Rate: 5})
+	config := bots.Config{Servers: []string{a.url}, Count: 5, Duration: 3 * time.Second, Rate: 5}
+	report, err := bots.Run(t.Context(), config)
 	if err != nil || report.Bots != 5 || report.Crossings == 0 || report.LatencyMs.P50 <= 0 ||
 		report.Disconnects+report.Doubles+report.Strays > 0 {
 		t.Fatalf("got %+v, %v", report, err)

@@ -95,7 +95,8 @@ func (r *rig) start(name string, areas ...cluster.Area) *server {
 	sockets.Node, sockets.Meter = s.fleet.Node, telemetry.Meter()
 	s.gateway = must(gateway.New(sockets))
 	web := must(api.NewServer(api.Config{
-		Fleet: s.fleet, Gateway: s.gateway, Guard: api.Guard{AdminToken: adminToken}, Telemetry: telemetry, Log: sockets.Log,
+		Fleet: s.fleet, Gateway: s.gateway, Guard: api.Guard{AdminToken: adminToken},
+		Telemetry: telemetry, Log: sockets.Log,
 	}))
 	go func() { _ = web.Serve(listener) }()
 	r.t.Cleanup(func() {

@@ -12,7 +12,7 @@ import (
 
 const (
 	// An entity that has left a region stays where it was last seen until its next region shows it. If both feeds are
-	// sound and that takes longer than crossingTime, it is gone.
+	// sound and that takes longer than crossingTime, it is gone, unless it is a viewer's own.
 	crossingTime = 3 * time.Second
 	// missingTime is the same for one that a snapshot no longer lists.
 	missingTime = time.Second
@@ -215,7 +215,7 @@ func (s *scene) begin(now time.Time) {
 
 func (s *scene) expire() {
 	for e, why := range s.lingering {
-		if s.now.Before(why.until) {
+		if s.now.Before(why.until) || s.own[e.id] > 0 {
 			continue
 		}
 		if s.feeds.Pending(why.from) || s.feeds.Pending(why.to) {

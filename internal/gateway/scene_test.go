@@ -64,7 +64,8 @@ type stage struct {
 func newStage(t testing.TB, seed uint64, movers int, width int64) *stage {
 	game, _ := world.NewGame()
 	w, err := game.World(world.Spec{
-		Name: "w", RegionChunks: 2, Wrap: true, Bounds: &world.Bounds{MinX: -64, MinZ: -64, MaxX: width - 64, MaxZ: width - 64},
+		Name: "w", RegionChunks: 2, Wrap: true,
+		Bounds: &world.Bounds{MinX: -64, MinZ: -64, MaxX: width - 64, MaxZ: width - 64},
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -54,7 +54,7 @@ func readToken(secret, token string) (actors.Login, error) {
 	case errors.Is(err, jwt.ErrTokenExpired):
 		return actors.Login{}, errors.New("the token has expired")
 	case errors.Is(err, jwt.ErrTokenInvalidClaims):
-		return actors.Login{}, fmt.Errorf("the token needs an expiry and the audience %q, and must be valid by now", audience)
+		return actors.Login{}, fmt.Errorf("the token needs an expiry, the audience %q, and to be valid", audience)
 	case err != nil:
 		return actors.Login{}, errors.New("the token is not one that this server's secret has signed with HS256")
 	}

@@ -53,7 +53,8 @@ func (p *picture) read(r *protocol.Reader) {
 
 func TestWatcherSeesEntitiesOrDensityAndFollows(t *testing.T) {
 	t.Parallel()
-	a := newRig(t, nil, plain+`, "Entities": [{"Components": {"Transform": {"Position": {"X": -900.5, "Z": 7}}, "Wallet": {}}}],
+	a := newRig(t, nil, plain+`,
+		"Entities": [{"Components": {"Transform": {"Position": {"X": -900.5, "Z": 7}}, "Wallet": {}}}],
 		"Blocks": [{"X": -901, "Y": 64, "Z": 7, "Name": "Gold"}],
 		"Spawns": [{"Count": 6000, "Area": {"MinX": 0, "MinZ": 0, "MaxX": 64, "MaxZ": 64}}]}`).start("a")
 	socket, p := open(t, a.url+"/v1/watch", hello("Admin", adminToken)), picture{}
@@ -75,8 +76,8 @@ func TestWatcherSeesEntitiesOrDensityAndFollows(t *testing.T) {
 		}
 	}
 	view := func(minX, maxX float64) string {
-		return fmt.Sprintf(`{"Type": "View", "World": "plain", "Blocks": true, "MinX": %g, "MaxX": %g, "MinZ": -99, "MaxZ": 99}`,
-			minX, maxX)
+		return fmt.Sprintf(`{"Type": "View", "World": "plain", "Blocks": true, "MinX": %g, "MaxX": %g,
+			"MinZ": -99, "MaxZ": 99}`, minX, maxX)
 	}
 	await(view(-1000, -800), func() bool { return len(p.at) == 1 && p.sections == 1 })
 	var id uint64
