@@ -20,7 +20,9 @@ func TestAdminRoutesOpenOnlyToTheAdminToken(t *testing.T) {
 	for _, route := range new(server).routes() {
 		call := wildcard.ReplaceAllString(strings.TrimSuffix(route.pattern, "{$}"), "1")
 		if route.access == anyone {
-			if strings.HasPrefix(call, "GET /v1/") && call != "GET /v1/play" || !strings.HasPrefix(call, "GET ") {
+			// The gateway's tests hold these two to the token in their first frame.
+			socket := call == "GET /v1/play" || call == "GET /v1/watch"
+			if strings.HasPrefix(call, "GET /v1/") && !socket || !strings.HasPrefix(call, "GET ") {
 				t.Errorf("%s is open to anyone", call)
 			}
 			continue
