@@ -1,0 +1,30 @@
+/**
+ * Calls listeners by the name of an event.
+ * @template Events An object type, from each event's name to its value.
+ */
+export class Emitter {
+  #target = new EventTarget();
+
+  /**
+   * Adds a listener. One that throws is reported to the console, and harms neither the others nor the connection.
+   * @template {keyof Events & string} Name
+   * @param {Name} name
+   * @param {(value: Events[Name]) => void} listener
+   * @returns {() => void} Removes the listener.
+   */
+  on(name, listener) {
+    const call = (/** @type {Event} */ event) => listener(/** @type {CustomEvent} */ (event).detail);
+    this.#target.addEventListener(name, call);
+    return () => this.#target.removeEventListener(name, call);
+  }
+
+  /**
+   * @protected
+   * @template {keyof Events & string} Name
+   * @param {Name} name
+   * @param {Events[Name]} value
+   */
+  emit(name, value) {
+    this.#target.dispatchEvent(new CustomEvent(name, { detail: value }));
+  }
+}

@@ -1,0 +1,172 @@
+import { encodeFrame, VERSION } from "./protocol.js";
+import { Reader } from "./reader.js";
+
+/** The close code for a token that is missing, wrong or expired, or a login that the game refused. */
+export const REFUSED = 4001;
+
+const NORMAL = 1000;
+const MALFORMED = 4000;
+/** The code for giving up on a server. It is not NORMAL, which would log the player out. */
+const ABANDONED = 4900;
+/** After these, another connection would end in the same way. */
+const FINAL = new Set([NORMAL, 1009, MALFORMED, REFUSED, 4002, 4003, 4004]);
+
+const SILENCE_MS = 10_000;
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 3000;
+
+/** @typedef {"connecting" | "connected" | "reconnecting" | "closed"} State */
+
+/** Why a connection has ended for good. */
+export class ClosedError extends Error {
+  /**
+   * @param {number} code A close code of the protocol.
+   * @param {string} reason
+   */
+  constructor(code, reason) {
+    super(reason || `the connection was closed with code ${code}`);
+    this.name = "ClosedError";
+    this.code = code;
+  }
+}
+
+/**
+ * @typedef {object} Handlers
+ * @property {() => object | Promise<object>} hello Gives the keys of each connection's first frame.
+ * @property {(message: import("./protocol.js").Message) => void} message
+ * @property {(frame: Reader) => void} frame
+ * @property {(state: State) => void} state
+ * @property {(error: ClosedError) => void} end
+ */
+
+/** One WebSocket at a time, to whichever of several servers answers. */
+export class Link {
+  /** @type {State} */
+  state = "connecting";
+  #urls;
+  #handlers;
+  /** @type {WebSocket | undefined} */
+  #socket;
+  #turn = 0;
+  #failures = 0;
+  /** Runs out when the server has been silent for too long or, between sockets, when the next is due. */
+  #timer = 0;
+
+  /**
+   * @param {readonly string[]} servers
+   * @param {string} route
+   * @param {Handlers} handlers
+   */
+  constructor(servers, route, handlers) {
+    if (servers.length === 0) throw new TypeError("servers must list at least one URL");
+    this.#urls = servers.map((server) => socketURL(server, route));
+    this.#handlers = handlers;
+    this.#dial();
+  }
+
+  /**
+   * @param {string} frame
+   * @returns {boolean} Whether there was a connection to send it on.
+   */
+  send(frame) {
+    if (this.state !== "connected") return false;
+    this.#socket?.send(frame);
+    return true;
+  }
+
+  close() {
+    this.#end(new ClosedError(NORMAL, "the connection was closed by this page"));
+  }
+
+  #dial() {
+    const socket = new WebSocket(this.#urls[this.#turn++ % this.#urls.length]);
+    socket.binaryType = "arraybuffer";
+    socket.onopen = () => this.#greet(socket);
+    socket.onmessage = ({ data }) => this.#receive(data);
+    socket.onclose = ({ code, reason }) => (FINAL.has(code) ? this.#end(new ClosedError(code, reason)) : this.#retry());
+    this.#socket = socket;
+    this.#after(SILENCE_MS, () => this.#retry());
+  }
+
+  /** @param {WebSocket} socket */
+  async #greet(socket) {
+    try {
+      const hello = encodeFrame({ Type: "Hello", Version: VERSION, ...(await this.#handlers.hello()) });
+      if (socket === this.#socket) socket.send(hello);
+    } catch (error) {
+      if (socket !== this.#socket) return;
+      if (this.state === "reconnecting")
+        this.#retry(); // Whatever gives tokens may be out of reach too.
+      else this.#end(new ClosedError(REFUSED, `cannot log in: ${error}`));
+    }
+  }
+
+  /** @param {string | ArrayBuffer} data */
+  #receive(data) {
+    this.#after(SILENCE_MS, () => this.#retry());
+    try {
+      if (typeof data !== "string") return this.#handlers.frame(new Reader(new Uint8Array(data)));
+      const message = JSON.parse(data);
+      const welcomed = message.Type === "Welcome";
+      this.#handlers.message(message);
+      if (welcomed) {
+        this.#failures = 0;
+        this.#enter("connected");
+      }
+    } catch (error) {
+      this.#end(new ClosedError(MALFORMED, `the server sent a frame that cannot be read: ${error}`));
+    }
+  }
+
+  /** The pause grows with each round of the servers, and is random so that a node's clients do not return at once. */
+  #retry() {
+    this.#drop(ABANDONED);
+    const rounds = Math.floor(this.#failures++ / this.#urls.length);
+    const pause = Math.min(FIRST_PAUSE_MS * 2 ** rounds, LONGEST_PAUSE_MS);
+    this.#after(pause * (0.5 + Math.random() / 2), () => this.#dial());
+    if (this.state === "connected") this.#enter("reconnecting");
+  }
+
+  /** @param {ClosedError} error */
+  #end(error) {
+    if (this.state === "closed") return;
+    clearTimeout(this.#timer);
+    this.#drop(NORMAL);
+    this.#enter("closed");
+    this.#handlers.end(error);
+  }
+
+  /** @param {number} code */
+  #drop(code) {
+    if (!this.#socket) return;
+    this.#socket.onopen = this.#socket.onmessage = this.#socket.onclose = null;
+    this.#socket.close(code);
+    this.#socket = undefined;
+  }
+
+  /**
+   * @param {number} ms
+   * @param {() => void} act
+   */
+  #after(ms, act) {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(act, ms);
+  }
+
+  /** @param {State} state */
+  #enter(state) {
+    if (this.state === "closed") return;
+    this.state = state;
+    this.#handlers.state(state);
+  }
+}
+
+/**
+ * @param {string} server
+ * @param {string} route
+ */
+function socketURL(server, route) {
+  if (!/^(http|ws)s?:\/\//.test(server)) throw new TypeError(`a server must be an http or https URL, got "${server}"`);
+  const url = new URL(server.replace(/^http/, "ws"));
+  return url.origin + url.pathname.replace(/\/$/, "") + route;
+}
