@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/http/pprof"
 
+	"github.com/worldmesh/worldmesh/internal/inspector"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -29,7 +30,12 @@ func (s *server) routes() []route {
 	act := func(pattern string, kind weight, do action) route {
 		return route{pattern: pattern, handler: s.carryOut(kind, do)}
 	}
+	page := inspector.Handler(http.HandlerFunc(noRoute))
 	return []route{
+		{pattern: "GET /{$}", handler: page, access: anyone, untraced: true},
+		{pattern: "GET /inspector/{file}", handler: page, access: anyone, untraced: true},
+		{pattern: "GET /client/browser/{file}", handler: page, access: anyone, untraced: true},
+
 		{pattern: "GET /healthz", handler: http.HandlerFunc(alive), access: anyone, untraced: true},
 		{pattern: "GET /readyz", handler: http.HandlerFunc(s.ready), access: anyone, untraced: true},
 		{pattern: "GET /metrics", handler: http.HandlerFunc(s.metrics), untraced: true},

@@ -75,10 +75,12 @@ func (s *server) mux() http.Handler {
 	for path, allowed := range methods {
 		mux.Handle(path, wrongMethod(allowed))
 	}
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		problemf(http.StatusNotFound, "there is no route %.200q: /openapi.json lists them", r.URL.Path).write(w)
-	})
+	mux.HandleFunc("/", noRoute)
 	return mux
+}
+
+func noRoute(w http.ResponseWriter, r *http.Request) {
+	problemf(http.StatusNotFound, "there is no route %.200q: /openapi.json lists them", r.URL.Path).write(w)
 }
 
 func wrongMethod(allowed []string) http.Handler {
