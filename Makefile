@@ -5,7 +5,7 @@ CONCURRENT := ./actors/... ./cluster/... ./internal/mesh/... ./meta/... $(wildca
 
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: soak chaos run build test test-race test-valkey lint bench
+.PHONY: soak chaos run build test test-race test-valkey lint lint-go lint-js bench
 
 # Starts the demo world on three embedded nodes.
 run: build
@@ -15,7 +15,7 @@ build:
 	go build -o bin/worldmesh ./cmd/worldmesh
 
 test:
-	scripts/ensure-tool.sh redis-server
+	scripts/ensure-tool.sh redis-server chromium
 	go test ./...
 	go -C bench test ./...
 
@@ -36,12 +36,20 @@ chaos:
 	scripts/ensure-tool.sh redis-server
 	go test -tags chaos -count 1 -timeout 0 -v ./internal/chaos $(CHAOS)
 
-lint:
+lint: lint-go lint-js
+
+lint-go:
 	@golangci-lint version 2>/dev/null | grep -qF 'version $(GOLANGCI_LINT_VERSION) ' || \
 		GOBIN='$(CURDIR)/.tools/bin' \
 		go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
 	go vet ./...
 	env golangci-lint run ./...
+
+# Checks the types, style and format of the inspector and the browser SDK. Nothing else needs Node.
+lint-js:
+	scripts/ensure-tool.sh npm
+	npm ci --no-audit --no-fund
+	npm run lint
 
 bench:
 	go test -run '^$$' -bench . -benchmem ./...

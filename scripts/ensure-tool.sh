@@ -1,19 +1,18 @@
 #!/bin/sh
 # Usage: scripts/ensure-tool.sh PROGRAM...
 #
-# Makes each program, such as redis-server or valkey-server, available to the tests. One that is not on PATH is
-# unpacked under .tools from conda-forge or Debian, where the package has the program's name. It needs no root and
-# installs nothing elsewhere.
+# Makes each program, such as redis-server, chromium or npm, available to the checks. One that is not on PATH is
+# unpacked under .tools from conda-forge or Debian. It needs no root and installs nothing elsewhere.
 set -eu
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
 
-# launcher NAME FILE [LIBRARY_PATH] writes .tools/bin/NAME, and keeps it only if the program runs.
+# launcher NAME FILE [VARIABLES] writes .tools/bin/NAME, and keeps it only if the program runs.
 launcher() {
 	mkdir -p "$tools/bin"
 	{
 		echo '#!/bin/sh'
-		[ -z "${3:-}" ] || echo "export LD_LIBRARY_PATH=\"$3\""
+		[ -z "${3:-}" ] || echo "export $3"
 		echo "exec \"$2\" \"\$@\""
 	} >"$tools/bin/$1"
 	chmod +x "$tools/bin/$1"
@@ -21,10 +20,16 @@ launcher() {
 }
 
 from_conda_forge() {
+	case $1 in
+	chromium) return 1 ;;
+	npm) package=nodejs ;;
+	*) package=$1 ;;
+	esac
+	bin=$tools/conda/$1/bin
 	for conda in micromamba mamba conda; do
 		command -v "$conda" >/dev/null || continue
-		"$conda" create --yes --quiet --prefix "$tools/conda/$1" --override-channels --channel conda-forge "$1" &&
-			launcher "$1" "$tools/conda/$1/bin/$1" && return
+		"$conda" create --yes --quiet --prefix "$tools/conda/$1" --override-channels --channel conda-forge "$package" &&
+			launcher "$1" "$bin/$1" "PATH=\"$bin:\$PATH\"" && return
 	done
 	return 1
 }
@@ -41,7 +46,16 @@ from_debian() {
 	done
 	rm -rf "$root/lists" "$root/cache"
 	libraries=$(printf '%s:' "$root"/files/usr/lib/*-linux-* "$root"/files/lib/*-linux-*)
-	launcher "$1" "$root/files/usr/bin/$1" "${libraries%:}"
+	if [ "$1" != chromium ]; then
+		launcher "$1" "$root/files/usr/bin/$1" "LD_LIBRARY_PATH=\"${libraries%:}\""
+		return
+	fi
+	# Debian's own launcher looks in /usr. Chromium also needs a font, and the system may have none.
+	echo "<fontconfig><dir>$root/files/usr/share/fonts</dir><dir>/usr/share/fonts</dir>
+<cachedir>$root/font-cache</cachedir></fontconfig>" >"$root/fonts.conf"
+	libraries=$libraries$(printf '%s:' "$root"/files/usr/lib/*-linux-*/pulseaudio)
+	launcher "$1" "$root/files/usr/lib/chromium/chromium" \
+		"LD_LIBRARY_PATH=\"${libraries%:}\" FONTCONFIG_FILE=\"$root/fonts.conf\""
 }
 
 for name in "$@"; do
