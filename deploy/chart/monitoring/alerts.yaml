@@ -1,0 +1,69 @@
+# Prometheus rules. docs/operations.md says what to do about each alert.
+groups:
+  - name: worldmesh
+    rules:
+      - alert: WorldmeshDown
+        expr: >-
+          count by (namespace, job) (max_over_time(worldmesh_build_info[6h]))
+          unless count by (namespace, job) (worldmesh_regions)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No node of {{ $labels.job }} is running regions, or none can be scraped.
+      - alert: WorldmeshStorageFailing
+        expr: sum by (namespace, job) (rate(worldmesh_storage_errors_total[1m])) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Storage keeps failing for {{ $labels.job }}, so writes are refused.
+      - alert: WorldmeshRegionStopped
+        expr: sum by (namespace, job) (worldmesh_regions_stopped) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} regions of {{ $labels.job }} cannot be read from storage."
+      - alert: WorldmeshNodeRestarting
+        expr: >-
+          changes(process_start_time_seconds[15m]) > 2
+          and on (job, instance) max_over_time(worldmesh_build_info[15m])
+        labels: {severity: warning}
+        annotations:
+          summary: Node {{ $labels.instance }} has restarted {{ $value }} times in 15 minutes.
+      - alert: WorldmeshTicksSkipped
+        expr: rate(worldmesh_ticks_skipped_total[2m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Regions on {{ $labels.instance }} cannot keep up with the world's clock.
+      - alert: WorldmeshCommitsSlow
+        expr: >-
+          histogram_quantile(0.99, sum by (namespace, job, le) (rate(worldmesh_commit_seconds_bucket[5m]))) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: One commit in a hundred of {{ $labels.job }} takes over {{ $value | humanizeDuration }}.
+      - alert: WorldmeshOutboxBacklog
+        expr: worldmesh_outbox_depth > 10000
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} parcels from {{ $labels.instance }} are not acknowledged."
+      - alert: WorldmeshGameFaults
+        expr: sum by (namespace, job) (increase(worldmesh_faults_total[10m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Game code in {{ $labels.job }} panicked, or made an entity that was set aside.
+      - alert: WorldmeshRequestsFailing
+        expr: >-
+          sum by (namespace, job) (rate(worldmesh_request_seconds_count{status=~"5.."}[5m]))
+          / sum by (namespace, job) (rate(worldmesh_request_seconds_count[5m])) > 0.05
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of API requests to {{ $labels.job }} fail."
+      - alert: WorldmeshMixedVersions
+        expr: count by (namespace, job) (count by (namespace, job, version) (worldmesh_build_info)) > 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} has run {{ $value }} versions at once for an hour."
