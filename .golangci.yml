@@ -3,6 +3,7 @@ version: "2"
 run:
   build-tags: [chaos]
   allow-serial-runners: true
+  build-tags: [deploy]
 
 linters:
   default: standard

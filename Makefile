@@ -3,9 +3,14 @@ GOLANGCI_LINT_VERSION := 2.15.0
 # The packages that start goroutines, or are shared by them.
 CONCURRENT := ./actors/... ./cluster/... ./internal/mesh/... ./meta/... $(wildcard ./internal/api)
 
+# What `make image` builds, and what it calls the image.
+PACKAGE ?= ./cmd/worldmesh
+IMAGE ?= worldmesh:dev
+IMAGE_FILE ?= dist/image.tar
+
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: soak chaos run build test test-race test-valkey lint lint-go lint-js bench
+.PHONY: run build image test test-race test-valkey test-deploy soak chaos lint lint-go lint-js bench
 
 # Starts the demo world on three embedded nodes.
 run: build
@@ -21,7 +26,7 @@ test:
 
 test-race:
 	scripts/ensure-tool.sh redis-server
-	go test -race $(CONCURRENT)
+	CGO_ENABLED=1 go test -race $(CONCURRENT)
 
 test-valkey:
 	scripts/ensure-tool.sh valkey-server
@@ -35,6 +40,16 @@ soak:
 chaos:
 	scripts/ensure-tool.sh redis-server
 	go test -tags chaos -count 1 -timeout 0 -v ./internal/chaos $(CHAOS)
+
+# Installs the chart into a real control plane, and runs its pods as processes.
+test-deploy:
+	scripts/ensure-tool.sh redis-server ko helm etcd kube-apiserver kube-controller-manager prometheus docker-compose
+	go test -tags deploy -count 1 -parallel 8 ./deploy
+
+# Builds an OCI image with no container engine.
+image:
+	scripts/ensure-tool.sh ko
+	env go run ./deploy/image -name '$(IMAGE)' -out '$(IMAGE_FILE)' $(if $(ARCH),-arch '$(ARCH)') '$(PACKAGE)'
 
 lint: lint-go lint-js
 

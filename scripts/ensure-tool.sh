@@ -7,6 +7,13 @@ set -eu
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
 
+runs() {
+	case $1 in
+	*/helm | */ko) "$1" version ;;
+	*) "$1" --version ;;
+	esac
+}
+
 # launcher NAME FILE [VARIABLES] writes .tools/bin/NAME, and keeps it only if the program runs.
 launcher() {
 	mkdir -p "$tools/bin"
@@ -16,19 +23,22 @@ launcher() {
 		echo "exec \"$2\" \"\$@\""
 	} >"$tools/bin/$1"
 	chmod +x "$tools/bin/$1"
-	"$tools/bin/$1" --version || { rm "$tools/bin/$1"; return 1; }
+	runs "$tools/bin/$1" || { rm "$tools/bin/$1"; return 1; }
 }
 
 from_conda_forge() {
 	case $1 in
 	chromium) return 1 ;;
 	npm) package=nodejs ;;
+	helm) package=kubernetes-helm ;;
+	kube-*) package=kubernetes-server ;;
 	*) package=$1 ;;
 	esac
-	bin=$tools/conda/$1/bin
+	bin=$tools/conda/$package/bin
+	[ -x "$bin/$1" ] && launcher "$1" "$bin/$1" "PATH=\"$bin:\$PATH\"" && return
 	for conda in micromamba mamba conda; do
 		command -v "$conda" >/dev/null || continue
-		"$conda" create --yes --quiet --prefix "$tools/conda/$1" --override-channels --channel conda-forge "$package" &&
+		"$conda" create --yes --quiet --prefix "$tools/conda/$package" --override-channels --channel conda-forge "$package" &&
 			launcher "$1" "$bin/$1" "PATH=\"$bin:\$PATH\"" && return
 	done
 	return 1
@@ -59,17 +69,17 @@ from_debian() {
 }
 
 for name in "$@"; do
-	if command -v "$name" >/dev/null || "$tools/bin/$name" --version >/dev/null 2>&1; then
+	if command -v "$name" >/dev/null || runs "$tools/bin/$name" >/dev/null 2>&1; then
 		continue
 	fi
 	echo "fetching $name into $tools" >&2
 	from_conda_forge "$name" || from_debian "$name" || {
 		cat >&2 <<END
 Could not get $name from conda-forge or Debian. Put it on PATH in one of these ways, then run this again:
+  anywhere         install micromamba (https://mamba.readthedocs.io), which this script then uses
   Debian, Ubuntu   sudo apt-get install $name
   macOS            brew install ${name%-server}
   Fedora           sudo dnf install ${name%-server}
-  anywhere         install micromamba (https://mamba.readthedocs.io), which this script then uses
 END
 		exit 1
 	}

@@ -1,0 +1,272 @@
+//go:build deploy
+
+package deploy
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/worldmesh/worldmesh/actors"
+	"github.com/worldmesh/worldmesh/internal/testrig"
+)
+
+func TestChart(t *testing.T) {
+	t.Parallel()
+	plane := startControlPlane(t)
+	for name, test := range map[string]func(*testing.T, *controlPlane){
+		"DefaultsScaleAndUpgradeWithNothingLost": testDefaults,
+		"PoolsKeepToTheirAreasAndAreMonitored":   testPools,
+		"OwnServersAndSecretsAreUsed":            testOwnServers,
+		"AutoscalerCanBeTurnedOff":               testAutoscalerOff,
+		"WrongValuesFailWithTheCause":            testWrongValues,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, plane)
+		})
+	}
+}
+
+// release is an installed chart, as its users reach it.
+type release struct {
+	*kubelet
+	adminToken string
+}
+
+func (k *kubelet) release(args ...string) release {
+	k.t.Helper()
+	k.install(args...)
+	return release{k, string(k.secret("worldmesh-admin")["token"])}
+}
+
+func (r release) service() (s service) {
+	r.read("v1", "services/worldmesh", &s)
+	return s
+}
+
+// front returns one of the ready pods behind the Service.
+func (r release) front() api {
+	s := r.service()
+	ready := slices.DeleteFunc(r.selected(s.Spec.Selector), func(p *pod) bool { return !p.ready })
+	if len(ready) == 0 {
+		r.t.Fatal("the Service has no ready pod")
+	}
+	return api{"http://" + ready[rand.IntN(len(ready))].addressOf(s.Spec.Ports[0].TargetPort), r.adminToken}
+}
+
+// hasNodes holds once there are just so many pods of nodes, and the cluster has given regions to each.
+func (r release) hasNodes(want int) error {
+	var names []string
+	for _, p := range r.selected(component("node")) {
+		if names = append(names, p.Metadata.Name); !p.ready {
+			return fmt.Errorf("pod %s is not ready", p.Metadata.Name)
+		}
+	}
+	if len(names) != want {
+		return fmt.Errorf("the pods are %q, want %d", names, want)
+	}
+	return r.front().expectNodes(names...)
+}
+
+func (r release) secrets() (all []map[string][]byte) {
+	for _, name := range []string{"admin", "players", "mesh", "nats", "redis"} {
+		all = append(all, r.secret("worldmesh-"+name))
+	}
+	return all
+}
+
+func testDefaults(t *testing.T, plane *controlPlane) {
+	r := plane.newKubelet(t).release()
+	r.until("three nodes", func() error { return r.hasNodes(3) })
+	checkClosed(t, r)
+	checkDurable(t, r)
+	secrets, first, entities := r.secrets(), r.selected(component("node")), demoEntities
+	if image := first[0].Spec.Containers[0].Image; !slices.Contains(builtImage(t).tags, image) {
+		t.Errorf("the chart runs %s, but `make image` builds %q", image, builtImage(t).tags)
+	}
+	survivors := func() int {
+		return len(slices.DeleteFunc(slices.Clone(first), func(p *pod) bool { return r.pods[p.Metadata.UID] == nil }))
+	}
+	// Every write through the Service must succeed, whatever happens to the pods.
+	change := func(nodes int, done func() bool, args ...string) {
+		t.Helper()
+		bounds := fmt.Sprintf("--set=node.autoscaling.minReplicas=%d,node.autoscaling.maxReplicas=%[1]d", nodes)
+		r.install(append(args, bounds)...)
+		r.until(fmt.Sprint(nodes, " nodes"), func() error {
+			must(t, r.front().call(http.MethodPost, "/v1/worlds/demo/entities", wanderer(), nil))
+			if entities++; !done() {
+				return errors.New("the change is not complete")
+			}
+			return r.hasNodes(nodes)
+		})
+		r.until("every entity", func() error { return r.front().expectEntities("demo", entities) })
+	}
+	change(4, func() bool { return survivors() == 3 })
+	change(2, func() bool { return true })
+	change(2, func() bool { return survivors() == 0 && r.rolledOut("main") }, "--set", "log.level=warn")
+	if !reflect.DeepEqual(secrets, r.secrets()) {
+		t.Error("an upgrade changed a generated secret")
+	}
+
+	old := r.selected(component("redis"))[0]
+	must(t, r.call(http.MethodDelete, r.path("v1", "pods/"+old.Metadata.Name), nil, nil))
+	r.until("every entity to come back from the volume", func() error {
+		if now := r.selected(component("redis")); len(now) == 0 || now[0] == old || !now[0].ready {
+			return errors.New("there is no new Redis")
+		}
+		return r.front().expectEntities("demo", entities)
+	})
+}
+
+// wanderer returns an entity that keeps crossing borders.
+func wanderer() object {
+	return object{"Components": object{
+		"Transform": object{"Position": object{"X": rand.IntN(256), "Y": 64, "Z": rand.IntN(256)}},
+		"Velocity":  object{"Velocity": object{"X": 40, "Y": 0, "Z": 25}},
+	}}
+}
+
+func (r release) rolledOut(pool string) bool {
+	var deployment struct {
+		Metadata struct{ Generation int }
+		Status   struct{ ObservedGeneration, Replicas, UpdatedReplicas int }
+	}
+	r.read("apps/v1", "deployments/worldmesh-"+pool, &deployment)
+	status := deployment.Status
+	return status.ObservedGeneration == deployment.Metadata.Generation && status.UpdatedReplicas == status.Replicas
+}
+
+// checkClosed checks that only the HTTP port is open to strangers, and that they can do nothing there.
+func checkClosed(t *testing.T, r release) {
+	plain := object{"spec": object{"containers": []object{{"name": "plain", "image": "worldmesh"}}}}
+	if err := r.create("pods?dryRun=All", "plain", plain); !strings.Contains(fmt.Sprint(err), "violates PodSecurity") {
+		t.Errorf("the namespace is not restricted: %v", err)
+	}
+	if err := (api{url: r.front().url}).get("/v1/cluster", nil); !strings.Contains(fmt.Sprint(err), "401") {
+		t.Errorf("with no token: %v", err)
+	}
+	node := r.selected(component("node"))[0]
+	conn, err := tls.Dial("tcp", node.addressOf("mesh"), &tls.Config{InsecureSkipVerify: true, NextProtos: []string{"h2"}})
+	must(t, err)
+	defer conn.Close()
+	if _, err := conn.Read(make([]byte, 1)); !strings.Contains(fmt.Sprint(err), "certificate required") {
+		t.Errorf("with no certificate: %v", err)
+	}
+	var policies struct{ Items []networkPolicy }
+	r.read("networking.k8s.io/v1", "networkpolicies", &policies)
+	for _, p := range r.pods {
+		i := slices.IndexFunc(policies.Items, func(n networkPolicy) bool {
+			return p.Metadata.has(n.Spec.PodSelector.MatchLabels)
+		})
+		if i < 0 {
+			t.Fatalf("no network policy covers %s", p.Metadata.Name)
+		}
+		for name, port := range p.namedPorts() {
+			nodes, strangers := policies.Items[i].admits(node.Metadata, port), policies.Items[i].admits(metadata{}, port)
+			if nodes != (name != "monitor") || strangers != (name == "http") {
+				t.Errorf("port %s of %s: open to nodes %t, to strangers %t", name, p.Metadata.Name, nodes, strangers)
+			}
+		}
+	}
+}
+
+func checkDurable(t *testing.T, r release) {
+	store := redis.NewClient(&redis.Options{
+		Addr: r.selected(component("redis"))[0].addressOf("redis"), Password: string(r.secret("worldmesh-redis")["password"]),
+		ReadTimeout: testrig.Patience,
+	})
+	defer store.Close()
+	settings, err := store.ConfigGet(t.Context(), "*").Result()
+	must(t, err)
+	for name, want := range map[string]string{
+		"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction",
+		"dir": r.claims["data-worldmesh-redis-0"], "requirepass": store.Options().Password,
+	} {
+		if settings[name] != want {
+			t.Errorf("Redis has %s %q, want %q", name, settings[name], want)
+		}
+	}
+}
+
+func testPools(t *testing.T, plane *controlPlane) {
+	r := plane.newKubelet(t).release("--values=testdata/pools.yaml", "--set-file=worlds.meadow=testdata/meadow.json")
+	r.until("each region to be in its area's pool", func() error {
+		if err := r.hasNodes(3); err != nil {
+			return err
+		}
+		var status actors.Status
+		err := r.front().get("/v1/cluster", &status)
+		for _, region := range status.Regions {
+			if strings.HasPrefix(region.Node, "worldmesh-west-") != (region.Area.MinX < 128) {
+				return fmt.Errorf("region %+v is in the wrong pool", region)
+			}
+		}
+		return errors.Join(err, r.front().expectEntities("meadow", 200))
+	})
+	r.until("the disruption budget to allow one eviction", func() error {
+		var budget struct {
+			Status struct{ ExpectedPods, DisruptionsAllowed int }
+		}
+		r.read("policy/v1", "poddisruptionbudgets/worldmesh", &budget)
+		if budget.Status.ExpectedPods != 3 || budget.Status.DisruptionsAllowed != 1 {
+			return fmt.Errorf("it is %+v", budget.Status)
+		}
+		return nil
+	})
+	node := r.selected(component("node"))[0]
+	status := node.exec([]string{"worldmesh", "status", "--server=http://" + node.addressOf("http")}, node.env)
+	if output, err := status.CombinedOutput(); err != nil {
+		t.Errorf("status does not work inside a pod: %v\n%s", err, output)
+	}
+	checkMonitoring(t, r)
+}
+
+func testAutoscalerOff(t *testing.T, plane *controlPlane) {
+	n := plane.newNamespace(t)
+	replicas := func() int {
+		var deployment struct{ Spec struct{ Replicas int } }
+		n.read("apps/v1", "deployments/worldmesh-main", &deployment)
+		return deployment.Spec.Replicas
+	}
+	n.install()
+	testrig.Until(t, "the autoscaler's minimum", func() bool { return replicas() == 3 })
+	n.install("--force-conflicts", "--set=pools.main.autoscaling.enabled=false,pools.main.replicas=5")
+	var autoscalers struct{ Items []any }
+	if n.read("autoscaling/v2", "horizontalpodautoscalers", &autoscalers); len(autoscalers.Items) > 0 || replicas() != 5 {
+		t.Errorf("there are %d autoscalers and %d replicas, want 0 and 5", len(autoscalers.Items), replicas())
+	}
+}
+
+func testOwnServers(t *testing.T, plane *controlPlane) {
+	const token = "a-token-of-the-operator's"
+	k, nats, store := plane.newKubelet(t), testrig.StartNATS(t), testrig.RedisConfig{Password: "p@ss/word"}.Start(t)
+	must(t, k.create("secrets", "own", object{"stringData": object{"url": store.URL, "token": token}}))
+	must(t, k.create("configmaps", "own", object{"data": object{
+		"cave.json": `{"Name": "cave", "Bounds": {"MinX": 0, "MinZ": 0, "MaxX": 64, "MaxZ": 64}, "Wrap": true,
+			"Spawns": [{"Count": 7, "Speed": 1}]}`,
+	}}))
+	k.install("--set-literal=nats.url="+nats.URL, "--set=redis.existingSecret=own,admin.existingSecret=own,cluster=blue",
+		"--set=worldConfigMap.name=own,worldConfigMap.files={cave.json},node.autoscaling.enabled=false,node.replicas=1")
+	r := release{k, token}
+	r.until("the world", func() error {
+		if err := r.hasNodes(1); err != nil {
+			return err
+		}
+		return r.front().expectEntities("cave", 7)
+	})
+	if len(r.pods) != 1 {
+		t.Errorf("there are %d pods, want the node alone", len(r.pods))
+	}
+	if store.Do("exists", "blue:{root}:store") != "1" {
+		t.Error("the cluster is not stored in the given Redis under its name")
+	}
+}
