@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"crypto/tls"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -64,10 +65,16 @@ func (a api) call(method, path string, body, reply any) error {
 
 func (a api) get(path string, reply any) error { return a.call(http.MethodGet, path, nil, reply) }
 
-// expectEntities holds once a world has just so many entities.
+// expectEntities holds once a world has just so many entities. It pauses the world to count them, because a listing of
+// a running one leaves out those that are between regions.
 func (a api) expectEntities(world string, want int) error {
 	var lines []byte
-	if err := a.get("/v1/worlds/"+world+"/entities", &lines); err != nil {
+	path := "/v1/worlds/" + world
+	if err := errors.Join(
+		a.call(http.MethodPost, path+"/pause", nil, nil),
+		a.get(path+"/entities", &lines),
+		a.call(http.MethodPost, path+"/resume", nil, nil),
+	); err != nil {
 		return err
 	}
 	if got := bytes.Count(lines, []byte("\n")); got != want {

@@ -77,6 +77,21 @@ func (r release) hasNodes(want int) error {
 	return r.front().expectNodes(names...)
 }
 
+// inPod runs a command as kubectl exec would.
+func (r release) inPod(args ...string) error {
+	node := r.selected(component("node"))[0]
+	words := slices.Concat([]string{"worldmesh"}, args, []string{"--server=http://" + node.addressOf("http")})
+	if output, err := node.exec(words, node.env).CombinedOutput(); err != nil {
+		return fmt.Errorf("%q: %w: %s", args, err, output)
+	}
+	return nil
+}
+
+var (
+	signedBot = []string{"bots", "--count=1", "--duration=100ms"}
+	guestBot  = append(slices.Clip(signedBot), "--player-secret-file=")
+)
+
 func (r release) secrets() (all []map[string][]byte) {
 	for _, name := range []string{"admin", "players", "mesh", "nats", "redis"} {
 		all = append(all, r.secret("worldmesh-"+name))
@@ -154,6 +169,9 @@ func checkClosed(t *testing.T, r release) {
 	if err := (api{url: r.front().url}).get("/v1/cluster", nil); !strings.Contains(fmt.Sprint(err), "401") {
 		t.Errorf("with no token: %v", err)
 	}
+	if err := r.inPod(guestBot...); !strings.Contains(fmt.Sprint(err), "guests") {
+		t.Errorf("as a guest: %v", err)
+	}
 	node := r.selected(component("node"))[0]
 	conn, err := tls.Dial("tcp", node.addressOf("mesh"), &tls.Config{InsecureSkipVerify: true, NextProtos: []string{"h2"}})
 	must(t, err)
@@ -222,11 +240,8 @@ func testPools(t *testing.T, plane *controlPlane) {
 		}
 		return nil
 	})
-	node := r.selected(component("node"))[0]
-	status := node.exec([]string{"worldmesh", "status", "--server=http://" + node.addressOf("http")}, node.env)
-	if output, err := status.CombinedOutput(); err != nil {
-		t.Errorf("status does not work inside a pod: %v\n%s", err, output)
-	}
+	must(t, r.inPod("status"))
+	must(t, r.inPod(guestBot...))
 	checkMonitoring(t, r)
 }
 
@@ -239,7 +254,7 @@ func testAutoscalerOff(t *testing.T, plane *controlPlane) {
 	}
 	n.install()
 	testrig.Until(t, "the autoscaler's minimum", func() bool { return replicas() == 3 })
-	n.install("--force-conflicts", "--set=pools.main.autoscaling.enabled=false,pools.main.replicas=5")
+	n.install("--set=pools.main.autoscaling.enabled=false,pools.main.replicas=5")
 	var autoscalers struct{ Items []any }
 	if n.read("autoscaling/v2", "horizontalpodautoscalers", &autoscalers); len(autoscalers.Items) > 0 || replicas() != 5 {
 		t.Errorf("there are %d autoscalers and %d replicas, want 0 and 5", len(autoscalers.Items), replicas())
@@ -263,6 +278,7 @@ func testOwnServers(t *testing.T, plane *controlPlane) {
 		}
 		return r.front().expectEntities("cave", 7)
 	})
+	must(t, r.inPod(signedBot...))
 	if len(r.pods) != 1 {
 		t.Errorf("there are %d pods, want the node alone", len(r.pods))
 	}

@@ -13,6 +13,7 @@ func testWrongValues(t *testing.T, plane *controlPlane) {
 		area   = `--set-json=pools.west.areas=[{"minX": 0, "minZ": 0, "maxZ": 9, `
 		meadow = "--set-file=worlds.meadow=testdata/meadow.json"
 	)
+	long := strings.Repeat(secret, 5)
 	n := plane.newNamespace(t)
 	for _, c := range []struct {
 		cause string
@@ -40,6 +41,7 @@ func testWrongValues(t *testing.T, plane *controlPlane) {
 		{"redis.url: must be a URL", []string{"--set=redis.url=:" + secret + "@redis:6379"}},
 		{"admin.token: must be at least 16", []string{"--set=admin.token=" + secret}},
 		{"players.secret: must be at least 32", []string{"--set=players.secret=" + secret}},
+		{"must differ from admin.token", []string{"--set=admin.token=" + long, "--set=players.secret=" + long}},
 	} {
 		output, err := n.helm(c.args...)
 		if err == nil || !strings.Contains(output, c.cause) || strings.Contains(output, secret) {

@@ -12,3 +12,4 @@ pools:
     extraEnv: [{name: GOMAXPROCS, value: "2"}]
 ingress: {enabled: true, host: "*.example.com", className: front, tlsSecret: front}
 monitoring: {serviceMonitor: true, rules: true, dashboard: true, labels: {release: prometheus}}
+players: {guests: true}

@@ -16,6 +16,8 @@
 {{- with .Values.players.secret }}
   {{- if not (regexMatch "^[!-~]{32,}$" .) }}
     {{- fail "players.secret: must be at least 32 characters of ASCII, with no spaces" }}
+  {{- else if eq . $.Values.admin.token }}
+    {{- fail "players.secret: must differ from admin.token" }}
   {{- end }}
 {{- end }}
 {{- with .Values.nats.url }}
