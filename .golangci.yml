@@ -1,9 +1,8 @@
 version: "2"
 
 run:
-  build-tags: [chaos]
+  build-tags: [chaos, deploy]
   allow-serial-runners: true
-  build-tags: [deploy]
 
 linters:
   default: standard
