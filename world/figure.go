@@ -33,6 +33,9 @@ func (f *Figure) register(r *registrar) {
 	}
 }
 
+// Name returns the name that the figure was defined with.
+func (f *Figure) Name() string { return f.name }
+
 // Get returns the figure as it stood at the start of the tick.
 func (f *Figure) Get(e Entity) Summary {
 	p := e.live()

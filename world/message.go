@@ -23,6 +23,9 @@ func DefineMessage[T any](name string, c codec.Codec[T]) *Message[T] { return &M
 // Name returns the name that the message was defined with.
 func (m *Message[T]) Name() string { return m.name }
 
+// Codec returns the codec that the message was defined with.
+func (m *Message[T]) Codec() codec.Codec[T] { return m.codec }
+
 // Send sends a message from the entity that is being visited.
 func (m *Message[T]) Send(from Entity, to ecs.Ref, value T) {
 	p := from.live()

@@ -23,6 +23,12 @@ type Shared[T any] struct {
 // DefineShared returns world-wide state that starts as its codec's default.
 func DefineShared[T any](name string, c codec.Codec[T]) *Shared[T] { return &Shared[T]{name, c} }
 
+// Name returns the name that the state was defined with.
+func (s *Shared[T]) Name() string { return s.name }
+
+// Codec returns the codec that the state was defined with.
+func (s *Shared[T]) Codec() codec.Codec[T] { return s.codec }
+
 // Get returns a copy of the state as it stood at the start of the tick.
 func (s *Shared[T]) Get(e Entity) T {
 	p := e.live()

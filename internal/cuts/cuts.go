@@ -45,6 +45,17 @@ type Check struct {
 	Progress func(ticks int64)
 }
 
+// NewCheck returns the usual check of a world on some nodes: its own cut, the smallest regions on three nodes, and a run
+// that is exported and resumed on another cut half-way.
+func NewCheck(w *world.World, nodes int, load Loader, from, ticks int64) Check {
+	own := Cut{Nodes: nodes, RegionChunks: w.Spec().RegionChunks}
+	finest := Cut{Nodes: 3, RegionChunks: FewestChunks(w)}
+	return Check{
+		Load: load, From: from, Ticks: ticks, Cuts: []Cut{own, finest},
+		ResumeAfter: ticks / 2, ResumeOn: Cut{Nodes: 2, RegionChunks: finest.RegionChunks + 1},
+	}
+}
+
 // trial is one of the runs.
 type trial struct {
 	name  string

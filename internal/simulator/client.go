@@ -79,9 +79,19 @@ func (c *Cluster) Submit(order shard.Order, done func(shard.Outcome)) {
 	}, done)
 }
 
-// Read repeats a read of an entity until it has an outcome.
+// Site returns the region that holds a block.
+func (c *Cluster) Site(block [3]int32) region.Key {
+	at := ecs.Vec3{X: float64(block[0]), Y: float64(block[1]), Z: float64(block[2])}
+	return region.Key{World: c.world.Spec().Name, ID: c.world.RegionAt(at)}
+}
+
+// Read repeats a read of an entity or a block until it has an outcome.
 func (c *Cluster) Read(edit wire.Edit, done func(shard.Outcome)) {
 	c.insist(func(respond func(shard.Outcome)) {
+		if edit.Verb == wire.GetBlock {
+			c.reach(c.Site(edit.Block), func(o *owner) { o.Read(o.expect(respond), &edit) })
+			return
+		}
 		c.Find(edit.Ref, func(found shard.Finding) {
 			switch found.Verdict {
 			case shard.Absent:
@@ -138,6 +148,7 @@ func (c *Cluster) settle(ticks int64, hold shard.Hold) error {
 		c.After(c.upTo(20*time.Millisecond), func() { c.advance(o) })
 	}
 	var before map[region.Key][2]uint64
+	defer c.gather()
 	return c.RunUntil("the world comes to rest", time.Minute, func() bool {
 		now := c.census()
 		rested := now != nil && before != nil && maps.Equal(now, before)

@@ -32,6 +32,9 @@ func (c *Cluster) pulse() {
 			c.want(key)
 		}
 	}
+	if c.clock.At(c.now).Hold < shard.HoldMessages { // Within a step, nobody may hear what another has just done.
+		c.gather()
+	}
 	for _, o := range slices.Clone(c.owners) {
 		if !o.frozen.After(c.now) {
 			c.advance(o)
@@ -135,6 +138,9 @@ func (c *Cluster) input(o *owner, give func()) {
 		return
 	}
 	o.SetTime(c.now)
+	if patch := o.Patch(); patch != nil {
+		patch.Hear(c.figures, c.shared)
+	}
 	give()
 	switch {
 	case c.chance(c.Faults.Crash):
@@ -185,6 +191,7 @@ func (c *Cluster) act(o *owner, ready shard.Ready) {
 	case ready.WentBack != "" && !c.Sabotage.any(): // With a safeguard out, it is the damage that must be found.
 		c.Failf("a region concluded that storage went back: %s", ready.WentBack)
 	case ready.Done:
+		c.listen(o)
 		c.kill(o)
 	case ready.Behind:
 		c.After(0, func() { c.advance(o) })

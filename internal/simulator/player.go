@@ -2,6 +2,8 @@ package simulator
 
 import (
 	"encoding/binary"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
@@ -20,6 +22,7 @@ type Session struct {
 	Silent bool
 
 	cluster  *Cluster
+	username string
 	id       wire.Session
 	sequence int64
 }
@@ -27,7 +30,7 @@ type Session struct {
 // Join starts a login, and calls done with its outcome.
 func (c *Cluster) Join(player world.PlayerRef, done func(shard.Outcome)) *Session {
 	s := &Session{Ref: player.UUID, cluster: c, id: wire.Session{Node: "node", Serial: uint64(len(c.sessions) + 1)}}
-	c.sessions = append(c.sessions, s)
+	s.username, c.sessions = player.Username, append(c.sessions, s)
 	player.Node, player.Session = s.id.Node, int64(s.id.Serial)
 	s.submit(shard.Login(player, ""), func(outcome shard.Outcome) {
 		if s.At == (region.Key{}) {
@@ -39,6 +42,17 @@ func (c *Cluster) Join(player world.PlayerRef, done func(shard.Outcome)) *Sessio
 		done(outcome)
 	})
 	return s
+}
+
+// online lists the players whose sessions are not silent, by username.
+func (c *Cluster) online() (players []world.Presence) {
+	for _, s := range c.sessions {
+		if !s.Silent {
+			players = append(players, world.Presence{UUID: s.Ref, Username: s.username, World: c.world.Spec().Name})
+		}
+	}
+	slices.SortStableFunc(players, func(a, b world.Presence) int { return strings.Compare(a.Username, b.Username) })
+	return players
 }
 
 func (s *Session) submit(order shard.Order, done func(shard.Outcome)) {

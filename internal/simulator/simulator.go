@@ -7,6 +7,7 @@ import (
 	"container/heap"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/worldmesh/worldmesh/internal/region"
@@ -59,6 +60,7 @@ type Cluster struct {
 	err    error
 
 	storage
+	news
 	// owners holds every running copy of a region, oldest first. There are several of one while a former owner lives.
 	owners []*owner
 	// taking holds the regions that are about to be taken.
@@ -70,21 +72,14 @@ type Cluster struct {
 // New returns a running cluster that hosts one world, which populate fills.
 func New(w *world.World, seed uint64, populate func(func(wire.Parcel)) error) (*Cluster, error) {
 	c := &Cluster{
-		Rand: rand.New(rand.NewPCG(seed, 0)), world: w, now: time.Unix(1<<30, 0), taking: map[region.Key]bool{},
+		Rand: rand.New(rand.NewPCG(seed, 0)), now: time.Unix(1<<30, 0), taking: map[region.Key]bool{},
 		storage: storage{logs: map[region.Key]*log{}, generation: 1},
+		news:    news{parts: map[region.Key][]byte{}},
 	}
 	c.clock = shard.Clock{Version: 1, Rate: w.Spec().TickRate, Since: c.now}
 	var lastID uint64
-	c.config = shard.Config{
-		Universe: world.NewUniverse([]*world.World{w}, nil),
-		Game:     w.Game(), NetworkID: func() uint64 { lastID++; return lastID },
-		World: func(name string) *world.World {
-			if name != w.Spec().Name {
-				return nil
-			}
-			return w
-		},
-	}
+	c.config.NetworkID = func() uint64 { lastID++; return lastID }
+	c.host(w)
 	population := shard.NewPopulation(c.config, w.Spec().Name)
 	if err := populate(func(p wire.Parcel) { c.fail(population.Add(p)) }); err != nil {
 		return nil, err
@@ -94,6 +89,25 @@ func New(w *world.World, seed uint64, populate func(func(wire.Parcel)) error) (*
 	}
 	c.pulse()
 	return c, c.err
+}
+
+// host makes w the world that regions are loaded into.
+func (c *Cluster) host(w *world.World) {
+	c.world, c.config.Game = w, w.Game()
+	c.config.Universe = world.NewUniverse([]*world.World{w}, c.online)
+	c.config.World = c.config.Universe.World
+}
+
+// Upgrade stops every region, as the last node of a cluster does, and hosts another build's world on the same storage.
+func (c *Cluster) Upgrade(w *world.World) error {
+	old := slices.Clone(c.owners)
+	for _, o := range old {
+		c.input(o, func() { o.Release(false) })
+	}
+	c.host(w)
+	return c.RunUntil("the old build stops", time.Minute, func() bool {
+		return !slices.ContainsFunc(old, func(o *owner) bool { return !o.dead })
+	})
 }
 
 // Now returns the virtual time.

@@ -1,0 +1,111 @@
+package worldtest
+
+import (
+	"context"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/cuts"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// Nodes is the number of nodes that a world runs on. They are numbered from 0.
+const Nodes = 3
+
+// NodeOf returns the node that runs an entity.
+func (w *World) NodeOf(ref ecs.Ref) int {
+	w.t.Helper()
+	return w.owner(w.world.Arrival(w.present(ref), ecs.Load).To)
+}
+
+// owner returns a region's own node or, if that is down, the next that is up.
+func (w *World) owner(key region.Key) int {
+	node := int(xxh3.HashString(key.String()) % Nodes)
+	for tries := 0; w.down[node] && tries < Nodes; tries++ {
+		node = (node + 1) % Nodes
+	}
+	return node
+}
+
+func (w *World) up() (count int) {
+	for _, down := range w.down {
+		if !down {
+			count++
+		}
+	}
+	return count
+}
+
+// Crash kills a node. The others load its regions from storage, without their transient data. A paused world has saved
+// everything else; to lose more, crash after [World.Run]. The test fails if storage holds anything twice.
+func (w *World) Crash(node int) {
+	w.t.Helper()
+	if w.mustNumber(node); w.down[node] {
+		w.t.Fatalf("worldtest: node %d is down already", node)
+	}
+	w.cluster.Crash(func(key region.Key) bool { return w.owner(key) == node })
+	w.down[node] = true
+	w.recover()
+}
+
+// Restart starts a node that has crashed. The others hand its regions back, and lose nothing in doing so.
+func (w *World) Restart(node int) {
+	w.t.Helper()
+	if w.mustNumber(node); !w.down[node] {
+		w.t.Fatalf("worldtest: node %d is up; Crash it first", node)
+	}
+	w.down[node] = false
+	w.cluster.HandOver(func(key region.Key) bool { return w.owner(key) == node })
+	w.recover()
+}
+
+// Upgrade stops every node, and starts those that were up with another game on the same storage. Data that the new game
+// does not know is kept. Transient data is not.
+func (w *World) Upgrade(plugins ...world.Plugin) {
+	w.t.Helper()
+	next, err := w.game(plugins).World(w.world.Spec())
+	w.check(err)
+	w.Settle()
+	w.world = next
+	w.check(w.cluster.Upgrade(next))
+	w.recover()
+}
+
+func (w *World) mustNumber(node int) {
+	if node < 0 || node >= Nodes {
+		w.t.Helper()
+		w.t.Fatalf("worldtest: there is no node %d; they are numbered from 0 to %d", node, Nodes-1)
+	}
+}
+
+// recover audits storage, and has a paused world's regions loaded where they now belong.
+func (w *World) recover() {
+	w.t.Helper()
+	w.seen = nil
+	w.cluster.Audit()
+	w.check(w.cluster.Run(0))
+	if !w.running && w.up() > 0 {
+		w.Step(0)
+	}
+}
+
+// CheckCuts fails the test if the cut shows in the next so many ticks. It runs copies of the world side by side: in
+// huge regions, in its own, in the smallest that its Reach allows, and stopped and resumed half-way. It names the first
+// tick, entity and field in which they differ. The world itself stays where it is.
+func (w *World) CheckCuts(ticks int) {
+	w.t.Helper()
+	if ticks < 1 {
+		w.t.Fatalf("worldtest: CheckCuts needs at least one tick, got %d", ticks)
+	}
+	lines := w.look().lines
+	load := func(regionChunks int) (*world.World, shard.LockstepPopulation, error) {
+		spec := w.world.Spec()
+		spec.RegionChunks = regionChunks
+		recut, err := w.world.Game().World(spec)
+		return recut, shard.LockstepResume(recut, lines), err
+	}
+	w.check(cuts.NewCheck(w.world, Nodes, load, w.Tick(), int64(ticks)).Run(context.Background()))
+}

@@ -1,0 +1,151 @@
+package worldtest
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/worldmesh/worldmesh/internal/simulator"
+	"github.com/worldmesh/worldmesh/internal/worldfile"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// World is a world under test. It starts paused at tick 0. Only the test's own goroutine may use it.
+type World struct {
+	t       reporter
+	world   *world.World
+	cluster *simulator.Cluster
+	// running is set from a Run until anything needs the world to stand still.
+	running bool
+	// seen is the world as it was last looked at, or nil if it may have changed since.
+	seen *snapshot
+	down [Nodes]bool
+	// serial numbers the orders and spawns.
+	serial uint64
+}
+
+// New returns the world that a world file's text describes, such as `{"Name": "test"}`, with a game of some plugins.
+// Where there is no test, as in an example, t may be nil, and a failure is then a panic.
+func New(t testing.TB, text string, plugins ...world.Plugin) *World {
+	w := &World{t: reporterOf(t)}
+	w.t.Helper()
+	w.start(worldfile.Parse("world file", []byte(text), w.game(plugins), worldfile.Overrides{}))
+	return w
+}
+
+// Load is [New] for the world file at a path.
+func Load(t testing.TB, path string, plugins ...world.Plugin) *World {
+	w := &World{t: reporterOf(t)}
+	w.t.Helper()
+	w.start(worldfile.Load(path, w.game(plugins), worldfile.Overrides{}))
+	return w
+}
+
+func (w *World) game(plugins []world.Plugin) *world.Game {
+	w.t.Helper()
+	game, err := world.NewGame(plugins...)
+	w.check(err)
+	return game
+}
+
+func (w *World) start(file *worldfile.File, err error) {
+	w.t.Helper()
+	w.check(err)
+	for _, warning := range file.Warnings {
+		w.t.Logf("worldtest: warning: %s", warning)
+	}
+	w.world = file.World
+	w.cluster, err = simulator.New(w.world, uint64(w.world.Spec().Seed), file.Populate)
+	w.check(err)
+	w.cluster.Unaudited = true
+	w.Step(0)
+}
+
+// Tick returns the number of the last tick that has run.
+func (w *World) Tick() int64 { return w.cluster.Tick() }
+
+// Step runs some ticks, with exactly the result that "run" gives.
+func (w *World) Step(ticks int) {
+	w.t.Helper()
+	if ticks < 0 {
+		w.t.Fatalf("worldtest: cannot step %d ticks", ticks)
+	}
+	w.stir()
+	w.running = false
+	w.check(w.cluster.Step(ticks))
+}
+
+// Run lets some of the world's time pass as it does under "serve": regions do not wait for each other, and save about
+// once a second. The world is left running, so a [World.Crash] that comes next loses what was not yet saved. Looking at
+// a running world, or changing it, first settles it.
+func (w *World) Run(d time.Duration) {
+	w.t.Helper()
+	if d < 0 {
+		w.t.Fatalf("worldtest: cannot run for %v", d)
+	}
+	if !w.running {
+		w.Settle()
+		w.cluster.Resume()
+	}
+	w.stir()
+	w.running = true
+	w.check(w.cluster.Run(d))
+}
+
+// Settle pauses the world, and has it handle the messages that are on their way, and those that they cause. No system
+// runs, except in the one more tick that a running world takes to stop.
+func (w *World) Settle() {
+	w.t.Helper()
+	w.stir()
+	w.running = false
+	w.check(w.cluster.Pause())
+}
+
+// stand is called before a look. It leaves a paused world's messages on their way.
+func (w *World) stand() {
+	w.t.Helper()
+	if w.mustBeUp(); w.running {
+		w.Settle()
+	}
+}
+
+// stir is called before anything that may change the world.
+func (w *World) stir() {
+	w.t.Helper()
+	w.mustBeUp()
+	w.seen = nil
+}
+
+func (w *World) mustBeUp() {
+	if w.up() == 0 {
+		w.t.Helper()
+		w.t.Fatalf("worldtest: every node is down; Restart one")
+	}
+}
+
+func (w *World) check(err error) {
+	if err != nil {
+		w.t.Helper()
+		w.t.Fatalf("worldtest: %v", err)
+	}
+}
+
+// reporter is the part of [testing.TB] that a world needs.
+type reporter interface {
+	Helper()
+	Logf(format string, args ...any)
+	Fatalf(format string, args ...any)
+}
+
+func reporterOf(t testing.TB) reporter {
+	if t == nil {
+		return noTest{}
+	}
+	return t
+}
+
+type noTest struct{}
+
+func (noTest) Helper()                           {}
+func (noTest) Logf(string, ...any)               {}
+func (noTest) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
