@@ -29,6 +29,7 @@ type commands struct {
 	Verify  verifyCommand  `cmd:"" help:"Look for anything doubled, dangling or unreadable in a stopped cluster."`
 	Bots    botsCommand    `cmd:"" help:"Connect scripted players, and report what they experienced."`
 	Token   tokenCommand   `cmd:"" help:"Sign a token for a player."`
+	Init    initCommand    `cmd:"" help:"Write a starter game."`
 	Schema  schemaCommand  `cmd:"" help:"Print the JSON Schema of world files for this game."`
 	Version versionCommand `cmd:"" help:"Print the build and its format versions."`
 

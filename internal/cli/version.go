@@ -12,10 +12,12 @@ import (
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/mesh"
 	"github.com/worldmesh/worldmesh/internal/protocol"
+	"github.com/worldmesh/worldmesh/internal/starter"
 	"github.com/worldmesh/worldmesh/shard"
 )
 
-const modulePath = "github.com/worldmesh/worldmesh"
+// unversioned is the version of a build that the go command did not stamp.
+const unversioned = "(devel)"
 
 type versionCommand struct {
 	JSON bool `name:"json" help:"Print one JSON object."`
@@ -47,10 +49,10 @@ func (c *versionCommand) Run(a *app) error {
 func buildVersion() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range append(info.Deps, &info.Main) {
-			if module.Path == modulePath && module.Version != "" {
+			if module.Path == starter.EnginePath && module.Version != "" {
 				return module.Version
 			}
 		}
 	}
-	return "(devel)"
+	return unversioned
 }
