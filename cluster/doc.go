@@ -1,4 +1,5 @@
 // Package cluster is a node's view of the outside: where regions are stored, who else is running, and who is watching.
+// It belongs to the engine: games import package world instead.
 //
 // # Storage
 //

@@ -39,6 +39,15 @@ func (c Codec[T]) Flat() bool { return c.s.flat }
 // IsZero reports whether c is the zero Codec.
 func (c Codec[T]) IsZero() bool { return c.s == nil }
 
+// Err returns why c cannot be used: it is the zero Codec, or [Derive] was given a type that cannot be encoded.
+func (c Codec[T]) Err() error {
+	if c.s == nil {
+		return fmt.Errorf("codec: the Codec[%v] is the zero value; define it before whatever uses it", reflect.TypeFor[T]())
+	}
+	refused, _ := c.s.node.(refusedNode)
+	return refused.err
+}
+
 // AppendBinary appends the binary form of *v, with kept put back in place. It refuses no value, and equal values
 // give equal bytes.
 func (c Codec[T]) AppendBinary(dst []byte, v *T, kept Unknown) []byte {
@@ -94,9 +103,8 @@ func (c Codec[T]) reset(v *T) {
 
 // shape returns c without its type parameter, for building another codec on.
 func (c Codec[T]) shape() *shape {
-	if c.s == nil {
-		panic(fmt.Sprintf("codec: the Codec[%v] is the zero value; define it before the codecs that use it",
-			reflect.TypeFor[T]()))
+	if err := c.Err(); err != nil {
+		panic(err.Error())
 	}
 	return c.s
 }

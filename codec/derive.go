@@ -10,7 +10,8 @@ import (
 	"time"
 )
 
-// Derive returns the codec of a plain type, with def as its default. It panics if the type cannot be encoded.
+// Derive returns the codec of a plain type, with def as its default. If the type cannot be encoded,
+// [Codec.Err] says why, and so does a game that registers the codec.
 //
 // Every field of a struct is encoded, exported or not, under its own name, and the fields of an embedded struct
 // count as the outer one's. A tag changes that:
@@ -27,22 +28,25 @@ import (
 // "Codec() codec.Codec[F]" gets that codec. Functions, channels, interfaces and types that contain themselves are
 // refused.
 func Derive[T any](def T) Codec[T] {
-	c, err := TryDerive(def)
-	if err != nil {
-		panic(err.Error())
-	}
-	return c
-}
-
-// TryDerive is [Derive] with an error in place of the panic.
-func TryDerive[T any](def T) (Codec[T], error) {
 	// T's own Codec method is passed over, as it may be the very thing that is being defined.
 	c, err := derived[T](deriveShape(reflect.TypeFor[T](), nil))
 	if err != nil {
-		return c, err
+		c = newCodec[T](refusedNode{err: err})
 	}
-	return c.WithDefault(def), nil
+	return c.WithDefault(def)
 }
+
+// refusedNode stands for a type that cannot be encoded. Codecs are made while a program initializes, where a panic
+// could not say whose mistake it is.
+type refusedNode struct {
+	leaf
+	err error
+}
+
+func (n refusedNode) encode([]byte, form, addr, Unknown) []byte { panic(n.err.Error()) }
+func (n refusedNode) decode(*reader, addr) (Unknown, error)     { return nil, n.err }
+func (n refusedNode) validate(addr) error                       { return n.err }
+func (n refusedNode) schema([]node) Schema                      { panic(n.err.Error()) }
 
 // For returns the codec that [Derive] would give a field of type T.
 func For[T any]() (Codec[T], error) { return derived[T](shapeFor(reflect.TypeFor[T](), nil)) }
@@ -72,7 +76,8 @@ func shapeFor(t reflect.Type, around []reflect.Type) (*shape, error) {
 	case own.typ != t: // promoted from an embedded field
 		return deriveShape(t, around)
 	default:
-		return own, nil
+		refused, _ := own.node.(refusedNode)
+		return own, refused.err
 	}
 }
 

@@ -41,8 +41,7 @@ func TestDeriveUsesMarshalText(t *testing.T) {
 }
 
 func underivable[T any]() error {
-	_, err := codec.TryDerive(*new(T))
-	return err
+	return codec.Derive(*new(T)).Err()
 }
 
 func TestDeriveSaysWhatItCannotEncode(t *testing.T) {

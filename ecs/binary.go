@@ -60,13 +60,6 @@ func (s *Store) AppendBinary(dst []byte, e Entity, transient bool) []byte {
 	return s.view(e).AppendBinary(dst, transient)
 }
 
-// AppendBinaryOf is AppendBinary with only the ids and those of the given components that the entity has.
-func (s *Store) AppendBinaryOf(dst []byte, e Entity, types []*Type) []byte {
-	h := s.view(e)
-	h.parts, h.meta = slices.DeleteFunc(h.parts, func(p part) bool { return !slices.Contains(types, p.typ) }), noMeta
-	return h.AppendBinary(dst, true)
-}
-
 // DecodeBinary reads a holder's binary form, dropping transient and local data unless transient is set. It runs no
 // validators and keeps no part of src. A component that this build lacks, or cannot read, is carried untouched.
 func (r *Registry) DecodeBinary(src []byte, transient bool) (*Holder, error) {

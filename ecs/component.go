@@ -40,7 +40,11 @@ var definedTypes atomic.Uint32
 // Define describes a component: plain data with a name, and a codec that also gives its default. Call it once, for a
 // package-level variable, and add the result to a [Registry].
 func Define[T any](name string, c codec.Codec[T], options ...Option) ComponentType[T] {
-	t := &Type{id: definedTypes.Add(1) - 1, name: name, size: sizeOf[T](), flat: c.Flat(), values: &valuesOf[T]{c}}
+	t := &Type{id: definedTypes.Add(1) - 1, name: name, size: sizeOf[T](), values: &valuesOf[T]{c}, err: c.Err()}
+	if c.IsZero() {
+		return ComponentType[T]{t, int(t.id)}
+	}
+	t.flat = c.Flat()
 	for _, option := range options {
 		t.options |= option
 	}
@@ -121,6 +125,8 @@ type Type struct {
 	name    string
 	values  values
 	initial pointer
+	// err is why no registry takes the component.
+	err error
 }
 
 // Untyped returns t.
@@ -140,18 +146,6 @@ func (t *Type) Has(s *Store, e Entity) bool { return s.read(e, t.id) != nil }
 
 // Remove takes the component from the entity, and reports whether it had one.
 func (t *Type) Remove(s *Store, e Entity) bool { return s.detach(e, t) }
-
-// PutDefault sets the entity's component to its default, adding it if need be.
-func (t *Type) PutDefault(s *Store, e Entity) { s.put(e, t, t.initial) }
-
-// Copy gives an entity a deep copy of another's component, and reports whether there was one to copy.
-func (t *Type) Copy(dst *Store, to Entity, src *Store, from Entity) bool {
-	p := src.read(from, t.id)
-	if p != nil {
-		dst.put(to, t, p)
-	}
-	return p != nil
-}
 
 // AppendBinary appends the entity's component in its codec's binary form, and reports whether it has one.
 func (t *Type) AppendBinary(dst []byte, s *Store, e Entity) ([]byte, bool) {

@@ -60,14 +60,14 @@ func TestHotPathsDoNotAllocate(t *testing.T) {
 	s.TrackChanges()
 	e, cb, template := s.Create(BackpackType), ecs.NewCommandBuffer(s), drifter()
 	hit := ecs.DefineEvent[int]()
-	hit.On(s, ecs.Query{}, func(*ecs.CommandBuffer, ecs.Entity, *int) {})
+	hit.Listen(s, ecs.Query{}, func(*ecs.CommandBuffer, ecs.Entity, *int) {})
 	var document []byte
 	for name, work := range map[string]func(){
 		"iterating":         func() { driftAll(s); s.Contains(drifting) },
 		"get":               func() { BackpackType.Get(s, e); s.ByRef(numberedRef(5)); s.ByNetworkID(5) },
 		"create and remove": func() { s.Discard(s.Add(template, ecs.Spawn), ecs.Remove) },
 		"a component":       func() { HealthType.Put(s, e, Health{}); HealthType.Remove(s, e) },
-		"commands":          func() { PurseType.PutLater(cb, e, Purse{}); hit.Send(cb, e, 1); PurseType.RemoveLater(cb, e) },
+		"commands":          func() { PurseType.PutLater(cb, e, Purse{}); hit.Emit(cb, e, 1); PurseType.RemoveLater(cb, e) },
 		"a crossing":        crossing(t, s),
 		"a document":        func() { document = s.AppendDocument(document[:0], first(s)) },
 	} {

@@ -1,7 +1,7 @@
 package ecs
 
 // Event is something that happens to an entity, such as damage. Its handlers run when the [CommandBuffer] that it was
-// sent through is applied.
+// emitted through is applied.
 type Event[T any] struct{ handlers Resource[[]handler[T]] }
 
 type handler[T any] struct {
@@ -12,15 +12,15 @@ type handler[T any] struct {
 // DefineEvent returns a new kind of event. Call it once, for a package-level variable.
 func DefineEvent[T any]() Event[T] { return Event[T]{DefineResource[[]handler[T]](nil)} }
 
-// On calls f for each such event whose entity the query selects. Handlers run in the order of registration, and each
+// Listen calls f for each such event whose entity the query selects. Handlers run in the order of registration, and each
 // sees what earlier ones did to the value. They may write components, and change structure through the buffer.
-func (v Event[T]) On(s *Store, q Query, f func(cb *CommandBuffer, e Entity, value *T)) {
+func (v Event[T]) Listen(s *Store, q Query, f func(cb *CommandBuffer, e Entity, value *T)) {
 	handlers := v.handlers.Get(s)
 	*handlers = append(*handlers, handler[T]{q, f})
 }
 
-// Send queues the event for an entity.
-func (v Event[T]) Send(cb *CommandBuffer, e Entity, value T) {
+// Emit queues the event for an entity.
+func (v Event[T]) Emit(cb *CommandBuffer, e Entity, value T) {
 	q := queueAt[T](&cb.events, v.handlers.id)
 	if q.deliver == nil {
 		q.deliver = v.deliver

@@ -127,15 +127,15 @@ func ExampleEvent() {
 	damage := ecs.DefineEvent[Damage]()
 
 	store := ecs.NewStore(components)
-	damage.On(store, ecs.All(FrozenType), func(_ *ecs.CommandBuffer, _ ecs.Entity, d *Damage) { d.Amount *= 2 })
-	damage.On(store, ecs.All(HealthType), func(_ *ecs.CommandBuffer, e ecs.Entity, d *Damage) {
+	damage.Listen(store, ecs.All(FrozenType), func(_ *ecs.CommandBuffer, _ ecs.Entity, d *Damage) { d.Amount *= 2 })
+	damage.Listen(store, ecs.All(HealthType), func(_ *ecs.CommandBuffer, e ecs.Entity, d *Damage) {
 		HealthType.Get(store, e).Value -= d.Amount
 	})
 
 	warm, frozen := store.Create(HealthType), store.Create(HealthType, FrozenType)
 	commands := ecs.NewCommandBuffer(store)
-	damage.Send(commands, warm, Damage{10})
-	damage.Send(commands, frozen, Damage{10})
+	damage.Emit(commands, warm, Damage{10})
+	damage.Emit(commands, frozen, Damage{10})
 	commands.Apply()
 	fmt.Println(HealthType.Get(store, warm).Value, HealthType.Get(store, frozen).Value)
 	// Output: 90 80

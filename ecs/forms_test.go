@@ -188,11 +188,6 @@ func TestOneComponentIsReadAndWrittenByName(t *testing.T) {
 	if src, _ := PurseType.AppendBinary(nil, s, e); PurseType.SetBinary(held, src) != nil || purse.Coins != 2 {
 		t.Errorf("a holder's purse was not set in place: %s", held.AppendComponents(nil))
 	}
-	some, err := components.DecodeBinary(s.AppendBinaryOf(nil, e, []*ecs.Type{PurseType.Type, HealthType.Type}), true)
-	if err != nil {
-		t.Fatal(err)
-	}
-	expectText(t, some.AppendComponents(nil), `{"Purse":{"Coins":2}}`)
 	if !s.RemoveNamed(e, "Aura") || !s.RemoveNamed(e, "PURSE") || s.RemoveNamed(e, "Aura") || len(s.Copy(e).Names()) > 0 {
 		t.Errorf("after removal: %s", s.AppendDocument(nil, e))
 	}

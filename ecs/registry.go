@@ -37,6 +37,9 @@ func (r *Registry) Add(components ...Component) error {
 		if err := checkName(t.name); err != nil {
 			return err
 		}
+		if t.err != nil {
+			return fmt.Errorf("component %q: %w", t.name, t.err)
+		}
 		if other := r.Lookup(t.name); other != nil && other != t {
 			return fmt.Errorf("component name %q is taken by another component, %q: rename one of them", t.name, other.name)
 		}

@@ -83,7 +83,7 @@ func TestMisuseSaysWhatToDoInstead(t *testing.T) {
 	expectPanic(t, "NewEntityStore", func() { bare.Ref(bare.Create()) })
 	expectPanic(t, "TrackChanges", func() { s.Changes(true, nil, nil) })
 	expectPanic(t, "ecs.Define", func() { ecs.All(ecs.ComponentType[Purse]{}) })
-	kept := s.BatchOf(e)
+	kept := slices.Collect(s.Batches(ecs.Query{}))[0]
 	s.Create()
 	expectPanic(t, "loop over the query again", func() { HealthType.Column(kept) })
 	if s.Len() != 2 {
@@ -129,8 +129,7 @@ func TestCopiesShareNothing(t *testing.T) {
 	BackpackType.In(template).Ensure()
 	badgesKey.Put(template.Meta(), []string{"first"})
 	before := string(template.AppendDocument(nil))
-	a, b, c := s.Add(template, ecs.Spawn), s.Add(template, ecs.Spawn), s.Create()
-	BackpackType.Copy(s, c, s, a)
+	a, b := s.Add(template, ecs.Spawn), s.Add(template, ecs.Spawn)
 	copied, clone := s.Copy(a), template.Clone()
 
 	BackpackType.Get(s, a).Items[0] = "crumbs"
@@ -138,7 +137,7 @@ func TestCopiesShareNothing(t *testing.T) {
 	BackpackType.In(clone).Get().Items[0] = "crumbs"
 
 	expectText(t, template.AppendDocument(nil), before)
-	for _, h := range []*ecs.Holder{copied, s.Copy(b), s.Copy(c), s.Copy(s.Create(BackpackType))} {
+	for _, h := range []*ecs.Holder{copied, s.Copy(b), s.Copy(s.Create(BackpackType))} {
 		document := string(h.AppendDocument(nil))
 		if !strings.Contains(document, "bread") || strings.Contains(document, "last") {
 			t.Errorf("a change shows in %s", document)

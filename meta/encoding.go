@@ -65,7 +65,7 @@ func (r *Registry[P]) DecodeBinary(src []byte, s *Store[P], transient bool) erro
 		return nil
 	}
 	known := r.table.Load()
-	in := &contents{cells: make([]cell, known.count), touched: true}
+	in := &contents{cells: make([]cell, known.count)}
 	var previous []byte
 	for rest := src; len(rest) > 0; {
 		start, lifetime := len(src)-len(rest), Lifetime(rest[0])
@@ -131,7 +131,7 @@ func (r *Registry[P]) AppendJSON(dst []byte, s *Store[P], transient bool) []byte
 // match in any letter case, and unknown ones count as persistent. A known name that is null has no value, unless null
 // is one of its values. An error is a [*codec.Error], and leaves s as it was.
 func (r *Registry[P]) DecodeJSON(src []byte, s *Store[P]) error {
-	in := &contents{touched: true}
+	in := &contents{}
 	var foreign []*foreignCell
 	var seen []*Info
 	err := codec.Members(src, func(name string, value []byte, _ int64) error {
@@ -206,7 +206,7 @@ func (r *Registry[P]) Remove(s *Store[P], name string) bool {
 		return false
 	}
 	if key := r.encoded(name); key != nil && s.in.cell(key) != nil {
-		s.in.cells[key.ID], s.in.touched = nil, true
+		s.in.cells[key.ID] = nil
 		return true
 	}
 	return s.in.removeForeign(name)

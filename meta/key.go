@@ -32,7 +32,6 @@ func (k Key[P, T]) Lifetime() Lifetime { return k.definition.Lifetime }
 func (k Key[P, T]) Get(s *Store[P], parent P) *T {
 	if in := s.in; in != nil && uint(k.id) < uint(len(in.cells)) {
 		if c, ok := in.cells[k.id].(*typedCell[T]); ok && c.key == k.definition {
-			in.touched = true
 			return &c.value
 		}
 	}
@@ -59,7 +58,6 @@ func (k Key[P, T]) GetIfPresent(s *Store[P]) (*T, bool) {
 	if c == nil {
 		return nil, false
 	}
-	s.in.touched = true
 	return &c.value, true
 }
 
@@ -69,7 +67,7 @@ func (k Key[P, T]) Has(s *Store[P]) bool { return k.find(s) != nil }
 // Put stores v, and returns the value that was there, if there was one.
 func (k Key[P, T]) Put(s *Store[P], v T) (previous T, had bool) {
 	if c := k.find(s); c != nil {
-		previous, c.value, s.in.touched = c.value, v, true
+		previous, c.value = c.value, v
 		return previous, true
 	}
 	s.contents().put(&typedCell[T]{key: k.definition, value: v})
@@ -82,7 +80,7 @@ func (k Key[P, T]) Remove(s *Store[P]) (previous T, had bool) {
 	if c == nil {
 		return previous, false
 	}
-	s.in.cells[k.id], s.in.touched = nil, true
+	s.in.cells[k.id] = nil
 	return c.value, true
 }
 

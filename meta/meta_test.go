@@ -236,34 +236,11 @@ func TestCloneSharesNothing(t *testing.T) {
 	equal(t, b.handle.Has(&clone), false)
 }
 
-func TestTouchedReportsEveryChanceOfAChange(t *testing.T) {
-	b := newBuild(false)
-	for name, touch := range map[string]func(*store){
-		"Get":            func(s *store) { b.xp.Get(s, player{}) },
-		"GetIfPresent":   func(s *store) { b.xp.GetIfPresent(s) },
-		"Put":            func(s *store) { b.xp.Put(s, 1) },
-		"Remove":         func(s *store) { b.xp.Remove(s) },
-		"All":            func(s *store) { s.All()(func(meta.Info, any) bool { return false }) },
-		"Clear":          func(s *store) { s.Clear() },
-		"PutJSON":        func(s *store) { equal(t, b.PutJSON(s, "other", []byte("1")), nil) },
-		"Remove by name": func(s *store) { b.Remove(s, "xp") },
-		"DecodeBinary":   func(s *store) { equal(t, b.DecodeBinary(nil, s, true), nil) },
-	} {
-		s := b.filled()
-		s.Touched()
-		b.xp.Has(s)
-		b.AppendBinary(nil, s, true)
-		before := s.Touched()
-		if touch(s); before || !s.Touched() {
-			t.Errorf("%s: Touched must be false before and true after", name)
-		}
-	}
-}
-
 func TestBadRegistrationsAreErrors(t *testing.T) {
 	r := newBuild(false).Registry
 	_, err := meta.TryRegister[player, int](r, nil, meta.Named("xp"))
 	mentions(t, err, `"xp" is already registered`)
+	mentions(t, err, "by package meta_test (meta_test.go:")
 	_, err = meta.TryRegister[player, int](r, nil)
 	mentions(t, err, "meta.Named")
 	_, err = meta.TryRegister[player, func()](r, nil, meta.Named("f"))

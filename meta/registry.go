@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -47,6 +49,7 @@ type Info struct {
 	Name     string // may be empty for a local key
 	Lifetime Lifetime
 
+	origin  string // the code that registered it
 	newCell func() cell
 	schema  func() codec.Schema // nil for a key with no codec
 }
@@ -101,9 +104,9 @@ func (r *Registry[P]) add(info *Info) error {
 	r.adding.Lock()
 	defer r.adding.Unlock()
 	old := r.table.Load()
-	if old.byName[info.Name] != nil {
-		return fmt.Errorf("meta: the name %q is already registered for %v; give each key a name of its own",
-			info.Name, reflect.TypeFor[P]())
+	if first := old.byName[info.Name]; first != nil {
+		return fmt.Errorf("meta: the name %q is already registered for %v, by %s; give each key a name of its own",
+			info.Name, reflect.TypeFor[P](), first.origin)
 	}
 	info.ID = old.count
 	t := &table{count: old.count + 1, byName: maps.Clone(old.byName), sorted: slices.Clone(old.sorted)}
@@ -146,7 +149,7 @@ func WithCodec[T any](c codec.Codec[T]) Option { return option(func(s *settings)
 func Register[P, T any](r *Registry[P], def func(P) T, options ...Option) Key[P, T] {
 	k, err := TryRegister(r, def, options...)
 	if err != nil {
-		panic(err)
+		panic(fmt.Errorf("%s: %w", caller(), err))
 	}
 	return k
 }
@@ -166,7 +169,7 @@ func TryRegister[P, T any](r *Registry[P], def func(P) T, options ...Option) (Ke
 	if s.name == "" && s.lifetime == Transient && t.PkgPath() != "" {
 		s.name = t.String()
 	}
-	k := &definition[T]{Info: Info{Name: s.name, Lifetime: s.lifetime}, def: def}
+	k := &definition[T]{Info: Info{Name: s.name, Lifetime: s.lifetime, origin: caller()}, def: def}
 	k.newCell = func() cell { return &typedCell[T]{key: k} }
 	if err := k.setCodec(s.codec); err != nil {
 		return Key[P, T]{}, fmt.Errorf("meta: the key %q of type %v: %w", s.name, t, err)
@@ -197,7 +200,21 @@ func (k *definition[T]) setCodec(given any) (err error) {
 	if k.codec, _ = given.(codec.Codec[T]); k.codec.IsZero() {
 		return errors.New("its codec is of another type, or is the zero Codec")
 	}
-	return nil
+	return k.codec.Err()
+}
+
+// caller names the package, file and line that called into this package. A key belongs to no plugin, so that is how a
+// mistake in one is placed.
+func caller() string {
+	own := reflect.TypeFor[Info]().PkgPath() + "."
+	var stack [8]uintptr
+	for frames := runtime.CallersFrames(stack[:runtime.Callers(1, stack[:])]); ; {
+		frame, more := frames.Next()
+		if !strings.HasPrefix(frame.Function, own) || !more {
+			name, _, _ := strings.Cut(path.Base(frame.Function), ".")
+			return fmt.Sprintf("package %s (%s:%d)", name, path.Base(frame.File), frame.Line)
+		}
+	}
 }
 
 func checkName(name string) error {

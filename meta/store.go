@@ -16,7 +16,6 @@ type Store[P any] struct{ in *contents }
 type contents struct {
 	cells   []cell         // by key id; nil where there is no value
 	foreign []*foreignCell // in order of name
-	touched bool
 }
 
 func (s *Store[P]) contents() *contents {
@@ -31,7 +30,7 @@ func (s *Store[P]) All() iter.Seq2[Info, any] {
 	return func(yield func(Info, any) bool) {
 		for id := 0; s != nil && s.in != nil && id < len(s.in.cells); id++ {
 			if c := s.in.cells[id]; c != nil {
-				if s.in.touched = true; !yield(*c.info(), c.pointer()) {
+				if !yield(*c.info(), c.pointer()) {
 					return
 				}
 			}
@@ -56,7 +55,7 @@ func (s *Store[P]) Len() int {
 // Clear removes every value.
 func (s *Store[P]) Clear() {
 	if s.in != nil {
-		*s.in = contents{touched: true}
+		*s.in = contents{}
 	}
 }
 
@@ -65,23 +64,13 @@ func (s *Store[P]) Clone() Store[P] {
 	if s.Len() == 0 {
 		return Store[P]{}
 	}
-	in := &contents{cells: make([]cell, len(s.in.cells)), foreign: slices.Clone(s.in.foreign), touched: true}
+	in := &contents{cells: make([]cell, len(s.in.cells)), foreign: slices.Clone(s.in.foreign)}
 	for id, c := range s.in.cells {
 		if c != nil && c.info().Lifetime != Local {
 			in.cells[id] = c.clone()
 		}
 	}
 	return Store[P]{in}
-}
-
-// Touched reports whether any value has been handed out, put, removed or decoded since the last call.
-func (s *Store[P]) Touched() bool {
-	if s == nil || s.in == nil {
-		return false
-	}
-	was := s.in.touched
-	s.in.touched = false
-	return was
 }
 
 // Validate runs the validators of every value that is not local. Its error is a [*codec.Error].
@@ -117,7 +106,7 @@ func (in *contents) put(c cell) {
 	if missing := key.ID + 1 - len(in.cells); missing > 0 {
 		in.cells = append(in.cells, make([]cell, missing)...)
 	}
-	in.cells[key.ID], in.touched = c, true
+	in.cells[key.ID] = c
 	if len(in.foreign) > 0 && key.Lifetime != Local {
 		in.removeForeign(key.Name)
 	}
@@ -132,13 +121,13 @@ func (in *contents) findForeign(name string) (int, bool) {
 func (in *contents) putForeign(c *foreignCell) {
 	in.removeForeign(c.Name)
 	i, _ := in.findForeign(c.Name)
-	in.foreign, in.touched = slices.Insert(in.foreign, i, c), true
+	in.foreign = slices.Insert(in.foreign, i, c)
 }
 
 func (in *contents) removeForeign(name string) bool {
 	i, ok := in.findForeign(name)
 	if ok {
-		in.foreign, in.touched = slices.Delete(in.foreign, i, i+1), true
+		in.foreign = slices.Delete(in.foreign, i, i+1)
 	}
 	return ok
 }

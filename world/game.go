@@ -3,6 +3,7 @@ package world
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
@@ -81,9 +82,22 @@ func (g *Game) addComponents(plugin Plugin) {
 		if t == nil {
 			r.refuse("Components[%d] is nil", i)
 		} else if err := g.components.Add(t); err != nil {
-			r.refuse("%v", err)
+			r.refuse("%v%s", err, g.owner(t))
+		} else if key := [2]string{"component", t.Untyped().Name()}; g.names[key].handle == nil {
+			g.names[key] = claim{plugin.Name, t}
 		}
 	}
+}
+
+// owner returns words to append to an error about a component whose name another plugin has taken.
+func (g *Game) owner(c ecs.Component) string {
+	if t := c.Untyped(); t != nil {
+		if other := g.components.Lookup(t.Name()); other != nil {
+			first := g.names[[2]string{"component", other.Name()}]
+			return fmt.Sprintf(" (the other belongs to plugin %q)", cmp.Or(first.plugin, engine))
+		}
+	}
+	return ""
 }
 
 // enginePlugin holds what the engine keeps on entities, which so travels, saves and exports like any other data.

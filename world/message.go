@@ -95,6 +95,7 @@ type route struct {
 
 func (m *Message[T]) register(r *registrar) {
 	if r.claim("message", m.name, m) {
+		r.encodes("message", m.name, m.codec.Err())
 		r.game.messages[m.name] = &route{kind: m, index: len(r.game.messages)}
 	}
 }

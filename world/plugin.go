@@ -69,6 +69,13 @@ type claim struct {
 	handle any
 }
 
+// encodes checks the codec that something was defined with, given its Err.
+func (r *registrar) encodes(kind, name string, err error) {
+	if err != nil {
+		r.refuse("%s %q: %v", kind, name, err)
+	}
+}
+
 // uses checks that the components of a query are registered.
 func (r *registrar) uses(kind, name string, q ecs.Query) {
 	for _, t := range q.Types() {

@@ -54,6 +54,7 @@ func (s *Settings[T]) register(r *registrar) {
 	if r.game.settings[r.plugin] != nil {
 		r.refuse("it has two Settings; gather them in one struct")
 	}
+	r.encodes("settings", r.plugin, s.codec.Err())
 	r.game.settings[r.plugin] = s
 }
 

@@ -66,6 +66,7 @@ type sharedKind interface {
 
 func (s *Shared[T]) register(r *registrar) {
 	if r.claim("world-wide state", s.name, s) {
+		r.encodes("world-wide state", s.name, s.codec.Err())
 		r.game.shared[s.name] = s
 	}
 }
@@ -99,6 +100,7 @@ func (c *Change[M]) Send(e Entity, message M) {
 func (c *Change[M]) register(r *registrar) {
 	c.state.register(r)
 	if r.claim("world-wide state", c.name, c) {
+		r.encodes("world-wide change", c.name, c.codec.Err())
 		r.game.shared[c.name] = c
 	}
 }
