@@ -69,3 +69,11 @@ lint-js:
 bench:
 	go test -run '^$$' -bench . -benchmem ./...
 	go -C bench run .
+
+# Release archives, with their checksums, in dist/.
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+
+.PHONY: dist
+dist:
+	go run ./scripts/dist -version '$(VERSION)' $(TARGETS)
