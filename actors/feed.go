@@ -20,7 +20,9 @@ const (
 	feedPace = 15 * time.Millisecond
 	feedBeat = 400 * time.Millisecond
 	// Of entities other than players a running region speaks at most every steadyPace, which is about a client's frame.
-	steadyPace = 45 * time.Millisecond
+	// One with more than manyEntities waits twice as long.
+	steadyPace   = 45 * time.Millisecond
+	manyEntities = 200
 	// slowPace is how often continuous components and density are sent.
 	slowPace = 200 * time.Millisecond
 )
@@ -140,10 +142,13 @@ func (h *host) publishDetail(now time.Time) {
 	if a.feed == nil {
 		a.feed = h.region.Patch().NewFeed()
 	}
-	depth := world.FeedPlayers
+	depth, pace := world.FeedPlayers, steadyPace
+	if h.region.Patch().Len() > manyEntities {
+		pace *= 2
+	}
 	if len(a.joining) > 0 || now.Sub(a.slow) >= slowPace {
 		depth, a.slow, a.steady = world.FeedContinuous, now, now
-	} else if now.Sub(a.steady) >= steadyPace || !h.region.Ticking() {
+	} else if now.Sub(a.steady) >= pace || !h.region.Ticking() {
 		depth, a.steady = world.FeedSteady, now
 	}
 	a.spoke, a.behindRegion = now, false

@@ -10,8 +10,12 @@ import (
 	"github.com/worldmesh/worldmesh/client"
 )
 
-// lastLook is how long a bot waits to see the effect of its last inputs.
-const lastLook = 2 * time.Second
+const (
+	// lastLook is how long a bot waits to see the effect of its last inputs.
+	lastLook = 2 * time.Second
+	// turnEvery is the mean number of seconds between a bot's turns.
+	turnEvery = 4
+)
 
 // bot is one scripted player.
 type bot struct {
@@ -58,11 +62,13 @@ func (b *bot) walk(ctx context.Context, rate float64) error {
 		case <-timer.C:
 		}
 		b.mu.Lock()
-		if angle += rand.NormFloat64() / 20; b.cornered {
+		if b.cornered {
 			angle = 2 * math.Pi * rand.Float64()
+		} else if rand.Float64() < 1/(turnEvery*rate) {
+			angle += rand.NormFloat64() / 4
 		}
-		sent := time.Now()
-		sequence, err := b.client.Input("Walk", heading{math.Cos(angle), math.Sin(angle), float32(angle)})
+		glance, sent := float32(angle+rand.NormFloat64()/4), time.Now() // So every input changes what is seen.
+		sequence, err := b.client.Input("Walk", heading{math.Cos(angle), math.Sin(angle), glance})
 		if err == nil {
 			b.unseen = append(b.unseen, input{sequence, sent})
 		}

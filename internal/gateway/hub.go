@@ -14,7 +14,12 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-const frameEvery = 50 * time.Millisecond
+const (
+	// A hub makes a frame at every second beat, and with more than manyViewers at every fourth. At the other beats it
+	// only shows players the effect of their own input.
+	beatEvery   = 25 * time.Millisecond
+	manyViewers = 250
+)
 
 // hub is one node's connections, and what they see.
 type hub struct {
@@ -30,6 +35,8 @@ type hub struct {
 	viewers  map[*viewer]struct{}
 	watchers map[*watcher]struct{}
 	scratch  protocol.Records
+	// beats counts those since the last frame.
+	beats int
 }
 
 func startHub(node *actors.Node, viewChunks int, log *slog.Logger) *hub {
@@ -51,7 +58,7 @@ func startHub(node *actors.Node, viewChunks int, log *slog.Logger) *hub {
 
 func (h *hub) run() {
 	defer h.stop()
-	ticker := time.NewTicker(frameEvery)
+	ticker := time.NewTicker(beatEvery)
 	defer ticker.Stop()
 	for {
 		select {
@@ -62,14 +69,25 @@ func (h *hub) run() {
 		case <-ticker.C:
 		}
 		start := time.Now()
-		h.frame(start)
+		h.beat(start)
 		time.Sleep(min(time.Since(start), time.Second)) // A hub with too much to do makes fewer frames.
 	}
 }
 
-func (h *hub) frame(now time.Time) {
+func (h *hub) beat(now time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.beats++; h.beats >= 4 || h.beats >= 2 && len(h.viewers) <= manyViewers {
+		h.beats = 0
+		h.frame(now)
+		return
+	}
+	for v := range h.viewers {
+		h.scratch = v.echo(h.scratch[:0])
+	}
+}
+
+func (h *hub) frame(now time.Time) {
 	for _, s := range h.scenes {
 		s.begin(now)
 	}

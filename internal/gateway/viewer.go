@@ -75,6 +75,21 @@ func (v *viewer) show(out protocol.Records, in *scene) protocol.Records {
 	return out
 }
 
+// echo shows the player their own entity between frames, if an input has taken effect on it. The next frame repeats
+// the changes, which does no harm.
+func (v *viewer) echo(out protocol.Records) protocol.Records {
+	self, offered := v.self, v.offered.Load()
+	if offered == v.sequence || self == nil || self.sequence <= v.sequence || self.sequence > offered ||
+		self.chunk == nil || self.chunk.at != chunkAt(self.Position) {
+		return out
+	}
+	self.chunk.writeHeader(&out)
+	self.writeChanges(&out)
+	v.writePrivate(&out, self, offered)
+	v.conn.send(websocket.MessageBinary, out)
+	return out
+}
+
 func (v *sight) enterScene(s *scene, id uint64) {
 	v.leaveScene()
 	v.scene, v.id = s, id
@@ -210,6 +225,10 @@ func (v *sight) writeOwn(out *protocol.Records, self *entity, offered int64) {
 		self.chunk.writeHeader(out)
 		self.writeChanges(out)
 	}
+	v.writePrivate(out, self, offered)
+}
+
+func (v *sight) writePrivate(out *protocol.Records, self *entity, offered int64) {
 	if v.self != self || v.secrets != self.secrets {
 		v.self, v.secrets = self, self.secrets
 		if len(self.private) > 0 {
