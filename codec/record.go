@@ -21,9 +21,10 @@ type record struct {
 	fields  []field
 	version int // 0 when it has none
 	steps   []step
-	names   []name   // the fields' keys in order, then their former keys
-	written []*field // the fields of the present version
-	spans   []span   // of the binary form
+	names   []name       // the fields' keys in order, then their former keys
+	written []*field     // the fields of the present version
+	spans   []span       // of the binary form
+	floats  *floatFields // nil unless they are all that there is to validate
 }
 
 type field struct {
@@ -85,6 +86,7 @@ func (rec *record) compile() error {
 		return err
 	}
 	rec.planSpans()
+	rec.floats = findFloats(rec)
 	return nil
 }
 
@@ -154,6 +156,9 @@ func (rec *record) encodeVersion(dst []byte, f form, es entries) []byte {
 }
 
 func (rec *record) validate(p addr) error {
+	if rec.floats != nil && rec.floats.finite(p) {
+		return nil
+	}
 	for _, f := range rec.written {
 		if err := f.check(plus(p, f.offset)); err != nil {
 			return underKey(err, f.key)
