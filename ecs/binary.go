@@ -32,8 +32,7 @@ var errMalformed = errors.New("malformed binary entity")
 // AppendBinary appends the holder's binary form, leaving out transient and local data unless transient is set. It
 // never refuses a value, and equal holders give equal bytes.
 func (h *Holder) AppendBinary(dst []byte, transient bool) []byte {
-	dst = append(append(dst, BinaryVersion), h.Ref[:]...)
-	dst = binary.AppendUvarint(binary.AppendUvarint(dst, h.NetworkID), uint64(h.Hops))
+	dst = appendHeader(dst, &h.Ref, h.NetworkID, h.Hops)
 	count, countAt := 0, len(dst)
 	dst = append(dst, 0)
 	for i := range h.parts {
@@ -57,6 +56,9 @@ func (h *Holder) AppendBinary(dst []byte, transient bool) []byte {
 
 // AppendBinary appends an entity in the form of [Holder.AppendBinary], straight from its row.
 func (s *Store) AppendBinary(dst []byte, e Entity, transient bool) []byte {
+	if t, row := s.locate(e); t.flat && s.extraOf(e.slot) == nil {
+		return s.appendFlat(dst, e.slot, t, row)
+	}
 	return s.view(e).AppendBinary(dst, transient)
 }
 
@@ -85,11 +87,15 @@ func (r *Registry) DecodeBinaryInto(h *Holder, src []byte, transient bool) error
 // in the store already, the error wraps [ErrPresent]. On any error the store is unchanged.
 func (s *Store) AddBinary(src []byte, reason AddReason, transient bool) (Entity, error) {
 	s.mustBeStill("add an entity")
-	h := &s.decoded
-	if err := s.registry.DecodeBinaryInto(h, src, transient); err != nil {
+	h, t := &s.decoded, s.recent
+	if t != nil && t.flat && t.readFlat(h, src) {
+		h.parts, h.meta = h.parts[:0], noMeta
+	} else if err := s.registry.DecodeBinaryInto(h, src, transient); err != nil {
 		return Entity{}, err
+	} else {
+		t = s.tableFor(h.parts)
 	}
-	e, ok := s.insert(h, s.tableFor(h.parts), true)
+	e, ok := s.insert(h, t, true)
 	if !ok {
 		return e, fmt.Errorf("entity %s is %w", h.Ref, ErrPresent)
 	}
@@ -104,6 +110,11 @@ func BinaryIdentity(src []byte) (ref Ref, networkID uint64, hops uint32, err err
 	var h Holder
 	_, err = h.decodeHeader(src)
 	return h.Ref, h.NetworkID, h.Hops, err
+}
+
+func appendHeader(dst []byte, ref *Ref, networkID uint64, hops uint32) []byte {
+	dst = append(append(dst, BinaryVersion), ref[:]...)
+	return binary.AppendUvarint(binary.AppendUvarint(dst, networkID), uint64(hops))
 }
 
 func (p *part) binaryForm() form {

@@ -51,7 +51,7 @@ func Define[T any](name string, c codec.Codec[T], options ...Option) ComponentTy
 	if t.flat && t.size%8 == 0 {
 		t.words = t.size / 8
 	}
-	t.initial = t.values.allocate(1)
+	t.label, t.initial = label(name), t.values.allocate(1)
 	*valueAt[T](t.initial) = c.Default()
 	return ComponentType[T]{t, int(t.id)}
 }
@@ -123,6 +123,7 @@ type Type struct {
 	// words is size/8 for a flat type of whole words, and otherwise 0.
 	words   uintptr
 	name    string
+	label   string
 	values  values
 	initial pointer
 	// err is why no registry takes the component.

@@ -44,6 +44,9 @@ func (x *index) find(hash uint32, is func(slot uint32) bool) uint32 {
 	}
 }
 
+// first returns the slot in the entry where a search starts. The index must not be empty.
+func (x *index) first(hash uint32) uint32 { return x.entries[hash&uint32(len(x.entries)-1)].slot }
+
 func (x *index) add(hash, slot uint32) {
 	if x.count++; 4*x.count > 3*len(x.entries) {
 		old := x.entries

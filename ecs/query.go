@@ -173,6 +173,12 @@ func (b Batch) Slice(i, j int) Batch {
 	return Batch{b.table, b.first + uint32(i), b.first + uint32(j), b.version}
 }
 
+// BatchOf returns a batch of one entity.
+func (s *Store) BatchOf(e Entity) Batch {
+	t, row := s.locate(e)
+	return Batch{t, row, row + 1, s.version}
+}
+
 func (b Batch) column(id uint32) *column {
 	if b.first == b.end { // there may be no row to point at
 		return nil

@@ -22,9 +22,15 @@ func (s *Store) Copy(e Entity) *Holder { return s.view(e).Clone() }
 // Validate returns the first reason why the entity's components or meta would be refused from outside, such as a
 // failed validator, a number that is not finite or a component that came in a form it cannot read, as a [*codec.Error].
 func (s *Store) Validate(e Entity) error {
+	if t, row := s.locate(e); t.flat && s.extraOf(e.slot) == nil {
+		return t.validateFlat(row)
+	}
 	h := s.view(e)
 	for _, p := range h.parts {
-		if t := s.registry.byName[p.name]; t != nil && p.typ == nil {
+		if p.typ != nil {
+			continue
+		}
+		if t := s.registry.byName[p.name]; t != nil {
 			if _, err := t.values.decodeBinary(p.kept, s.spare.value(t)); err != nil {
 				return codec.AsError(err).Within(0, "Components."+p.name)
 			}

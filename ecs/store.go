@@ -64,6 +64,8 @@ type Store struct {
 	// viewed, decoded and spare are reused, so that encoding and decoding a row allocate nothing.
 	viewed, decoded Holder
 	spare           spares
+	// touched keeps the compiler from dropping the reads that Batch.Pick makes ahead of time.
+	touched uint32
 }
 
 // slot says where an entity is. Its generation is odd while it is in use.
@@ -160,6 +162,7 @@ func (s *Store) Discard(e Entity, reason RemoveReason) {
 }
 
 // insert adds a row to t, unless the holder's Ref is taken. With take, it does not copy what the holder points to.
+// Components that the holder lacks stay as they are in the table's spare row.
 func (s *Store) insert(h *Holder, t *table, take bool) (Entity, bool) {
 	var id claim
 	if s.ids != nil {

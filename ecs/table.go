@@ -23,6 +23,8 @@ type table struct {
 	refs []Ref
 	// plain is set while a row can be moved as bytes alone: no column has pointers or a shadow.
 	plain bool
+	// flat is set in an entity store if every component is flat and persistent.
+	flat bool
 }
 
 type column struct {
@@ -89,27 +91,32 @@ func resized[T any](old []T, n int) []T {
 func (t *table) pull(row uint32) {
 	last := t.len() - 1
 	if row != last {
-		for i := range t.columns {
-			c := &t.columns[i]
-			c.typ.assign(c.at(row), c.at(last))
-		}
-		if t.refs != nil {
-			t.refs[row] = t.refs[last]
-		}
-		t.slots[row] = t.slots[last]
-		t.store.slots[t.slots[row]].row = row
+		t.copyRow(row, last)
 	}
 	t.slots = t.slots[:last]
 	if t.plain {
 		return
 	}
 	for i := range t.columns {
-		c := &t.columns[i]
-		copy(c.shadowOf(row), c.shadowOf(last))
-		if !c.typ.flat {
+		if c := &t.columns[i]; !c.typ.flat {
 			c.typ.values.clear(c.at(last))
 		}
 	}
+}
+
+// copyRow moves an entity over another row, and leaves a stale copy behind.
+func (t *table) copyRow(to, from uint32) {
+	for i := range t.columns {
+		c := &t.columns[i]
+		if c.typ.assign(c.at(to), c.at(from)); !t.plain {
+			copy(c.shadowOf(to), c.shadowOf(from))
+		}
+	}
+	if t.refs != nil {
+		t.refs[to] = t.refs[from]
+	}
+	t.slots[to] = t.slots[from]
+	t.store.slots[t.slots[to]].row = to
 }
 
 // holds reports whether the known components among parts are exactly the table's.
@@ -175,7 +182,7 @@ func (s *Store) tableFor(parts []part) *table {
 }
 
 func (s *Store) newTable(parts []part) *table {
-	t := &table{store: s, index: uint32(len(s.tables)), plain: true}
+	t := &table{store: s, index: uint32(len(s.tables)), plain: true, flat: s.ids != nil}
 	for _, p := range parts {
 		if p.typ == nil {
 			continue
@@ -186,6 +193,7 @@ func (s *Store) newTable(parts []part) *table {
 		}
 		t.columns = append(t.columns, column{typ: p.typ, size: p.typ.size})
 		t.plain = t.plain && p.typ.flat
+		t.flat = t.flat && p.typ.flat && p.typ.saved()
 	}
 	for i := range t.columns {
 		id := t.columns[i].typ.id

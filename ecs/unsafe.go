@@ -49,6 +49,10 @@ func (t *Type) assign(dst, src pointer) {
 		*(*[16]byte)(dst) = *(*[16]byte)(src)
 	case 3:
 		*(*[24]byte)(dst) = *(*[24]byte)(src)
+	case 4:
+		*(*[32]byte)(dst) = *(*[32]byte)(src)
+	case 5:
+		*(*[40]byte)(dst) = *(*[40]byte)(src)
 	default:
 		t.values.copy(dst, src, 1)
 	}

@@ -1,0 +1,38 @@
+package ecs
+
+// Pick appends some of the batch's entities, by index, for a caller that is about to remove them. It also reads what
+// removing will read: the cache misses overlap here, where there they would come one after another.
+func (b Batch) Pick(dst []Entity, indexes []int) []Entity {
+	t := b.live()
+	s, slots := t.store, t.slots[b.first:b.end]
+	for _, i := range indexes {
+		dst = append(dst, s.entityIn(slots[i]))
+		if ids := s.ids; ids != nil {
+			s.touched += ids.bySlot[slots[i]].hops + ids.byRef.first(hashRef(t.refs[int(b.first)+i]))
+		}
+	}
+	return dst
+}
+
+// Arrange moves entities to the front of their batches, in the order given, so that loops visit them in that order.
+// None may be given twice. It counts as a change of structure, and changes nothing else.
+func (s *Store) Arrange(entities []Entity) {
+	s.mustBeStill("arrange entities")
+	placed := make([]uint32, len(s.tables))
+	for _, e := range entities {
+		t, row := s.locate(e)
+		if front := placed[t.index]; row != front {
+			t.swap(row, front)
+		}
+		placed[t.index]++
+	}
+	s.version++
+}
+
+// swap exchanges two rows, by way of the spare one after the last.
+func (t *table) swap(a, b uint32) {
+	spare := t.push(t.slots[a])
+	t.copyRow(spare, a)
+	t.copyRow(a, b)
+	t.pull(b)
+}
