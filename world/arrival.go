@@ -71,8 +71,9 @@ func (w *World) spawning(h *ecs.Holder, ref ecs.Ref) wire.Parcel {
 func (p *Patch) depart(root ecs.Entity, c crossing, parcel wire.Parcel) {
 	p.party = p.group(p.party[:0], root)
 	parcel.Kind, parcel.Tick = wire.Arrival, p.tick
-	for _, row := range p.party {
-		parcel.Carries = append(parcel.Carries, p.identity(row))
+	parcel.Carries = cut(&p.idSlab, len(p.party), 16)
+	for i, row := range p.party {
+		parcel.Carries[i] = p.identity(row)
 		parcel.Tick = max(parcel.Tick, p.early[p.store.Ref(row)])
 		if c.way == byPosition {
 			p.linger(row) // with a hop fewer than it will have on arrival

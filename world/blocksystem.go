@@ -42,12 +42,12 @@ func (e Entity) standpoint() Bounds {
 		return p.blocks.visit.ground
 	}
 	p.gridFor(Blocks) // checks the declaration, and notes where entities stand
-	origin, ok := p.sight.origin(e.row)
-	if !ok {
+	origin := p.sight.origin(e.row)
+	if origin == nil {
 		panic("world: this entity cannot read blocks, since at the start of the tick it had no Transform or did not " +
 			"match the query")
 	}
-	return square(BlockAt(origin), 1)
+	return square(BlockAt(*origin), 1)
 }
 
 // blockVisit is the block or chunk that a system is visiting, and what is gathered for such visits.

@@ -11,9 +11,13 @@ import (
 // box is the valid positions in a rectangle.
 type box struct{ minX, minZ, maxX, maxZ float64 }
 
+var pastMaxCoordinate = math.Nextafter(MaxCoordinate, math.Inf(1))
+
 func boxOf(b Bounds) box {
-	limit := math.Nextafter(MaxCoordinate, math.Inf(1))
-	return box{float64(b.MinX), float64(b.MinZ), min(float64(b.MaxX), limit), min(float64(b.MaxZ), limit)}
+	return box{
+		float64(b.MinX), float64(b.MinZ),
+		min(float64(b.MaxX), pastMaxCoordinate), min(float64(b.MaxZ), pastMaxCoordinate),
+	}
 }
 
 // holds is false for NaN too, so the one test that every entity takes at every tick also finds the invalid.
@@ -26,10 +30,16 @@ func (b *box) shrink(margin float64) box {
 	return box{b.minX + margin, b.minZ + margin, b.maxX - margin, b.maxZ - margin}
 }
 
-// firstOutside returns the index of the first transform that the box does not hold, or their number.
-//
-//go:noinline
-func (b box) firstOutside(transforms []ecs.Transform) int {
+// outside appends the index of each transform that the box does not hold.
+func (b *box) outside(dst []int, transforms []ecs.Transform) []int {
+	for i := b.firstOutside(transforms); i < len(transforms); i += 1 + b.firstOutside(transforms[i+1:]) {
+		dst = append(dst, i)
+	}
+	return dst
+}
+
+// scan is firstOutside for any processor.
+func (b *box) scan(transforms []ecs.Transform) int {
 	for i := range transforms {
 		if !b.holds(&transforms[i].Position) {
 			return i
@@ -47,12 +57,11 @@ var (
 func (p *Patch) sweep() {
 	p.carryAll()
 	p.board()
+	p.unwatched = !p.watched()
 	p.strays, p.misplaced = p.strays[:0], false
 	for rows := range p.store.Batches(withPosition) {
-		transforms := ecs.TransformType.View(rows)
-		for i := p.box.firstOutside(transforms); i < len(transforms); i += 1 + p.box.firstOutside(transforms[i+1:]) {
-			p.strays = append(p.strays, rows.Entity(i))
-		}
+		p.indexes = p.box.outside(p.indexes[:0], ecs.TransformType.View(rows))
+		p.strays = rows.Pick(p.strays, p.indexes)
 	}
 	if !p.id.IsHome() {
 		p.strays = append(p.strays, p.rows(withoutPosition)...)

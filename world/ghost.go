@@ -22,6 +22,8 @@ const lingerTicks = 5
 type ghosts struct {
 	// borders is nil until the patch first needs them.
 	borders []*border
+	// showing is set while the last body for any of them was not empty.
+	showing bool
 	seen    []*showing
 	// lingering are the ghosts of recent leavers, on the real-time clock.
 	lingering []leaver
@@ -75,18 +77,22 @@ func readGhost(r *wire.Reader) ghost {
 }
 
 // encodeGhost returns bytes that last until the next call.
-func (g *grid) encodeGhost(row ecs.Entity, at ecs.Vec3) []byte {
+func (g *grid) encodeGhost(rows ecs.Batch, i int, at *ecs.Vec3) []byte {
 	p := g.patch
 	out, values := p.ghosts.ghost[:0], p.ghosts.values[:0]
 	for _, c := range g.columns {
-		p.scratch = c.encode(p.scratch[:0], p.store, row)
+		p.scratch = c.encode(p.scratch[:0], rows, i)
 		values.Bytes(p.scratch)
 	}
-	out.Ref(p.store.Ref(row))
+	out.Ref(rows.Refs()[i])
 	out.Fixed(math.Float64bits(at.X))
 	out.Fixed(math.Float64bits(at.Y))
 	out.Fixed(math.Float64bits(at.Z))
-	out.Uint(uint64(p.store.Hops(row)))
+	var hops uint32
+	if p.config.Durable { // in lockstep nobody is shown twice
+		hops = p.store.Hops(rows.Entity(i))
+	}
+	out.Uint(uint64(hops))
 	out.Bytes(values)
 	p.ghosts.ghost, p.ghosts.values = out, values
 	return out
@@ -97,7 +103,7 @@ func (p *Patch) linger(row ecs.Entity) {
 	for _, g := range p.sight.grids {
 		if p.config.Durable && g.view.query.Matches(p.store, row) {
 			at := ecs.TransformType.Peek(p.store, row).Position
-			ghost := bytes.Clone(g.encodeGhost(row, at))
+			ghost := bytes.Clone(g.encodeGhost(p.store.BatchOf(row), 0, &at))
 			p.ghosts.lingering = append(p.ghosts.lingering, leaver{g, at, ghost, p.tick + lingerTicks})
 		}
 	}
@@ -121,14 +127,19 @@ func (p *Patch) borders() []*border {
 
 // Ghosts returns what the patch now shows each neighbour, where that differs from the last call.
 func (p *Patch) Ghosts() []wire.Ghosts {
+	if !p.ghosts.showing && p.blocks.edits == nil && !p.config.Durable && !p.inView() {
+		return nil
+	}
 	var changed []wire.Ghosts
 	borders := p.borders()
 	p.show(borders)
+	p.ghosts.showing = false
 	for _, b := range borders {
 		if body, wakes := p.ghostBody(b); !bytes.Equal(body, b.shown) {
 			b.shown = bytes.Clone(body)
 			changed = append(changed, wire.Ghosts{To: b.id, Body: b.shown, Wakes: wakes})
 		}
+		p.ghosts.showing = p.ghosts.showing || len(b.shown) > 0
 	}
 	return changed
 }
@@ -178,10 +189,10 @@ func (g *grid) showResidents(borders []*border) {
 	inner := g.patch.box.shrink(margin)
 	for rows := range g.patch.store.Batches(g.view.query) {
 		transforms := ecs.TransformType.View(rows)
-		for i := range transforms {
-			if at := &transforms[i].Position; !inner.holds(at) {
-				w.offer(borders, *at, g.encodeGhost(rows.Entity(i), *at))
-			}
+		g.patch.indexes = inner.outside(g.patch.indexes[:0], transforms)
+		for _, i := range g.patch.indexes {
+			at := &transforms[i].Position
+			w.offer(borders, *at, g.encodeGhost(rows, i, at))
 		}
 	}
 }

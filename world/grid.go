@@ -15,6 +15,17 @@ type grid struct {
 	view  *View
 	built bool
 
+	gridMemory
+
+	// x and z are the cells that the region can see. Those of them that hold anything lie in a box, and a cell's key
+	// is its number in that box, row by row.
+	x, z                  window
+	left, top, wide, tall int
+	direct                box
+}
+
+// gridMemory is the part of a grid that is filled afresh at each tick.
+type gridMemory struct {
 	// gathered is in the order of gathering; the rest are sorted.
 	gathered []sighting
 	columns  []column
@@ -22,11 +33,8 @@ type grid struct {
 	order    []slot
 	places   []ecs.Vec3
 	refs     []ecs.Ref
-
-	// x and z are the cells that the region can see. Those of them that hold anything lie in a box, and a cell's key
-	// is its number in that box, row by row.
-	x, z                  window
-	left, top, wide, tall int
+	// xs and zs repeat the places in the form that vector instructions take.
+	xs, zs []float64
 	// starts holds where each key begins in order. It is empty when the box is mostly empty, and order is searched.
 	starts []int32
 	spare  []slot
@@ -55,16 +63,23 @@ func (g *grid) build() {
 		g.starts, g.order = g.starts[:0], append(g.order[:0], g.spare...)
 		slices.SortFunc(g.order, g.compare)
 	}
-	g.places, g.refs = g.places[:0], g.refs[:0]
-	for _, s := range g.order {
+	n := len(g.order)
+	places, refs, xs, zs := resize(&g.places, n), resize(&g.refs, n), resize(&g.xs, n+lanes), resize(&g.zs, n+lanes)
+	for i, s := range g.order {
 		seen := &g.gathered[s.source]
-		g.places, g.refs = append(g.places, seen.at), append(g.refs, seen.ref)
+		places[i], refs[i], xs[i], zs[i] = seen.at, seen.ref, seen.at.X, seen.at.Z
 	}
 	for _, c := range g.columns {
 		c.arrange(g.order)
 	}
-	g.hits = slices.Grow(g.hits[:0], len(g.order))[:len(g.order)]
-	g.built = true
+	resize(&g.hits, n+lanes)
+	g.direct, g.built = g.directBox(), true
+}
+
+// resize gives a slice a length, and any contents.
+func resize[T any](s *[]T, n int) []T {
+	*s = slices.Grow((*s)[:0], n)[:n]
+	return *s
 }
 
 // number finds the box, and fills spare with a slot for each sighting that the region can see.
@@ -99,7 +114,7 @@ func (g *grid) compare(a, b slot) int {
 
 func (g *grid) countingSort(cells int) {
 	// Each count goes two ahead, so that placing the slots moves every start to where it belongs.
-	starts := slices.Grow(g.starts[:0], cells+2)[:cells+2]
+	starts := resize(&g.starts, cells+2)
 	clear(starts)
 	for _, s := range g.spare {
 		starts[s.key+2]++
@@ -109,7 +124,7 @@ func (g *grid) countingSort(cells int) {
 		total += count
 		starts[i] = total
 	}
-	order := slices.Grow(g.order[:0], len(g.spare))[:len(g.spare)]
+	order := resize(&g.order, len(g.spare))
 	for _, s := range g.spare {
 		order[starts[s.key+1]] = s
 		starts[s.key+1]++
@@ -119,7 +134,6 @@ func (g *grid) countingSort(cells int) {
 		g.sortCell(order[i:end])
 		i = end
 	}
-	g.starts, g.order = starts, order
 }
 
 // sortCell does by insertion the small cells that most are.
@@ -148,97 +162,4 @@ func (g *grid) start(key int) int {
 func (g *grid) findStart(key int) int {
 	i, _ := slices.BinarySearchFunc(g.order, key, func(s slot, key int) int { return cmp.Compare(s.key, key) })
 	return i
-}
-
-// span returns the cells within a radius of x, as a place in the window and a count; they may run off its end and on
-// from its start. Rounding never takes them past the margin, and on a narrow torus no cell comes twice.
-func (w *World) span(cells *window, x, radius float64) (first, count int) {
-	own := w.cell(x)
-	first = max(w.cell(x-radius), own-w.margin)
-	count = min(w.cell(x+radius), own+w.margin) - first + 1
-	if cells.period != 0 {
-		count = min(count, cells.period)
-	}
-	return cells.place(first), count
-}
-
-// search appends everyone but self within a radius of a position in the region.
-func (g *grid) search(found []Neighbour, self *ecs.Ref, from *ecs.Vec3, radius float64) []Neighbour {
-	w, lease, n := g.patch.world, uint32(g.patch.lease), len(found)
-	hits := g.within(from.X, from.Z, radius)
-	found = slices.Grow(found, len(hits))[:n+len(hits)]
-	for _, i := range hits {
-		at := &g.places[i]
-		dx, dz := at.X-from.X, at.Z-from.Z
-		distance := lengthSquared(dx, dz)
-		if distance >= w.seamSquared {
-			dx, dz = shortest(dx, w.x.period), shortest(dz, w.z.period)
-			distance = lengthSquared(dx, dz)
-		}
-		next := &found[n]
-		next.Offset.X, next.Offset.Y, next.Offset.Z, next.DistanceSquared = dx, at.Y-from.Y, dz, distance
-		next.grid, next.index, next.lease = g, i, lease
-		if n++; distance == 0 && g.refs[i] == *self {
-			n--
-		}
-	}
-	return found[:n]
-}
-
-// within returns the indexes of all within a radius of a point. They last until the next call.
-func (g *grid) within(fromX, fromZ, radius float64) []int32 {
-	w := g.patch.world
-	x, columns := w.span(&g.x, fromX, radius)
-	z, rows := w.span(&g.z, fromZ, radius)
-	// A row of cells is one run, or two where it passes the seam of the window.
-	first, end, wrapped := max(x-g.left, 0), min(x+columns-g.left, g.wide), 0
-	if g.x.period != 0 {
-		wrapped = min(x+columns-g.x.period-g.left, g.wide)
-	}
-	c := circle{fromX, fromZ, radius * radius, w.x.period, w.z.period, w.seamSquared}
-	n := 0
-	for ; rows > 0; rows, z = rows-1, z+1 {
-		if z == g.z.period && g.z.period != 0 {
-			z = 0
-		}
-		if uint(z-g.top) >= uint(g.tall) {
-			continue
-		}
-		row := (z - g.top) * g.wide
-		if first < end {
-			n = c.pick(g.hits, n, g.places[:g.start(row+end)], g.start(row+first))
-		}
-		if wrapped > 0 {
-			n = c.pick(g.hits, n, g.places[:g.start(row+wrapped)], g.start(row))
-		}
-	}
-	return g.hits[:n]
-}
-
-// lengthSquared rounds each product, so that every processor gives the same bits.
-func lengthSquared(x, z float64) float64 { return float64(x*x) + float64(z*z) }
-
-// circle is the range of a search, on a map with the given periods.
-type circle struct {
-	x, z, radiusSquared float64
-	periodX, periodZ    float64
-	// seamSquared is the least distance at which the other way round may be shorter.
-	seamSquared float64
-}
-
-// pick puts the indexes of the places in range, from first on, after the n hits that there are, and returns the new n.
-// It writes every index and keeps those in range by counting, which spares a branch that cannot be predicted.
-func (c *circle) pick(hits []int32, n int, places []ecs.Vec3, first int) int {
-	for i := first; i < len(places); i++ {
-		dx, dz := places[i].X-c.x, places[i].Z-c.z
-		distance := lengthSquared(dx, dz)
-		if distance >= c.seamSquared {
-			distance = lengthSquared(shortest(dx, c.periodX), shortest(dz, c.periodZ))
-		}
-		hits[n] = int32(i)
-		if distance <= c.radiusSquared {
-			n++
-		}
-	}
-	return n
 }

@@ -49,6 +49,7 @@ type Patch struct {
 	early map[ecs.Ref]int64
 	// misplaced is set while a resident may be standing outside the region.
 	misplaced bool
+	unwatched bool
 
 	mail    mail
 	seating seating
@@ -62,10 +63,13 @@ type Patch struct {
 	outbox []wire.Parcel
 	// slab is the unused rest of the memory that parcels' bodies are cut from. Whoever drains them keeps them.
 	slab []byte
+	// idSlab is the same for what parcels carry.
+	idSlab []wire.Identity
 
 	// These are reused, and mean nothing between calls.
 	scratch, encoded []byte
 	strays, party    []ecs.Entity
+	indexes          []int
 	tally            tally
 }
 
@@ -164,6 +168,7 @@ func (p *Patch) Tick(n int64) {
 	p.holdBackEarly()
 	p.begin()
 	p.survey()
+	p.arrange()
 	p.forwardMail()
 	p.welcome()
 	p.handleMail()
@@ -181,6 +186,7 @@ func (p *Patch) Tick(n int64) {
 	}
 	p.sweep()
 	p.blocks.end()
+	p.returnSight()
 	p.ticking = false
 }
 
@@ -231,13 +237,7 @@ func (p *Patch) Drain() []wire.Parcel {
 
 // send copies a parcel's body, and queues it for Drain. The sender of an Arrival sets its Tick.
 func (p *Patch) send(parcel wire.Parcel) {
-	const slabSize = 2048
-	size := len(parcel.Body)
-	if size > len(p.slab) {
-		p.slab = make([]byte, max(size, slabSize))
-	}
-	copy(p.slab, parcel.Body)
-	parcel.Body, p.slab = p.slab[:size:size], p.slab[size:]
+	parcel.Body = append(cut(&p.slab, len(parcel.Body), 2048)[:0], parcel.Body...)
 	if parcel.Kind != wire.Arrival {
 		parcel.Tick = p.tick
 	}
@@ -245,6 +245,15 @@ func (p *Patch) send(parcel wire.Parcel) {
 		p.outbox = make([]wire.Parcel, 0, p.mail.drained+p.mail.drained/8+1)
 	}
 	p.outbox = append(p.outbox, parcel)
+}
+
+// cut takes n elements from a slab, first replacing that by one of the given size if it is too short.
+func cut[T any](slab *[]T, n, size int) (part []T) {
+	if n > len(*slab) {
+		*slab = make([]T, max(n, size))
+	}
+	part, *slab = (*slab)[:n:n], (*slab)[n:]
+	return part
 }
 
 // Idle reports whether a tick would do nothing, unless a timer is due. It gives the tick of the earliest, or 0.
@@ -255,6 +264,20 @@ func (p *Patch) Idle() (idle bool, wakeAt int64) {
 	idle = waiting == 0 && !p.misplaced && !slices.ContainsFunc(p.world.game.systems, matches) &&
 		!p.store.Contains(withArriving) && p.blocks.idle()
 	return idle, p.nextTimer()
+}
+
+// Unwatched reports whether, at the end of the last tick, no view showed and no figure counted any resident, those who
+// then left included. Where and when those leavers arrive makes no difference to any ghost or figure.
+func (p *Patch) Unwatched() bool { return p.unwatched }
+
+func (p *Patch) watched() bool {
+	counts := func(f *Figure) bool { return p.store.Contains(f.query) }
+	return p.inView() || slices.ContainsFunc(p.world.game.figures, counts)
+}
+
+// inView reports whether some view shows a resident.
+func (p *Patch) inView() bool {
+	return slices.ContainsFunc(p.world.game.views, func(v *View) bool { return p.store.Contains(v.query) })
 }
 
 // Len returns the number of residents.

@@ -17,11 +17,18 @@ func DefineSettings[T any](c codec.Codec[T]) *Settings[T] { return &Settings[T]{
 
 // In returns the settings of a world. All of its regions share the value, so it is not to be changed.
 func (s *Settings[T]) In(w *World) *T {
-	value, ok := w.settings[s].(*T)
-	if !ok {
-		panic(fmt.Sprintf("world: settings of type %T are not registered; add them to their plugin's Parts", *new(T)))
+	for _, read := range w.settings { // there are few, and a system may ask for each entity
+		if read, ok := read.(*settingsValue[T]); ok && read.of == s {
+			return &read.value
+		}
 	}
-	return value
+	panic(fmt.Sprintf("world: settings of type %T are not registered; add them to their plugin's Parts", *new(T)))
+}
+
+// settingsValue is what one world has for some settings.
+type settingsValue[T any] struct {
+	of    *Settings[T]
+	value T
 }
 
 // settingsReader is [Settings] of any type.
@@ -43,11 +50,11 @@ func (g *Game) SettingsSchemas() map[string]codec.Schema {
 }
 
 func (s *Settings[T]) read(json []byte) (any, error) {
-	value := s.codec.Default()
+	read := &settingsValue[T]{s, s.codec.Default()}
 	if json == nil {
-		return &value, nil
+		return read, nil
 	}
-	return &value, s.codec.DecodeStrict(json, &value)
+	return read, s.codec.DecodeStrict(json, &read.value)
 }
 
 func (s *Settings[T]) register(r *registrar) {
@@ -58,7 +65,7 @@ func (s *Settings[T]) register(r *registrar) {
 	r.game.settings[r.plugin] = s
 }
 
-func (g *Game) readSettings(given map[string][]byte) (map[Part]any, error) {
+func (g *Game) readSettings(given map[string][]byte) ([]any, error) {
 	values := map[Part]any{}
 	plugins := slices.Sorted(maps.Keys(g.settings))
 	for _, name := range slices.Sorted(maps.Keys(given)) {
@@ -82,7 +89,7 @@ func (g *Game) readSettings(given map[string][]byte) (map[Part]any, error) {
 			values[reader], _ = reader.read(nil)
 		}
 	}
-	return values, nil
+	return slices.Collect(maps.Values(values)), nil
 }
 
 // suggestion returns words to append to an error about an unknown name, if a known one is near.

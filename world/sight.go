@@ -10,17 +10,57 @@ import (
 // sight is the patch's surroundings as they stood at the start of the tick.
 type sight struct {
 	grids []*grid // by the game's views
+	lookerMemory
+	// loan holds the patch's own memory while it uses borrowed memory instead.
+	loan  *sightMemory
+	taken bool
+	// allowed are the views of the code that is running.
+	allowed []*View
+
+	looker ecs.Entity
+}
+
+type lookerMemory struct {
 	// origins holds where each entity that may look stood, by its slot in the store. A search starts there, since the
 	// ghosts cover no more than what is in reach of the region.
 	origins []origin
 	// survey numbers the snapshots, so that origins need no clearing.
 	survey uint32
-	taken  bool
-	// allowed are the views of the code that is running.
-	allowed []*View
-
-	looker ecs.Entity
 	found  []Neighbour // by the looker
+}
+
+// sightMemory is all that a survey fills. Regions pass it on from tick to tick, so that it stays in the processor's
+// cache, and a node needs it once for each core and not for each region.
+type sightMemory struct {
+	lookers lookerMemory
+	grids   []gridMemory
+}
+
+func (p *Patch) borrowSight() {
+	loan, ok := p.world.sightMemory.Get().(*sightMemory)
+	if !ok {
+		loan = new(sightMemory)
+		for _, v := range p.world.game.views {
+			loan.grids = append(loan.grids, gridMemory{columns: v.columns()})
+		}
+	}
+	p.sight.loan = loan
+	p.sight.swap()
+}
+
+func (p *Patch) returnSight() {
+	if s := &p.sight; s.loan != nil {
+		s.swap()
+		p.world.sightMemory.Put(s.loan)
+		s.loan, s.taken = nil, false
+	}
+}
+
+func (s *sight) swap() {
+	s.lookerMemory, s.loan.lookers = s.loan.lookers, s.lookerMemory
+	for i, g := range s.grids {
+		g.gridMemory, s.loan.grids[i] = s.loan.grids[i], g.gridMemory
+	}
 }
 
 type origin struct {
@@ -31,22 +71,21 @@ type origin struct {
 
 func (s *sight) allow(views []*View) { s.allowed, s.found = views, s.found[:0] }
 
-func (s *sight) origin(row ecs.Entity) (ecs.Vec3, bool) {
-	if row.Slot() >= len(s.origins) {
-		return ecs.Vec3{}, false
+// origin returns nil for an entity that the survey did not count as a looker.
+func (s *sight) origin(row ecs.Entity) *ecs.Vec3 {
+	if row.Slot() < len(s.origins) {
+		if o := &s.origins[row.Slot()]; o.row == row && o.survey == s.survey {
+			return &o.at
+		}
 	}
-	o := &s.origins[row.Slot()]
-	return o.at, o.row == row && o.survey == s.survey
+	return nil
 }
 
 func (p *Patch) newGrids() []*grid {
 	grids := make([]*grid, len(p.world.game.views))
 	for i, v := range p.world.game.views {
-		g := &grid{patch: p, view: v}
+		g := &grid{patch: p, view: v, gridMemory: gridMemory{columns: v.columns()}}
 		g.x, g.z = p.world.sight(p.id)
-		for _, shown := range v.shown {
-			g.columns = append(g.columns, shown.column())
-		}
 		grids[i] = g
 	}
 	return grids
@@ -66,11 +105,15 @@ func (p *Patch) gridFor(v *View) *grid {
 // survey copies what anybody here may look at. Where nobody looks, it copies nothing.
 func (p *Patch) survey() {
 	s := &p.sight
-	s.survey++
 	s.taken = true
 	for _, g := range s.grids {
 		g.built = false
 	}
+	looks := func(w watcher) bool { return p.store.Contains(w.query) }
+	if p.ticking && slices.ContainsFunc(p.world.game.watchers, looks) {
+		p.borrowSight()
+	}
+	s.survey++
 	for _, w := range p.world.game.watchers {
 		if !p.noteOrigins(w.query) {
 			continue
@@ -85,6 +128,26 @@ func (p *Patch) survey() {
 	}
 }
 
+// arrangeEvery is how many ticks pass between two arrangings of a region's rows.
+const arrangeEvery = 16
+
+// arrange now and then puts the rows in the order of the first grid that was built. Lookers then follow one another
+// through the same cells, which suits the processor's cache and its guesses at branches. No result depends on it.
+func (p *Patch) arrange() {
+	i := slices.IndexFunc(p.sight.grids, func(g *grid) bool { return g.built })
+	if i < 0 || (p.tick+int64(p.id%arrangeEvery))%arrangeEvery != 0 {
+		return
+	}
+	g := p.sight.grids[i]
+	p.strays, p.party = slices.AppendSeq(p.strays[:0], p.store.Entities(g.view.query)), p.party[:0]
+	for _, s := range g.order {
+		if int(s.source) < len(p.strays) { // the rest are ghosts
+			p.party = append(p.party, p.strays[s.source])
+		}
+	}
+	p.store.Arrange(p.party)
+}
+
 // noteOrigins reports whether any entity matches.
 func (p *Patch) noteOrigins(lookers ecs.Query) (any bool) {
 	s := &p.sight
@@ -95,8 +158,10 @@ func (p *Patch) noteOrigins(lookers ecs.Query) (any bool) {
 			if missing := row.Slot() + 1 - len(s.origins); missing > 0 {
 				s.origins = append(s.origins, make([]origin, missing)...)
 			}
-			s.origins[row.Slot()], any = origin{transforms[i].Position, row, s.survey}, true
+			o := &s.origins[row.Slot()]
+			o.at, o.row, o.survey = transforms[i].Position, row, s.survey
 		}
+		any = true
 	}
 	return any
 }
@@ -108,8 +173,10 @@ func (g *grid) gatherResidents() {
 	}
 	for rows := range g.patch.store.Batches(g.view.query) {
 		transforms := ecs.TransformType.View(rows)
-		for i, ref := range rows.Refs() {
-			g.gathered = append(g.gathered, sighting{ref, transforms[i].Position})
+		n, refs := len(g.gathered), rows.Refs()
+		g.gathered = slices.Grow(g.gathered, len(refs))[:n+len(refs)]
+		for i, seen := 0, g.gathered[n:]; i < len(refs); i++ {
+			seen[i].ref, seen[i].at = refs[i], transforms[i].Position
 		}
 		for _, c := range g.columns {
 			c.copyFrom(rows)

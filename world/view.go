@@ -29,6 +29,14 @@ func DefineView(name string, query ecs.Query, shown ...Shown) *View {
 	return &View{name, query, shown}
 }
 
+func (v *View) columns() []column {
+	columns := make([]column, len(v.shown))
+	for i, shown := range v.shown {
+		columns[i] = shown.column()
+	}
+	return columns
+}
+
 // Shown is a component that a [View] lets its lookers [Read].
 type Shown struct {
 	component ecs.Component
@@ -108,12 +116,16 @@ func (v *View) Near(e Entity, radius float64) []Neighbour {
 	if s.looker != e.row {
 		s.looker, s.found = e.row, s.found[:0]
 	}
-	from, ok := s.origin(e.row)
-	if !ok || radius < 0 {
+	from := s.origin(e.row)
+	if from == nil || radius < 0 {
 		return nil
 	}
 	start := len(s.found)
-	s.found = g.search(s.found, &e.ref, &from, radius)
+	if g.direct.holds(from) {
+		s.found = g.searchDirect(s.found, &e.ref, from, radius)
+	} else {
+		s.found = g.search(s.found, &e.ref, from, radius)
+	}
 	return slices.Clip(s.found[start:])
 }
 
@@ -173,7 +185,7 @@ type column interface {
 	copyFrom(rows ecs.Batch)
 	// decode appends a ghost's value, or the default where that is nil or cannot be read.
 	decode(value []byte)
-	encode(dst []byte, s *ecs.EntityStore, row ecs.Entity) []byte
+	encode(dst []byte, rows ecs.Batch, i int) []byte
 }
 
 type columnOf[T any] struct {
@@ -188,9 +200,9 @@ func (c *columnOf[T]) name() string { return c.component.Name() }
 func (c *columnOf[T]) reset()       { c.values = c.values[:0] }
 
 func (c *columnOf[T]) arrange(order []slot) {
-	c.sorted = slices.Grow(c.sorted[:0], len(order))[:len(order)]
+	sorted := resize(&c.sorted, len(order))
 	for i, s := range order {
-		c.sorted[i] = c.values[s.source]
+		sorted[i] = c.values[s.source]
 	}
 }
 
@@ -213,6 +225,6 @@ func (c *columnOf[T]) decode(value []byte) {
 	}
 }
 
-func (c *columnOf[T]) encode(dst []byte, s *ecs.EntityStore, row ecs.Entity) []byte {
-	return c.codec.AppendBinary(dst, c.component.Peek(s, row), nil)
+func (c *columnOf[T]) encode(dst []byte, rows ecs.Batch, i int) []byte {
+	return c.codec.AppendBinary(dst, &c.component.View(rows)[i], nil)
 }

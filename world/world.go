@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"sync"
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
@@ -37,7 +38,7 @@ type Spec struct {
 type World struct {
 	game     *Game
 	spec     Spec
-	settings map[Part]any
+	settings []any // each a *settingsValue
 	dt       float64
 	seed     seed
 
@@ -50,6 +51,8 @@ type World struct {
 	// alone, so that neighbours come in one order however the world is cut.
 	cellShift uint8
 	margin    int
+
+	sightMemory sync.Pool
 }
 
 // World checks a spec and fills in its defaults. An error is a [*codec.Error] whose Path is the key in a world file.

@@ -1,0 +1,174 @@
+package world
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/worldmesh/worldmesh/ecs"
+)
+
+// lanes is how many places a search may test at once, and so how far it may read or write past the end of a run.
+const lanes = 8
+
+// directBox returns the positions from which a search meets neither the seam of a torus nor that of the grid's window.
+func (g *grid) directBox() box {
+	w, own := g.patch.world, g.patch.box
+	if len(g.starts) == 0 || g.x.size == g.x.period || g.z.size == g.z.period {
+		return box{}
+	}
+	if !w.spec.Wrap {
+		return own
+	}
+	all := boxOf(w.edge)
+	all = all.shrink(float64((w.margin + 1) << w.cellShift))
+	return box{max(own.minX, all.minX), max(own.minZ, all.minZ), min(own.maxX, all.maxX), min(own.maxZ, all.maxZ)}
+}
+
+// cellsNear returns the cells within a radius of x. Rounding never takes them past the margin.
+func (w *World) cellsNear(x, radius float64) (first, end int) {
+	own := w.cell(x)
+	return max(w.cell(x-radius), own-w.margin), min(w.cell(x+radius), own+w.margin) + 1
+}
+
+// sweptCells is a search that needs no wrapping: a circle, and the rectangle of cells around it.
+type sweptCells struct {
+	x, z, radiusSquared float64
+	// starts is the grid's, from the rectangle's first cell on. A row of the grid has stride cells.
+	starts                []int32
+	columns, rows, stride int
+}
+
+// scan is pick for any processor.
+func (s *sweptCells) scan(hits []int32, xs, zs []float64) (n int) {
+	for row := range s.rows {
+		for i, end := s.starts[row*s.stride], s.starts[row*s.stride+s.columns]; i < end; i++ {
+			hits[n] = i
+			if lengthSquared(xs[i]-s.x, zs[i]-s.z) <= s.radiusSquared {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+// searchDirect is search from a position in the grid's direct box, as nearly all are.
+func (g *grid) searchDirect(found []Neighbour, self *ecs.Ref, from *ecs.Vec3, radius float64) []Neighbour {
+	w, x, y, z := g.patch.world, from.X, from.Y, from.Z
+	left, right := w.cellsNear(x, radius)
+	top, bottom := w.cellsNear(z, radius)
+	firstX, firstZ := g.x.first+g.left, g.z.first+g.top
+	left, right = max(left-firstX, 0), min(right-firstX, g.wide)
+	top, bottom = max(top-firstZ, 0), min(bottom-firstZ, g.tall)
+	if left >= right || top >= bottom {
+		return found
+	}
+	var s sweptCells
+	s.x, s.z, s.radiusSquared = x, z, radius*radius
+	s.starts, s.columns, s.rows, s.stride = g.starts[top*g.wide+left:], right-left, bottom-top, g.wide
+	hits := g.hits[:s.pick(g.hits, g.xs, g.zs)]
+
+	n, lease, le := len(found), uint32(g.patch.lease), binary.LittleEndian
+	found = slices.Grow(found, len(hits))[:n+len(hits)]
+	places, refs, head, tail := g.places, g.refs[:len(g.places)], le.Uint64(self[:8]), le.Uint64(self[8:])
+	for _, i := range hits {
+		at, ref, next := &places[i], &refs[i], &found[n]
+		dx, dz := at.X-x, at.Z-z
+		next.Offset.X, next.Offset.Y, next.Offset.Z, next.DistanceSquared = dx, at.Y-y, dz, lengthSquared(dx, dz)
+		next.grid, next.index, next.lease = g, i, lease
+		if (le.Uint64(ref[:8])^head)|(le.Uint64(ref[8:])^tail) != 0 { // in a form that takes no branch
+			n++
+		}
+	}
+	return found[:n]
+}
+
+// span returns the cells within a radius of x, as a place in the window and a count; they may run off its end and on
+// from its start. On a narrow torus no cell comes twice.
+func (w *World) span(cells *window, x, radius float64) (first, count int) {
+	first, end := w.cellsNear(x, radius)
+	if count = end - first; cells.period != 0 {
+		count = min(count, cells.period)
+	}
+	return cells.place(first), count
+}
+
+// search appends everyone but self within a radius of a position in the region.
+func (g *grid) search(found []Neighbour, self *ecs.Ref, from *ecs.Vec3, radius float64) []Neighbour {
+	w, lease, n := g.patch.world, uint32(g.patch.lease), len(found)
+	hits := g.within(from.X, from.Z, radius)
+	found = slices.Grow(found, len(hits))[:n+len(hits)]
+	for _, i := range hits {
+		at := &g.places[i]
+		dx, dz := at.X-from.X, at.Z-from.Z
+		distance := lengthSquared(dx, dz)
+		if distance >= w.seamSquared {
+			dx, dz = shortest(dx, w.x.period), shortest(dz, w.z.period)
+			distance = lengthSquared(dx, dz)
+		}
+		next := &found[n]
+		next.Offset.X, next.Offset.Y, next.Offset.Z, next.DistanceSquared = dx, at.Y-from.Y, dz, distance
+		next.grid, next.index, next.lease = g, i, lease
+		if n++; distance == 0 && g.refs[i] == *self {
+			n--
+		}
+	}
+	return found[:n]
+}
+
+// within returns the indexes of all within a radius of a point. They last until the next call.
+func (g *grid) within(fromX, fromZ, radius float64) []int32 {
+	w := g.patch.world
+	x, columns := w.span(&g.x, fromX, radius)
+	z, rows := w.span(&g.z, fromZ, radius)
+	// A row of cells is one run, or two where it passes the seam of the window.
+	first, end, wrapped := max(x-g.left, 0), min(x+columns-g.left, g.wide), 0
+	if g.x.period != 0 {
+		wrapped = min(x+columns-g.x.period-g.left, g.wide)
+	}
+	c := circle{fromX, fromZ, radius * radius, w.x.period, w.z.period, w.seamSquared}
+	n := 0
+	for ; rows > 0; rows, z = rows-1, z+1 {
+		if z == g.z.period && g.z.period != 0 {
+			z = 0
+		}
+		if uint(z-g.top) >= uint(g.tall) {
+			continue
+		}
+		row := (z - g.top) * g.wide
+		if first < end {
+			n = c.pick(g.hits, n, g.places[:g.start(row+end)], g.start(row+first))
+		}
+		if wrapped > 0 {
+			n = c.pick(g.hits, n, g.places[:g.start(row+wrapped)], g.start(row))
+		}
+	}
+	return g.hits[:n]
+}
+
+// lengthSquared rounds each product, so that every processor gives the same bits.
+func lengthSquared(x, z float64) float64 { return float64(x*x) + float64(z*z) }
+
+// circle is the range of a search, on a map with the given periods.
+type circle struct {
+	x, z, radiusSquared float64
+	periodX, periodZ    float64
+	// seamSquared is the least distance at which the other way round may be shorter.
+	seamSquared float64
+}
+
+// pick puts the indexes of the places in range, from first on, after the n hits that there are, and returns the new n.
+// It writes every index and keeps those in range by counting, which spares a branch that cannot be predicted.
+func (c *circle) pick(hits []int32, n int, places []ecs.Vec3, first int) int {
+	for i := first; i < len(places); i++ {
+		dx, dz := places[i].X-c.x, places[i].Z-c.z
+		distance := lengthSquared(dx, dz)
+		if distance >= c.seamSquared {
+			distance = lengthSquared(shortest(dx, c.periodX), shortest(dz, c.periodZ))
+		}
+		hits[n] = int32(i)
+		if distance <= c.radiusSquared {
+			n++
+		}
+	}
+	return n
+}
