@@ -43,6 +43,9 @@ type LockstepConfig struct {
 //	             ▲           │                                            ▲       │
 //	             └── seek ◄──┘ if there are riders           if any missed └ seek ◄┘
 //
+// A tick after which nothing has to land takes one round: its leavers, whom no view shows and no figure counts, wait
+// in their new regions' inboxes for the next tick, or until the world is read or searched.
+//
 // While a node is settled its regions hold the state after a tick, and it can be read.
 type LockstepNode struct {
 	config LockstepConfig
@@ -257,6 +260,9 @@ func (n *LockstepNode) deliver([]lockstepFrame) error {
 	if !n.mail {
 		return n.advance(nil)
 	}
+	if err := n.work((*LockstepRegion).hasInbox, (*LockstepRegion).admit); err != nil {
+		return err
+	}
 	if err := n.work((*LockstepRegion).hasMail, (*LockstepRegion).deliver); err != nil {
 		return err
 	}
@@ -276,8 +282,14 @@ func (n *LockstepNode) advance([]lockstepFrame) error {
 	n.mail = false
 	n.tick++
 	n.index.expire(n.tick)
+	slices.Reverse(n.awake) // The regions that ran last are still in the processor's cache.
 	if err := n.work((*LockstepRegion).mustTick, (*LockstepRegion).advance); err != nil {
 		return err
+	}
+	if n.landed = true; slices.ContainsFunc(n.chosen, (*LockstepRegion).mustLand) {
+		n.raised |= lockstepLanding
+	} else {
+		n.publish()
 	}
 	return n.await(n.land)
 }
@@ -339,7 +351,7 @@ func (n *LockstepNode) collect(r *LockstepRegion) error {
 	}
 	n.index.note(r)
 	n.migrations += r.leavers
-	r.sent, r.ghosts, r.missed, r.leavers = nil, nil, lockstepEmptied(r.missed), 0
+	r.sent, r.ghosts, r.missed, r.leavers, r.quiet = nil, nil, lockstepEmptied(r.missed), 0, false
 	return nil
 }
 
@@ -355,7 +367,7 @@ func (n *LockstepNode) route(from *LockstepRegion, p *wire.Parcel) error {
 		return nil
 	case p.Kind == wire.Message:
 		n.raised |= lockstepMail
-	default:
+	case !from.quiet:
 		n.raised |= lockstepLanding
 	}
 	if p.To.ID == 0 {
@@ -398,7 +410,10 @@ func (n *LockstepNode) Counts() LockstepCounts {
 	counts := LockstepCounts{Migrations: n.migrations}
 	for _, r := range n.byID {
 		counts.Entities += int64(r.residents)
-		if r.patch != nil && !r.id.IsHome() {
+		for i := range r.inbox {
+			counts.Entities += int64(len(r.inbox[i].Carries))
+		}
+		if (r.patch != nil || r.hasInbox()) && !r.id.IsHome() {
 			counts.Regions++
 		}
 	}
@@ -408,6 +423,9 @@ func (n *LockstepNode) Counts() LockstepCounts {
 // Export yields this node's share of an export, in no order, and from as many goroutines as Each uses. A line is
 // valid only during its call. The node must be settled.
 func (n *LockstepNode) Export(yield func(wire.Line)) error {
+	if err := n.work((*LockstepRegion).hasInbox, (*LockstepRegion).admit); err != nil {
+		return err
+	}
 	needs := func(r *LockstepRegion) bool { return r.patch != nil || r.hasMail() }
 	return n.workAll(needs, func(r *LockstepRegion) {
 		if r.patch != nil {

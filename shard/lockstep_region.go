@@ -43,8 +43,10 @@ type LockstepRegion struct {
 	leavers         int64
 	residents       int
 	unlanded, idle  bool
-	wakeAt          int64
-	fault           error
+	// quiet is set by a tick that sent nothing which any ghost or figure has to wait for.
+	quiet  bool
+	wakeAt int64
+	fault  error
 }
 
 // Work does the job that the region's node has set.
@@ -77,7 +79,8 @@ func (r *LockstepRegion) owesBounces() bool { return len(r.bounces) > 0 }
 func (r *LockstepRegion) mustLand() bool    { return r.unlanded || r.hasInbox() }
 
 func (r *LockstepRegion) mustTick() bool {
-	return !r.idle || r.wakeAt != 0 && r.wakeAt <= r.node.tick || len(r.wakers) > 0 || r.hasMail() || r.owesBounces()
+	return !r.idle || r.wakeAt != 0 && r.wakeAt <= r.node.tick || len(r.wakers) > 0 ||
+		r.hasInbox() || r.hasMail() || r.owesBounces()
 }
 
 // prepare starts the region, or brings it up to date after it was skipped.
@@ -128,7 +131,6 @@ func (r *LockstepRegion) noteFaults() {
 }
 
 func (r *LockstepRegion) takeInbox() {
-	r.prepare()
 	for i := range r.inbox {
 		p := &r.inbox[i]
 		if !r.accept(p) {
@@ -141,18 +143,25 @@ func (r *LockstepRegion) takeInbox() {
 			}
 		}
 	}
-	r.inbox, r.unlanded = lockstepEmptied(r.inbox), true
+	r.inbox, r.unlanded, r.idle = lockstepEmptied(r.inbox), true, false
 }
 
 func (r *LockstepRegion) admit() {
+	r.prepare()
 	r.takeInbox()
 	r.finish()
 }
 
 func (r *LockstepRegion) land() {
+	r.prepare()
 	r.takeInbox()
 	r.patch.Land()
 	r.finish()
+	r.report()
+}
+
+// report says what the region shows the rest of the world, now that it has landed.
+func (r *LockstepRegion) report() {
 	r.ghosts, r.figures, r.shared = r.patch.Ghosts(), r.patch.Figures(), r.patch.Shared()
 	r.idle, r.wakeAt = r.patch.Idle()
 	r.unlanded, r.landedAt = false, r.tick
@@ -189,6 +198,7 @@ func (r *LockstepRegion) deliver() {
 
 func (r *LockstepRegion) advance() {
 	r.prepareAt(r.node.tick - 1)
+	r.takeInbox()
 	for i := range r.shown {
 		if s := &r.shown[i]; !s.seen {
 			r.fault, s.seen = cmp.Or(r.fault, r.patch.See(s.from, s.Body)), true
@@ -201,10 +211,18 @@ func (r *LockstepRegion) advance() {
 	r.tick, r.unlanded = r.node.tick, true
 	r.patch.Tick(r.tick)
 	r.finish()
+	r.quiet = r.patch.Unwatched()
 	for i := range r.sent {
-		if p := &r.sent[i]; p.Kind == wire.Arrival && p.Target.IsZero() && p.To.ID != r.id {
-			r.leavers += lockstepVeterans(p)
+		var leavers int64
+		p := &r.sent[i]
+		if p.Kind == wire.Arrival && p.Target.IsZero() && p.To.ID != r.id {
+			leavers = lockstepVeterans(p)
 		}
+		r.leavers += leavers
+		r.quiet = r.quiet && (leavers > 0 || p.Kind == wire.Message)
+	}
+	if r.quiet {
+		r.report()
 	}
 }
 

@@ -146,8 +146,19 @@ func TestLockstepSkipsIdleRegionsAndEmptyRounds(t *testing.T) {
 		}
 	}
 	lockstepRun(t, lw, 10)
-	if len(jobs) != 1 || jobs[region.Cell(0, 0)] != 20 {
+	if len(jobs) != 1 || jobs[region.Cell(0, 0)] != 10 {
 		t.Errorf("ten ticks of one region took the jobs %v", jobs)
+	}
+}
+
+func TestLockstepCountsAndExportsLeaversThatWaitInAnInbox(t *testing.T) {
+	lw := lockstepRing(t, nil, lockstepMover(1, 5, 70), lockstepMover(2, 150, -110))
+	for range 5 {
+		lockstepRun(t, lw, 2)
+		counts := lw.Counts()
+		if lines, err := lw.Lines(); err != nil || len(lines) != 2 || counts.Entities != 2 || lw.Counts() != counts {
+			t.Fatalf("tick %d: %d lines, %+v and then %+v, %v", lw.Tick(), len(lines), counts, lw.Counts(), err)
+		}
 	}
 }
 
