@@ -4,7 +4,11 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"sync"
 )
+
+// hugePages is once only, because the runtime would have to clear the space to hand it out again.
+var hugePages sync.Once
 
 // tuneCollector suits the garbage collector to a run, unless GOGC is set, and returns a function that undoes it.
 //
@@ -15,7 +19,8 @@ func tuneCollector() (undo func()) {
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}
-	ballast, before := make([]byte, 64<<20), debug.SetGCPercent(40)
+	ballast, before := make([]byte, 64<<20), debug.SetGCPercent(30)
+	hugePages.Do(preferHugePages) // after the ballast, which stays untouched only if it gets fresh memory
 	return func() {
 		debug.SetGCPercent(before)
 		runtime.KeepAlive(ballast)
