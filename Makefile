@@ -10,7 +10,7 @@ IMAGE_FILE ?= dist/image.tar
 
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: run build image test test-race test-valkey test-deploy soak chaos lint lint-go lint-js bench
+.PHONY: run build image test test-race test-valkey test-deploy soak chaos lint lint-go lint-js bench bench-packages
 
 # Starts the demo world on three embedded nodes.
 run: build
@@ -66,9 +66,12 @@ lint-js:
 	npm ci --no-audit --no-fund
 	npm run lint
 
+# Prints the tables of docs/performance.md, in about two minutes.
 bench:
-	go test -run '^$$' -bench . -benchmem ./...
 	go -C bench run .
+
+bench-packages:
+	go test -run '^$$' -bench . -benchmem ./...
 
 # Release archives, with their checksums, in dist/.
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64

@@ -1,5 +1,5 @@
-// Command bench times the same work on plain slices, on worldmesh's store and on other Go ECS libraries, and prints
-// one table. It is a module of its own so that worldmesh does not depend on them.
+// Command bench times the same work on plain slices, on worldmesh's store and on other Go ECS libraries, and then whole
+// runs beside plain loops. It is a module of its own so that worldmesh does not depend on those libraries.
 package main
 
 import (
@@ -22,12 +22,17 @@ var contenders = []contender{
 func main() {
 	entities := flag.Int("entities", 16384, "entities in each store")
 	passes := flag.Int("passes", 200, "timed passes of each work, of which the fastest counts")
+	rounds := flag.Int("rounds", 2, "times to take each whole run, of which the fastest counts; 0 skips them")
 	flag.Parse()
 	if *entities < 1 || *passes < 1 {
 		fmt.Fprintln(os.Stderr, "bench: -entities and -passes must be at least 1")
 		os.Exit(2)
 	}
-	if err := report(os.Stdout, *entities, *passes); err != nil {
+	err := report(os.Stdout, *entities, *passes)
+	if err == nil && *rounds > 0 {
+		err = reportRuns(os.Stdout, *rounds)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}

@@ -1,0 +1,171 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"text/tabwriter"
+	"time"
+)
+
+// A scene is a torus with entities scattered over it, and a way to run it.
+type scene struct {
+	count, width, depth int
+	// spawn is the rest of the world file's one spawn.
+	spawn        string
+	ticks, nodes int
+}
+
+const (
+	drifters = `"Speed": 4`
+	boids    = `"Speed": 4, "Components": {"Boid": {}}`
+	// leapers cross a whole region at each tick.
+	leapers = `"Components": {"Velocity": {"Velocity": {"X": 7680}}}`
+)
+
+// cost is what a scene took. Times are in seconds.
+type cost struct {
+	// start is a whole run of no ticks: it populates the world, and hashes it.
+	start, tick, megabytes float64
+	crossingsPerTick       float64
+}
+
+// runner times the binary from outside, and keeps the first error.
+type runner struct {
+	binary, dir string
+	rounds      int
+	err         error
+}
+
+func (r *runner) once(s scene, ticks int) (seconds, megabytes, crossings float64) {
+	const world = `{"Name": "bench", "Wrap": true, "Bounds": {"MinX": 0, "MinZ": 0, "MaxX": %d, "MaxZ": %d},
+		"Spawns": [{"Count": %d, %s}]}`
+	file := filepath.Join(r.dir, "bench.json")
+	if r.err == nil {
+		r.err = os.WriteFile(file, fmt.Appendf(nil, world, s.width, s.depth, s.count, s.spawn), 0o600)
+	}
+	if r.err != nil {
+		return 0, 0, 0
+	}
+	run := exec.Command(r.binary, "run", file, "--json", "--ticks", fmt.Sprint(ticks), "--nodes", fmt.Sprint(s.nodes))
+	start := time.Now()
+	output, err := run.Output()
+	seconds = time.Since(start).Seconds()
+	var summary struct{ Tick, Entities, Migrations int }
+	if err == nil {
+		err = json.Unmarshal(output, &summary)
+	}
+	if err == nil && (summary.Tick != ticks || summary.Entities != s.count) {
+		err = fmt.Errorf("it did other work: %+v", summary)
+	}
+	if err != nil {
+		r.err = fmt.Errorf("%v: %w", run, err)
+		return 0, 0, 0
+	}
+	return seconds, peakMegabytes(run.ProcessState), float64(summary.Migrations)
+}
+
+// measure takes a tick as the difference between the best run with ticks and the best with none.
+func (r *runner) measure(s scene) cost {
+	start, total, megabytes, crossings := math.Inf(1), math.Inf(1), 0.0, 0.0
+	for range r.rounds {
+		empty, _, _ := r.once(s, 0)
+		full, peak, count := r.once(s, s.ticks)
+		start, total, megabytes, crossings = min(start, empty), min(total, full), max(megabytes, peak), count
+	}
+	return cost{start, (total - start) / float64(s.ticks), megabytes, crossings / float64(s.ticks)}
+}
+
+func (r *runner) loop(ticks int, fresh func() (tick func())) float64 {
+	best := math.Inf(1)
+	for range r.rounds {
+		best = min(best, timeLoop(fresh(), ticks))
+	}
+	return best
+}
+
+// reportRuns builds worldmesh, and prints how whole runs compare with their targets.
+func reportRuns(out io.Writer, rounds int) error {
+	dir, err := os.MkdirTemp("", "worldmesh-bench")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	r := &runner{binary: filepath.Join(dir, "worldmesh.exe"), dir: dir, rounds: rounds}
+	build := exec.Command("go", "-C", "..", "build", "-o", r.binary, "./cmd/worldmesh")
+	if output, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("building worldmesh, from the bench folder: %w\n%s", err, output)
+	}
+	rows := r.rows()
+	if r.err != nil {
+		return r.err
+	}
+	fmt.Fprintf(out, "\nWhole runs, timed from outside: best of %d\n\n", rounds)
+	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, "work\tfigure\ttarget\t\tfrom")
+	for _, row := range rows {
+		fmt.Fprintln(table, row)
+	}
+	return table.Flush()
+}
+
+func (r *runner) rows() []row {
+	plainDrift := r.loop(400, func() func() { return newCrowd(1_000_000, 4096).drift })
+	drift := r.measure(scene{1_000_000, 4096, 4096, drifters, 800, 1})
+	three := r.measure(scene{1_000_000, 4096, 4096, drifters, 800, 3})
+	plainFlock := r.loop(100, func() func() { return newFlock(100_000, 2048).tick })
+	flocking := r.measure(scene{100_000, 2048, 2048, boids, 100, 1})
+	// These two have ten times the area of the next two.
+	manyDrift := r.measure(scene{1_000_000, 5120, 3072, drifters, 800, 1})
+	manyFlock := r.measure(scene{100_000, 2560, 1536, boids, 100, 1})
+	fewDrift := r.measure(scene{100_000, 1024, 1536, drifters, 4000, 1})
+	fewFlock := r.measure(scene{10_000, 512, 768, boids, 100, 1})
+	// Each of two nodes has one region, so every crossing goes over the network.
+	leap := r.measure(scene{20_000, 512, 256, leapers, 100, 2})
+	crossings := leap.crossingsPerTick / leap.tick
+	return []row{
+		tickRatio("1,000,000 drifters, to the plain loop", drift.tick, plainDrift, 1),
+		tickRatio("the same on 3 nodes, to 1 node", three.tick, drift.tick, 1.2),
+		tickRatio("100,000 boids, to the plain loop", flocking.tick, plainFlock, 1),
+		tickRatio("ten times the drifters: time", manyDrift.tick, fewDrift.tick, 11),
+		memoryRatio("ten times the drifters: memory", manyDrift.megabytes, fewDrift.megabytes, 11),
+		tickRatio("ten times the boids: time", manyFlock.tick, fewFlock.tick, 11),
+		memoryRatio("ten times the boids: memory", manyFlock.megabytes, fewFlock.megabytes, 11),
+		{work: "1,000,000 drifters: peak MB", figure: drift.megabytes, target: 400},
+		{work: "1,000,000 drifters: seconds to start and hash", figure: drift.start, target: 3},
+		{work: "thousand crossings a second, 2 nodes", figure: crossings / 1e3, target: 500, floor: true},
+	}
+}
+
+type row struct {
+	work           string
+	figure, target float64
+	// floor is set if the figure must be at least the target, and not at most.
+	floor bool
+	from  string
+}
+
+func tickRatio(work string, a, b, target float64) row {
+	return row{work: work, figure: a / b, target: target, from: fmt.Sprintf("%.2f ms / %.2f ms", a*1e3, b*1e3)}
+}
+
+func memoryRatio(work string, a, b, target float64) row {
+	return row{work: work, figure: a / b, target: target, from: fmt.Sprintf("%.0f MB / %.0f MB", a, b)}
+}
+
+func (r row) String() string {
+	bound, met, verdict := "at most", r.figure <= r.target, "MISSED"
+	if r.floor {
+		bound, met = "at least", r.figure >= r.target
+	}
+	if !(r.figure > 0) {
+		verdict = "not measured"
+	} else if met {
+		verdict = "met"
+	}
+	return fmt.Sprintf("%s\t%.2f\t%s %g\t%s\t%s", r.work, r.figure, bound, r.target, verdict, r.from)
+}
