@@ -11,7 +11,8 @@ import (
 
 func theMapMovesByMouseTouchAndKeys(t *testing.T, r rig) {
 	page := r.inspect(t, r.address)
-	page.do(chromedp.Focus(chromedp.CSS("#map")))
+	offTheMap := chromedp.MouseEvent("mouseMoved", 5, 5) // The map then gives the place of its centre.
+	page.do(offTheMap, chromedp.Focus(chromedp.CSS("#map")))
 	page.press("0")
 	page.await("#place", `^X 96  Z 96$`)
 	page.press(kb.ArrowRight + kb.ArrowUp)
@@ -43,8 +44,7 @@ func theMapMovesByMouseTouchAndKeys(t *testing.T, r rig) {
 	page.await("#entities", `^\d`)
 
 	page.press("0")
-	page.do(chromedp.DragAndDropXY(x, y, x, y+100))
-	page.do(chromedp.MouseEvent("mouseMoved", 5, 5))
+	page.do(chromedp.DragAndDropXY(x, y, x, y+100), offTheMap)
 	page.await("#place", `^X 9[56]  Z [4-7]\d$`)
 }
 
@@ -53,7 +53,7 @@ func aCrowdIsDensityUntilZoomedIn(t *testing.T, r rig) {
 	page.do(chromedp.Focus(chromedp.CSS("#world")))
 	page.press("c")
 	page.await("#legend", `^Density.*\s+8,000$`)
-	page.await("#entities", `^8,000$`)
+	page.await("#entities", `^≈ [\d,]+$`)
 	// Inside a region, only density is redder than this.
 	page.until(`{ const map = document.querySelector("#map");
 		const {data} = map.getContext("2d").getImageData(map.width / 2 + 40, map.height / 2 + 40, 60, 60);

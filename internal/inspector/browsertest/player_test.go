@@ -59,8 +59,8 @@ func theSDKShowsAPlayerItsSurroundings(t *testing.T, r rig) {
 	page.until(`bo.view.blocks.at(100, -2.5, 90)?.name === "Clay"`)
 	page.until(`bo.view.blocks.at(101, 64, 90) === undefined`)
 
-	sequence := evaluate[int](page, `bo.input("Walk", {X: 0, Z: -1})`)
-	page.until(`bo.view.applied === %d && bo.self.position.z < 100`, sequence)
+	// Any one input may be lost, so each look sends another.
+	page.until(`bo.input("Walk", {X: 0, Z: -1}) > bo.view.applied && bo.view.applied > 0 && bo.self.position.z < 100`)
 
 	evaluate[chromedp.Void](page, `put(%q, "/v1/entities/" + bo.self.id + "/components/Wallet", %q)`,
 		adminToken, `{"Coins": 9007199254740993}`)

@@ -56,8 +56,8 @@ function drawTile(pen, [left, top, width, height], colour, tint, dashed) {
   pen.roundRect(left + gap, top + gap, Math.max(width - 2 * gap, 1), Math.max(height - 2 * gap, 1), gap * 3);
   pen.fillStyle = pen.strokeStyle = colour;
   pen.globalAlpha = tint;
-  pen.fill();
-  pen.globalAlpha = dashed ? 0.9 : 0.55;
+  if (tint > 0) pen.fill();
+  pen.globalAlpha = dashed || tint === 0 ? 0.95 : 0.55;
   pen.lineWidth = 1;
   pen.setLineDash(dashed ? [6, 5] : []);
   pen.stroke();

@@ -73,7 +73,9 @@ export class Scene {
     pen.fillRect(0, 0, camera.width, camera.height);
     pen.save();
     pen.beginPath();
-    pen.rect(...camera.box(this.world.Bounds ?? camera.area()));
+    // A clip of whole pixels needs no mask, which is slow without a GPU.
+    const [left, top, width, height] = camera.box(this.world.Bounds ?? camera.area()).map(Math.round);
+    pen.rect(left, top, width, height);
     pen.fillStyle = "#0c111b";
     pen.fill();
     pen.clip();

@@ -53,9 +53,10 @@ export class Territory {
     return !this.#answering.has(region.Node);
   }
 
-  /** Returns the rectangle round all the regions, if there are any. */
+  /** Returns the rectangle round the regions that have entities or, if none has, round all that there are. */
   extent() {
-    const areas = this.regions().map((region) => region.Area);
+    const peopled = this.regions().filter((region) => region.Entities > 0);
+    const areas = (peopled.length > 0 ? peopled : this.regions()).map((region) => region.Area);
     if (areas.length === 0) return undefined;
     return areas.reduce((a, b) => ({
       MinX: Math.min(a.MinX, b.MinX),

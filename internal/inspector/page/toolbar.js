@@ -32,7 +32,7 @@ export class Toolbar {
    * @param {import("./scene.js").Scene} scene
    * @param {boolean} whole Whether the map has been told of every entity in the world.
    */
-  show(cluster, { world, territory, population }, whole) {
+  show(cluster, { world, territory, population, density }, whole) {
     this.#options.arrange(cluster.Worlds.map(({ Name }) => Name));
     if (this.#picker.value !== world.Name) this.#picker.value = world.Name;
     this.#paused = world.Paused;
@@ -42,8 +42,11 @@ export class Toolbar {
     setText("tick", count(world.Tick));
     setText("regions", count(territory.regions().length));
     setText("migrations", count(cluster.Nodes.reduce((sum, node) => sum + node.MigrationsPerSecond, 0)));
-    // The regions' own counts leave out whatever is between two of them, and the stream does not.
-    setText("entities", whole && population !== undefined ? count(population) : `≈ ${count(world.Entities)}`);
+    // The regions' own counts, and density, leave out whatever is between two of them. A list of entities does not.
+    setText(
+      "entities",
+      whole && !density && population !== undefined ? count(population) : `≈ ${count(world.Entities)}`,
+    );
   }
 
   /**
