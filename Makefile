@@ -23,6 +23,7 @@ test:
 	scripts/ensure-tool.sh redis-server chromium
 	go test ./...
 	go -C bench test ./...
+	go -C scripts/api test ./...
 
 test-race:
 	scripts/ensure-tool.sh redis-server
@@ -59,6 +60,12 @@ lint-go:
 		go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
 	go vet ./...
 	env golangci-lint run ./...
+	go -C scripts/api run .
+
+# Records the API that games use, which lint then holds every change to.
+.PHONY: api
+api:
+	go -C scripts/api run . -write
 
 # Checks the types, style and format of the inspector and the browser SDK. Nothing else needs Node.
 lint-js:
