@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -25,9 +24,17 @@ const (
 
 // sessions holds a node's sessions by serial, from the start of their logins.
 type sessions struct {
-	serial atomic.Uint64
 	mu     sync.Mutex
+	serial uint64
 	open   map[uint64]*Session
+}
+
+// nextSerial is the time in microseconds, made unique. Of two logins, on any nodes, the later keeps the player.
+func (all *sessions) nextSerial() uint64 {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.serial = max(all.serial+1, uint64(time.Now().UnixMicro()))
+	return all.serial
 }
 
 func (all *sessions) add(s *Session) {

@@ -188,6 +188,10 @@ func (p *Patch) Connect(player PlayerRef) (Presence, uint64, error) {
 		return Presence{}, 0, wire.Refuse(wire.Exists, "%v is an entity that is not a player", player.UUID)
 	}
 	before := PlayerRefType.Ensure(p.store, row)
+	if player.Session < before.Session { // It was held up, and a later login has overtaken it.
+		p.notify(wire.Notice{Kind: wire.TakenOver, To: player.session(), Text: takenOver})
+		return Presence{player.UUID, before.Username, p.world.spec.Name}, p.store.NetworkID(row), nil
+	}
 	tookOver := before.session() != player.session()
 	if tookOver {
 		p.notifyPlayer(row, wire.TakenOver, takenOver)

@@ -291,3 +291,17 @@ func TestLogoutSetsRidersDownAndStopsTimers(t *testing.T) {
 	r.run(2 * time.Second)
 	r.told(mount, "ring")
 }
+
+func TestOfTwoRacingLoginsTheLaterKeepsThePlayer(t *testing.T) {
+	for seed := range uint64(10) {
+		r := newRig(t, seed)
+		r.Faults = simulator.Faults{Slow: 0.3}
+		open := 2
+		r.Join(world.PlayerRef{UUID: ann}, func(shard.Outcome) { open-- })
+		later := r.Join(world.PlayerRef{UUID: ann}, func(shard.Outcome) { open-- })
+		r.run(time.Second)
+		r.Faults = simulator.Faults{}
+		r.must(r.RunUntil("both logins end", time.Minute, func() bool { return open == 0 }))
+		r.command(later, "/whoami")
+	}
+}
