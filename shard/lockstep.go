@@ -351,6 +351,9 @@ func (n *LockstepNode) collect(r *LockstepRegion) error {
 	}
 	n.index.note(r)
 	n.migrations += r.leavers
+	if r.sent != nil {
+		r.routed = r.sent
+	}
 	r.sent, r.ghosts, r.missed, r.leavers, r.quiet = nil, nil, lockstepEmptied(r.missed), 0, false
 	return nil
 }

@@ -37,6 +37,7 @@ type LockstepRegion struct {
 
 	// Outputs.
 	sent, missed    []wire.Parcel
+	routed          []wire.Parcel // was sent, and may be used again
 	ghosts          []wire.Ghosts
 	present         []ecs.Ref // sought entities that are here
 	figures, shared []byte
@@ -209,6 +210,8 @@ func (r *LockstepRegion) advance() {
 	}
 	r.takeBounces()
 	r.tick, r.unlanded = r.node.tick, true
+	r.patch.Recycle(r.routed)
+	r.routed = nil
 	r.patch.Tick(r.tick)
 	r.finish()
 	r.quiet = r.patch.Unwatched()

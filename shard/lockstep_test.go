@@ -162,6 +162,20 @@ func TestLockstepCountsAndExportsLeaversThatWaitInAnInbox(t *testing.T) {
 	}
 }
 
+func TestLockstepCrossingsAllocateInBulk(t *testing.T) {
+	const crowd = 2000
+	var holders []*ecs.Holder
+	for n := range crowd {
+		holders = append(holders, lockstepMover(n, float64(n%320), 32))
+	}
+	lw := lockstepRing(t, nil, holders...)
+	lockstepRun(t, lw, 3)
+	// What remains is slabs of bodies and ids, and one list of ids for each of the three in ten that change node.
+	if allocations := testing.AllocsPerRun(5, func() { lockstepRun(t, lw, 1) }); allocations > crowd*0.6 {
+		t.Errorf("%d crossings made %v allocations", crowd, allocations)
+	}
+}
+
 func TestLockstepTravellerLeavesNoRegionsBehind(t *testing.T) {
 	game, _ := world.NewGame(motion.Plugin, trade.Plugin)
 	w, err := game.World(world.Spec{Name: "w", TickRate: 1, RegionChunks: 1})

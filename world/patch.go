@@ -235,6 +235,14 @@ func (p *Patch) Drain() []wire.Parcel {
 	return sent
 }
 
+// Recycle gives back a slice from Drain that the caller has finished with, for the patch to fill again.
+func (p *Patch) Recycle(drained []wire.Parcel) {
+	if p.outbox == nil && drained != nil {
+		clear(drained)
+		p.outbox = drained[:0]
+	}
+}
+
 // send copies a parcel's body, and queues it for Drain. The sender of an Arrival sets its Tick.
 func (p *Patch) send(parcel wire.Parcel) {
 	parcel.Body = append(cut(&p.slab, len(parcel.Body), 2048)[:0], parcel.Body...)

@@ -19,7 +19,7 @@ func tuneCollector() (undo func()) {
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}
-	ballast, before := make([]byte, 64<<20), debug.SetGCPercent(30)
+	ballast, before := make([]byte, 128<<20), debug.SetGCPercent(30)
 	hugePages.Do(preferHugePages) // after the ballast, which stays untouched only if it gets fresh memory
 	return func() {
 		debug.SetGCPercent(before)
