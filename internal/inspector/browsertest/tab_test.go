@@ -115,7 +115,8 @@ func (page tab) await(selector, pattern string) (text string) {
 	want := regexp.MustCompile(pattern)
 	testrig.Eventually(page.t, selector+" to match "+pattern, func() error {
 		if text = page.text(selector); !want.MatchString(text) {
-			return fmt.Errorf("it has %q", text)
+			return fmt.Errorf("it has %q, and the page's alerts say %q", text, evaluate[string](page,
+				`[...document.querySelectorAll("[role=alert]")].map((e) => e.textContent).join(" ").trim()`))
 		}
 		return nil
 	})

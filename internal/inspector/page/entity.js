@@ -9,6 +9,8 @@ import { nodeColour } from "./palette.js";
 import { Poll } from "./poll.js";
 
 const REFRESH_MS = 400;
+const RETRY_MS = 1000;
+const MAX_TRIES = 30;
 
 /** The search field, and the selected entity's document, kept up to date and open to editing. */
 export class EntityPanel {
@@ -16,6 +18,7 @@ export class EntityPanel {
   #poll = new Poll(REFRESH_MS, () => this.#refresh());
   /** @type {{id: number, components: Editor, meta: Editor} | undefined} */
   #shown;
+  #searches = 0;
 
   /**
    * @param {import("./selection.js").Selection} selection
@@ -29,15 +32,30 @@ export class EntityPanel {
       selection.select(0);
       find("query", HTMLElement).focus();
     });
-    onSubmit(find("search", HTMLFormElement), async () => {
+    onSubmit(find("search", HTMLFormElement), () => this.#search(follow));
+  }
+
+  /**
+   * Asks again while the cluster cannot say, as when a region is changing node, until there is a newer search.
+   * @param {(id: number) => void} found
+   */
+  async #search(found) {
+    const query = find("query", HTMLInputElement).value.trim().replace(/^#/, "") || " ";
+    const turn = ++this.#searches;
+    for (let tries = 1; turn === this.#searches; tries++) {
       try {
-        const query = find("query", HTMLInputElement).value.trim().replace(/^#/, "");
+        const { NetworkId } = JSON.parse(await call("GET", ["entities", query]));
+        if (turn !== this.#searches) return;
         setText("search-problem", "");
-        follow(JSON.parse(await call("GET", ["entities", query || " "])).NetworkId);
+        return found(NetworkId);
       } catch (error) {
-        setText("search-problem", reason(error));
+        if (turn !== this.#searches) return;
+        const again = tries < MAX_TRIES && [0, 429, 503].some((status) => hasStatus(error, status));
+        setText("search-problem", again ? `${reason(error)}. Trying again…` : reason(error));
+        if (!again) return;
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       }
-    });
+    }
   }
 
   #selected() {
