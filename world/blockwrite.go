@@ -121,7 +121,7 @@ func (e Entity) writeBlock(write *blockWrite) {
 	if err := cmp.Or(checkCell(&write.cell), checkSize(len(write.data))); err != nil {
 		panic(fmt.Sprintf("world: the block at %v cannot be placed: %v", write.at, err))
 	}
-	write.stamp = p.stamp(e.Ref())
+	write.stamp = p.stamp(e.ref)
 	if !p.blocks.outbox.add(p.world, write) {
 		p.blocks.answer(write, BlockOutcome{})
 	}

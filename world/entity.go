@@ -1,7 +1,6 @@
 package world
 
 import (
-	"encoding/binary"
 	"fmt"
 
 	"github.com/worldmesh/worldmesh/ecs"
@@ -15,33 +14,15 @@ import (
 // take effect, in order, once the running system has finished or the running handler has returned.
 type Entity struct {
 	patch *Patch
-	ref   refWords
+	ref   ecs.Ref
 	row   ecs.Entity
 	lease uint64
 }
 
-// refWords is a Ref in a form that calls pass in registers. With an array in it, an Entity would be copied through
-// memory at each call that a system makes.
-type refWords struct{ head, tail uint64 }
-
-func wordsOf(ref ecs.Ref) refWords { return wordsAt(&ref) }
-
-func wordsAt(ref *ecs.Ref) refWords {
-	return refWords{binary.LittleEndian.Uint64(ref[:8]), binary.LittleEndian.Uint64(ref[8:])}
-}
-
-func (w refWords) ref() (ref ecs.Ref) {
-	binary.LittleEndian.PutUint64(ref[:8], w.head)
-	binary.LittleEndian.PutUint64(ref[8:], w.tail)
-	return ref
-}
-
-func (p *Patch) entity(row ecs.Entity) Entity {
-	return Entity{p, wordsOf(p.store.Ref(row)), row, p.lease}
-}
+func (p *Patch) entity(row ecs.Entity) Entity { return Entity{p, p.store.Ref(row), row, p.lease} }
 
 // actor returns an Entity for something that sends and draws like one, but has no components.
-func (p *Patch) actor(ref ecs.Ref) Entity { return Entity{patch: p, ref: wordsOf(ref), lease: p.lease} }
+func (p *Patch) actor(ref ecs.Ref) Entity { return Entity{patch: p, ref: ref, lease: p.lease} }
 
 const keptTooLong = "world: an Entity, Batch or Neighbour was kept past the call that it was given to, and by now " +
 	"its entity may be elsewhere or gone; keep its Ref instead"
@@ -52,14 +33,13 @@ func (p *Patch) checkLease(lease uint64) {
 	}
 }
 
-// live takes a pointer because inlining it would otherwise copy the Entity.
-func (e *Entity) live() *Patch {
+func (e Entity) live() *Patch {
 	e.patch.checkLease(e.lease)
 	return e.patch
 }
 
 // Ref returns the entity's UUID.
-func (e Entity) Ref() ecs.Ref { return e.ref.ref() }
+func (e Entity) Ref() ecs.Ref { return e.ref }
 
 // World returns the world that the entity is in.
 func (e Entity) World() *World { return e.patch.world }
@@ -86,7 +66,7 @@ func Has(e Entity, t ecs.Component) bool { return t.Untyped().Has(e.live().store
 
 // Meta returns an entity's value for a key of [ecs.EntityMeta], to read and to change. If there is none, it first
 // stores the key's default.
-func Meta[T any](e Entity, key meta.Key[ecs.Ref, T]) *T { return key.Get(e.Meta(), e.Ref()) }
+func Meta[T any](e Entity, key meta.Key[ecs.Ref, T]) *T { return key.Get(e.Meta(), e.ref) }
 
 // Meta returns all of the entity's meta, for a key's other verbs.
 func (e Entity) Meta() *meta.Store[ecs.Ref] { return e.live().store.Meta(e.row) }
@@ -118,7 +98,7 @@ func (e Entity) Despawned() bool { return e.live().doomed[e.row] }
 // derived as [Entity.Rand] is. The holder is copied at once, and may be used again.
 func (e Entity) Spawn(h *ecs.Holder) ecs.Ref {
 	p := e.live()
-	ref := p.draw(e.Ref()).ref()
+	ref := p.draw(e.ref).ref()
 	parcel := p.world.spawning(h, ref)
 	parcel.Tick = p.tick
 	p.send(parcel)

@@ -25,7 +25,7 @@ func (v *Event[T]) Listen(listen func(e Entity, event *T)) Part {
 func (v *Event[T]) Emit(e Entity, event T) T {
 	p := e.live()
 	for _, l := range p.world.game.listeners[v] {
-		p.guard(l.place, e.Ref(), func() { l.call.(func(Entity, *T))(e, &event) })
+		p.guard(l.place, e.ref, func() { l.call.(func(Entity, *T))(e, &event) })
 	}
 	return event
 }

@@ -95,7 +95,7 @@ func (p *Patch) runHooks(hooks []hook, row ecs.Entity, call func(*hook, Entity))
 	for i := range hooks {
 		if h := &hooks[i]; h.Query.Matches(p.store, row) {
 			e := p.entity(row)
-			p.guard(h.place, e.Ref(), func() { call(h, e) })
+			p.guard(h.place, e.ref, func() { call(h, e) })
 		}
 	}
 }
@@ -119,7 +119,7 @@ func (p *Patch) reshape(row ecs.Entity, change func()) {
 			call = h.Gained
 		}
 		if e := p.entity(row); matches != matched[i] && call != nil {
-			p.guard(h.place, e.Ref(), func() { call(e) })
+			p.guard(h.place, e.ref, func() { call(e) })
 		}
 	}
 }

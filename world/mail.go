@@ -209,7 +209,7 @@ func (p *Patch) deliver(m *envelope) outcome {
 		}
 		var err error
 		p.sight.allow(h.sees)
-		ok := p.guard(h.place, m.to, func() { err = h.call(Entity{p, wordsOf(m.to), m.row, p.lease}, m.from, m.value) })
+		ok := p.guard(h.place, m.to, func() { err = h.call(Entity{p, m.to, m.row, p.lease}, m.from, m.value) })
 		p.flush()
 		switch {
 		case err != nil:

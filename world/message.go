@@ -29,7 +29,7 @@ func (m *Message[T]) Codec() codec.Codec[T] { return m.codec }
 // Send sends a message from the entity that is being visited.
 func (m *Message[T]) Send(from Entity, to ecs.Ref, value T) {
 	p := from.live()
-	m.post(p, p.stamp(from.Ref()), to, value)
+	m.post(p, p.stamp(from.ref), to, value)
 }
 
 func (m *Message[T]) post(p *Patch, s stamp, to ecs.Ref, value T) {

@@ -76,7 +76,7 @@ func (p *Patch) draw(ref ecs.Ref) seed {
 // running system and how often it has asked. The stream lasts until the next call of Rand on any entity.
 func (e Entity) Rand() *rand.Rand {
 	p := e.live()
-	s := p.draw(e.Ref())
+	s := p.draw(e.ref)
 	p.dice.source.Seed(s.Hi, s.Lo)
 	return p.dice.rand
 }

@@ -48,7 +48,7 @@ func remoteCommands() []Part {
 
 func (p *Patch) putBinary(e Entity, from ecs.Ref, c componentCommand) {
 	if t := p.world.game.components.Lookup(c.Component); t == nil || t.PutBinary(p.store, e.row, c.Value) != nil {
-		m := envelope{stamp: stamp{from: from}, to: e.Ref(), row: e.row, name: putCommand.name}
+		m := envelope{stamp: stamp{from: from}, to: e.ref, row: e.row, name: putCommand.name}
 		m.value = putCommand.encode(p, c)
 		p.park(&m, "this build cannot read component "+c.Component)
 	}

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
@@ -51,7 +52,7 @@ func (s *sweptCells) scan(hits []int32, xs, zs []float64) (n int) {
 }
 
 // searchDirect is search from a position in the grid's direct box, as nearly all are.
-func (g *grid) searchDirect(found []Neighbour, self refWords, from *ecs.Vec3, radius float64) []Neighbour {
+func (g *grid) searchDirect(found []Neighbour, self *ecs.Ref, from *ecs.Vec3, radius float64) []Neighbour {
 	w, x, y, z := g.patch.world, from.X, from.Y, from.Z
 	left, right := w.cellsNear(x, radius)
 	top, bottom := w.cellsNear(z, radius)
@@ -66,15 +67,15 @@ func (g *grid) searchDirect(found []Neighbour, self refWords, from *ecs.Vec3, ra
 	s.starts, s.columns, s.rows, s.stride = g.starts[top*g.wide+left:], right-left, bottom-top, g.wide
 	hits := g.hits[:s.pick(g.hits, g.xs, g.zs)]
 
-	n, lease := len(found), uint32(g.patch.lease)
+	n, lease, le := len(found), uint32(g.patch.lease), binary.LittleEndian
 	found = slices.Grow(found, len(hits))[:n+len(hits)]
-	places, refs := g.places, g.refs[:len(g.places)]
+	places, refs, head, tail := g.places, g.refs[:len(g.places)], le.Uint64(self[:8]), le.Uint64(self[8:])
 	for _, i := range hits {
-		at, ref, next := &places[i], wordsAt(&refs[i]), &found[n]
+		at, ref, next := &places[i], &refs[i], &found[n]
 		dx, dz := at.X-x, at.Z-z
 		next.Offset.X, next.Offset.Y, next.Offset.Z, next.DistanceSquared = dx, at.Y-y, dz, lengthSquared(dx, dz)
 		next.grid, next.index, next.lease = g, i, lease
-		if (ref.head^self.head)|(ref.tail^self.tail) != 0 { // in a form that takes no branch
+		if (le.Uint64(ref[:8])^head)|(le.Uint64(ref[8:])^tail) != 0 { // in a form that takes no branch
 			n++
 		}
 	}
@@ -92,7 +93,7 @@ func (w *World) span(cells *window, x, radius float64) (first, count int) {
 }
 
 // search appends everyone but self within a radius of a position in the region.
-func (g *grid) search(found []Neighbour, self refWords, from *ecs.Vec3, radius float64) []Neighbour {
+func (g *grid) search(found []Neighbour, self *ecs.Ref, from *ecs.Vec3, radius float64) []Neighbour {
 	w, lease, n := g.patch.world, uint32(g.patch.lease), len(found)
 	hits := g.within(from.X, from.Z, radius)
 	found = slices.Grow(found, len(hits))[:n+len(hits)]
@@ -107,7 +108,7 @@ func (g *grid) search(found []Neighbour, self refWords, from *ecs.Vec3, radius f
 		next := &found[n]
 		next.Offset.X, next.Offset.Y, next.Offset.Z, next.DistanceSquared = dx, at.Y-from.Y, dz, distance
 		next.grid, next.index, next.lease = g, i, lease
-		if n++; distance == 0 && wordsAt(&g.refs[i]) == self {
+		if n++; distance == 0 && g.refs[i] == *self {
 			n--
 		}
 	}

@@ -43,7 +43,7 @@ func (s *Shared[T]) Get(e Entity) T {
 
 // Set replaces the state. To build on what others do in the same tick, use a [Change].
 func (s *Shared[T]) Set(e Entity, value T) {
-	e.live().writeShared(e.Ref(), s.name, s, s.codec.AppendBinary(nil, &value, nil))
+	e.live().writeShared(e.ref, s.name, s, s.codec.AppendBinary(nil, &value, nil))
 }
 
 // decode panics on bytes that it cannot read, so that a change fails and leaves them as they are.
@@ -94,7 +94,7 @@ func DefineChange[T, M any](name string, state *Shared[T], c codec.Codec[M], app
 
 // Send sends the change from the entity that is being visited.
 func (c *Change[M]) Send(e Entity, message M) {
-	e.live().writeShared(e.Ref(), c.name, c, c.codec.AppendBinary(nil, &message, nil))
+	e.live().writeShared(e.ref, c.name, c, c.codec.AppendBinary(nil, &message, nil))
 }
 
 func (c *Change[M]) register(r *registrar) {

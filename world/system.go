@@ -49,7 +49,7 @@ func (b Batch) Len() int { return b.rows.Len() }
 
 // Entity returns the entity in row i.
 func (b Batch) Entity(i int) Entity {
-	return Entity{b.patch, wordsAt(&b.rows.Refs()[i]), b.rows.Entity(i), b.lease}
+	return Entity{b.patch, b.rows.Refs()[i], b.rows.Entity(i), b.lease}
 }
 
 // World returns the world that the batch is in.
@@ -140,6 +140,6 @@ func (b Batch) visit(place string, each func(Entity), next *int) {
 	for i := *next; i < len(refs); i++ {
 		*next = i + 1
 		b.patch.lease++
-		each(Entity{b.patch, wordsAt(&refs[i]), b.rows.Entity(i), b.patch.lease})
+		each(Entity{b.patch, refs[i], b.rows.Entity(i), b.patch.lease})
 	}
 }

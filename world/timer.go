@@ -40,7 +40,7 @@ const retryParked = 300
 func (m *Message[T]) After(e Entity, ticks int64, value T) {
 	p := e.live()
 	due := p.tick + min(max(ticks, 1), 1<<53)
-	letter := envelope{stamp: stamp{from: e.Ref()}, row: e.row, name: m.name, value: bytes.Clone(m.encode(p, value))}
+	letter := envelope{stamp: stamp{from: e.ref}, row: e.row, name: m.name, value: bytes.Clone(m.encode(p, value))}
 	p.later(e, func() { p.addTimer(&letter, due) })
 }
 

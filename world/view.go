@@ -122,9 +122,9 @@ func (v *View) Near(e Entity, radius float64) []Neighbour {
 	}
 	start := len(s.found)
 	if g.direct.holds(from) {
-		s.found = g.searchDirect(s.found, e.ref, from, radius)
+		s.found = g.searchDirect(s.found, &e.ref, from, radius)
 	} else {
-		s.found = g.search(s.found, e.ref, from, radius)
+		s.found = g.search(s.found, &e.ref, from, radius)
 	}
 	return slices.Clip(s.found[start:])
 }
