@@ -15,9 +15,8 @@ type Envelope struct {
 	From, To region.Key
 	// Generation is the sender's. An envelope from another generation may speak of commits that storage has lost.
 	Generation uint64
-	// Step is the sender's tick while a paused world is being stepped, and otherwise 0. The receiver must run that tick
-	// before it looks at the rest.
-	Step int64
+	// Tick is the last that the sender ran. A receiver that is about to run it does so first, or it would see the future.
+	Tick int64
 
 	// Posts holds encoded posts, which are numbered from First in the sender's sequence for this receiver.
 	First uint64
@@ -53,7 +52,7 @@ func (e *Envelope) Encode() []byte {
 	} {
 		w.Uint(n)
 	}
-	w.Int(e.Step)
+	w.Int(e.Tick)
 	w.Bool(e.WantsGhosts)
 	w.Bytes(e.Posts)
 	w.Bytes(e.Ghosts)
@@ -69,7 +68,7 @@ func DecodeEnvelope(data []byte) (Envelope, error) {
 	e := Envelope{
 		From: r.Key(), To: r.Key(), Generation: r.Uint(), First: r.Uint(), Floor: r.Uint(), Ack: r.Uint(),
 		Shown: Showing{r.Uint(), r.Uint()}, Seen: Showing{r.Uint(), r.Uint()},
-		Step: r.Int(), WantsGhosts: r.Bool(), Posts: r.Bytes(), Ghosts: r.Bytes(),
+		Tick: r.Int(), WantsGhosts: r.Bool(), Posts: r.Bytes(), Ghosts: r.Bytes(),
 	}
 	return e, r.Err
 }

@@ -24,10 +24,10 @@ func (r *Region) showGhosts() {
 	if !r.changed || r.patch == nil || !r.world.Looks() || r.key.ID.IsHome() {
 		return
 	}
-	if r.ready.Ticked == 0 && r.Ticking() { // Once a tick is enough.
+	if r.ready.Ticked == 0 && !r.landed && r.Ticking() { // For entities, once a tick is enough.
 		return
 	}
-	if r.changed = false; r.resting() {
+	if r.changed, r.landed = false, false; r.resting() {
 		r.patch.Rest()
 	}
 	for _, ghosts := range r.patch.Ghosts() {

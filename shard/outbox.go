@@ -15,7 +15,7 @@ const (
 	lastResend  = time.Second
 	// maxEnvelope is the size at which an envelope takes no more posts.
 	maxEnvelope = 1 << 20
-	// maxEarly bounds the envelopes that wait for a step. Any more are resent.
+	// maxEarly bounds the envelopes that wait for a tick. Any more are resent.
 	maxEarly = 64
 )
 
@@ -94,7 +94,7 @@ func (r *Region) Receive(e Envelope) {
 		r.wantCheck = true // One of the two is out of date, and storage knows which.
 		return
 	}
-	if e.Step > r.tick && e.From.World == r.key.World {
+	if r.premature(&e) {
 		if len(r.early) < maxEarly {
 			r.early = append(r.early, e)
 		}
@@ -113,7 +113,13 @@ func (r *Region) Receive(e Envelope) {
 	}
 }
 
-// receiveEarly takes the envelopes that came before the step that they followed.
+// premature reports whether an envelope tells of a tick that this region is about to run. A running region that is
+// further behind than that takes what comes, since it may be waiting for an acknowledgement to go on.
+func (r *Region) premature(e *Envelope) bool {
+	return e.From.World == r.key.World && (e.Tick == r.tick+1 || e.Tick > r.tick && r.clock.Paused)
+}
+
+// receiveEarly takes the envelopes that came before the tick that they followed.
 func (r *Region) receiveEarly() {
 	early := r.early
 	r.early = nil
@@ -195,11 +201,8 @@ func (r *Region) send() {
 
 func (r *Region) envelope(c *channel) Envelope {
 	e := Envelope{
-		From: r.key, To: c.peer, Generation: r.fence.Generation,
+		From: r.key, To: c.peer, Generation: r.fence.Generation, Tick: r.tick,
 		First: c.sent + 1, Floor: c.acked, Ack: c.kept, Seen: c.seen,
-	}
-	if r.clock.Hold >= HoldMessages {
-		e.Step = r.tick
 	}
 	var posts wire.Writer
 	for ; c.sent < c.durable && len(posts) < maxEnvelope; c.sent++ {

@@ -58,7 +58,7 @@ type Region struct {
 	channels map[region.Key]*channel
 	// busy holds the channels that have something to send, to commit or to hear back about.
 	busy    []*channel
-	early   []Envelope // from regions that have run a step which this one has not
+	early   []Envelope // from regions that have run a tick which this one has not
 	backlog int        // bytes in the outbox
 	trails  map[ecs.Ref]trail
 	// followed holds the residents that were looked up from afar, and until when their moves are reported.
@@ -67,6 +67,8 @@ type Region struct {
 	vault    map[ecs.Ref]*offline
 	ahead    map[ecs.Ref]heldInputs
 
+	// landed is set when writes have changed blocks since the neighbours were last shown them.
+	landed bool
 	// changed is set when the patch may show its neighbours something new.
 	changed  bool
 	greeted  bool

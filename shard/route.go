@@ -34,6 +34,7 @@ func (r *Region) route() {
 		if wrote {
 			r.patch.Land()
 			r.collect(deepest)
+			r.landed = true
 		}
 	}
 }

@@ -293,6 +293,14 @@ func TestStorageStaysFlatOverTenMinutes(t *testing.T) {
 	}
 }
 
+// glider returns a pattern of Life that is some blocks short of the corner of four regions, and heading for it.
+func glider(short int32) (cells []world.Block) {
+	for _, at := range [][2]int32{{30, 29}, {31, 30}, {29, 31}, {30, 31}, {31, 31}} {
+		cells = append(cells, world.Block{At: ecs.BlockPos{X: at[0] - short, Z: at[1] - short}, Cell: ecs.Cell{Name: "Life"}})
+	}
+	return cells
+}
+
 func TestStepGivesWhatLockstepGives(t *testing.T) {
 	var documents []string
 	for n := range 60 {
@@ -302,12 +310,8 @@ func TestStepGivesWhatLockstepGives(t *testing.T) {
 		}[n%3]))
 	}
 	s := newStage(t, 1, torus, nil, life.Plugin)
-	var glider []world.Block
-	for _, at := range [][2]int32{{30, 29}, {31, 30}, {29, 31}, {30, 31}, {31, 31}} {
-		glider = append(glider, world.Block{At: ecs.BlockPos{X: at[0], Z: at[1]}, Cell: ecs.Cell{Name: "Life"}})
-	}
 	populate := func(emit func(wire.Parcel)) error {
-		for _, parcel := range s.world.Placement(glider) {
+		for _, parcel := range s.world.Placement(glider(0)) {
 			emit(parcel)
 		}
 		return s.populate(documents)(emit)
@@ -348,5 +352,30 @@ func TestNeighboursExchangeAFewEnvelopesATick(t *testing.T) {
 	const pairs, ticks = 6 * 5, 30
 	if m.Envelopes > 2*pairs*ticks {
 		t.Errorf("%d envelopes in %d ticks between %d pairs of regions", m.Envelopes, ticks, pairs)
+	}
+}
+
+func TestGliderCrossesACornerInRealTimeWhenNothingIsLate(t *testing.T) {
+	s := newStage(t, 1, torus, nil, life.Plugin)
+	for seed := range uint64(5) {
+		running, err := simulator.New(s.world, seed, func(emit func(wire.Parcel)) error {
+			for _, parcel := range s.world.Placement(glider(3)) {
+				emit(parcel)
+			}
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		running.Faults.Jitter = 10 * time.Millisecond
+		_, _ = running.Run(4*time.Second), running.Pause() // An error stays, and is returned below.
+		lines, err := running.Export()
+		cells := 0
+		for _, line := range lines {
+			cells += bytes.Count(line.JSON, []byte(`"Life"`))
+		}
+		if cells != 5 || len(lines) != 1 || err != nil {
+			t.Errorf("seed %d: %d cells in %d sections, %v", seed, cells, len(lines), err)
+		}
 	}
 }

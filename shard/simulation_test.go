@@ -35,7 +35,7 @@ func runStorm(t testing.TB, seed uint64, sabotage simulator.Sabotage) (*storm, e
 	upTo := func(most float64) float64 { return most * s.Rand.Float64() * float64(s.Rand.IntN(3)) / 2 }
 	s.Sabotage, s.Faults = sabotage, simulator.Faults{
 		Lose: upTo(0.1), Repeat: upTo(0.2), Slow: upTo(0.05), LoseCommitReply: upTo(0.2),
-		Crash: upTo(0.02), Usurp: upTo(0.01), Handover: upTo(0.01),
+		Crash: upTo(0.02), Usurp: upTo(0.01), Handover: upTo(0.01), Jitter: time.Duration(upTo(2e7)),
 	}
 	for range 20 {
 		s.After(time.Duration(s.Rand.Int64N(int64(time.Second))), s.call)

@@ -36,7 +36,11 @@ func (c *Cluster) pulse() {
 		c.gather()
 	}
 	for _, o := range slices.Clone(c.owners) {
-		if !o.frozen.After(c.now) {
+		switch {
+		case o.frozen.After(c.now):
+		case c.Faults.Jitter > 0:
+			c.After(c.upTo(c.Faults.Jitter), func() { c.advance(o) })
+		default:
 			c.advance(o)
 		}
 	}

@@ -24,6 +24,8 @@ type Faults struct {
 	Crash, Usurp, Handover float64
 	// LoseCommitReply is per commit, which is then made again.
 	LoseCommitReply float64
+	// Jitter is not a probability, but the most by which a region hears the time late.
+	Jitter time.Duration
 }
 
 // Sabotage takes a safeguard out, to show that the simulator notices.
