@@ -279,20 +279,6 @@ func (s *Store) attach(e Entity, typ *Type) (p pointer, added bool) {
 	return to.byID[typ.id].at(row), true
 }
 
-// put sets a component to a deep copy of a value.
-func (s *Store) put(e Entity, typ *Type, value pointer) {
-	if s.Alive(e) && !typ.Has(s, e) { // attaching may move the value, if it is in this store
-		held := s.spare.value(typ)
-		typ.assign(held, value)
-		value = held
-	}
-	p, added := s.attach(e, typ)
-	typ.clone(p, value)
-	if added {
-		s.componentAdded(e, typ)
-	}
-}
-
 func (s *Store) ensure(e Entity, typ *Type) pointer {
 	p, added := s.attach(e, typ)
 	if !added {

@@ -406,7 +406,7 @@ func TestQuietTickAllocatesNothing(t *testing.T) {
 	var sum int64
 	p := newHost(t, stage(crowd, script(func(e world.Entity) {
 		for _, other := range counted.Near(e, 8) {
-			sum += world.Read(&other, countType) + e.Rand().Int64N(1)
+			sum += world.Read(&other, countType) + e.Rand().Int64N(2)
 		}
 	}, counted))).patch(origin)
 	var tick int64
