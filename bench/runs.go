@@ -114,16 +114,16 @@ func reportRuns(out io.Writer, rounds int) error {
 }
 
 func (r *runner) rows() []row {
+	// The small worlds come first, because Linux counts this process's own peak of memory towards a child's.
+	fewDrift := r.measure(scene{100_000, 1024, 1536, drifters, 4000, 1})
+	fewFlock := r.measure(scene{10_000, 512, 768, boids, 100, 1})
+	manyDrift := r.measure(scene{1_000_000, 5120, 3072, drifters, 800, 1})
+	manyFlock := r.measure(scene{100_000, 2560, 1536, boids, 100, 1})
 	plainDrift := r.loop(400, func() func() { return newCrowd(1_000_000, 4096).drift })
 	drift := r.measure(scene{1_000_000, 4096, 4096, drifters, 800, 1})
 	three := r.measure(scene{1_000_000, 4096, 4096, drifters, 800, 3})
 	plainFlock := r.loop(100, func() func() { return newFlock(100_000, 2048).tick })
 	flocking := r.measure(scene{100_000, 2048, 2048, boids, 100, 1})
-	// These two have ten times the area of the next two.
-	manyDrift := r.measure(scene{1_000_000, 5120, 3072, drifters, 800, 1})
-	manyFlock := r.measure(scene{100_000, 2560, 1536, boids, 100, 1})
-	fewDrift := r.measure(scene{100_000, 1024, 1536, drifters, 4000, 1})
-	fewFlock := r.measure(scene{10_000, 512, 768, boids, 100, 1})
 	// Each of two nodes has one region, so every crossing goes over the network.
 	leap := r.measure(scene{20_000, 512, 256, leapers, 100, 2})
 	crossings := leap.crossingsPerTick / leap.tick
