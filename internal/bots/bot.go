@@ -25,6 +25,7 @@ type bot struct {
 	// unseen holds the inputs whose effect has yet to show. One that was lost counts as seen when a later one is.
 	unseen    []input
 	latencies []time.Duration
+	steady    [2]int // the part of latencies from when all the bots were in
 	// place is the region that the bot was last seen in, and visible is set while it sees itself.
 	place               place
 	visible, cornered   bool

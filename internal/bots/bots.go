@@ -53,6 +53,8 @@ type Report struct {
 	Inputs, Unseen int
 	// LatencyMs is the time from an input to the frame that shows its effect.
 	LatencyMs Percentiles
+	// SteadyLatencyMs is the same for the time in which nobody was logging in or out.
+	SteadyLatencyMs Percentiles
 }
 
 // Percentiles sums up some measurements.
@@ -81,7 +83,9 @@ func Run(ctx context.Context, config Config) (Report, error) {
 			config.Joined()
 		}
 		defer time.AfterFunc(config.Duration, stop).Stop()
+		markSteady(bots, 0)
 		<-walking.Done()
+		markSteady(bots, 1)
 	}
 	stop()
 	report := Report{Seconds: time.Since(start).Round(time.Millisecond).Seconds()}
@@ -111,7 +115,7 @@ func join(ctx context.Context, config Config, i int) (_ *bot, err error) {
 }
 
 func (r *Report) add(bots []*bot) {
-	var latencies []time.Duration
+	var latencies, steady []time.Duration
 	for _, b := range bots {
 		if b == nil {
 			continue
@@ -120,6 +124,7 @@ func (r *Report) add(bots []*bot) {
 		r.Crossings, r.Flickers = r.Crossings+b.crossings, r.Flickers+b.flickers
 		r.Inputs, r.Unseen = r.Inputs+len(b.latencies)+len(b.unseen), r.Unseen+len(b.unseen)
 		latencies = append(latencies, b.latencies...)
+		steady = append(steady, b.latencies[b.steady[0]:b.steady[1]]...)
 		b.client.View(func(v *client.View) {
 			r.Disconnects, r.Doubles, r.Strays = r.Disconnects+v.Reconnects, r.Doubles+v.Doubles, r.Strays+v.Strays
 		})
@@ -127,7 +132,16 @@ func (r *Report) add(bots []*bot) {
 			r.Disconnects++
 		}
 	}
-	r.LatencyMs = percentiles(latencies)
+	r.LatencyMs, r.SteadyLatencyMs = percentiles(latencies), percentiles(steady)
+}
+
+// markSteady notes the start (0) or the end (1) of the time in which all the bots are in.
+func markSteady(bots []*bot, edge int) {
+	for _, b := range bots {
+		b.mu.Lock()
+		b.steady[edge] = len(b.latencies)
+		b.mu.Unlock()
+	}
 }
 
 func percentiles(latencies []time.Duration) Percentiles {

@@ -80,6 +80,7 @@ func walkBots(b *testing.B, parts ...world.Part) {
 		}
 		b.ReportMetric(report.LatencyMs.P50, "p50-ms")
 		b.ReportMetric(report.LatencyMs.P99, "p99-ms")
+		b.ReportMetric(report.SteadyLatencyMs.P99, "steady-p99-ms")
 		b.ReportMetric((during-before)/benchBots/1000, "kB/connection")
 		b.ReportMetric(float64(report.Crossings), "crossings")
 		b.ReportMetric(float64(report.Flickers), "flickers")
