@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := 2.15.0
 
 # The packages that start goroutines, or are shared by them.
-CONCURRENT := ./actors/... ./cluster/... ./internal/mesh/... ./meta/... $(wildcard ./internal/api)
+CONCURRENT := ./actors/... ./cluster/... ./internal/mesh/... ./meta/... ./internal/api ./internal/gateway
 
 # What `make image` builds, and what it calls the image.
 PACKAGE ?= ./cmd/worldmesh
