@@ -379,3 +379,21 @@ func TestGliderCrossesACornerInRealTimeWhenNothingIsLate(t *testing.T) {
 		}
 	}
 }
+
+func TestOversizedMessageIsReportedAndStillDelivered(t *testing.T) {
+	letter, received := world.DefineMessage("Letter", codec.String), 0
+	s := newStage(t, 1, plain, []string{still(0, 1, ""), still(1, 500, "")}, world.Plugin{Name: "post", Parts: []world.Part{
+		letter.Handle(ecs.Query{}, func(e world.Entity, _ ecs.Ref, text string) {
+			if received = len(text); e.Ref() == refOf(0) {
+				letter.Send(e, refOf(1), strings.Repeat("x", 2*world.MaxEntityBytes))
+			}
+		}),
+	}})
+	reported := false
+	s.Fault = func(err error) { reported = reported || strings.Contains(err.Error(), `message "Letter"`) }
+	s.must(t, s.message(0, "Letter", `"go"`))
+	s.run(t, time.Second)
+	if !reported || received != 2*world.MaxEntityBytes {
+		t.Errorf("reported: %t; %d bytes received", reported, received)
+	}
+}
