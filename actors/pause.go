@@ -34,7 +34,7 @@ type holding struct {
 
 // changeClock edits a world's clock once no other node holds it.
 func (n *Node) changeClock(
-	ctx context.Context, w *servedWorld, edit func(*shard.Clock, time.Time) error,
+	ctx context.Context, w *servedWorld, edit func(*shard.Clock, time.Time),
 ) (shard.Clock, error) {
 	for r := (retry{}); ; {
 		record, err := n.changeRecord(ctx, w, func(record *worldRecord) error {
@@ -43,9 +43,10 @@ func (n *Node) changeClock(
 				return errHeld
 			}
 			record.Clock.Version++
-			return edit(&record.Clock, now)
+			edit(&record.Clock, now)
+			return nil
 		})
-		if err = retriable(err); shard.NewOutcome(region.Key{}, nil, err).Cause != wire.Unavailable || !r.again(ctx, n) {
+		if err = retriable(err); !refusedAs(err, wire.Unavailable) || !r.again(ctx, n) {
 			return record.Clock, err
 		}
 	}
@@ -62,12 +63,11 @@ func retriable(err error) error {
 // hold pauses a world with callers' writes held back, brings it to rest, and runs use. If brief is set, a world that
 // was running runs again afterwards, even if this node dies.
 func (n *Node) hold(ctx context.Context, w *servedWorld, brief bool, use func(*holding) error) error {
-	clock, err := n.changeClock(ctx, w, func(c *shard.Clock, now time.Time) error {
+	clock, err := n.changeClock(ctx, w, func(c *shard.Clock, now time.Time) {
 		if !c.Paused {
 			c.Paused, c.Brief, c.Tick = true, brief, c.Due(now)+1
 		}
 		c.Hold, c.Until = shard.HoldOrders, now.Add(holdLife)
-		return nil
 	})
 	if err != nil {
 		return err
@@ -219,10 +219,7 @@ func (n *Node) setClock(ctx context.Context, world string, edit func(*shard.Cloc
 	if err != nil {
 		return 0, err
 	}
-	clock, err := n.changeClock(ctx, w, func(c *shard.Clock, now time.Time) error {
-		edit(c, now)
-		return nil
-	})
+	clock, err := n.changeClock(ctx, w, edit)
 	if err != nil {
 		return 0, err
 	}

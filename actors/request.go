@@ -111,7 +111,7 @@ func (n *Node) Write(ctx context.Context, once Once, id wire.Identity, edit wire
 		order.Edit.NetworkID = id.NetworkID
 		order.Edit.Ref, err = n.locator.resolve(ctx, id)
 		// An earlier try with this key may be what removed the entity.
-		if shard.NewOutcome(region.Key{}, nil, err).Cause == wire.Absent && once.Key != "" {
+		if refusedAs(err, wire.Absent) && once.Key != "" {
 			return n.submit(ctx, once, shard.Order{Task: shard.TaskRefuse, Edit: wire.Edit{Body: []byte(err.Error())}})
 		}
 	}
