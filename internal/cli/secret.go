@@ -23,8 +23,9 @@ func secret(flag, value, path string) (string, error) {
 		return "", badUsage("--%s-file: %w", flag, err)
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxSecret+1))
-	value = strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
+	// Windows PowerShell redirects text as UTF-16.
+	content, err := io.ReadAll(io.LimitReader(jsonfile.AsUTF8(file), maxSecret+1))
+	value = strings.TrimSpace(string(content))
 	switch {
 	case err != nil:
 		return "", badUsage("--%s-file: %w", flag, err)

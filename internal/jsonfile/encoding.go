@@ -18,9 +18,9 @@ var (
 	utf32BE = wide{size: 4, order: binary.BigEndian}
 )
 
-// asUTF8 returns the text of src in UTF-8, without a byte order mark. Where there is no mark, the zeros tell the
+// AsUTF8 returns the text of src in UTF-8, without a byte order mark. Where there is no mark, the zeros tell the
 // encoding, since the first character of any JSON is ASCII.
-func asUTF8(src io.Reader) io.Reader {
+func AsUTF8(src io.Reader) io.Reader {
 	in := bufio.NewReader(src)
 	head, _ := in.Peek(4)
 	starts := func(prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) }

@@ -5,7 +5,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"syscall"
 )
 
 // Open opens a file or a pipe, and refuses anything else at once.
@@ -24,8 +23,7 @@ func open(path string) (*os.File, fs.FileInfo, error) {
 	case !info.Mode().IsRegular() && info.Mode()&fs.ModeNamedPipe == 0:
 		return nil, nil, Place{File: path}.Refuse("", "is a device or a socket, not a file")
 	}
-	// Without O_NONBLOCK, opening a pipe that nobody writes to would wait for ever.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := openAtOnce(path)
 	if err != nil {
 		return nil, nil, Unreadable(path, err)
 	}

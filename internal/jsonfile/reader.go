@@ -35,7 +35,7 @@ type Reader struct {
 
 // NewReader returns a reader of src, which errors call name.
 func NewReader(name string, src io.Reader) *Reader {
-	r := &Reader{window: window{src: asUTF8(src), place: Place{name, 1, 1}}}
+	r := &Reader{window: window{src: AsUTF8(src), place: Place{name, 1, 1}}}
 	r.decoder = jsontext.NewDecoder(&r.window)
 	return r
 }

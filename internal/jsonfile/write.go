@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // WriteFile makes what write writes the content of path, all at once: whatever fails or crashes, path holds either
@@ -51,7 +52,8 @@ func CheckWritable(path string) error {
 
 func isStandardOutput(info fs.FileInfo) bool {
 	stdout, err := os.Stdout.Stat()
-	return err == nil && os.SameFile(info, stdout)
+	// Windows takes all pipes and devices for one file, so NUL would pass for the console.
+	return err == nil && !strings.EqualFold(info.Name(), os.DevNull) && os.SameFile(info, stdout)
 }
 
 func followLink(path string) string {
