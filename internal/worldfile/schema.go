@@ -23,12 +23,12 @@ func Schema(game *world.Game) codec.Schema {
 	}
 	schema := closed(object(codec.Schema{
 		"$schema":      part(codec.String, "Where editors find this schema."),
-		"Name":         part(codec.String.With(codec.NonEmpty[string]()), "Names the world in routes and storage."),
+		"Name":         nameSchema(),
 		"Seed":         part(codec.Long, "Decides every random number, and every UUID that is not given."),
 		"TickRate":     part(tickRateCodec.WithDefault(defaults.TickRate), "Ticks a second."),
 		"RegionChunks": part(regionChunksCodec.WithDefault(defaults.RegionChunks), "A region's width, in chunks."),
 		"Reach":        part(reachCodec.WithDefault(defaults.Reach), "How far an entity sees: at most a region's width."),
-		"Bounds":       closed(part(boundsCodec, "The world's edges, in multiples of 32.")),
+		"Bounds":       boundsSchema(),
 		"Wrap":         part(codec.Boolean, "Joins opposite edges of Bounds."),
 		"SpawnPoint":   closed(part(ecs.Vec3Codec, "Where players first appear.")),
 		"Settings":     closed(object(settings)),
@@ -46,6 +46,22 @@ func Schema(game *world.Game) codec.Schema {
 }
 
 var componentsRef = codec.Schema{"$ref": "#/$defs/Components"}
+
+func nameSchema() codec.Schema {
+	schema := part(codec.String, "Names the world in routes and storage: letters and digits, with _, -, . or spaces.")
+	// Validators disagree on Unicode's classes, so whatever is beyond ASCII passes.
+	schema["pattern"] = `^(\w|[^\x00-\x7f])([\w. -]|[^\x00-\x7f])*$`
+	schema["maxLength"] = 64
+	return schema
+}
+
+func boundsSchema() codec.Schema {
+	schema := closed(part(boundsCodec, "The world's edges. Min is inside, and Max is not."))
+	for _, edge := range schema["properties"].(codec.Schema) {
+		edge.(codec.Schema)["multipleOf"] = ecs.ChunkSize
+	}
+	return schema
+}
 
 func entitySchema() codec.Schema {
 	return object(codec.Schema{
@@ -71,10 +87,10 @@ func blockSchema() codec.Schema {
 	return object(codec.Schema{
 		"X": coordinate, "Y": coordinate, "Z": coordinate, "Name": name,
 		"Rotation": number, "Filler": number, "Support": number,
-		"Fluid":      object(codec.Schema{"Name": name, "Level": number}, "Name"),
+		"Fluid":      closed(object(codec.Schema{"Name": name, "Level": number}, "Name")),
 		"Components": componentsRef,
 		"Meta":       metaSchema(ecs.BlockMeta),
-	})
+	}, "Name")
 }
 
 // componentsSchema is open, since unknown components are kept. It leaves out those that are the engine's own.

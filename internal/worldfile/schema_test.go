@@ -32,8 +32,13 @@ func TestSchemaAgreesWithTheReader(t *testing.T) {
 		"": "", `"Name": "orchard",`: "", `"TickRate"`: `"TickRat"`, `"TickRate": 20`: `"TickRate": 0`, "Cohesion": "Glue",
 		`"flock"`: `"herd"`, `"Count": 50`: `"Count": -1`, `"Boid": {}`: `"Poison": {"DamagePerTick": 0}`,
 		`"xp": 5`: `"xp": "five"`, `"Rotation": 1`: `"Turn": 1`, `"File"`: `"Path"`, `"Satchel"`: `"Pouch"`,
+		`"orchard"`: `"a/b"`, `orchard"`: `Große Wiese 2"`, `chard"`: strings.Repeat("x", 63) + `"`,
+		`"MaxX": 192`: `"MaxX": 200`, `"Level"`: `"Depth"`, `"Blocks": [`: `"Blocks": [{"X": 1}, `,
 	} {
 		text := strings.Replace(clean, old, edited, 1)
+		if text == clean && old != "" {
+			t.Errorf("the file has no %s", old)
+		}
 		_, byReader := Parse("testdata/w.json", []byte(text), stockGame(), Overrides{})
 		bySchema := schema.Validate(must(jsonschema.UnmarshalJSON(strings.NewReader(text))))
 		if (byReader == nil) != (bySchema == nil) {
