@@ -15,6 +15,14 @@ import (
 // fetchLimit is how long init waits for the go command to fetch worldmesh.
 const fetchLimit = 5 * time.Minute
 
+// unfetched says how to finish a game that has been written, since init will not write it twice.
+const unfetched = `It does not have worldmesh yet. In its folder, run "go mod tidy" again, or use a checkout:
+
+	go mod edit -replace ` + starter.EnginePath + `=PATH
+	go mod tidy
+
+Then run:`
+
 type initCommand struct {
 	Dir       string `arg:"" help:"The game's folder. It is made if need be."`
 	Worldmesh string `placeholder:"PATH" help:"Build against the checkout of worldmesh at this path."`
@@ -46,15 +54,16 @@ func (c *initCommand) Run(ctx context.Context, a *app) error {
 	if err := game.Write(); err != nil {
 		return err
 	}
-	steps := []string{"go test ./...", "go run . serve world.json --nodes 3"}
+	fmt.Fprintf(a.stdout, "Wrote %s in %s.\n", strings.Join(game.Files(), ", "), c.Dir)
+	next := "It builds against the checkout of worldmesh at " + engine.Checkout + ". In its folder, run:"
 	if engine.Checkout == "" {
+		next = "It builds against the version of worldmesh that its go.mod names. In its folder, run:"
 		if err := c.fetch(ctx, a); err != nil {
-			a.log.Warn("worldmesh could not be fetched; to use a checkout of it, give --worldmesh", "cause", err)
-			steps = append([]string{"go mod tidy"}, steps...)
+			a.log.Warn("worldmesh could not be fetched; --worldmesh builds against a checkout instead", "cause", err)
+			next = unfetched
 		}
 	}
-	_, err = fmt.Fprintf(a.stdout, "Wrote %s in %s. There, run:\n\n\t%s\n",
-		strings.Join(game.Files(), ", "), c.Dir, strings.Join(steps, "\n\t"))
+	_, err = fmt.Fprintf(a.stdout, "%s\n\n\tgo test ./...\n\tgo run . serve world.json --nodes 3\n", next)
 	return err
 }
 
@@ -64,7 +73,11 @@ func (c *initCommand) engine() (starter.Engine, error) {
 		return starter.Engine{Checkout: path}, err
 	}
 	engine := starter.Engine{Version: buildVersion()}
-	if program, err := os.Executable(); err == nil {
+	program, err := os.Executable()
+	if err == nil {
+		program, err = filepath.EvalSymlinks(program) // macOS gives the link that the program was started by.
+	}
+	if err == nil {
 		engine.Checkout = starter.FindCheckout(filepath.Dir(program))
 	}
 	// Under "go run" the program lies in a cache, and it is the working folder that is in the checkout.

@@ -22,7 +22,7 @@ func TestInitSaysWhatIsLeftWhenItCannotFetch(t *testing.T) {
 	t.Setenv("PATH", "")
 	got := call("init", ".")
 	if _, err := os.Stat("main.go"); err != nil || got.status != exitDone ||
-		!strings.Contains(got.stdout, "go mod tidy") || !strings.Contains(got.stderr, "--worldmesh") {
+		!strings.Contains(got.stdout, "go mod edit -replace") || !strings.Contains(got.stderr, "--worldmesh") {
 		t.Errorf("%v, %+v", err, got)
 	}
 }

@@ -58,18 +58,25 @@ func New(dir, modulePath string, engine Engine) (*Game, error) {
 	for _, entry := range entries {
 		g.files[entry.Name()], _ = game.ReadFile("game/" + entry.Name())
 	}
+	program := programName(modulePath)
 	var docker bytes.Buffer
 	err = template.Must(template.New("").Parse(dockerfile)).Execute(&docker, map[string]string{
-		"Name": plainName(path.Base(modulePath)), "Engine": EnginePath, "Checkout": engine.Checkout,
+		"Name": plainName(program), "Engine": EnginePath, "Checkout": engine.Checkout,
 		"Go": strings.TrimPrefix(version.Lang("go"+goVersion), "go"),
 	})
 	g.files["Dockerfile"] = docker.Bytes()
 	for _, name := range []string{".gitignore", ".dockerignore"} { // A folder's own are kept, and are no obstacle.
 		if !g.has(name) {
-			g.files[name] = fmt.Appendf(nil, "/%s\n/worldmesh-data/\n", path.Base(modulePath))
+			g.files[name] = fmt.Appendf(nil, "/%s\n/%[1]s.exe\n/worldmesh-data/\n", program)
 		}
 	}
 	return g, cmp.Or(err, g.checkRoom())
+}
+
+// programName returns what "go build" calls a module's binary.
+func programName(modulePath string) string {
+	unversioned, _, _ := module.SplitPathVersion(modulePath)
+	return path.Base(unversioned)
 }
 
 // exampleDomain keeps a module that is named after its folder apart from the standard library's "time" or "image".
@@ -105,7 +112,11 @@ func (g *Game) checkRoom() error {
 	case !info.IsDir():
 		return fmt.Errorf("%s is a file; name a folder", g.dir)
 	}
-	if taken := slices.DeleteFunc(g.Files(), func(name string) bool { return !g.has(name) }); len(taken) > 0 {
+	taken := slices.DeleteFunc(g.Files(), func(name string) bool { return !g.has(name) })
+	if len(taken) == 0 { // Any other Go file would become a part of the game, and break its build.
+		taken, _ = fs.Glob(os.DirFS(g.dir), "[^._]*.go")
+	}
+	if len(taken) > 0 {
 		return fmt.Errorf("%s already has %s; nothing was written, so choose another folder",
 			g.dir, strings.Join(taken, ", "))
 	}

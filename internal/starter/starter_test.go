@@ -90,6 +90,16 @@ func TestAFoldersOwnIgnoreFileIsKept(t *testing.T) {
 	}
 }
 
+func TestTheBinaryIsIgnoredUnderTheNameThatGoGivesIt(t *testing.T) {
+	g, err := New(t.TempDir(), "example.org/chess/v2", Engine{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := string(g.files[".gitignore"]); !strings.HasPrefix(got, "/chess\n/chess.exe\n") {
+		t.Error(got)
+	}
+}
+
 func TestOnlyAVersionThatCanBeFetchedIsRequired(t *testing.T) {
 	for version, want := range map[string]bool{"v1.2.3": true, "v1.2.3+dirty": false, "(devel)": false} {
 		g, err := New(t.TempDir(), "example.org/ann/chess", Engine{Version: version})
@@ -104,13 +114,17 @@ func TestOnlyAVersionThatCanBeFetchedIsRequired(t *testing.T) {
 }
 
 func TestBadInputIsRefusedByName(t *testing.T) {
-	dir := t.TempDir()
+	dir, foreign := t.TempDir(), t.TempDir()
+	if err := os.WriteFile(filepath.Join(foreign, "engine.go"), []byte("package engine"), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	for want, err := range map[string]error{
-		"is a file":            write("starter.go", "", Engine{}),
-		"--module":             write(dir, "no spaces", Engine{}),
-		"worldmesh itself":     write(dir, EnginePath, Engine{}),
-		"must name a checkout": write(dir, "", Engine{Checkout: dir}),
-		"is for module":        write(dir, "", Engine{Checkout: filepath.Join(checkout(t).Checkout, "bench")}),
+		"is a file":             write("starter.go", "", Engine{}),
+		"already has engine.go": write(foreign, "", Engine{}),
+		"--module":              write(dir, "no spaces", Engine{}),
+		"worldmesh itself":      write(dir, EnginePath, Engine{}),
+		"must name a checkout":  write(dir, "", Engine{Checkout: dir}),
+		"is for module":         write(dir, "", Engine{Checkout: filepath.Join(checkout(t).Checkout, "bench")}),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q in it", err, want)
