@@ -1,4 +1,4 @@
-// Dist builds the stock binary for some systems, and packs each with the manual and the example worlds. From the root
+// Dist builds the stock binary for some systems, and packs each with the manual and what that refers to. From the root
 // of the repository:
 //
 //	go run ./scripts/dist -version v1.2.3 linux/amd64 windows/amd64
@@ -17,14 +17,21 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing/fstest"
 	"time"
 )
 
-// beside matches what is packed beside the binary.
-var beside = []string{"README.md", "LICENSE*", "docs/*.*", "examples/*.json"}
+// beside matches what is packed beside the binary: the manual, and all that it links to.
+var beside = []string{
+	"README.md", "CONTRIBUTING.md", "LICENSE*", "docs", "examples", "game", "ecs/example_test.go", "deploy/chart",
+}
+
+// kinds are the endings that are packed out of a folder, which leaves out what building or running an example left.
+var kinds = []string{".md", ".png", ".svg", ".json", ".go", ".yaml", ".tpl", ".txt"}
 
 // stamp is the time of every file, so that one commit always gives the same archives.
 var stamp = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -69,23 +76,39 @@ func release(version, target string) (name string, archive []byte, err error) {
 	if system == "windows" {
 		program, suffix, pack = "worldmesh.exe", ".zip", packZip
 	}
-	files := fstest.MapFS{folder + "/" + program: {Data: binary, Mode: 0o755, ModTime: stamp}}
-	for _, pattern := range beside {
-		paths, _ := fs.Glob(os.DirFS("."), pattern)
-		for _, path := range paths {
-			data, err := os.ReadFile(path)
-			if err != nil {
-				return "", nil, err
-			}
-			files[folder+"/"+path] = &fstest.MapFile{Data: data, Mode: 0o644, ModTime: stamp}
-		}
+	files, err := companions(os.DirFS("."), folder)
+	if err != nil {
+		return "", nil, err
 	}
-	for _, dir := range []string{folder, folder + "/docs", folder + "/examples"} {
-		files[dir] = &fstest.MapFile{Mode: fs.ModeDir | 0o755, ModTime: stamp}
-	}
+	files[folder+"/"+program] = &fstest.MapFile{Data: binary, Mode: 0o755, ModTime: stamp}
 	var packed bytes.Buffer
 	err = pack(&packed, files)
 	return folder + suffix, packed.Bytes(), err
+}
+
+// companions returns what goes beside the binary, in a folder.
+func companions(repository fs.FS, folder string) (fstest.MapFS, error) {
+	files := fstest.MapFS{}
+	add := func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || path.Dir(name) != "." && !slices.Contains(kinds, path.Ext(name)) {
+			return err
+		}
+		data, err := fs.ReadFile(repository, name)
+		files[path.Join(folder, name)] = &fstest.MapFile{Data: data, Mode: 0o644, ModTime: stamp}
+		for dir := path.Dir(path.Join(folder, name)); dir != "."; dir = path.Dir(dir) {
+			files[dir] = &fstest.MapFile{Mode: fs.ModeDir | 0o755, ModTime: stamp}
+		}
+		return err
+	}
+	for _, pattern := range beside {
+		roots, _ := fs.Glob(repository, pattern) // It fails only on a malformed pattern.
+		for _, root := range roots {
+			if err := fs.WalkDir(repository, root, add); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return files, nil
 }
 
 func build(system, arch string) ([]byte, error) {
