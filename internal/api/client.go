@@ -34,9 +34,6 @@ type Client struct {
 
 // NewClient returns a client that repeats a call for as long as patience, while the server says to try again.
 func NewClient(server, token string, patience time.Duration) (*Client, error) {
-	if !strings.Contains(server, "://") {
-		server = "http://" + server
-	}
 	u, err := url.Parse(server)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" {
 		return nil, errors.New("must be a URL such as http://127.0.0.1:8080")

@@ -20,11 +20,11 @@ const (
 )
 
 type botsCommand struct {
-	Server   []string          `default:"http://127.0.0.1:8080" placeholder:"URL" help:"Nodes, by commas."`
+	Server   []string          `default:"http://127.0.0.1:8080" placeholder:"URL" help:"Nodes (default: ${default})."`
 	Count    int               `default:"10" help:"How many bots to connect."`
 	Duration time.Duration     `default:"10s" help:"How long they walk, once all have joined."`
 	Rate     float64           `default:"5" help:"Inputs that each sends in a second."`
-	World    string            `help:"Where they start (default: the cluster's first world)."`
+	World    string            `placeholder:"NAME" help:"Where they start (default: the cluster's first world)."`
 	Secret   playerSecretFlags `embed:""`
 	JSON     bool              `name:"json" help:"Print one JSON object."`
 }
@@ -57,8 +57,11 @@ func (c *botsCommand) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	config := bots.Config{
-		Servers: c.Server, World: c.World, Count: c.Count, Duration: c.Duration, Rate: c.Rate,
+		World: c.World, Count: c.Count, Duration: c.Duration, Rate: c.Rate,
 		Joined: func() { a.log.Info("the bots have joined", "bots", c.Count, "for", c.Duration) },
+	}
+	for _, server := range c.Server {
+		config.Servers = append(config.Servers, serverURL(server))
 	}
 	if secret != "" {
 		config.Token = func(name string) (string, error) {

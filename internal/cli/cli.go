@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -64,11 +65,12 @@ func Main(args []string, stdout, stderr io.Writer, plugins []world.Plugin) int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 
-	err := execute(ctx, args, &app{stdout: stdout, stderr: stderr}, plugins)
+	program := strings.TrimSuffix(filepath.Base(args[0]), ".exe")
+	err := execute(ctx, program, args[1:], &app{stdout: stdout, stderr: stderr}, plugins)
 	if err == nil {
 		return exitDone
 	}
-	fmt.Fprintf(stderr, "%s: %v\n", filepath.Base(args[0]), err)
+	fmt.Fprintf(stderr, "%s: %v\n", program, err)
 	_, usage := errors.AsType[usageError](err)
 	if usage || jsonfile.IsBadInput(err) || errors.Is(err, cluster.ErrNATSURL) {
 		return exitUsage
@@ -76,47 +78,21 @@ func Main(args []string, stdout, stderr io.Writer, plugins []world.Plugin) int {
 	return exitFailed
 }
 
-func execute(ctx context.Context, args []string, a *app, plugins []world.Plugin) error {
+func execute(ctx context.Context, program string, args []string, a *app, plugins []world.Plugin) error {
 	var flags commands
-	name, answered := filepath.Base(args[0]), false
-	parser, err := kong.New(&flags,
-		kong.Name(name),
-		kong.Description("Runs one world across many nodes.\n\nExample:\n\n\t"+name+" run world.json --ticks 300"),
-		kong.DefaultEnvars("WORLDMESH"),
-		kong.Vars{"version": "worldmesh " + buildVersion()},
-		kong.Writers(a.stdout, a.stderr),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}),
-		kong.Exit(func(int) { answered = true }),
-		kong.BindTo(ctx, (*context.Context)(nil)))
-	if err != nil {
+	command, err := parse(&flags, program, args, a)
+	if command == nil {
 		return err
 	}
-	if len(args) == 1 {
-		parser.Stdout = a.stderr
-		_, _ = parser.Parse([]string{"--help"})
-		return badUsage("no command was given")
-	}
-	parsed, err := parser.Parse(helpAsFlag(args[1:]))
-	if answered {
-		return nil
-	} else if err != nil {
-		return badUsage("%w (see --help)", err)
-	}
 	options := &slog.HandlerOptions{Level: flags.LogLevel}
-	if a.log = slog.New(slog.NewTextHandler(a.stderr, options)); flags.LogFormat == "json" {
-		a.log = slog.New(slog.NewJSONHandler(a.stderr, options))
+	var handler slog.Handler = slog.NewTextHandler(a.stderr, options)
+	if flags.LogFormat == "json" {
+		handler = slog.NewJSONHandler(a.stderr, options)
 	}
-	a.log = slog.New(cluster.WithTraceIDs(a.log.Handler()))
+	a.log = slog.New(cluster.WithTraceIDs(handler))
 	if a.game, err = world.NewGame(plugins...); err != nil {
 		return err
 	}
-	return parsed.Run(a)
-}
-
-// helpAsFlag reads "help run" as "run --help".
-func helpAsFlag(args []string) []string {
-	if args[0] != "help" {
-		return args
-	}
-	return append(args[1:len(args):len(args)], "--help")
+	command.BindTo(ctx, (*context.Context)(nil))
+	return command.Run(a)
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -94,13 +95,37 @@ func readFile(t *testing.T, path string) string {
 func TestEveryCommandHasAnExampleAndEveryFlagAVariable(t *testing.T) {
 	for _, command := range kong.Must(&commands{}, kong.Vars{"version": ""}).Model.Children {
 		help := mustCall(t, command.Name, "--help")
-		if !strings.Contains(help, "Example") || help != mustCall(t, "help", command.Name) {
+		if !strings.Contains(help, "  worldmesh "+command.Name) || !strings.Contains(help, "Example") ||
+			help != mustCall(t, "help", command.Name) {
 			t.Errorf("the help of %s is:\n%s", command.Name, help)
 		}
 		for _, flag := range command.Flags {
 			if name := "$WORLDMESH_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_")); !flag.Hidden &&
 				!strings.Contains(help, name) {
 				t.Errorf("the help of %s does not have %s", command.Name, name)
+			}
+		}
+	}
+}
+
+func TestExamplesNameTheGamesOwnBinary(t *testing.T) {
+	var help strings.Builder
+	Main([]string{filepath.Join("bin", "chess.exe"), "serve", "--help"}, &help, &help, testGame)
+	got := help.String()
+	if !strings.Contains(got, "  chess serve --nodes 3") || strings.Contains(got, "worldmesh serve") {
+		t.Error(got)
+	}
+}
+
+func TestManualHasEveryFlag(t *testing.T) {
+	var manual string
+	for _, page := range []string{"run", "serve", "gateway"} {
+		manual += readFile(t, "../../docs/"+page+".md")
+	}
+	for _, command := range kong.Must(&commands{}, kong.Vars{"version": ""}).Model.Children {
+		for _, flag := range command.Flags {
+			if !regexp.MustCompile("--" + flag.Name + "[` ]").MatchString(manual) {
+				t.Errorf("the manual lacks %s --%s", command.Name, flag.Name)
 			}
 		}
 	}
@@ -122,6 +147,10 @@ func TestBadUsageIsOneLineWithStatusTwo(t *testing.T) {
 	for want, args := range map[string][]string{
 		`did you mean "run"`:     {"runn"},
 		`did you mean "--nodes"`: run("--node", "2"),
+		`did you mean "--seed"`:  run("-seed=2"),
+		"-v: a flag is a word":   {"-v"},
+		"both be standard":       run("--out", "-", "--stats", "-"),
+		"is read once for each":  {"run", os.DevNull, "--ticks", "1", "--check-cuts"},
 		"missing flags: --ticks": {"run", path},
 		"--ticks must be":        run("--ticks=-1"),
 		"--nodes must be":        run("--nodes", "0"),
@@ -140,6 +169,14 @@ func TestBadUsageIsOneLineWithStatusTwo(t *testing.T) {
 		if got.status != exitUsage || got.stdout != "" || !strings.Contains(got.stderr, want) ||
 			strings.Count(got.stderr, "\n") != 1 {
 			t.Errorf("%q: want %q, got %+v", args, want, got)
+		}
+	}
+}
+
+func TestSecretFileReadsAlikeHoweverItWasSaved(t *testing.T) {
+	for _, content := range []string{"ab\n", "\ufeffab\r\n", "\xff\xfea\x00b\x00\r\x00\n\x00"} {
+		if got, err := secret("redis", "", writeFile(t, content)); got != "ab" {
+			t.Errorf("%q gives %q, %v", content, got, err)
 		}
 	}
 }

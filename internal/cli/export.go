@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/worldmesh/worldmesh/internal/api"
-	"github.com/worldmesh/worldmesh/internal/jsonfile"
 	"github.com/worldmesh/worldmesh/internal/worldfile"
 )
 
@@ -53,11 +52,9 @@ func (c *exportCommand) Run(ctx context.Context, a *app) error {
 }
 
 func (c *exportCommand) exportWorld(ctx context.Context, a *app, client *api.Client) error {
-	toFile := c.Out != "" && c.Out != "-"
-	if toFile {
-		if err := jsonfile.CheckWritable(c.Out); err != nil {
-			return err
-		}
+	out := cmp.Or(c.Out, standardOutput)
+	if err := checkOutput(out); err != nil {
+		return err
 	}
 	path, err := worldPath(ctx, client, c.World, "")
 	if err != nil {
@@ -68,14 +65,10 @@ func (c *exportCommand) exportWorld(ctx context.Context, a *app, client *api.Cli
 		return err
 	}
 	defer body.Close()
-	download := func(to io.Writer) error {
+	return a.writeOutput(out, func(to io.Writer) error {
 		_, err := io.Copy(to, body)
 		return err
-	}
-	if toFile {
-		return jsonfile.WriteFile(c.Out, download)
-	}
-	return download(a.stdout)
+	})
 }
 
 func (c *exportCommand) exportPlayers(ctx context.Context, a *app, client *api.Client) error {

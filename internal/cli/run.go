@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"os"
 	"strings"
 	"time"
 
@@ -65,6 +66,11 @@ func (c *runCommand) Validate() error {
 		return fmt.Errorf("--join-timeout must be above 0, got %v", c.JoinTimeout)
 	case c.CheckCuts && c.NATS != "":
 		return fmt.Errorf("--check-cuts runs in one process, so it cannot be used with --nats")
+	}
+	for _, path := range []string{c.World, c.Resume} {
+		if info, err := os.Stat(path); c.CheckCuts && err == nil && !info.Mode().IsRegular() {
+			return fmt.Errorf("with --check-cuts, %s is read once for each cut, so it must be a file", path)
+		}
 	}
 	return c.Output.check(c.World, c.Resume)
 }
@@ -188,10 +194,14 @@ func (c *runCommand) summarize(a *app, tick int64, result actors.LockstepResult,
 		tick, result.Entities, result.Regions, c.Nodes, result.Migrations, result.Hash.String(),
 		math.Round(took.Seconds()*1000) / 1000,
 	}
-	if c.JSON {
-		return json.NewEncoder(a.stdout).Encode(s)
+	to := a.stdout
+	if c.Output.takeStandardOutput() {
+		to = a.stderr
 	}
-	_, err := fmt.Fprintf(a.stdout, "tick %d: %s in %s on %s, %s, %.2f s\nhash %s\n", s.Tick,
+	if c.JSON {
+		return json.NewEncoder(to).Encode(s)
+	}
+	_, err := fmt.Fprintf(to, "tick %d: %s in %s on %s, %s, %.2f s\nhash %s\n", s.Tick,
 		counted(s.Entities, "entity", "entities"), counted(s.Regions, "region", "regions"),
 		counted(int64(s.Nodes), "node", "nodes"), counted(s.Migrations, "migration", "migrations"), s.Seconds, s.Hash)
 	return err

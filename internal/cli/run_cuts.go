@@ -25,6 +25,6 @@ func (c *runCommand) checkCuts(ctx context.Context, a *app, start *origin) error
 		return fmt.Errorf("--check-cuts: %w", err)
 	}
 	progress.clear()
-	a.log.Info("every cut, and a resume, gave the same state at every tick", "cuts", fmt.Sprint(check.Cuts))
+	a.log.Info("every cut, and a resume, gave the same state at every tick")
 	return nil
 }

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/internal/export"
-	"github.com/worldmesh/worldmesh/internal/jsonfile"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -36,6 +37,8 @@ func (f *outputFlags) check(worldFile, resumed string) error {
 		return fmt.Errorf("--checkpoint-every must be at least 1, got %d", f.CheckpointEvery)
 	case f.Checkpoint != "" && f.CheckpointEvery == 0:
 		return errors.New("--checkpoint needs --checkpoint-every")
+	case f.Checkpoint == standardOutput:
+		return errors.New("--checkpoint must be a file")
 	}
 	files := [][2]string{
 		{"the world file", worldFile}, {"--stats", f.Stats}, {"--record", f.Record},
@@ -44,12 +47,20 @@ func (f *outputFlags) check(worldFile, resumed string) error {
 	const notExports = 3 // One export may replace another, since that is atomic.
 	for i, a := range files[:notExports] {
 		for _, b := range files[i+1:] {
+			if a[1] == standardOutput && b[1] == standardOutput {
+				return fmt.Errorf("%s and %s cannot both be standard output", a[0], b[0])
+			}
 			if a[1] != "" && b[1] != "" && sameFile(a[1], b[1]) {
 				return fmt.Errorf("%s and %s are the same file, %s", a[0], b[0], a[1])
 			}
 		}
 	}
 	return nil
+}
+
+// takeStandardOutput reports whether one of the outputs goes there.
+func (f *outputFlags) takeStandardOutput() bool {
+	return slices.Contains([]string{f.Out, f.Stats, f.Record}, standardOutput)
 }
 
 func sameFile(a, b string) bool {
@@ -66,6 +77,7 @@ func sameFile(a, b string) bool {
 // runOutput is everything that watches a run.
 type runOutput struct {
 	outputFlags
+	app      *app
 	world    *world.World
 	from, to int64
 	progress *progress
@@ -77,20 +89,24 @@ type runOutput struct {
 
 // open makes sure that every output can be written before the run spends any time, and has the run feed them.
 func (f *outputFlags) open(a *app, run *actors.LockstepRun) (o *runOutput, err error) {
-	o = &runOutput{outputFlags: *f, world: run.World, from: run.From, to: run.To}
+	o = &runOutput{outputFlags: *f, app: a, world: run.World, from: run.From, to: run.To}
 	o.progress = newProgress(a, o.to-o.from)
 	run.Settled, run.Export, run.Exports.Last = o.settled, o.export, o.Out != ""
 	if o.CheckpointEvery > 0 {
-		o.Checkpoint = cmp.Or(o.Checkpoint, cmp.Or(o.Out, run.World.Spec().Name)+".checkpoint")
+		stem := o.Out
+		if stem == "" || stem == standardOutput {
+			stem = run.World.Spec().Name
+		}
+		o.Checkpoint = cmp.Or(o.Checkpoint, stem+".checkpoint")
 		run.Exports.Every = append(run.Exports.Every, o.CheckpointEvery)
 	}
 	for _, path := range []string{o.Out, o.Checkpoint} {
 		if path != "" && err == nil {
-			err = jsonfile.CheckWritable(path)
+			err = checkOutput(path)
 		}
 	}
 	if o.Stats != "" && err == nil {
-		o.stats, err = createStats(o.Stats)
+		o.stats, err = createStats(a, o.Stats)
 	}
 	if o.Record != "" && err == nil {
 		o.record, err = createRecord(a, o.Record, o.Components)
@@ -125,7 +141,7 @@ func (o *runOutput) export(tick int64, lines iter.Seq[wire.Line]) error {
 		o.checkpointed = tick
 	}
 	if o.Out != "" && tick == o.to {
-		return export.WriteFile(o.Out, header, lines)
+		return o.app.writeOutput(o.Out, func(to io.Writer) error { return export.Write(to, header, lines) })
 	}
 	return nil
 }

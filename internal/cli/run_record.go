@@ -4,9 +4,9 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
+	"io"
 	"iter"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/worldmesh/worldmesh/codec"
@@ -15,7 +15,7 @@ import (
 
 // recordFile has a line for each recorded tick and each entity that has any of the chosen components.
 type recordFile struct {
-	file   *os.File
+	file   io.Closer
 	buffer *bufio.Writer
 	chosen []string
 }
@@ -32,7 +32,7 @@ func createRecord(a *app, path string, chosen []string) (*recordFile, error) {
 			warning.Warn("--components names one that this game does not have")
 		}
 	}
-	file, err := os.Create(path)
+	file, err := a.createOutput(path)
 	if err != nil {
 		return nil, err
 	}

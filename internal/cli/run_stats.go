@@ -3,7 +3,7 @@ package cli
 import (
 	"encoding/csv"
 	"errors"
-	"os"
+	"io"
 	"strconv"
 
 	"github.com/worldmesh/worldmesh/world"
@@ -11,13 +11,13 @@ import (
 
 // statsFile has a row for each tick, and five columns for each of the game's figures.
 type statsFile struct {
-	file   *os.File
+	file   io.Closer
 	rows   *csv.Writer
 	headed bool
 }
 
-func createStats(path string) (*statsFile, error) {
-	file, err := os.Create(path)
+func createStats(a *app, path string) (*statsFile, error) {
+	file, err := a.createOutput(path)
 	if err != nil {
 		return nil, err
 	}

@@ -53,6 +53,19 @@ func TestRunSumsUpAndIsOtherwiseSilent(t *testing.T) {
 	}
 }
 
+func TestOutputCalledDashHasStandardOutputToItself(t *testing.T) {
+	path := writeFile(t, market)
+	for _, flag := range []string{"--out", "--stats", "--record"} {
+		file := filepath.Join(t.TempDir(), "file")
+		summary := mustCall(t, "run", path, "--ticks", "2", flag, file)
+		_, hash, _ := strings.Cut(summary, "hash")
+		got := call("run", path, "--ticks", "2", flag, "-")
+		if got.stdout != readFile(t, file) || !strings.HasSuffix(got.stderr, hash) {
+			t.Errorf("%s: %.200v", flag, got)
+		}
+	}
+}
+
 func TestStatsAndRecordFollowTheTicks(t *testing.T) {
 	stats, record := filepath.Join(t.TempDir(), "stats.csv"), filepath.Join(t.TempDir(), "record.jsonl")
 	mustCall(t, "run", writeFile(t, market), "--ticks", "12", "--nodes", "2",

@@ -31,7 +31,7 @@ type serveCommand struct {
 	Storage      storageFlags `group:"Storage" embed:""`
 	WaitReplicas int          `group:"Storage" placeholder:"N" help:"Redis replicas that each write waits for."`
 
-	Name        string        `group:"Nodes" help:"This node's name (default: host and port). Embedded nodes add a number."`
+	Name        string        `group:"Nodes" placeholder:"NAME" help:"This node's name (default: host and port)."`
 	Nodes       int           `group:"Nodes" default:"1" placeholder:"K" help:"How many embedded nodes (default: 1)."`
 	StopTimeout time.Duration `group:"Nodes" default:"25s" help:"How long to spend on handing over and saving."`
 

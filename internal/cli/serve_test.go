@@ -103,6 +103,7 @@ func TestServeRefusesBadUsageBeforeItChangesAnything(t *testing.T) {
 func TestDemoIsPopulatedOnceAndSurvivesAKill(t *testing.T) {
 	data := t.TempDir()
 	s := startServer(t, "--data", data, "--nodes", "2")
+	refused(t, exitFailed, "could not join", "bots", "--server", strings.TrimPrefix(s.url, "http://")) // No Players here.
 	refused(t, exitFailed, "in use by another process", "serve", "--data", data, "--listen", "127.0.0.1:0")
 	s.Kill()
 	first := audit(t, "--data", data)

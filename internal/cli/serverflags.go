@@ -23,11 +23,19 @@ func (f *serverFlags) client() (*api.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := api.NewClient(f.Server, token, f.RetryFor)
+	client, err := api.NewClient(serverURL(f.Server), token, f.RetryFor)
 	if err != nil {
 		return nil, badUsage("--server %w", err)
 	}
 	return client, nil
+}
+
+// serverURL takes a bare HOST:PORT, as --listen has it, for plain HTTP.
+func serverURL(server string) string {
+	if strings.Contains(server, "://") {
+		return server
+	}
+	return "http://" + server
 }
 
 // blame makes a refusal of what the user gave into bad usage.

@@ -11,7 +11,7 @@ import (
 )
 
 type tokenCommand struct {
-	Name   string            `help:"The player's username. With none, the name that the player has already."`
+	Name   string            `placeholder:"NAME" help:"The player's username (default: the one that they have)."`
 	UUID   ecs.Ref           `name:"uuid" placeholder:"UUID" help:"The player's UUID (default: derived from --name)."`
 	Role   []string          `help:"A role, such as admin, which opens commands and no HTTP route. Repeatable."`
 	TTL    time.Duration     `name:"ttl" default:"24h" help:"How long the token can be used to connect."`

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+// parse fills in flags, and returns the command to run. There is none after an error, or after printing help.
+func parse(flags *commands, program string, args []string, a *app) (*kong.Context, error) {
+	answered := false
+	parser, err := kong.New(flags,
+		kong.Name(program),
+		kong.Description("Runs one world across many nodes.\n\nExample:\n\n\t"+program+" run world.json --ticks 300"),
+		kong.DefaultEnvars("WORLDMESH"),
+		kong.Vars{"version": "worldmesh " + buildVersion()},
+		kong.Writers(a.stdout, a.stderr),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}),
+		kong.Exit(func(int) { answered = true }))
+	if err != nil {
+		return nil, err
+	}
+	for _, command := range parser.Model.Children { // A game's examples must name its own binary.
+		command.Detail = strings.ReplaceAll(command.Detail, "\tworldmesh ", "\t"+program+" ")
+	}
+	switch {
+	case len(args) == 0:
+		parser.Stdout = a.stderr
+		_, _ = parser.Parse([]string{"--help"})
+		return nil, badUsage("no command was given")
+	case args[0] == "help":
+		args = slices.Concat(args[1:], []string{"--help"})
+	}
+	command, err := parser.Parse(args)
+	switch {
+	case answered:
+		return nil, nil
+	case err != nil:
+		return nil, badUsage("%s (see --help)", explain(err, args))
+	}
+	return command, nil
+}
+
+var (
+	unknownLetter = regexp.MustCompile(`^unknown flag -[^-]`)
+	dashAndWord   = regexp.MustCompile(`^-[a-z][a-z-]+`)
+)
+
+// explain words the parser's error. It reads -ticks as five letters, and would suggest -h for any of them.
+func explain(err error, args []string) string {
+	letter := unknownLetter.FindString(err.Error())
+	if letter == "" {
+		return err.Error()
+	}
+	if i := slices.IndexFunc(args, dashAndWord.MatchString); i >= 0 {
+		word := dashAndWord.FindString(args[i])
+		return "unknown flag " + word + `, did you mean "-` + word + `"?`
+	}
+	return letter + ": a flag is a word after two dashes, such as --version"
+}
