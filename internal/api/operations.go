@@ -44,15 +44,15 @@ func profile(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// Cluster is the reply of GET /v1/cluster.
-type Cluster struct {
+// clusterReply is the reply of GET /v1/cluster.
+type clusterReply struct {
 	actors.Status
 	// Embedded is set if nodes can be added and killed through the API.
 	Embedded bool
 }
 
 func describeCluster(ctx context.Context, r *request) (reply, error) {
-	return replyValue(Cluster{r.node.Status(ctx), r.fleet.Embedded()})
+	return replyValue(clusterReply{r.node.Status(ctx), r.fleet.Embedded()})
 }
 
 func addNode(ctx context.Context, r *request) (reply, error) {

@@ -206,10 +206,3 @@ func (c *runCommand) summarize(a *app, tick int64, result actors.LockstepResult,
 		counted(int64(s.Nodes), "node", "nodes"), counted(s.Migrations, "migration", "migrations"), s.Seconds, s.Hash)
 	return err
 }
-
-func counted(n int64, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}

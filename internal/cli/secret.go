@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/worldmesh/worldmesh/internal/gateway"
 	"github.com/worldmesh/worldmesh/internal/jsonfile"
 )
 
@@ -47,4 +48,18 @@ func (f *adminFlags) token() (string, error) {
 		return "", badUsage("the admin token must fit a header: no control characters, and no space at either end")
 	}
 	return token, err
+}
+
+// playerSecretFlags give the secret that signs players' tokens.
+type playerSecretFlags struct {
+	PlayerSecret     string `placeholder:"SECRET" help:"The secret that signs players' tokens: 32 bytes or more."`
+	PlayerSecretFile string `placeholder:"FILE" help:"A file that holds it."`
+}
+
+func (f *playerSecretFlags) secret() (string, error) {
+	value, err := secret("player-secret", f.PlayerSecret, f.PlayerSecretFile)
+	if err == nil && value != "" && len(value) < gateway.MinSecret {
+		return "", badUsage("the player secret must have at least %d bytes; try: openssl rand -hex 32", gateway.MinSecret)
+	}
+	return value, err
 }

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/internal/api"
@@ -103,12 +101,4 @@ func writeRegions(table io.Writer, regions []actors.RegionStatus, all bool) {
 	if !all {
 		fmt.Fprintf(table, "\n%d regions are awake: --regions lists them all\n", len(regions))
 	}
-}
-
-// cell keeps text from breaking the table or steering the terminal.
-func cell(text string) string {
-	if strings.ContainsFunc(text, unicode.IsControl) {
-		return strconv.Quote(text)
-	}
-	return text
 }

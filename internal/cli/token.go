@@ -51,17 +51,3 @@ func (c *tokenCommand) Run(a *app) error {
 	}
 	return err
 }
-
-// playerSecretFlags give the secret that signs players' tokens.
-type playerSecretFlags struct {
-	PlayerSecret     string `placeholder:"SECRET" help:"The secret that signs players' tokens: 32 bytes or more."`
-	PlayerSecretFile string `placeholder:"FILE" help:"A file that holds it."`
-}
-
-func (f *playerSecretFlags) secret() (string, error) {
-	value, err := secret("player-secret", f.PlayerSecret, f.PlayerSecretFile)
-	if err == nil && value != "" && len(value) < gateway.MinSecret {
-		return "", badUsage("the player secret must have at least %d bytes; try: openssl rand -hex 32", gateway.MinSecret)
-	}
-	return value, err
-}

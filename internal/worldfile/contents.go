@@ -60,10 +60,10 @@ func readContents(source *jsonfile.File, w *world.World) (*File, error) {
 func (c *contentReader) count(entities, blocks int64, v jsonfile.Value, path string) error {
 	c.entityCount, c.blockCount = c.entityCount+entities, c.blockCount+blocks
 	switch {
-	case c.entityCount > MaxEntities:
-		return v.RefuseAt(path, "too many entities: the limit for a world file is %d", MaxEntities)
-	case c.blockCount > MaxBlocks:
-		return v.RefuseAt(path, "too many blocks: the limit for a world file is %d", MaxBlocks)
+	case c.entityCount > maxEntities:
+		return v.RefuseAt(path, "too many entities: the limit for a world file is %d", maxEntities)
+	case c.blockCount > maxBlocks:
+		return v.RefuseAt(path, "too many blocks: the limit for a world file is %d", maxBlocks)
 	}
 	return nil
 }
@@ -71,14 +71,9 @@ func (c *contentReader) count(entities, blocks int64, v jsonfile.Value, path str
 const unnamedPurpose = "Entities"
 
 func (c *contentReader) addEntity(v jsonfile.Value) error {
-	h, err := c.entity.read(v)
+	h, err := c.entity.readIn(c.World, v)
 	if err != nil {
 		return err
-	}
-	if t := ecs.TransformType.In(h).Get(); t != nil {
-		if err := c.World.CheckPosition(t.Position); err != nil {
-			return v.RefuseAt(positionPath, "%v", err)
-		}
 	}
 	if first, twice := c.explicit[h.Ref]; twice {
 		return v.RefuseAt("UUID", "%v is given twice: first in Entities[%d], at %v", h.Ref, first.index, c.placeOf(first))

@@ -25,6 +25,20 @@ func (r *entityReader) read(v jsonfile.Value) (*ecs.Holder, error) {
 	return h, r.checkSize(h, v)
 }
 
+// readIn is read for an entity that is to stand in w.
+func (r *entityReader) readIn(w *world.World, v jsonfile.Value) (*ecs.Holder, error) {
+	h, err := r.read(v)
+	if err != nil {
+		return nil, err
+	}
+	if t := ecs.TransformType.In(h).Get(); t != nil {
+		if err := w.CheckPosition(t.Position); err != nil {
+			return nil, v.RefuseAt(positionPath, "%v", err)
+		}
+	}
+	return h, nil
+}
+
 func (r *entityReader) checkSize(h *ecs.Holder, v jsonfile.Value) error {
 	if r.scratch = h.AppendBinary(r.scratch[:0], true); len(r.scratch) > world.MaxEntityBytes {
 		return v.RefuseAt("", "the entity is too large: it encodes to %d bytes, and the limit is %d",

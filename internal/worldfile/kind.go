@@ -18,7 +18,7 @@ const (
 	PlayerFile Kind = iota + 1
 	// PlayerFolder is for [ReadPlayers].
 	PlayerFolder
-	// PrefabFile is for [LoadPrefab].
+	// PrefabFile is for [ReadPrefab].
 	PrefabFile
 	// ExportFile is for package export.
 	ExportFile

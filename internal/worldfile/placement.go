@@ -34,8 +34,8 @@ var (
 )
 
 func (c *contentReader) addPlacement(v jsonfile.Value) (err error) {
-	if len(c.placements) == MaxPrefabs {
-		return v.RefuseAt("", "too many prefabs: the limit is %d", MaxPrefabs)
+	if len(c.placements) == maxPrefabs {
+		return v.RefuseAt("", "too many prefabs: the limit is %d", maxPrefabs)
 	}
 	var p placement
 	if err := jsonfile.Decode(v, placementCodec, &p); err != nil {

@@ -54,7 +54,7 @@ func TestEachPlacingGivesNewUUIDs(t *testing.T) {
 }
 
 func TestPrefabTakesTheCallersUUIDsOrPlacesNothing(t *testing.T) {
-	prefab := must(LoadPrefab("testdata/well.prefab.json", openWorld()))
+	prefab := must(ReadPrefab("well", bytes.NewReader(must(os.ReadFile("testdata/well.prefab.json"))), openWorld()))
 	var parcels int
 	var refs []ecs.Ref
 	fresh := func() ecs.Ref { return ecs.Ref{byte(len(refs) + 1)} }

@@ -12,8 +12,8 @@ import (
 	"github.com/worldmesh/worldmesh/world"
 )
 
-// PrefabVersion is the one version of prefab files that is read.
-const PrefabVersion = 8
+// prefabVersion is the one version of prefab files that is read.
+const prefabVersion = 8
 
 var (
 	prefabKeys = []string{"version", "blockIdVersion", "anchorX", "anchorY", "anchorZ", "blocks", "fluids", "entities"}
@@ -50,17 +50,7 @@ var (
 	}
 )
 
-// LoadPrefab reads the prefab at path, to be placed in w.
-func LoadPrefab(path string, w *world.World) (*Prefab, error) {
-	file, err := jsonfile.OpenFile(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return readPrefab(file.Reader(), w, &entityReader{game: w.Game()})
-}
-
-// ReadPrefab is [LoadPrefab] for a stream, which errors call name. The caller bounds its length.
+// ReadPrefab reads a prefab to be placed in w, from a stream that errors call name. The caller bounds its length.
 func ReadPrefab(name string, src io.Reader, w *world.World) (*Prefab, error) {
 	return readPrefab(jsonfile.NewReader(name, src), w, &entityReader{game: w.Game()})
 }
@@ -83,7 +73,7 @@ func readPrefab(r *jsonfile.Reader, w *world.World, entity *entityReader) (*Pref
 	}
 	if p.version == nil {
 		return nil, jsonfile.Place{File: p.name, Line: 1, Column: 1}.Refuse("",
-			`the key "version" is required: this build reads prefabs of version %d`, PrefabVersion)
+			`the key "version" is required: this build reads prefabs of version %d`, prefabVersion)
 	}
 	if p.flaw != nil {
 		return nil, p.flaw
@@ -107,8 +97,7 @@ func (p *prefabReader) member(r *jsonfile.Reader, key string) error {
 	anchor := map[string]*int32{"anchorX": &p.anchor.X, "anchorY": &p.anchor.Y, "anchorZ": &p.anchor.Z}[key]
 	if anchor == nil {
 		if near, ok := codec.Suggest(key, prefabKeys); ok && near != key {
-			cause := fmt.Sprintf("unknown key %.80q is ignored (did you mean %q?)", key, near)
-			p.entity.warnings.add(jsonfile.Value{Place: r.Place()}, &codec.Error{Cause: cause})
+			p.entity.warnings.addIgnoredKey(jsonfile.Value{Place: r.Place()}, key, prefabKeys)
 		}
 		return r.Skip()
 	}
@@ -128,8 +117,8 @@ func (p *prefabReader) readVersion(r *jsonfile.Reader) error {
 	if err := jsonfile.Decode(v, codec.Long, p.version); err != nil {
 		return err
 	}
-	if *p.version != PrefabVersion {
-		return v.RefuseAt("", "prefab version %.40s is not supported: this build reads version %d", v.JSON, PrefabVersion)
+	if *p.version != prefabVersion {
+		return v.RefuseAt("", "prefab version %.40s is not supported: this build reads version %d", v.JSON, prefabVersion)
 	}
 	return nil
 }
@@ -176,11 +165,7 @@ func (p *prefabReader) readOthers(v jsonfile.Value, list *cellList, block *world
 	return v.Members(func(key string, value jsonfile.Value) error {
 		switch {
 		case !slices.ContainsFunc(list.keys, func(known string) bool { return strings.EqualFold(known, key) }):
-			cause := fmt.Sprintf("unknown key %.80q is ignored", key)
-			if near, ok := codec.Suggest(key, list.keys); ok {
-				cause += fmt.Sprintf(" (did you mean %q?)", near)
-			}
-			p.entity.warnings.add(value, &codec.Error{Cause: cause})
+			p.entity.warnings.addIgnoredKey(value, key, list.keys)
 		case !strings.EqualFold(key, "components") || value.IsNull():
 		case block.Data != nil:
 			return value.RefuseAt("", `duplicate key "components"`)
@@ -216,14 +201,11 @@ func (p *prefabReader) kindOf(block world.Block) (uint32, error) {
 }
 
 func (p *prefabReader) addEntity(v jsonfile.Value) error {
-	h, err := p.entity.read(v)
+	h, err := p.entity.readIn(p.world, v)
 	if err != nil {
 		return err
 	}
 	if t := ecs.TransformType.In(h).Get(); t != nil {
-		if err := p.world.CheckPosition(t.Position); err != nil {
-			return v.RefuseAt(positionPath, "%v", err)
-		}
 		p.entitySpan.include(t.Position)
 	}
 	p.entityHash.addHolder(h)

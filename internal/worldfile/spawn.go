@@ -29,7 +29,7 @@ const velocityComponent = "Velocity"
 
 var (
 	spawnKeys  = []string{"Count", "Speed", "Area", "Components", "Meta"}
-	countCodec = codec.Long.With(codec.Range[int64](0, MaxEntities))
+	countCodec = codec.Long.With(codec.Range[int64](0, maxEntities))
 	speedCodec = codec.Double.With(codec.Range[float64](0, world.MaxCoordinate))
 	edgeCodec  = codec.Double.With(codec.Range[float64](-world.MaxCoordinate, world.MaxCoordinate))
 	areaCodec  = codec.Builder(area{},
@@ -42,8 +42,8 @@ var (
 )
 
 func (c *contentReader) addSpawn(v jsonfile.Value) error {
-	if len(c.spawns) == MaxSpawns {
-		return v.RefuseAt("", "too many spawns: the limit is %d", MaxSpawns)
+	if len(c.spawns) == maxSpawns {
+		return v.RefuseAt("", "too many spawns: the limit is %d", maxSpawns)
 	}
 	given, err := v.Fields(spawnKeys)
 	if err != nil {

@@ -9,8 +9,8 @@ import (
 	"github.com/worldmesh/worldmesh/internal/jsonfile"
 )
 
-// MaxWarnings is the most warnings about one file or folder.
-const MaxWarnings = 100
+// maxWarnings is the most warnings about one file or folder.
+const maxWarnings = 100
 
 const emptyName = "Empty"
 
@@ -21,7 +21,7 @@ type warnings struct {
 }
 
 func (w *warnings) add(v jsonfile.Value, warning *codec.Error) {
-	if w.causes[warning.Cause] || len(w.texts) >= MaxWarnings {
+	if w.causes[warning.Cause] || len(w.texts) >= maxWarnings {
 		return
 	}
 	if w.causes == nil {
@@ -29,6 +29,14 @@ func (w *warnings) add(v jsonfile.Value, warning *codec.Error) {
 	}
 	w.causes[warning.Cause] = true
 	w.texts = append(w.texts, v.Refuse(warning).Error())
+}
+
+func (w *warnings) addIgnoredKey(v jsonfile.Value, key string, known []string) {
+	cause := fmt.Sprintf("unknown key %.80q is ignored", key)
+	if near, ok := codec.Suggest(key, known); ok {
+		cause += fmt.Sprintf(" (did you mean %q?)", near)
+	}
+	w.add(v, &codec.Error{Cause: cause})
 }
 
 // checkNames warns of a block or a fluid that was probably meant to be none. Names are exact, so it is placed.

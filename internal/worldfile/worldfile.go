@@ -13,10 +13,10 @@ import (
 
 // Limits on a world file, with its spawns and prefabs counted in.
 const (
-	MaxEntities = 50_000_000
-	MaxBlocks   = 200_000_000
-	MaxSpawns   = 100_000
-	MaxPrefabs  = 100_000
+	maxEntities = 50_000_000
+	maxBlocks   = 200_000_000
+	maxSpawns   = 100_000
+	maxPrefabs  = 100_000
 )
 
 // File is a world file that has been read and checked. It never changes, so goroutines may share it.
