@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
-	"github.com/worldmesh/worldmesh/world"
 )
 
 const (
@@ -53,10 +53,10 @@ type audience struct {
 	detail, density map[string]time.Time
 	joining         map[string]bool
 
-	feed   *world.Feed
+	feed   engine.Feed
 	number uint64
 	// sizes are those of the last message of each depth, to make room for the next.
-	sizes [world.FeedContinuous + 1]int
+	sizes [wire.FeedContinuous + 1]int
 	// These are when it last sent any changes, those of the two greater depths, and density.
 	spoke, steady, slow, counted time.Time
 	// behindRegion is set when there may be changes to send.
@@ -140,16 +140,16 @@ func (h *host) publishDensity() {
 func (h *host) publishDetail(now time.Time) {
 	a := h.audience
 	if a.feed == nil {
-		a.feed = h.region.Patch().NewFeed()
+		a.feed = engine.NewFeed(h.region.Patch())
 	}
-	depth, pace := world.FeedPlayers, steadyPace
+	depth, pace := wire.FeedPlayers, steadyPace
 	if h.region.Patch().Len() > manyEntities {
 		pace *= 2
 	}
 	if len(a.joining) > 0 || now.Sub(a.slow) >= slowPace {
-		depth, a.slow, a.steady = world.FeedContinuous, now, now
+		depth, a.slow, a.steady = wire.FeedContinuous, now, now
 	} else if now.Sub(a.steady) >= pace || !h.region.Ticking() {
-		depth, a.steady = world.FeedSteady, now
+		depth, a.steady = wire.FeedSteady, now
 	}
 	a.spoke, a.behindRegion = now, false
 	a.number++

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
 )
@@ -157,7 +158,7 @@ func (n *Node) awake(ctx context.Context) ([]region.Key, error) {
 		keys = append(keys, region.Key{ID: region.Home(home)})
 	}
 	for _, w := range n.worlds {
-		if w.World.World.Shares() {
+		if engine.Shares(w.World.World) {
 			keys = append(keys, w.sharedHome())
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -50,7 +51,7 @@ func (w *servedWorld) sharedHome() region.Key { return region.Key{World: w.name,
 
 // awaitsShared reports whether a region must not run yet, because its systems would read defaults for world-wide state.
 func (h *host) awaitsShared() bool {
-	if h.world == nil || !h.world.World.World.Shares() || h.key == h.world.sharedHome() {
+	if h.world == nil || !engine.Shares(h.world.World.World) || h.key == h.world.sharedHome() {
 		return false
 	}
 	h.world.news.mu.Lock()
@@ -80,7 +81,7 @@ func (n *Node) announce(w *servedWorld, hosts []*host) {
 		if a.figures != nil {
 			parts = append(parts, a.figures)
 		}
-		if a.loaded && h.key == w.sharedHome() && w.World.World.Shares() {
+		if a.loaded && h.key == w.sharedHome() && engine.Shares(w.World.World) {
 			shared, hasShared = a.shared, true
 		}
 	}
@@ -97,7 +98,7 @@ func (n *Node) announce(w *servedWorld, hosts []*host) {
 	}
 	var payload wire.Writer
 	payload.Text(w.name)
-	payload.Bytes(w.World.World.MergeFigures(parts...))
+	payload.Bytes(engine.MergeFigures(w.World.World, parts))
 	payload.Bytes(shared)
 	payload.Bool(hasShared)
 	n.receiveNews(n.mesh.Address(), payload)
@@ -128,7 +129,7 @@ func (n *Node) receiveNews(from string, payload []byte) {
 	for _, part := range s.shares {
 		parts = append(parts, part.figures)
 	}
-	if s.figures = w.World.World.MergeFigures(parts...); hasShared {
+	if s.figures = engine.MergeFigures(w.World.World, parts); hasShared {
 		s.shared, s.informed = shared, true
 	}
 }
@@ -145,7 +146,7 @@ func (n *Node) countSleepers(ctx context.Context, stored []cluster.Info) {
 				parts = append(parts, sleeper.Figures)
 			}
 		}
-		figures := w.World.World.MergeFigures(parts...)
+		figures := engine.MergeFigures(w.World.World, parts)
 		w.news.mu.Lock()
 		w.news.asleep = figures
 		w.news.mu.Unlock()

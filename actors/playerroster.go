@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -42,7 +43,7 @@ func (n *Node) newUniverse() *world.Universe {
 	for _, w := range n.config.Worlds {
 		worlds = append(worlds, w.World)
 	}
-	return world.NewUniverse(worlds, n.roster.players)
+	return engine.NewUniverse(worlds, n.roster.players)
 }
 
 func (r *roster) note(s *Session) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -88,7 +89,7 @@ func withPlayers(w *world.World, tick int64, lines, offline []wire.Line) []wire.
 		metAgain[string(name(line))] = false
 	}
 	for i := range lines {
-		if document, ok := w.OfflineDocument(lines[i].JSON, tick); ok {
+		if document, ok := engine.OfflineDocument(w, lines[i].JSON, tick); ok {
 			lines[i] = export.PlayerLine(document)
 		}
 		if _, ok := metAgain[string(name(lines[i]))]; ok {

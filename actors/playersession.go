@@ -10,6 +10,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -60,7 +61,7 @@ func (n *Node) Join(ctx context.Context, login Login, hear func(wire.Notice)) (*
 		UUID: login.UUID, Username: login.Username, Language: login.Language, Roles: slices.Clone(login.Roles),
 		Node: s.id.Node, Session: int64(s.id.Serial),
 	}
-	if err := n.config.Game.CheckLogin(&player); err != nil {
+	if err := engine.CheckLogin(n.config.Game, &player); err != nil {
 		return nil, err
 	}
 	ctx, span := n.config.Telemetry.Tracer().Start(ctx, "join")
@@ -115,7 +116,7 @@ func (s *Session) heartbeat() wire.Input {
 func (s *Session) read(name string, json []byte) (in wire.Input, err error) {
 	in = s.heartbeat()
 	in.Name = name
-	in.Value, err = s.node.config.Game.ReadInput(name, json)
+	in.Value, err = engine.ReadInput(s.node.config.Game, name, json)
 	return in, err
 }
 

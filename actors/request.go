@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -51,7 +52,7 @@ func (n *Node) blockSite(edit *wire.Edit) (region.Key, error) {
 		return region.Key{}, err
 	}
 	at := ecs.Vec3{X: float64(edit.Block[0]), Y: float64(edit.Block[1]), Z: float64(edit.Block[2])}
-	return region.Key{World: w.name, ID: w.World.World.RegionAt(at)}, nil
+	return region.Key{World: w.name, ID: engine.RegionAt(w.World.World, at)}, nil
 }
 
 // Read carries out an edit that changes nothing, on a block or on the entity with either id. It replies with state
@@ -62,7 +63,7 @@ func (n *Node) Read(ctx context.Context, id wire.Identity, edit wire.Edit) (_ Re
 			return Result{}, err
 		}
 	}
-	if err := n.config.Game.CheckEdit(&edit); err != nil {
+	if err := engine.CheckEdit(n.config.Game, &edit); err != nil {
 		return Result{}, err
 	}
 	var body wire.Writer
@@ -119,7 +120,7 @@ func (n *Node) Write(ctx context.Context, once Once, id wire.Identity, edit wire
 		err = wire.Refuse(wire.Invalid, "World: there is no world %.100q", edit.World)
 	}
 	if err == nil {
-		err = n.config.Game.CheckEdit(&order.Edit)
+		err = engine.CheckEdit(n.config.Game, &order.Edit)
 	}
 	if err != nil {
 		return Result{}, err
@@ -131,7 +132,7 @@ func (n *Node) Write(ctx context.Context, once Once, id wire.Identity, edit wire
 func (n *Node) prepareSpawn(order *shard.Order) error {
 	w, err := n.served(order.Edit.World)
 	if err == nil {
-		err = n.config.Game.CheckEdit(&order.Edit)
+		err = engine.CheckEdit(n.config.Game, &order.Edit)
 	}
 	if err != nil {
 		return err
@@ -146,7 +147,7 @@ func (n *Node) prepareSpawn(order *shard.Order) error {
 		order.Task = shard.TaskClaim
 	}
 	order.Edit.Ref = holder.Ref
-	order.Site = w.World.World.Arrival(holder, ecs.Spawn).To
+	order.Site = engine.Arrival(w.World.World, holder, ecs.Spawn).To
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/worldmesh/worldmesh/game/poison"
 	"github.com/worldmesh/worldmesh/game/progress"
 	"github.com/worldmesh/worldmesh/game/trade"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/internal/worldfile"
@@ -41,11 +42,12 @@ func BenchmarkTelemetry(b *testing.B) {
 	h.node.meters, err = newMeters(h.node)
 	check(err)
 	var finished func(string)
-	patch := file.World.NewPatch(region.Cell(0, 0), world.PatchConfig{Durable: true, Finished: func(step string) {
+	patch := engine.NewPatch(file.World, region.Cell(0, 0), engine.PatchConfig{Durable: true, Finished: func(step string) {
 		if finished != nil {
 			finished(step)
 		}
 	}})
+
 	check(file.Populate(func(p wire.Parcel) {
 		_, err := patch.Accept(p)
 		check(err)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -37,7 +38,7 @@ func Inspect(config Config, key region.Key, seq uint64, records [][]byte) (*Cont
 		}
 		c.Rows[name] = stored.rows[name]
 		delete(stored.rows, name)
-		if id, ok := config.Game.RowIdentity([]byte(name), c.Rows[name]); ok {
+		if id, ok := engine.RowIdentity([]byte(name), c.Rows[name]); ok {
 			c.Residents = append(c.Residents, id)
 		}
 	}

@@ -3,6 +3,7 @@ package shard
 import (
 	"bytes"
 
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -21,7 +22,7 @@ type ghostLink struct {
 
 // showGhosts brings the neighbours' view of this region up to date.
 func (r *Region) showGhosts() {
-	if !r.changed || r.patch == nil || !r.world.Looks() || r.key.ID.IsHome() {
+	if !r.changed || r.patch == nil || !engine.Looks(r.world) || r.key.ID.IsHome() {
 		return
 	}
 	if r.ready.Ticked == 0 && !r.landed && r.Ticking() { // For entities, once a tick is enough.
@@ -44,7 +45,7 @@ func (r *Region) showGhosts() {
 // greet replaces whatever an earlier owner showed the neighbours, and asks for their ghosts.
 func (r *Region) greet() {
 	r.greeted = true
-	for _, id := range r.world.Neighbours(r.key.ID) {
+	for _, id := range engine.Neighbours(r.world, r.key.ID) {
 		if id != r.key.ID {
 			c := r.show(r.patch.GhostsFor(id))
 			c.wants, c.asked = true, c.shown

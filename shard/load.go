@@ -10,6 +10,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -46,7 +47,7 @@ func Load(config Config, fence Fence, seq uint64, records [][]byte, now time.Tim
 		}
 	})
 	r.changed = true
-	if r.world.Looks() && !r.key.ID.IsHome() && seq > 0 {
+	if engine.Looks(r.world) && !r.key.ID.IsHome() && seq > 0 {
 		// The neighbours have these already, unless the last owner crashed or this is the first. Sending them all the
 		// same would wake every sleeping region in turn.
 		r.patch.Ghosts()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -242,7 +243,7 @@ func (n *LockstepNode) merge(parts [][]byte) []byte {
 	if parts = slices.DeleteFunc(parts, func(part []byte) bool { return len(part) == 0 }); len(parts) == 0 {
 		return nil
 	}
-	return n.config.World.MergeFigures(parts...)
+	return engine.MergeFigures(n.config.World, parts)
 }
 
 func (n *LockstepNode) settle(heard []lockstepFrame) {
@@ -437,7 +438,7 @@ func (n *LockstepNode) Export(yield func(wire.Line)) error {
 			r.noteFaults()
 		}
 		for _, p := range r.mail {
-			yield(n.config.World.ExportParcel(p))
+			yield(engine.ExportParcel(n.config.World, p))
 		}
 	})
 }

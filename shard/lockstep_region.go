@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/world"
 )
 
 // lockstepLease is how many network ids a region takes from its node at a time.
@@ -20,7 +20,7 @@ type LockstepRegion struct {
 	id   region.ID
 	node *LockstepNode
 	// patch is nil until the region has work, and after it has stopped. It then only keeps the ghosts that it is shown.
-	patch         *world.Patch
+	patch         engine.Patch
 	tick          int64 // as the patch knows it
 	edition       int   // of the figures that the patch has heard
 	nextID, endID uint64
@@ -90,7 +90,7 @@ func (r *LockstepRegion) prepare() { r.prepareAt(r.node.tick) }
 func (r *LockstepRegion) prepareAt(tick int64) {
 	n := r.node
 	if r.patch == nil {
-		r.patch = n.config.World.NewPatch(r.id, world.PatchConfig{NetworkID: r.networkID})
+		r.patch = engine.NewPatch(n.config.World, r.id, engine.PatchConfig{NetworkID: r.networkID})
 	}
 	if r.tick != tick {
 		r.tick = tick

@@ -10,6 +10,7 @@ import (
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/motion"
 	"github.com/worldmesh/worldmesh/game/trade"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -40,7 +41,7 @@ func lockstepRing(t *testing.T, parts []world.Part, holders ...*ecs.Holder) *Loc
 	}
 	lw, err := NewLockstepWorld(w, 3, 0, func(yield func(wire.Parcel)) error {
 		for _, h := range holders {
-			yield(w.Arrival(h, ecs.Spawn))
+			yield(engine.Arrival(w, h, ecs.Spawn))
 		}
 		return nil
 	})
@@ -187,7 +188,7 @@ func TestLockstepTravellerLeavesNoRegionsBehind(t *testing.T) {
 	lw, err := NewLockstepWorld(w, 2, 0, func(yield func(wire.Parcel)) error {
 		for _, h := range []*ecs.Holder{traveller, hermit} {
 			trade.WalletType.In(h).Put(trade.Wallet{Coins: 4})
-			yield(w.Arrival(h, ecs.Spawn))
+			yield(engine.Arrival(w, h, ecs.Spawn))
 		}
 		return nil
 	})
@@ -196,7 +197,7 @@ func TestLockstepTravellerLeavesNoRegionsBehind(t *testing.T) {
 	}
 	lockstepRun(t, lw, 2000)
 	known := len(lw.nodes[0].byID) + len(lw.nodes[1].byID)
-	coins := w.Summaries(lw.Figures())[0].Sum
+	coins := engine.Summaries(w, lw.Figures())[0].Sum
 	if known > 20*lockstepRestAfter || lw.Counts().Entities != 2 || coins != 8 {
 		t.Errorf("%d regions are known, with %+v and %v coins", known, lw.Counts(), coins)
 	}

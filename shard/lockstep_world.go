@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -50,7 +51,7 @@ func (populate LockstepPopulation) Fill(nodes []*LockstepNode) error {
 func LockstepResume(w *world.World, lines []wire.Line) LockstepPopulation {
 	return func(yield func(wire.Parcel)) error {
 		for _, line := range lines {
-			parcels, err := w.ImportLine(line.JSON)
+			parcels, err := engine.ImportLine(w, line.JSON)
 			if err != nil {
 				return fmt.Errorf("resuming from %.100s: %w", line.JSON, err)
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/worldmesh/worldmesh/game/motion"
 	"github.com/worldmesh/worldmesh/game/progress"
 	"github.com/worldmesh/worldmesh/game/trade"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/simulator"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -52,7 +53,7 @@ func (s *stage) populate(documents []string) func(func(wire.Parcel)) error {
 			if err != nil {
 				return err
 			}
-			emit(s.world.Arrival(holder, ecs.Spawn))
+			emit(engine.Arrival(s.world, holder, ecs.Spawn))
 		}
 		return nil
 	}
@@ -75,7 +76,7 @@ func (s *stage) order(edit wire.Edit) shard.Order {
 
 func (s *stage) spawnOrder(n int, x, z float64) shard.Order {
 	order := s.order(wire.Edit{Verb: wire.Spawn, World: "w", Ref: refOf(n), Body: []byte(mover(n, x, z, 20, 0, ""))})
-	order.Task, order.Site = shard.TaskClaim, region.Key{World: "w", ID: s.world.RegionAt(ecs.Vec3{X: x, Z: z})}
+	order.Task, order.Site = shard.TaskClaim, region.Key{World: "w", ID: engine.RegionAt(s.world, ecs.Vec3{X: x, Z: z})}
 	return order
 }
 
@@ -120,7 +121,7 @@ func (m *market) check(audit *shard.Audit) error {
 	for _, contents := range m.Contents() {
 		coins, ok := m.coins[contents]
 		if !ok && len(contents.Rows) > 0 {
-			patch := m.world.NewPatch(contents.Region.ID, world.PatchConfig{})
+			patch := engine.NewPatch(m.world, contents.Region.ID, engine.PatchConfig{})
 			for key, value := range contents.Rows {
 				if err := patch.Restore([]byte(key), value, false); err != nil {
 					return err
@@ -134,7 +135,7 @@ func (m *market) check(audit *shard.Audit) error {
 	for _, parcel := range audit.Pending {
 		switch parcel.Kind {
 		case wire.Arrival:
-			patch := m.world.NewPatch(parcel.To.ID, world.PatchConfig{})
+			patch := engine.NewPatch(m.world, parcel.To.ID, engine.PatchConfig{})
 			if _, err := patch.Accept(parcel); err != nil {
 				return err
 			}
@@ -149,7 +150,7 @@ func (m *market) check(audit *shard.Audit) error {
 	return nil
 }
 
-func coinsIn(patch *world.Patch) (total int64) {
+func coinsIn(patch engine.Patch) (total int64) {
 	patch.Documents(func(document []byte) {
 		var d struct {
 			Components struct{ Wallet trade.Wallet }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -56,7 +57,7 @@ func readLogin(order *Order) (player world.PlayerRef, err error) {
 func (r *Region) addPlayer(p *post, order *Order) {
 	player, err := readLogin(order)
 	if err == nil {
-		order.Parcel, err = r.config.Universe.AddPlayer(playerStorage{r}, player, order.Edit.World)
+		order.Parcel, err = engine.AddPlayer(r.config.Universe, playerStorage{r}, player, order.Edit.World)
 	}
 	if err != nil {
 		r.conclude(p, nil, err)

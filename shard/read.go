@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -85,9 +86,9 @@ func (r *Region) Export(ticket Ticket) {
 	r.patch.Export(add)
 	r.eachWaiting(func(p *post) {
 		if p.ofGame() {
-			add(r.world.ExportParcel(p.Parcel))
+			add(engine.ExportParcel(r.world, p.Parcel))
 		} else if player, ok := p.joining(); ok {
-			add(r.world.ExportParcel(player))
+			add(engine.ExportParcel(r.world, player))
 		}
 	})
 	r.reply(ticket, body, nil)

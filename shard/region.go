@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -41,7 +42,7 @@ type Region struct {
 	config Config
 	key    region.Key
 	world  *world.World // nil in the cluster's own homes, as is patch
-	patch  *world.Patch
+	patch  engine.Patch
 
 	clock Clock
 	tick  int64 // the last tick that has run
@@ -123,16 +124,17 @@ func newRegion(config Config, key region.Key, now time.Time) *Region {
 	r.lost, r.metaSums = map[ecs.Ref]*search{}, map[ecs.Ref]uint64{}
 	if key.World != "" {
 		r.world = config.World(key.World)
-		r.patch = r.world.NewPatch(key.ID, world.PatchConfig{
-			NetworkID: config.NetworkID, World: config.World, Durable: true, Finished: config.Finished,
+		r.patch = engine.NewPatch(r.world, key.ID, engine.PatchConfig{
+			NetworkID: config.NetworkID, Durable: true, Finished: config.Finished,
 		})
+
 		r.patch.SetUniverse(config.Universe)
 	}
 	return r
 }
 
 // Patch returns the region's contents, for reading only. It is nil in the cluster's own homes.
-func (r *Region) Patch() *world.Patch { return r.patch }
+func (r *Region) Patch() engine.Patch { return r.patch }
 
 // Advance tells the region the time, and runs one tick if one is due. Call it at each tick, and at least ten times a
 // second. The other inputs happen at the time last given here or to [Region.SetTime].
@@ -237,7 +239,7 @@ func (r *Region) sleepIfIdle() {
 		return
 	}
 	// World-wide state must be announced to nodes that join, and a player's silence must be counted.
-	if r.world.Shares() && r.key.ID == region.Home(0) || r.patch.HasPlayers() {
+	if engine.Shares(r.world) && r.key.ID == region.Home(0) || r.patch.HasPlayers() {
 		return
 	}
 	soon := r.tick + int64(r.clock.Rate)*int64(sleepAfter/time.Second)

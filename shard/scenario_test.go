@@ -16,6 +16,7 @@ import (
 	"github.com/worldmesh/worldmesh/game/motion"
 	"github.com/worldmesh/worldmesh/game/progress"
 	"github.com/worldmesh/worldmesh/game/trade"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/simulator"
@@ -311,7 +312,7 @@ func TestStepGivesWhatLockstepGives(t *testing.T) {
 	}
 	s := newStage(t, 1, torus, nil, life.Plugin)
 	populate := func(emit func(wire.Parcel)) error {
-		for _, parcel := range s.world.Placement(glider(0)) {
+		for _, parcel := range engine.Placement(s.world, glider(0)) {
 			emit(parcel)
 		}
 		return s.populate(documents)(emit)
@@ -359,7 +360,7 @@ func TestGliderCrossesACornerInRealTimeWhenNothingIsLate(t *testing.T) {
 	s := newStage(t, 1, torus, nil, life.Plugin)
 	for seed := range uint64(5) {
 		running, err := simulator.New(s.world, seed, func(emit func(wire.Parcel)) error {
-			for _, parcel := range s.world.Placement(glider(3)) {
+			for _, parcel := range engine.Placement(s.world, glider(3)) {
 				emit(parcel)
 			}
 			return nil

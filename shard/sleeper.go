@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -27,7 +28,7 @@ func ReadSleeper(config Config, key region.Key, seq uint64, records [][]byte) (*
 	s := &Sleeper{key: key, residents: map[ecs.Ref]uint64{}, byNetwork: map[uint64]ecs.Ref{}}
 	s.Figures = bytes.Clone(stored.rows[string(rune(rowFigures))])
 	for name, value := range stored.rows {
-		if id, ok := config.Game.RowIdentity([]byte(name), value); ok {
+		if id, ok := engine.RowIdentity([]byte(name), value); ok {
 			s.residents[id.Ref], s.byNetwork[id.NetworkID] = id.NetworkID, id.Ref
 		}
 	}

@@ -2,6 +2,7 @@ package shard
 
 import (
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -28,7 +29,7 @@ func errOffline(ref ecs.Ref) error {
 	return wire.Refuse(wire.Absent, "%s is an offline player, and is in no world", ref)
 }
 
-// playerStorage is a home's vault, as a world.PlayerStorage.
+// playerStorage is a home's vault, as a engine.PlayerStorage.
 type playerStorage struct{ home *Region }
 
 func (s playerStorage) Load(ref ecs.Ref) (*ecs.Holder, error) {
@@ -74,7 +75,7 @@ func (r *Region) storePlayer(p *post, order *Order) {
 
 // shelve takes in a player who has left a world.
 func (r *Region) shelve(p *post) {
-	if err := r.config.Game.StorePlayer(playerStorage{r}, p.Parcel); err != nil {
+	if err := engine.StorePlayer(r.config.Game, playerStorage{r}, p.Parcel); err != nil {
 		r.setAside(p, err)
 		return
 	}
@@ -90,7 +91,7 @@ func (r *Region) reachOffline(p *post) {
 		} else {
 			r.conclude(p, nil, errOffline(p.Target))
 		}
-	case p.Kind == wire.Message && r.config.Game.Waits(p.Parcel, len(o.mail) >= maxMail || r.mail >= maxHomeMail):
+	case p.Kind == wire.Message && engine.Waits(r.config.Game, p.Parcel, len(o.mail) >= maxMail || r.mail >= maxHomeMail):
 		o.mail, r.mail = append(o.mail, p), r.mail+1
 	default:
 		p.gone = true
@@ -127,7 +128,7 @@ func (r *Region) offlineDocuments(visit func([]byte)) error {
 	for _, p := range r.unacknowledgedPosts() { // Those on their way to a world may be in none yet.
 		if player, ok := p.joining(); ok && r.vault[player.Carries[0].Ref] == nil && r.hosts(player.To) {
 			w := r.config.World(player.To.World)
-			if document, ok := w.OfflineDocument(w.ExportParcel(player).JSON, 0); ok {
+			if document, ok := engine.OfflineDocument(w, engine.ExportParcel(w, player).JSON, 0); ok {
 				visit(document)
 			}
 		}
@@ -148,7 +149,7 @@ func (r *Region) ExportMail(ticket Ticket, origin string) {
 	w := r.config.World(origin)
 	add := func(p *post) {
 		if p.Kind == wire.Message && p.origin == origin && w != nil {
-			line := w.ExportParcel(p.Parcel)
+			line := engine.ExportParcel(w, p.Parcel)
 			body.Bytes(line.Key)
 			body.Bytes(line.JSON)
 		}

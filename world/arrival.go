@@ -44,9 +44,9 @@ func readCrossing(r *wire.Reader) crossing {
 // arrivalBuffers lets a body be made at its exact size, which counts when a million are made to populate a world.
 var arrivalBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// Arrival returns the parcel that brings an entity into the world: to the region of its position, or to its home if it
+// arrival returns the parcel that brings an entity into the world: to the region of its position, or to its home if it
 // has none. The holder must have its Ref, and is not kept.
-func (w *World) Arrival(h *ecs.Holder, reason ecs.AddReason) wire.Parcel {
+func (w *World) arrival(h *ecs.Holder, reason ecs.AddReason) wire.Parcel {
 	entity := arrivalBuffers.Get().(*[]byte)
 	defer arrivalBuffers.Put(entity)
 	*entity = h.AppendBinary((*entity)[:0], true)
@@ -64,11 +64,11 @@ func (w *World) Arrival(h *ecs.Holder, reason ecs.AddReason) wire.Parcel {
 func (w *World) spawning(h *ecs.Holder, ref ecs.Ref) wire.Parcel {
 	child := *h
 	child.Ref, child.NetworkID, child.Hops = ref, 0, 0
-	return w.Arrival(&child, ecs.Spawn)
+	return w.arrival(&child, ecs.Spawn)
 }
 
 // depart moves an entity and its riders from the store into a parcel, of which the caller has set the address.
-func (p *Patch) depart(root ecs.Entity, c crossing, parcel wire.Parcel) {
+func (p *patch) depart(root ecs.Entity, c crossing, parcel wire.Parcel) {
 	p.party = p.group(p.party[:0], root)
 	parcel.Kind, parcel.Tick = wire.Arrival, p.tick
 	parcel.Carries = cut(&p.idSlab, len(p.party), 16)
@@ -98,7 +98,7 @@ func (p *Patch) depart(root ecs.Entity, c crossing, parcel wire.Parcel) {
 }
 
 // admit makes an Arrival's entities resident. The mount is that of a boarding entity.
-func (p *Patch) admit(parcel *wire.Parcel, mount ecs.Entity) error {
+func (p *patch) admit(parcel *wire.Parcel, mount ecs.Entity) error {
 	r := wire.Reader{Rest: parcel.Body}
 	c := readCrossing(&r)
 	var root ecs.Entity
@@ -126,7 +126,7 @@ func (p *Patch) admit(parcel *wire.Parcel, mount ecs.Entity) error {
 }
 
 // receive does what each entity of an Arrival needs.
-func (p *Patch) receive(row ecs.Entity, c crossing, lastTick int64) {
+func (p *patch) receive(row ecs.Entity, c crossing, lastTick int64) {
 	if lastTick > p.tick {
 		p.early[p.store.Ref(row)] = lastTick
 	}
@@ -140,7 +140,7 @@ func (p *Patch) receive(row ecs.Entity, c crossing, lastTick int64) {
 }
 
 // settleIn puts the first entity of an Arrival, and so its riders, in its place.
-func (p *Patch) settleIn(root ecs.Entity, how way, mount ecs.Entity) {
+func (p *patch) settleIn(root ecs.Entity, how way, mount ecs.Entity) {
 	switch {
 	case how == boarding && !mount.IsZero() && attachedType.Has(p.store, root):
 		p.seat(root, p.store.Ref(mount))
@@ -158,7 +158,7 @@ func (p *Patch) settleIn(root ecs.Entity, how way, mount ecs.Entity) {
 }
 
 // turnAway sends a boarding entity back to where it stood.
-func (p *Patch) turnAway(parcel wire.Parcel) error {
+func (p *patch) turnAway(parcel wire.Parcel) error {
 	r := wire.Reader{Rest: parcel.Body}
 	c := readCrossing(&r)
 	if r.Err != nil || c.way != boarding {
@@ -177,12 +177,12 @@ var (
 	withEarly = ecs.All(earlyType)
 )
 
-func (p *Patch) isEarly(ref ecs.Ref) bool {
+func (p *patch) isEarly(ref ecs.Ref) bool {
 	_, ok := p.early[ref]
 	return ok
 }
 
-func (p *Patch) holdBackEarly() {
+func (p *patch) holdBackEarly() {
 	for ref := range p.early {
 		if row, ok := p.store.ByRef(ref); ok {
 			earlyType.Ensure(p.store, row)

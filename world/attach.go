@@ -48,18 +48,18 @@ type seating struct {
 	boarded map[ecs.Ref]bool
 }
 
-func (p *Patch) mountOf(row ecs.Entity) ecs.Ref {
+func (p *patch) mountOf(row ecs.Entity) ecs.Ref {
 	if a := attachedType.Peek(p.store, row); a != nil {
 		return a.Mount
 	}
 	return ecs.Ref{}
 }
 
-func (p *Patch) seat(row ecs.Entity, mount ecs.Ref) {
+func (p *patch) seat(row ecs.Entity, mount ecs.Ref) {
 	p.seating.riders[mount] = append(p.seating.riders[mount], row)
 }
 
-func (p *Patch) unseat(row ecs.Entity, mount ecs.Ref) {
+func (p *patch) unseat(row ecs.Entity, mount ecs.Ref) {
 	riders := p.seating.riders[mount]
 	if i := slices.Index(riders, row); i >= 0 && len(riders) == 1 {
 		delete(p.seating.riders, mount)
@@ -68,26 +68,26 @@ func (p *Patch) unseat(row ecs.Entity, mount ecs.Ref) {
 	}
 }
 
-func (p *Patch) seated(row ecs.Entity) bool {
+func (p *patch) seated(row ecs.Entity) bool {
 	return len(p.seating.riders) > 0 && slices.Contains(p.seating.riders[p.mountOf(row)], row)
 }
 
 // remount follows a change of an entity's Attached component.
-func (p *Patch) remount(row ecs.Entity, before, after ecs.Ref) {
+func (p *patch) remount(row ecs.Entity, before, after ecs.Ref) {
 	p.unseat(row, before)
 	if !after.IsZero() {
 		p.seating.boarding = append(p.seating.boarding, row)
 	}
 }
 
-func (p *Patch) dismount(row ecs.Entity) {
+func (p *patch) dismount(row ecs.Entity) {
 	if attachedType.Has(p.store, row) {
 		p.unseat(row, p.mountOf(row))
 		attachedType.Remove(p.store, row)
 	}
 }
 
-func (p *Patch) setDownRiders(mount ecs.Entity) {
+func (p *patch) setDownRiders(mount ecs.Entity) {
 	ref := p.store.Ref(mount)
 	for _, row := range p.seating.riders[ref] {
 		attachedType.Remove(p.store, row)
@@ -96,7 +96,7 @@ func (p *Patch) setDownRiders(mount ecs.Entity) {
 }
 
 // group appends an entity and all who ride on it, each after its mount.
-func (p *Patch) group(dst []ecs.Entity, root ecs.Entity) []ecs.Entity {
+func (p *patch) group(dst []ecs.Entity, root ecs.Entity) []ecs.Entity {
 	next := len(dst)
 	for dst = append(dst, root); len(p.seating.riders) > 0 && next < len(dst); next++ {
 		dst = append(dst, p.seating.riders[p.store.Ref(dst[next])]...)
@@ -105,7 +105,7 @@ func (p *Patch) group(dst []ecs.Entity, root ecs.Entity) []ecs.Entity {
 }
 
 // footing returns an entity's position, if it can carry riders.
-func (p *Patch) footing(row ecs.Entity) (ecs.Vec3, bool) {
+func (p *patch) footing(row ecs.Entity) (ecs.Vec3, bool) {
 	t := ecs.TransformType.Peek(p.store, row)
 	if t == nil || asideType.Has(p.store, row) || checkPosition(p.world.confine(t.Position)) != nil {
 		return ecs.Vec3{}, false
@@ -114,13 +114,13 @@ func (p *Patch) footing(row ecs.Entity) (ecs.Vec3, bool) {
 }
 
 // canBoard is always true in real time, where a rider that cannot stay is set down and finds its own way back.
-func (p *Patch) canBoard(mount ecs.Entity) bool {
+func (p *patch) canBoard(mount ecs.Entity) bool {
 	_, ok := p.footing(mount)
 	return p.config.Durable || ok && !p.seating.boarded[p.store.Ref(mount)]
 }
 
 // carry brings all who ride on an entity to where it stands.
-func (p *Patch) carry(root ecs.Entity) {
+func (p *patch) carry(root ecs.Entity) {
 	if len(p.seating.riders) == 0 {
 		return
 	}
@@ -140,7 +140,7 @@ func (p *Patch) carry(root ecs.Entity) {
 }
 
 // carryOn sets down the riders of an entity that cannot carry them, and lets each carry its own.
-func (p *Patch) carryOn(mount ecs.Entity) {
+func (p *patch) carryOn(mount ecs.Entity) {
 	riders := p.seating.riders[p.store.Ref(mount)]
 	p.setDownRiders(mount)
 	for _, row := range riders {
@@ -148,7 +148,7 @@ func (p *Patch) carryOn(mount ecs.Entity) {
 	}
 }
 
-func (p *Patch) carryAll() {
+func (p *patch) carryAll() {
 	var roots []ecs.Entity
 	for mount := range p.seating.riders {
 		if row, _ := p.store.ByRef(mount); !p.seated(row) {
@@ -162,7 +162,7 @@ func (p *Patch) carryAll() {
 
 // checkSeats seats each unsure rider that stands where its mount does, which puts them in one region in any cut. The
 // rest board.
-func (p *Patch) checkSeats() {
+func (p *patch) checkSeats() {
 	s := &p.seating
 	s.unsure = slices.DeleteFunc(s.unsure, func(row ecs.Entity) bool { return !p.store.Alive(row) })
 	slices.SortFunc(s.unsure, func(a, b ecs.Entity) int { return p.store.Ref(a).Compare(p.store.Ref(b)) })
@@ -180,14 +180,14 @@ func (p *Patch) checkSeats() {
 	s.unsure = s.unsure[:0]
 }
 
-func (p *Patch) together(rider, mount ecs.Entity) bool {
+func (p *patch) together(rider, mount ecs.Entity) bool {
 	at, ok := p.footing(mount)
 	t := ecs.TransformType.Peek(p.store, rider)
 	return ok && t != nil && t.Position == at
 }
 
 // board sends off those who have asked for a mount.
-func (p *Patch) board() {
+func (p *patch) board() {
 	for _, row := range p.seating.boarding {
 		if !p.store.Alive(row) || !attachedType.Has(p.store, row) {
 			continue
@@ -200,7 +200,7 @@ func (p *Patch) board() {
 			p.dismount(row)
 			continue
 		}
-		stood := p.world.RegionAt(at)
+		stood := p.world.regionAt(at)
 		p.depart(row, crossing{reason: ecs.MigrateIn, way: boarding, stood: stood}, wire.Parcel{Target: mount})
 	}
 	p.seating.boarding = p.seating.boarding[:0]

@@ -135,9 +135,9 @@ var (
 	blockKeys = []string{"X", "Y", "Z", "Name", "Rotation", "Filler", "Support", "Fluid", "Components", "Meta"}
 )
 
-// DecodeBlock reads a block document, such as an element of a world file's "Blocks", and checks it. Components and
+// decodeBlock reads a block document, such as an element of a world file's "Blocks", and checks it. Components and
 // meta that the game does not know are kept. An error is a [*codec.Error].
-func (w *World) DecodeBlock(src []byte) (Block, []*ecs.Warning, error) {
+func (w *World) decodeBlock(src []byte) (Block, []*ecs.Warning, error) {
 	d := blockDecoder{game: w.game}
 	if err := d.decode(src); err != nil {
 		return Block{}, nil, err

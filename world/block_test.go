@@ -2,6 +2,7 @@ package world_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/meta"
@@ -68,15 +70,15 @@ func diggerAt(n int, x, z float64) *ecs.Holder {
 
 // blockPatch is region 0_0 by itself, as the real-time clock would run it.
 type blockPatch struct {
-	*world.Patch
+	engine.Patch
 	t    *testing.T
 	w    *world.World
 	tick int64
 }
 
 func newBlockPatch(t *testing.T, w *world.World, blocks ...world.Block) *blockPatch {
-	p := &blockPatch{Patch: w.NewPatch(region.Cell(0, 0), world.PatchConfig{Durable: true}), t: t, w: w}
-	p.take(w.Placement(blocks)...)
+	p := &blockPatch{Patch: engine.NewPatch(w, region.Cell(0, 0), engine.PatchConfig{Durable: true}), t: t, w: w}
+	p.take(engine.Placement(w, blocks)...)
 	return p
 }
 
@@ -134,7 +136,7 @@ func TestBlockDocumentComesBackEqualWithoutItsZeros(t *testing.T) {
 
 		`{"Fluid":{"Name":"Lava"}}`: `{"X":0,"Y":0,"Z":0,"Name":"Empty","Fluid":{"Name":"Lava","Level":0}}`,
 	} {
-		block, _, err := w.DecodeBlock([]byte(given))
+		block, _, err := engine.DecodeBlock(w, []byte(given))
 		if got := string(block.AppendJSON(nil)); err != nil || got != want {
 			t.Errorf("%s came back as %s, %v", given, got, err)
 		}
@@ -159,7 +161,7 @@ func TestBadBlockDocumentIsRefusedAtItsPlace(t *testing.T) {
 		{`{"Name":"A","Meta":{"age":"old"}}`, `"old"`, "Meta.age", "old"},
 		{`{"Name":"A","Components":{"B":"` + strings.Repeat("b", 1<<20) + `"}}`, `{"B"`, "Components", "limit"},
 	} {
-		_, _, err := w.DecodeBlock([]byte(c.document))
+		_, _, err := engine.DecodeBlock(w, []byte(c.document))
 		e, ok := errors.AsType[*codec.Error](err)
 		if !ok || !strings.HasPrefix(e.Path, c.path) || !strings.Contains(e.Error(), c.cause) ||
 			!strings.HasPrefix(c.document[e.Offset:], c.at) {
@@ -177,8 +179,8 @@ func TestPlacementsLandInOrderAndPartsSpareEachOther(t *testing.T) {
 		`"Components":{"Kiln":{"Fuel":0,"Seen":0}}}]}`
 	for _, order := range [][]world.Block{{solid, fluid}, {fluid, solid}} {
 		p := newBlockPatch(t, w)
-		first := w.Placement([]world.Block{blockNamed("Old", 0, 0, 0), blockNamed("Old", 1, 0, 0)})
-		p.take(append(first, w.Placement(append(order, blockNamed("Empty", 1, 0, 0)))...)...)
+		first := engine.Placement(w, []world.Block{blockNamed("Old", 0, 0, 0), blockNamed("Old", 1, 0, 0)})
+		p.take(append(first, engine.Placement(w, append(order, blockNamed("Empty", 1, 0, 0)))...)...)
 		if got := p.exported(); got != want {
 			t.Errorf("the export is %s", got)
 		}
@@ -191,7 +193,7 @@ func TestLargePlacementIsSplitAndKeepsItsOrder(t *testing.T) {
 	for i := range int32(40000) {
 		blocks = append(blocks, blockNamed(fmt.Sprint("Block", i), i%2, 0, 0))
 	}
-	if parcels := w.Placement(blocks); len(parcels) < 2 {
+	if parcels := engine.Placement(w, blocks); len(parcels) < 2 {
 		t.Errorf("it is %d parcel", len(parcels))
 	}
 	got := newBlockPatch(t, w, blocks...).edit(wire.GetBlock, [3]int32{1}, "")
@@ -210,8 +212,12 @@ func TestOnlyWhatDiffersFromTheTerrainIsStoredAndExported(t *testing.T) {
 	if p.commit(storage); p.exported() != `{"Cleared":[{"X":1,"Y":-1,"Z":2}]}` || len(storage) != 1 {
 		t.Errorf("a hole is %d rows, and %s", len(storage), p.exported())
 	}
-	if seen := p.Section(ecs.SectionPos{Y: -1}); seen.Len() != 32*32*32-1 || len(p.TerrainLevels(ecs.ChunkPos{})) != 1 {
-		t.Errorf("a player would see %d blocks", seen.Len())
+	var seen ecs.BlockSection
+	edits := p.fed(engine.NewFeed(p.Patch))[ecs.SectionPos{Y: -1}]
+	sections, err := engine.Sections(p.w, ecs.ChunkPos{}, map[int32][]byte{-1: edits})
+	err = cmp.Or(err, seen.UnmarshalBinary(sections[-1]))
+	if err != nil || len(sections) != 1 || seen.Len() != 32*32*32-1 {
+		t.Errorf("a player would see %d blocks in %d sections: %v", seen.Len(), len(sections), err)
 	}
 	p.edit(wire.PutBlock, under, `{"Name":"Stone"}`)
 	if p.commit(storage); p.exported() != "" || len(storage) != 0 {
@@ -297,22 +303,32 @@ func TestRefusedBlockEditChangesNothing(t *testing.T) {
 	}
 }
 
-func TestSectionVersionsFollowContent(t *testing.T) {
+// fed returns the sections that a feed has news of.
+func (p *blockPatch) fed(feed engine.Feed) map[ecs.SectionPos][]byte {
+	sections := map[ecs.SectionPos][]byte{}
+	news := wire.Reader{Rest: feed.AppendChanges(nil, wire.FeedSteady, func(ecs.Ref) region.ID { return 0 })}
+	for len(news.Rest) > 0 && news.Err == nil {
+		var u wire.Update
+		news.Update(&u)
+		sections[u.Section] = u.Cells
+	}
+	return sections
+}
+
+func TestFeedsSendOnlySectionsWhoseContentChanged(t *testing.T) {
 	p := newBlockPatch(t, blockWorld(t, world.Spec{}), blockNamed("A", 0, 0, 0), blockNamed("A", 32, -1, 0))
-	versions := func() map[ecs.SectionPos]uint64 {
-		all := map[ecs.SectionPos]uint64{}
-		p.Sections(func(at ecs.SectionPos, version uint64) { all[at] = version })
-		return all
+	feed := engine.NewFeed(p.Patch)
+	if news := p.fed(feed); len(news) != 2 {
+		t.Errorf("at first the feed gave %d sections", len(news))
 	}
-	before, revision, other := versions(), p.BlockRevision(), ecs.SectionPos{X: 1, Y: -1}
 	p.edit(wire.PutBlock, [3]int32{}, `{"Name":"B"}`)
-	now := versions()
-	if len(now) != 2 || now[ecs.SectionPos{}] == before[ecs.SectionPos{}] || now[other] != before[other] {
-		t.Errorf("the versions went from %v to %v", before, now)
+	if news := p.fed(feed); len(news) != 1 || news[ecs.SectionPos{}] == nil {
+		t.Errorf("after one edit the feed gave %v", news)
 	}
-	p.edit(wire.PutBlock, [3]int32{}, `{"Name":"A"}`)
-	if !maps.Equal(versions(), before) || p.BlockRevision() <= revision {
-		t.Error("undoing the edit did not bring the version back, or left the revision")
+	p.edit(wire.PutBlock, [3]int32{}, `{"Name":"C"}`)
+	p.edit(wire.PutBlock, [3]int32{}, `{"Name":"B"}`)
+	if news := p.fed(feed); len(news) != 0 {
+		t.Errorf("after an edit that was undone the feed gave %v", news)
 	}
 }
 
@@ -337,12 +353,12 @@ func TestBlockGhostsGoOnlyWhereAndWhenTheyAreNeeded(t *testing.T) {
 		parcels []wire.Parcel
 		want    string
 	}{
-		{p.w.Placement([]world.Block{middle}), ""},
-		{p.w.Placement([]world.Block{edge}), "1_0:false "},
+		{engine.Placement(p.w, []world.Block{middle}), ""},
+		{engine.Placement(p.w, []world.Block{edge}), "1_0:false "},
 		{nil, ""},
-		{p.w.Placement([]world.Block{blockNamed("Vine", 255, 0, 100)}), "1_0:true "},
-		{p.w.Placement([]world.Block{blockNamed("Empty", 255, 0, 100)}), "1_0:false "},
-		{[]wire.Parcel{p.w.Arrival(diggerAt(1, 100, 15), ecs.Spawn)}, "0_-1:true "},
+		{engine.Placement(p.w, []world.Block{blockNamed("Vine", 255, 0, 100)}), "1_0:true "},
+		{engine.Placement(p.w, []world.Block{blockNamed("Empty", 255, 0, 100)}), "1_0:false "},
+		{[]wire.Parcel{engine.Arrival(p.w, diggerAt(1, 100, 15), ecs.Spawn)}, "0_-1:true "},
 	} {
 		if p.take(c.parcels...); shown(p) != c.want {
 			t.Errorf("step %d does not show %q", i, c.want)
@@ -362,7 +378,7 @@ func TestMisreadingBlocksIsAClearFault(t *testing.T) {
 		"control characters":     blockReader(garble),
 	} {
 		p := newBlockPatch(t, blockWorld(t, world.Spec{}, part), blockNamed("Vine", 0, 0, 0))
-		p.take(p.w.Arrival(diggerAt(1, 0.9, 0), ecs.Spawn))
+		p.take(engine.Arrival(p.w, diggerAt(1, 0.9, 0), ecs.Spawn))
 		p.step()
 		if faults := p.Faults(); len(faults) != 1 || !strings.Contains(faults[0].Error(), want) {
 			t.Errorf("the faults are %v, for one that says %q", faults, want)
@@ -388,9 +404,9 @@ func TestWriteOnItsWayIsExportedAndImported(t *testing.T) {
 		e.SetBlock(ecs.BlockPos{X: 5}, ecs.Cell{Name: "A"})
 	}))
 	sender, receiver := newBlockPatch(t, w), newBlockPatch(t, w)
-	sender.take(w.Arrival(diggerAt(1, 0, 0), ecs.Spawn))
+	sender.take(engine.Arrival(w, diggerAt(1, 0, 0), ecs.Spawn))
 	sender.Tick(1)
-	parcels, err := w.ImportLine(w.ExportParcel(sender.Drain()[0]).JSON)
+	parcels, err := engine.ImportLine(w, engine.ExportParcel(w, sender.Drain()[0]).JSON)
 	if receiver.take(parcels...); err != nil || receiver.exported() != `{"Blocks":[{"X":5,"Y":0,"Z":0,"Name":"A"}]}` {
 		t.Errorf("it arrived as %s, %v", receiver.exported(), err)
 	}
@@ -401,7 +417,7 @@ func FuzzDamagedBlockBytesAreRefusedOrHarmless(f *testing.F) {
 	w, _ := game.World(world.Spec{Name: "w"})
 	chest := blockNamed("Kiln", 1, 2, 3)
 	chest.Data = ecs.NewBlockHolder(kilnType.With(kiln{Fuel: 1}))
-	f.Add(w.Placement([]world.Block{chest, blockNamed("A", 0, 0, 0)})[0].Body)
+	f.Add(engine.Placement(w, []world.Block{chest, blockNamed("A", 0, 0, 0)})[0].Body)
 	f.Add(chest.AppendJSON(nil))
 	f.Add([]byte{0, 1, 16, 0, 0, 9, 1, 1, 1, 'A', 0, 0, 0, 0, 0})
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -414,8 +430,8 @@ func FuzzDamagedBlockBytesAreRefusedOrHarmless(f *testing.F) {
 		}
 		p.Land()
 		_ = p.See(region.Cell(1, 0), data)
-		if block, _, err := w.DecodeBlock(data); err == nil {
-			again, _, err := w.DecodeBlock(block.AppendJSON(nil))
+		if block, _, err := engine.DecodeBlock(w, data); err == nil {
+			again, _, err := engine.DecodeBlock(w, block.AppendJSON(nil))
 			if err != nil || !bytes.Equal(again.AppendJSON(nil), block.AppendJSON(nil)) {
 				t.Errorf("%s does not come back: %v", data, err)
 			}

@@ -65,7 +65,7 @@ func (s ChunkSystem) register(r *registrar) {
 	rules := &r.game.blocks
 	rules.chunkSystems, rules.read = append(rules.chunkSystems, &s), rules.read || s.SeesBlocks
 	step := &system{name: s.Name, before: s.Before, after: s.After}
-	step.run = func(p *Patch) {
+	step.run = func(p *patch) {
 		if len(p.blocks.active) > 0 || s.Entities != nil {
 			p.blocks.visitChunks(&s, step.place)
 		}

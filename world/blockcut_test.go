@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
@@ -26,11 +27,11 @@ var collectDrops = blockMined.Handle(ecs.All(diggerType), func(e world.Entity, _
 
 func blockPopulation(w *world.World, blocks []world.Block, holders ...*ecs.Holder) shard.LockstepPopulation {
 	return func(yield func(wire.Parcel)) error {
-		for _, parcel := range w.Placement(blocks) {
+		for _, parcel := range engine.Placement(w, blocks) {
 			yield(parcel)
 		}
 		for _, h := range holders {
-			yield(w.Arrival(h, ecs.Spawn))
+			yield(engine.Arrival(w, h, ecs.Spawn))
 		}
 		return nil
 	}

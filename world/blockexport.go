@@ -113,7 +113,7 @@ func eachElement(src []byte, visit func([]byte) error) error {
 }
 
 func (w *World) importBlock(out *blockOutbox, src []byte) error {
-	block, _, err := w.DecodeBlock(src)
+	block, _, err := w.decodeBlock(src)
 	if err == nil {
 		write := placing(&block)
 		write.pinned = !block.IsEmpty()

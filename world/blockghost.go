@@ -85,7 +85,7 @@ func (border *blockBorder) join() {
 func (b *blocks) borders() []blockBorder {
 	if w := b.patch.world; b.ghosts.borders == nil {
 		b.ghosts.borders = []blockBorder{}
-		for _, id := range w.Neighbours(b.patch.id) {
+		for _, id := range w.neighbours(b.patch.id) {
 			border := blockBorder{id: id, extent: w.extent(id), sections: map[ecs.SectionPos]shownSection{}}
 			b.ghosts.borders = append(b.ghosts.borders, border)
 		}

@@ -51,7 +51,7 @@ func (r *blockRules) looks() bool {
 // blocks is the part of a patch that holds its blocks. They change only in land, restore and apply, never while game
 // code runs, and so every read sees them as they stood at the start of the tick.
 type blocks struct {
-	patch  *Patch
+	patch  *patch
 	rules  *blockRules
 	extent Bounds
 
@@ -87,7 +87,7 @@ type encodedSection struct {
 	version uint64
 }
 
-func newBlocks(p *Patch) *blocks {
+func newBlocks(p *patch) *blocks {
 	return &blocks{patch: p, rules: &p.world.game.blocks, extent: p.world.extent(p.id)}
 }
 

@@ -142,7 +142,7 @@ func (s BlockSystem) register(r *registrar) {
 	rules := &r.game.blocks
 	rules.blockSystems, rules.read = append(rules.blockSystems, &s), rules.read || s.SeesBlocks
 	step := &system{name: s.Name, before: s.Before, after: s.After}
-	step.run = func(p *Patch) {
+	step.run = func(p *patch) {
 		if !p.blocks.hasSites(&s) {
 			return
 		}

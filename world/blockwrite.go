@@ -62,9 +62,9 @@ func DefineBlockOutcome(name string) *Message[BlockOutcome] {
 	return DefineMessage(name, blockOutcomeCodec)
 }
 
-// Placement returns the parcels that place some blocks, which should have passed [World.CheckBlock]: one outside the
+// placement returns the parcels that place some blocks, which should have passed [World.CheckBlock]: one outside the
 // world is left out. Placements land before any write by game code, in the order in which a patch accepts them.
-func (w *World) Placement(blocks []Block) []wire.Parcel {
+func (w *World) placement(blocks []Block) []wire.Parcel {
 	var out blockOutbox
 	for i := range blocks {
 		write := placing(&blocks[i])
@@ -80,7 +80,7 @@ func (p *Population) Place(blocks ...Block) {
 			panic(fmt.Sprintf("world: the block at %v cannot be placed: %v", blocks[i].At, err))
 		}
 	}
-	for _, parcel := range p.world.Placement(blocks) {
+	for _, parcel := range p.world.placement(blocks) {
 		p.emit(parcel)
 	}
 }

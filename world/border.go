@@ -54,7 +54,7 @@ var (
 )
 
 // sweep ends a tick: riders join their mounts, and whoever does not belong here is sent off.
-func (p *Patch) sweep() {
+func (p *patch) sweep() {
 	p.carryAll()
 	p.board()
 	p.unwatched = !p.watched()
@@ -74,7 +74,7 @@ func (p *Patch) sweep() {
 }
 
 // place wraps or clamps an entity that rides nobody, and sends it and its riders to their region if that is another.
-func (p *Patch) place(root ecs.Entity) {
+func (p *patch) place(root ecs.Entity) {
 	if !p.confine(root) {
 		return
 	}
@@ -85,7 +85,7 @@ func (p *Patch) place(root ecs.Entity) {
 }
 
 // confine wraps or clamps an entity's position. If that is invalid, it sets the entity aside and returns false.
-func (p *Patch) confine(row ecs.Entity) bool {
+func (p *patch) confine(row ecs.Entity) bool {
 	t := ecs.TransformType.Peek(p.store, row)
 	if t == nil || p.box.holds(&t.Position) {
 		return true
@@ -104,5 +104,5 @@ func (w *World) regionOf(ref ecs.Ref, t *ecs.Transform) region.ID {
 	if t == nil {
 		return region.HomeOf(ref[:])
 	}
-	return w.RegionAt(t.Position)
+	return w.regionAt(t.Position)
 }

@@ -25,10 +25,4 @@
 //   - Keep an entity's Ref, never the Entity. Keep no state in package variables, and let no map's order show.
 //
 // Package worldtest runs a game in a test.
-//
-// # For the engine
-//
-// [NewGame] checks plugins, [Game.World] adds a map and settings, and a [Patch] simulates one region of that. A game
-// needs none of them. Patch, the methods of Game and World that serve it, and whatever names a type from an internal
-// package may change in any release.
 package world

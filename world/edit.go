@@ -20,8 +20,8 @@ type edit struct {
 	position  ecs.Vec3    // Teleport
 }
 
-// CheckEdit refuses an edit with a bad body, name or position. Its error is a [*wire.Refusal].
-func (g *Game) CheckEdit(e *wire.Edit) error {
+// checkEdit refuses an edit with a bad body, name or position. Its error is a [*wire.Refusal].
+func (g *Game) checkEdit(e *wire.Edit) error {
 	if e.Verb == wire.GetBlock || e.Verb == wire.PutBlock {
 		return g.checkBlockEdit(e)
 	}
@@ -73,13 +73,13 @@ func (g *Game) readEdit(raw *wire.Edit) (e edit, err error) {
 
 // Messages returns the names of the messages that can be delivered from outside the game, sorted.
 func (g *Game) Messages() []string {
-	internal := func(name string) bool { return strings.HasPrefix(name, engine+".") }
+	internal := func(name string) bool { return strings.HasPrefix(name, builtIn+".") }
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(g.messages)), internal)
 }
 
 // Apply carries out an edit at once, and leaves whatever follows from it ready in Drain. Its error is a
 // [*wire.Refusal], and then nothing has changed.
-func (p *Patch) Apply(raw *wire.Edit) ([]byte, error) {
+func (p *patch) Apply(raw *wire.Edit) ([]byte, error) {
 	if raw.Verb == wire.GetBlock || raw.Verb == wire.PutBlock {
 		return p.blocks.apply(raw)
 	}
@@ -109,20 +109,20 @@ func (p *Patch) Apply(raw *wire.Edit) ([]byte, error) {
 }
 
 // Documents calls visit with each resident's document and network id. The bytes are good only during the call.
-func (p *Patch) Documents(visit func(json []byte)) {
+func (p *patch) Documents(visit func(json []byte)) {
 	for row := range p.store.Entities(ecs.Query{}) {
 		p.encoded = p.appendDocument(p.encoded[:0], row)
 		visit(p.encoded)
 	}
 }
 
-func (p *Patch) appendDocument(dst []byte, row ecs.Entity) []byte {
+func (p *patch) appendDocument(dst []byte, row ecs.Entity) []byte {
 	dst = p.store.AppendDocument(dst, row)
 	dst = append(dst[:len(dst)-1], `,"NetworkId":`...)
 	return append(strconv.AppendUint(dst, p.store.NetworkID(row), 10), '}')
 }
 
-func (p *Patch) readMeta(row ecs.Entity, name string) ([]byte, error) {
+func (p *patch) readMeta(row ecs.Entity, name string) ([]byte, error) {
 	if values := p.store.PeekMeta(row); values != nil {
 		if value, ok := ecs.EntityMeta.GetJSON(values, name); ok {
 			return value, nil
@@ -131,12 +131,12 @@ func (p *Patch) readMeta(row ecs.Entity, name string) ([]byte, error) {
 	return nil, p.lacks(row, "meta value", name)
 }
 
-func (p *Patch) lacks(row ecs.Entity, kind, name string) error {
+func (p *patch) lacks(row ecs.Entity, kind, name string) error {
 	return wire.Refuse(wire.Absent, "entity %v has no %s %.80q", p.store.Ref(row), kind, name)
 }
 
 // spawn gives the entity the edit's Ref, or else the document's, or else a new one.
-func (p *Patch) spawn(e *edit) ([]byte, error) {
+func (p *patch) spawn(e *edit) ([]byte, error) {
 	h := e.holder
 	if !e.Ref.IsZero() {
 		h.Ref = e.Ref
@@ -156,13 +156,10 @@ func (p *Patch) spawn(e *edit) ([]byte, error) {
 	return document, nil
 }
 
-func (p *Patch) teleport(row ecs.Entity, e *edit) error {
+func (p *patch) teleport(row ecs.Entity, e *edit) error {
 	to := p.world
 	if e.World != "" && e.World != to.spec.Name {
-		if to = nil; p.config.World != nil {
-			to = p.config.World(e.World)
-		}
-		if to == nil {
+		if to = p.universe().World(e.World); to == nil {
 			return wire.Refuse(wire.Invalid, "there is no world %.80q to teleport to", e.World)
 		}
 	}
@@ -176,12 +173,12 @@ func (p *Patch) teleport(row ecs.Entity, e *edit) error {
 	p.mend(row)
 	p.carry(row)
 	c := crossing{reason: ecs.MigrateIn, way: fromAnotherWorld, clock: p.tick}
-	p.depart(row, c, wire.Parcel{To: to.key(to.RegionAt(e.position))})
+	p.depart(row, c, wire.Parcel{To: to.key(to.regionAt(e.position))})
 	return nil
 }
 
 // change carries out an edit that may turn out, part of the way through, to be one to refuse.
-func (p *Patch) change(row ecs.Entity, e *edit) error {
+func (p *patch) change(row ecs.Entity, e *edit) error {
 	p.greet(row)
 	if !p.store.Alive(row) {
 		return wire.Refuse(wire.Absent, "there is no entity %v", e.Ref)
@@ -202,7 +199,7 @@ func (p *Patch) change(row ecs.Entity, e *edit) error {
 	return nil
 }
 
-func (p *Patch) changeRow(row ecs.Entity, e *edit) (err error) {
+func (p *patch) changeRow(row ecs.Entity, e *edit) (err error) {
 	defer p.flush()
 	switch e.Verb {
 	case wire.Remove:
@@ -243,12 +240,12 @@ type checkpoint struct {
 	sent   int
 }
 
-func (p *Patch) checkpoint(row ecs.Entity) checkpoint {
+func (p *patch) checkpoint(row ecs.Entity) checkpoint {
 	riders := slices.Clone(p.seating.riders[p.store.Ref(row)])
 	return checkpoint{p.store.AppendBinary(nil, row, true), p.seated(row), riders, len(p.outbox)}
 }
 
-func (p *Patch) rollBack(row ecs.Entity, to *checkpoint) {
+func (p *patch) rollBack(row ecs.Entity, to *checkpoint) {
 	p.outbox = p.outbox[:to.sent]
 	if p.store.Alive(row) {
 		if slices.Equal(p.store.AppendBinary(nil, row, true), to.entity) {
@@ -273,7 +270,7 @@ func (p *Patch) rollBack(row ecs.Entity, to *checkpoint) {
 }
 
 // settle is the end of a tick for one entity that was edited, and for those that it rides with.
-func (p *Patch) settle(row ecs.Entity) {
+func (p *patch) settle(row ecs.Entity) {
 	if p.store.Alive(row) {
 		p.mend(row)
 		p.carry(row)
@@ -292,7 +289,7 @@ func (p *Patch) settle(row ecs.Entity) {
 }
 
 // mend puts an entity that was set aside back to work, if nothing is wrong with it now.
-func (p *Patch) mend(row ecs.Entity) {
+func (p *patch) mend(row ecs.Entity) {
 	if !asideType.Has(p.store, row) {
 		return
 	}

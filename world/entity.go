@@ -13,27 +13,27 @@ import (
 // Components that it already has are changed in place, through [Get]. [Put], [Remove], [Entity.Despawn] and the like
 // take effect, in order, once the running system has finished or the running handler has returned.
 type Entity struct {
-	patch *Patch
+	patch *patch
 	ref   ecs.Ref
 	row   ecs.Entity
 	lease uint64
 }
 
-func (p *Patch) entity(row ecs.Entity) Entity { return Entity{p, p.store.Ref(row), row, p.lease} }
+func (p *patch) entity(row ecs.Entity) Entity { return Entity{p, p.store.Ref(row), row, p.lease} }
 
 // actor returns an Entity for something that sends and draws like one, but has no components.
-func (p *Patch) actor(ref ecs.Ref) Entity { return Entity{patch: p, ref: ref, lease: p.lease} }
+func (p *patch) actor(ref ecs.Ref) Entity { return Entity{patch: p, ref: ref, lease: p.lease} }
 
 const keptTooLong = "world: an Entity, Batch or Neighbour was kept past the call that it was given to, and by now " +
 	"its entity may be elsewhere or gone; keep its Ref instead"
 
-func (p *Patch) checkLease(lease uint64) {
+func (p *patch) checkLease(lease uint64) {
 	if p == nil || p.lease != lease {
 		panic(keptTooLong)
 	}
 }
 
-func (e Entity) live() *Patch {
+func (e Entity) live() *patch {
 	e.patch.checkLease(e.lease)
 	return e.patch
 }
@@ -118,7 +118,7 @@ type command struct {
 	apply func()
 }
 
-func (p *Patch) later(e Entity, apply func()) {
+func (p *patch) later(e Entity, apply func()) {
 	if e.row.IsZero() {
 		panic("world: only an entity can be changed in this way, and this is not one")
 	}

@@ -29,7 +29,7 @@ type letter struct {
 
 // Export reports the patch's part of an export: entities, blocks, world-wide state, and messages that it has accepted
 // or bounced and not yet handled. A line's bytes are good only during the call. An invalid entity is set aside first.
-func (p *Patch) Export(visit func(wire.Line)) {
+func (p *patch) Export(visit func(wire.Line)) {
 	var key entityKey
 	line := func(row ecs.Entity) {
 		p.encoded = p.store.AppendDocument(p.encoded[:0], row)
@@ -57,9 +57,9 @@ func (p *Patch) Export(visit func(wire.Line)) {
 	p.blocks.export(visit)
 }
 
-// ExportParcel returns the line for a parcel that has not been delivered. It says nothing of the cut. A parcel that
+// exportParcel returns the line for a parcel that has not been delivered. It says nothing of the cut. A parcel that
 // cannot be read gives a line that no import takes, so that the loss is not silent.
-func (w *World) ExportParcel(parcel wire.Parcel) wire.Line {
+func (w *World) exportParcel(parcel wire.Parcel) wire.Line {
 	var line wire.Line
 	var err error
 	switch {
@@ -141,9 +141,9 @@ func (g *Game) letterLine(m *envelope) wire.Line {
 	return wire.Line{Key: key, JSON: line}
 }
 
-// ImportLine returns the parcels that put back a line of an export, other than its header. To hooks, an entity that is
+// importLine returns the parcels that put back a line of an export, other than its header. To hooks, an entity that is
 // imported has only migrated.
-func (w *World) ImportLine(line []byte) ([]wire.Parcel, error) {
+func (w *World) importLine(line []byte) ([]wire.Parcel, error) {
 	kind := "UUID"
 	if !bytes.HasPrefix(line, []byte(`{"UUID"`)) {
 		kind = ""
@@ -185,7 +185,7 @@ func (w *World) importEntities(documents ...json.RawMessage) ([]wire.Parcel, err
 		if h.Ref.IsZero() {
 			return nil, errors.New("an entity in an export must have a UUID")
 		}
-		parcels = append(parcels, w.Arrival(h, ecs.MigrateIn))
+		parcels = append(parcels, w.arrival(h, ecs.MigrateIn))
 	}
 	return parcels, nil
 }

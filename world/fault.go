@@ -14,7 +14,7 @@ import (
 // still travels, but is set aside.
 const MaxEntityBytes = 1 << 20
 
-// maxFaults is how many faults a patch keeps between calls of [Patch.Faults].
+// maxFaults is how many faults a patch keeps between calls of [patch.Faults].
 const maxFaults = 100
 
 // aside marks an entity that game code has made invalid. Systems, timers and views skip it, and it is saved as it is,
@@ -24,7 +24,7 @@ type aside struct{ Cause string }
 var asideType = ecs.Define("SetAside", codec.Builder(aside{},
 	codec.Field("Cause", codec.String, func(a *aside) *string { return &a.Cause })))
 
-func (p *Patch) setAside(row ecs.Entity, cause error) {
+func (p *patch) setAside(row ecs.Entity, cause error) {
 	if !asideType.Has(p.store, row) {
 		asideType.Put(p.store, row, aside{cause.Error()})
 		p.report(fmt.Errorf("entity %v is set aside: %w", p.store.Ref(row), cause))
@@ -34,7 +34,7 @@ func (p *Patch) setAside(row ecs.Entity, cause error) {
 func errPosition(cause error) error { return fmt.Errorf("Components.Transform.Position.%w", cause) }
 
 // encode leaves an entity's binary form in p.encoded. Its error says why the entity should now be set aside.
-func (p *Patch) encode(row ecs.Entity, transient bool) error {
+func (p *patch) encode(row ecs.Entity, transient bool) error {
 	p.encoded = p.store.AppendBinary(p.encoded[:0], row, transient)
 	if asideType.Has(p.store, row) {
 		return nil
@@ -53,7 +53,7 @@ func checkSize(bytes int) error {
 }
 
 // validate refuses an entity that would be refused if it came from outside.
-func (p *Patch) validate(row ecs.Entity) error {
+func (p *patch) validate(row ecs.Entity) error {
 	if t := ecs.TransformType.Peek(p.store, row); t != nil && !p.box.holds(&t.Position) {
 		if err := checkPosition(p.world.confine(t.Position)); err != nil {
 			return errPosition(err)
@@ -77,7 +77,7 @@ type faults struct {
 	last any
 }
 
-func (p *Patch) report(err error) {
+func (p *patch) report(err error) {
 	if len(p.faults.reported) == maxFaults {
 		p.faults.dropped++
 		return
@@ -86,7 +86,7 @@ func (p *Patch) report(err error) {
 }
 
 // reportSparingly reports the 1st, 10th, 100th and so on of the failures of one place.
-func (p *Patch) reportSparingly(place string, describe func() string) {
+func (p *patch) reportSparingly(place string, describe func() string) {
 	p.faults.counts[place]++
 	count := p.faults.counts[place]
 	n := count
@@ -102,7 +102,7 @@ func (p *Patch) reportSparingly(place string, describe func() string) {
 }
 
 // Faults returns what has gone wrong since the last call: panics in game code, and entities set aside.
-func (p *Patch) Faults() []error {
+func (p *patch) Faults() []error {
 	all := p.faults.reported
 	if p.faults.dropped > 0 {
 		all = append(all, fmt.Errorf("and %d more faults", p.faults.dropped))
@@ -112,7 +112,7 @@ func (p *Patch) Faults() []error {
 }
 
 // guard runs game code for an entity, or for none in particular, and reports whether it returned without a panic.
-func (p *Patch) guard(place string, ref ecs.Ref, run func()) (ok bool) {
+func (p *patch) guard(place string, ref ecs.Ref, run func()) (ok bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			p.reportPanic(place, ref, cause)
@@ -123,7 +123,7 @@ func (p *Patch) guard(place string, ref ecs.Ref, run func()) (ok bool) {
 }
 
 // reportPanic must be called while the panic's stack still stands.
-func (p *Patch) reportPanic(place string, ref ecs.Ref, cause any) {
+func (p *patch) reportPanic(place string, ref ecs.Ref, cause any) {
 	p.faults.last = cause
 	p.reportSparingly(place, func() string {
 		on := ""
@@ -152,7 +152,7 @@ func panicSite() string {
 }
 
 // checkSize reports a value that is past the limit. It is carried all the same: refusing it could lose what it pays for.
-func (p *Patch) checkSize(kind, name string, value []byte) {
+func (p *patch) checkSize(kind, name string, value []byte) {
 	if len(value) > MaxEntityBytes {
 		p.reportSparingly(fmt.Sprintf("%s %.80q", kind, name), func() string {
 			return fmt.Sprintf("takes %d bytes, and the limit is %d", len(value), MaxEntityBytes)

@@ -11,10 +11,10 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// Feed encodes what a patch shows to players, as runs of [wire.Update]. It belongs to the engine, and to the patch's
+// feed encodes what a patch shows to players, as runs of [wire.Update]. It belongs to the engine, and to the patch's
 // goroutine. It finds changes by comparison, so a patch knows nothing of it and pays nothing without one.
-type Feed struct {
-	patch      *Patch
+type feed struct {
+	patch      *patch
 	components []*fedComponent
 	named      []*ecs.Type
 
@@ -56,21 +56,12 @@ type feedBatch struct {
 
 const everyField = wire.FieldIdentity | wire.FieldPosition | wire.FieldRotation | wire.FieldVisible
 
-// FeedDepth is how much a feed compares in one call. Each includes those before it.
-type FeedDepth uint8
-
-const (
-	FeedPlayers    FeedDepth = iota // connected players, whose input must show soon
-	FeedSteady                      // other entities, less continuous components besides Transform; leavers; blocks
-	FeedContinuous                  // everything
-)
-
-// NewFeed returns a feed that has said nothing yet.
-func (p *Patch) NewFeed() *Feed {
+// newFeed returns a feed that has said nothing yet.
+func (p *patch) newFeed() *feed {
 	g := p.world.game
-	f := &Feed{patch: p, components: g.fedComponents(), sections: map[ecs.SectionPos]uint64{}}
+	f := &feed{patch: p, components: g.fedComponents(), sections: map[ecs.SectionPos]uint64{}}
 	for _, name := range g.components.Names() {
-		if !strings.HasPrefix(name, engine+".") {
+		if !strings.HasPrefix(name, builtIn+".") {
 			f.named = append(f.named, g.components.Lookup(name))
 		}
 	}
@@ -78,21 +69,21 @@ func (p *Patch) NewFeed() *Feed {
 }
 
 // AppendChanges appends what differs from what it last said. whereTo returns the region that a leaver went to, or 0.
-func (f *Feed) AppendChanges(dst []byte, depth FeedDepth, whereTo func(ecs.Ref) region.ID) []byte {
+func (f *feed) AppendChanges(dst []byte, depth wire.FeedDepth, whereTo func(ecs.Ref) region.ID) []byte {
 	out, store := wire.Writer(dst), f.patch.store
 	f.pass++
 	for rows := range store.Batches(withPosition) {
-		if depth == FeedPlayers && !rows.Has(PlayerRefType) {
+		if depth == wire.FeedPlayers && !rows.Has(PlayerRefType) {
 			continue
 		}
 		b := f.open(rows)
-		smooth := depth == FeedContinuous || b.players
+		smooth := depth == wire.FeedContinuous || b.players
 		f.digest(smooth)
 		for i := range b.transforms {
 			row := rows.Entity(i)
 			s := f.shadow(row)
 			if id := store.NetworkID(row); s.id != id {
-				if depth == FeedPlayers && s.id != 0 {
+				if depth == wire.FeedPlayers && s.id != 0 {
 					continue // The slot's last holder must be seen off first.
 				}
 				f.dismiss(&out, s, whereTo)
@@ -103,7 +94,7 @@ func (f *Feed) AppendChanges(dst []byte, depth FeedDepth, whereTo func(ecs.Ref) 
 			}
 		}
 	}
-	if depth == FeedPlayers {
+	if depth == wire.FeedPlayers {
 		return out
 	}
 	for i := range f.shadows {
@@ -115,8 +106,8 @@ func (f *Feed) AppendChanges(dst []byte, depth FeedDepth, whereTo func(ecs.Ref) 
 }
 
 // AppendSnapshot appends everything. Later changes follow on from it only if it comes straight after a call of
-// AppendChanges with [FeedContinuous].
-func (f *Feed) AppendSnapshot(dst []byte) []byte {
+// AppendChanges with [wire.FeedContinuous].
+func (f *feed) AppendSnapshot(dst []byte) []byte {
 	out := wire.Writer(dst)
 	for rows := range f.patch.store.Batches(withPosition) {
 		b := f.open(rows)
@@ -130,7 +121,7 @@ func (f *Feed) AppendSnapshot(dst []byte) []byte {
 	return out
 }
 
-func (f *Feed) open(rows ecs.Batch) *feedBatch {
+func (f *feed) open(rows ecs.Batch) *feedBatch {
 	b := &f.batch
 	b.Batch, b.players = rows, rows.Has(PlayerRefType)
 	b.transforms, b.inputs = ecs.TransformType.View(rows), PlayerInputType.View(rows)
@@ -164,7 +155,7 @@ func (b *feedBatch) sequence(i int) int64 {
 }
 
 // digest sums up the components of the open batch.
-func (f *Feed) digest(smooth bool) {
+func (f *feed) digest(smooth bool) {
 	b := &f.batch
 	for _, sums := range [...]*[]uint64{&b.steady, &b.smooth, &b.private} {
 		*sums = slices.Grow((*sums)[:0], b.Len())[:b.Len()]
@@ -183,7 +174,7 @@ func (f *Feed) digest(smooth bool) {
 	b.kindSum = xxh3.Hash(b.kind)
 }
 
-func (f *Feed) shadow(row ecs.Entity) *shadow {
+func (f *feed) shadow(row ecs.Entity) *shadow {
 	if missing := row.Slot() + 1 - len(f.shadows); missing > 0 {
 		f.shadows = append(f.shadows, make([]shadow, missing)...)
 	}
@@ -191,7 +182,7 @@ func (f *Feed) shadow(row ecs.Entity) *shadow {
 }
 
 // compare brings a shadow up to date with an entity of the open batch, and returns what differed.
-func (f *Feed) compare(s *shadow, i int, hops uint32, smooth bool) (fields wire.Fields) {
+func (f *feed) compare(s *shadow, i int, hops uint32, smooth bool) (fields wire.Fields) {
 	b := &f.batch
 	t := &b.transforms[i]
 	differs := func(field wire.Fields, does bool) {
@@ -214,7 +205,7 @@ func (f *Feed) compare(s *shadow, i int, hops uint32, smooth bool) (fields wire.
 	return fields
 }
 
-func (f *Feed) write(out *wire.Writer, fields wire.Fields, row ecs.Entity, i int) {
+func (f *feed) write(out *wire.Writer, fields wire.Fields, row ecs.Entity, i int) {
 	b, u, store := &f.batch, &f.update, f.patch.store
 	u.Fields, u.ID, u.Transform, u.Sequence = fields, store.NetworkID(row), b.transforms[i], b.sequence(i)
 	if fields&wire.FieldIdentity != 0 {
@@ -231,7 +222,7 @@ func (f *Feed) write(out *wire.Writer, fields wire.Fields, row ecs.Entity, i int
 }
 
 // dismiss empties a shadow. Its entity is reported as gone, unless it has come back into another slot.
-func (f *Feed) dismiss(out *wire.Writer, s *shadow, whereTo func(ecs.Ref) region.ID) {
+func (f *feed) dismiss(out *wire.Writer, s *shadow, whereTo func(ecs.Ref) region.ID) {
 	if s.id == 0 {
 		return
 	}
@@ -243,7 +234,7 @@ func (f *Feed) dismiss(out *wire.Writer, s *shadow, whereTo func(ecs.Ref) region
 }
 
 // AppendDensity appends the number of residents in each cell of a grid over the region: see [wire.DensitySide].
-func (p *Patch) AppendDensity(dst []byte) []byte {
+func (p *patch) AppendDensity(dst []byte) []byte {
 	const side = wire.DensitySide
 	var counts [side * side]uint32
 	column, row := p.id.Cell()

@@ -11,6 +11,7 @@ import (
 	"github.com/worldmesh/worldmesh/game/combat"
 	"github.com/worldmesh/worldmesh/game/motion"
 	"github.com/worldmesh/worldmesh/game/progress"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -48,8 +49,8 @@ func TestFeedsChangesAddUpToItsSnapshot(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p, chance := w.NewPatch(region.Cell(0, 0), world.PatchConfig{}), rand.New(rand.NewPCG(1, 2))
-	feed, known, nowhere := p.NewFeed(), feedCopy{}, func(ecs.Ref) region.ID { return 0 }
+	p, chance := engine.NewPatch(w, region.Cell(0, 0), engine.PatchConfig{}), rand.New(rand.NewPCG(1, 2))
+	feed, known, nowhere := engine.NewFeed(p), feedCopy{}, func(ecs.Ref) region.ID { return 0 }
 	for tick := range int64(600) {
 		value := chance.IntN(3)
 		edit := []wire.Edit{
@@ -59,14 +60,14 @@ func TestFeedsChangesAddUpToItsSnapshot(t *testing.T) {
 			{Verb: wire.RemoveComponent, Name: "Health"},
 			{Verb: wire.Remove},
 		}[chance.IntN(5)]
-		edit.Ref = w.DeriveRef("test", chance.Uint64N(6))
+		edit.Ref = engine.DeriveRef(w, "test", chance.Uint64N(6))
 		_, _ = p.Apply(&edit) // One that does not fit the entity changes nothing.
 		p.Tick(tick + 1)
 		if p.Drain(); chance.IntN(3) == 0 {
 			continue
 		}
-		depth := world.FeedDepth(chance.IntN(3))
-		if known.read(t, feed.AppendChanges(nil, depth, nowhere)); depth != world.FeedContinuous {
+		depth := wire.FeedDepth(chance.IntN(3))
+		if known.read(t, feed.AppendChanges(nil, depth, nowhere)); depth != wire.FeedContinuous {
 			continue
 		}
 		if want := (feedCopy{}).read(t, feed.AppendSnapshot(nil)); !maps.Equal(known, want) || len(want) != 3*p.Len() {

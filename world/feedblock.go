@@ -8,7 +8,7 @@ import (
 )
 
 // appendBlockChanges appends the sections whose edits have changed. Terrain is generated where it is looked at.
-func (f *Feed) appendBlockChanges(out wire.Writer) []byte {
+func (f *feed) appendBlockChanges(out wire.Writer) []byte {
 	b := f.patch.blocks
 	if b.edits == nil || b.revision == f.revision && len(f.sections) > 0 {
 		return out
@@ -29,9 +29,9 @@ func (f *Feed) appendBlockChanges(out wire.Writer) []byte {
 	return out
 }
 
-// Sections returns a chunk's blocks as players see them: the terrain, under the edits that a [Feed] has given. Both the
+// sections returns a chunk's blocks as players see them: the terrain, under the edits that a [feed] has given. Both the
 // edits and the result are sections in binary form, by level.
-func (w *World) Sections(at ecs.ChunkPos, edits map[int32][]byte) (sections map[int32][]byte, err error) {
+func (w *World) sections(at ecs.ChunkPos, edits map[int32][]byte) (sections map[int32][]byte, err error) {
 	generate := w.game.blocks.terrain
 	if generate == nil && len(edits) == 0 {
 		return nil, nil

@@ -40,7 +40,7 @@ func (f *Figure) Name() string { return f.name }
 func (f *Figure) Get(e Entity) Summary {
 	p := e.live()
 	if p.heard.summaries == nil {
-		p.heard.summaries = p.world.Summaries(p.heard.figures)
+		p.heard.summaries = p.world.summaries(p.heard.figures)
 	}
 	for i, other := range p.world.game.figures {
 		if other == f {
@@ -111,7 +111,7 @@ func (g *Game) tallies(parts ...[]byte) []tally {
 }
 
 // Figures returns the patch's part of the world's figures, or nil if it has nothing to count.
-func (p *Patch) Figures() []byte {
+func (p *patch) Figures() []byte {
 	var out wire.Writer
 	for _, f := range p.world.game.figures {
 		t := &p.tally
@@ -124,8 +124,8 @@ func (p *Patch) Figures() []byte {
 	return out
 }
 
-// MergeFigures adds up parts of the figures. Neither their order nor their grouping matters.
-func (w *World) MergeFigures(parts ...[]byte) []byte {
+// mergeFigures adds up parts of the figures. Neither their order nor their grouping matters.
+func (w *World) mergeFigures(parts [][]byte) []byte {
 	var out wire.Writer
 	for i, t := range w.game.tallies(parts...) {
 		t.write(&out, w.game.figures[i].name)
@@ -133,8 +133,8 @@ func (w *World) MergeFigures(parts ...[]byte) []byte {
 	return out
 }
 
-// Summaries reads merged figures. It returns every figure of the game, always in one order.
-func (w *World) Summaries(figures []byte) []Summary {
+// summaries reads merged figures. It returns every figure of the game, always in one order.
+func (w *World) summaries(figures []byte) []Summary {
 	all := make([]Summary, len(w.game.figures))
 	for i, t := range w.game.tallies(figures) {
 		all[i] = Summary{w.game.figures[i].name, t.count, t.sum.float(), t.min, t.max}

@@ -94,7 +94,7 @@ func (g *Game) owner(c ecs.Component) string {
 	if t := c.Untyped(); t != nil {
 		if other := g.components.Lookup(t.Name()); other != nil {
 			first := g.names[[2]string{"component", other.Name()}]
-			return fmt.Sprintf(" (the other belongs to plugin %q)", cmp.Or(first.plugin, engine))
+			return fmt.Sprintf(" (the other belongs to plugin %q)", cmp.Or(first.plugin, builtIn))
 		}
 	}
 	return ""
@@ -103,7 +103,7 @@ func (g *Game) owner(c ecs.Component) string {
 // enginePlugin holds what the engine keeps on entities, which so travels, saves and exports like any other data.
 func enginePlugin() Plugin {
 	return Plugin{
-		Name:       engine,
+		Name:       builtIn,
 		Components: []ecs.Component{asideType, attachedType, timersType, arrivingType, earlyType},
 		Parts:      append(remoteCommands(), Where),
 	}

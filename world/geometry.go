@@ -132,9 +132,9 @@ func checkPosition(at ecs.Vec3) error {
 	return nil
 }
 
-// RegionAt returns the region of a position, once that is wrapped or clamped. A coordinate that is not valid counts as
+// regionAt returns the region of a position, once that is wrapped or clamped. A coordinate that is not valid counts as
 // the nearest to zero that is, so that every entity has somewhere to be set aside.
-func (w *World) RegionAt(at ecs.Vec3) region.ID {
+func (w *World) regionAt(at ecs.Vec3) region.ID {
 	index := func(a *axis, x float64) int32 {
 		if x = a.confine(x); !(math.Abs(x) <= MaxCoordinate) {
 			x = a.confine(0)
@@ -166,9 +166,9 @@ func (w *World) sight(id region.ID) (x, z window) {
 		w.z.around(int(b.MinZ>>w.cellShift), int(b.MaxZ>>w.cellShift), w.margin)
 }
 
-// Neighbours returns the other regions that can see into a region, in order. There can be more than eight, where the
+// neighbours returns the other regions that can see into a region, in order. There can be more than eight, where the
 // last region of a torus is thinner than Reach.
-func (w *World) Neighbours(id region.ID) []region.ID {
+func (w *World) neighbours(id region.ID) []region.ID {
 	if id.IsHome() {
 		return nil
 	}

@@ -99,7 +99,7 @@ func (g *grid) encodeGhost(rows ecs.Batch, i int, at *ecs.Vec3) []byte {
 }
 
 // linger keeps showing an entity that is about to leave for another place in this world.
-func (p *Patch) linger(row ecs.Entity) {
+func (p *patch) linger(row ecs.Entity) {
 	for _, g := range p.sight.grids {
 		if p.config.Durable && g.view.query.Matches(p.store, row) {
 			at := ecs.TransformType.Peek(p.store, row).Position
@@ -109,14 +109,14 @@ func (p *Patch) linger(row ecs.Entity) {
 	}
 }
 
-func (p *Patch) forgetLeavers() {
+func (p *patch) forgetLeavers() {
 	p.ghosts.lingering = slices.DeleteFunc(p.ghosts.lingering, func(l leaver) bool { return l.until < p.tick })
 }
 
-func (p *Patch) borders() []*border {
+func (p *patch) borders() []*border {
 	if p.ghosts.borders == nil {
 		p.ghosts.borders = []*border{}
-		for _, id := range p.world.Neighbours(p.id) {
+		for _, id := range p.world.neighbours(p.id) {
 			b := &border{id: id}
 			b.x, b.z = p.world.sight(id)
 			p.ghosts.borders = append(p.ghosts.borders, b)
@@ -126,7 +126,7 @@ func (p *Patch) borders() []*border {
 }
 
 // Ghosts returns what the patch now shows each neighbour, where that differs from the last call.
-func (p *Patch) Ghosts() []wire.Ghosts {
+func (p *patch) Ghosts() []wire.Ghosts {
 	if !p.ghosts.showing && p.blocks.edits == nil && !p.config.Durable && !p.inView() {
 		return nil
 	}
@@ -145,7 +145,7 @@ func (p *Patch) Ghosts() []wire.Ghosts {
 }
 
 // GhostsFor returns what the patch now shows one neighbour, changed or not.
-func (p *Patch) GhostsFor(id region.ID) wire.Ghosts {
+func (p *patch) GhostsFor(id region.ID) wire.Ghosts {
 	borders := p.borders()
 	i := slices.IndexFunc(borders, func(b *border) bool { return b.id == id })
 	if i < 0 {
@@ -157,7 +157,7 @@ func (p *Patch) GhostsFor(id region.ID) wire.Ghosts {
 }
 
 // ghostBody joins a border's sections to what the blocks show, in bytes that last until the next call.
-func (p *Patch) ghostBody(b *border) (body []byte, wakes bool) {
+func (p *patch) ghostBody(b *border) (body []byte, wakes bool) {
 	p.scratch = append(binary.AppendUvarint(p.scratch[:0], uint64(b.count)), b.sections...)
 	if p.scratch, wakes = p.blocks.appendGhosts(p.scratch, b.id); len(p.scratch) == 1 {
 		return nil, false
@@ -166,7 +166,7 @@ func (p *Patch) ghostBody(b *border) (body []byte, wakes bool) {
 }
 
 // show writes the sections of some borders.
-func (p *Patch) show(borders []*border) {
+func (p *patch) show(borders []*border) {
 	for _, b := range borders {
 		b.sections, b.count = b.sections[:0], 0
 	}
@@ -222,7 +222,7 @@ func (b *border) closeSection(g *grid) {
 }
 
 // See replaces what a neighbour showed. The ghosts are read only if somebody here looks.
-func (p *Patch) See(from region.ID, body []byte) error {
+func (p *patch) See(from region.ID, body []byte) error {
 	i := slices.IndexFunc(p.ghosts.seen, func(s *showing) bool { return s.from == from })
 	if i < 0 {
 		i, p.ghosts.seen = len(p.ghosts.seen), append(p.ghosts.seen, &showing{from: from})
@@ -301,3 +301,7 @@ func (g *grid) gatherGhost(next ghost) {
 		c.decode(values.Bytes())
 	}
 }
+
+// Rest stops showing the entities that have left. A paused world waits for every crossing, so it has no need of their
+// lingering ghosts, and a step must not see them.
+func (p *patch) Rest() { p.ghosts.lingering = nil }

@@ -11,7 +11,7 @@ import (
 // grid is what one view shows in and around one region: residents and ghosts alike, copied and sorted by cell and then
 // by UUID. Cells are aligned to the world, so a search finds the same entities in the same order in any cut.
 type grid struct {
-	patch *Patch
+	patch *patch
 	view  *View
 	built bool
 

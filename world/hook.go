@@ -59,7 +59,7 @@ var (
 )
 
 // expect notes that an entity has come, if any hook will care.
-func (p *Patch) expect(row ecs.Entity, reason ecs.AddReason) {
+func (p *patch) expect(row ecs.Entity, reason ecs.AddReason) {
 	cares := func(h hook) bool { return h.Query.Matches(p.store, row) }
 	if reason == ecs.MigrateIn || !slices.ContainsFunc(p.world.game.hooks.added, cares) {
 		return
@@ -69,14 +69,14 @@ func (p *Patch) expect(row ecs.Entity, reason ecs.AddReason) {
 	}
 }
 
-func (p *Patch) welcome() {
+func (p *patch) welcome() {
 	for _, row := range p.rows(withArriving) {
 		p.greet(row)
 	}
 }
 
 // greet runs an entity's Added hooks, if they are owed.
-func (p *Patch) greet(row ecs.Entity) {
+func (p *patch) greet(row ecs.Entity) {
 	owed := arrivingType.Peek(p.store, row)
 	if owed == nil {
 		return
@@ -90,7 +90,7 @@ func (p *Patch) greet(row ecs.Entity) {
 	p.flush()
 }
 
-func (p *Patch) runHooks(hooks []hook, row ecs.Entity, call func(*hook, Entity)) {
+func (p *patch) runHooks(hooks []hook, row ecs.Entity, call func(*hook, Entity)) {
 	p.sight.allow(nil)
 	for i := range hooks {
 		if h := &hooks[i]; h.Query.Matches(p.store, row) {
@@ -101,7 +101,7 @@ func (p *Patch) runHooks(hooks []hook, row ecs.Entity, call func(*hook, Entity))
 }
 
 // reshape makes a change to an entity's set of components, and runs the hooks that follow from it.
-func (p *Patch) reshape(row ecs.Entity, change func()) {
+func (p *patch) reshape(row ecs.Entity, change func()) {
 	hooks := p.world.game.hooks.reshaped
 	matched := make([]bool, len(hooks))
 	for i := range hooks {
@@ -125,7 +125,7 @@ func (p *Patch) reshape(row ecs.Entity, change func()) {
 }
 
 // despawn removes an entity from the world.
-func (p *Patch) despawn(row ecs.Entity) {
+func (p *patch) despawn(row ecs.Entity) {
 	p.runHooks(p.world.game.hooks.removed, row, func(h *hook, e Entity) { h.Removed(e, ecs.Remove) })
 	p.dismount(row)
 	p.setDownRiders(row)
@@ -136,7 +136,7 @@ func (p *Patch) despawn(row ecs.Entity) {
 const maxHookRounds = 64
 
 // flush ends the lease of the game code that has just run, and carries out its commands.
-func (p *Patch) flush() {
+func (p *patch) flush() {
 	p.lease++
 	if len(p.commands) == 0 {
 		return

@@ -19,7 +19,7 @@ type stamp struct {
 	sequence uint64
 }
 
-func (p *Patch) stamp(from ecs.Ref) stamp {
+func (p *patch) stamp(from ecs.Ref) stamp {
 	n := p.mail.sent[from]
 	p.mail.sent[from] = n + 1
 	return stamp{from, p.tick, n}
@@ -119,7 +119,7 @@ func (b *mail) keep(m envelope) envelope {
 }
 
 // post sends an envelope.
-func (p *Patch) post(m *envelope) {
+func (p *patch) post(m *envelope) {
 	if m.to.IsZero() {
 		if m.form != messageReturned {
 			p.turnBack(m) // an empty Ref is an entity that is gone, with no need to look
@@ -128,7 +128,7 @@ func (p *Patch) post(m *envelope) {
 	}
 	var hint region.Key
 	if p.mail.hint.ref == m.to {
-		hint = p.world.key(p.world.RegionAt(p.mail.hint.at))
+		hint = p.world.key(p.world.regionAt(p.mail.hint.at))
 	}
 	p.checkSize("message", m.name, m.value)
 	p.scratch = m.append(p.scratch[:0])
@@ -136,7 +136,7 @@ func (p *Patch) post(m *envelope) {
 }
 
 // turnBack returns a message to its sender, unless that has nobody to go to.
-func (p *Patch) turnBack(m *envelope) {
+func (p *patch) turnBack(m *envelope) {
 	if m.form != messageReturned && m.from != m.to {
 		back := stamp{m.to, m.tick, m.sequence}
 		p.post(&envelope{stamp: back, form: messageReturned, to: m.from, name: m.name, value: m.value})
@@ -144,7 +144,7 @@ func (p *Patch) turnBack(m *envelope) {
 }
 
 // forwardMail sends on what was accepted for an entity that an edit has since moved or removed.
-func (p *Patch) forwardMail() {
+func (p *patch) forwardMail() {
 	kept := p.mail.waiting[:0]
 	for _, m := range p.mail.waiting {
 		resident := p.store.Alive(m.row)
@@ -160,7 +160,7 @@ func (p *Patch) forwardMail() {
 	p.mail.waiting = kept
 }
 
-func (p *Patch) handleMail() {
+func (p *patch) handleMail() {
 	b := &p.mail
 	b.order = b.order[:0]
 	for i := range b.waiting {
@@ -188,7 +188,7 @@ const (
 )
 
 // deliver runs the handlers of a message on the entity in its row.
-func (p *Patch) deliver(m *envelope) outcome {
+func (p *patch) deliver(m *envelope) outcome {
 	if !p.store.Alive(m.row) {
 		return untaken
 	}

@@ -32,7 +32,7 @@ func (m *Message[T]) Send(from Entity, to ecs.Ref, value T) {
 	m.post(p, p.stamp(from.ref), to, value)
 }
 
-func (m *Message[T]) post(p *Patch, s stamp, to ecs.Ref, value T) {
+func (m *Message[T]) post(p *patch, s stamp, to ecs.Ref, value T) {
 	p.post(&envelope{stamp: s, to: to, name: m.name, value: m.encode(p, value)})
 }
 
@@ -101,7 +101,7 @@ func (m *Message[T]) register(r *registrar) {
 }
 
 // scratch returns the patch's own T. A codec's argument always escapes, so a fresh one would be an allocation.
-func (m *Message[T]) scratch(p *Patch) *T {
+func (m *Message[T]) scratch(p *patch) *T {
 	route := p.world.game.messages[m.name]
 	if route == nil || route.kind != messageKind(m) {
 		panic(fmt.Sprintf("world: message %q is not registered; add it or a handler of it to a plugin's Parts", m.name))
@@ -113,7 +113,7 @@ func (m *Message[T]) scratch(p *Patch) *T {
 }
 
 // encode returns bytes that last until the next call.
-func (m *Message[T]) encode(p *Patch, value T) []byte {
+func (m *Message[T]) encode(p *patch, value T) []byte {
 	v := m.scratch(p)
 	*v = value
 	p.mail.encoded = m.codec.AppendBinary(p.mail.encoded[:0], v, nil)

@@ -8,31 +8,16 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine/door"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// PatchConfig is what a [Patch] needs from the clock that drives it.
-type PatchConfig struct {
-	// NetworkID returns an id that nothing has had. The default counts up, which is right for a patch on its own.
-	NetworkID func() uint64
-	// Durable tracks changes for [Patch.Changes], and has leavers linger as ghosts while their crossing is committed.
-	Durable bool
-	// World finds another world by name, for teleports, or returns nil.
-	World func(name string) *World
-	// Finished, if set, is told when a tick has handled its "messages", and when each system has run.
-	Finished func(step string)
-}
-
-// Patch is the contents of one region, and their simulation. It is the engine's side of this package: games never
-// meet one. It has no goroutine, I/O or wall clock, and is for one goroutine at a time.
-//
-// Everything that crosses between entities or ticks is a parcel. The caller takes them from Drain, finds where each
-// belongs, which may be this same patch, and gives it to Accept there.
-type Patch struct {
+// patch is the contents of one region, and their simulation. Its exported methods are those of engine.Patch.
+type patch struct {
 	world  *World
 	id     region.ID
-	config PatchConfig
+	config door.PatchConfig
 	box    box
 	store  *ecs.EntityStore
 	blocks *blocks
@@ -73,14 +58,14 @@ type Patch struct {
 	tally            tally
 }
 
-// NewPatch returns an empty patch for a region.
-func (w *World) NewPatch(id region.ID, config PatchConfig) *Patch {
+// newPatch returns an empty patch for a region.
+func (w *World) newPatch(id region.ID, config door.PatchConfig) *patch {
 	if config.NetworkID == nil {
 		var last uint64
 		config.NetworkID = func() uint64 { last++; return last }
 	}
 	names := ecs.EntityStoreConfig{World: w.spec.Name, NetworkID: config.NetworkID}
-	p := &Patch{
+	p := &patch{
 		world: w, id: id, config: config, box: boxOf(w.extent(id)), lease: 1,
 		store:   ecs.NewEntityStore(w.game.components, names),
 		doomed:  map[ecs.Entity]bool{},
@@ -105,7 +90,7 @@ func (w *World) NewPatch(id region.ID, config PatchConfig) *Patch {
 // Accept takes a parcel, and copies what it needs. It returns false, having done nothing, if the parcel's Target is
 // not resident or, in lockstep, cannot take a rider in this round. An arrival is resident at once; a write waits for
 // Land, and a message for Tick or Handle. The order of calls never affects results.
-func (p *Patch) Accept(parcel wire.Parcel) (bool, error) {
+func (p *patch) Accept(parcel wire.Parcel) (bool, error) {
 	var target ecs.Entity
 	if !parcel.Target.IsZero() {
 		var resident bool
@@ -140,7 +125,7 @@ func (p *Patch) Accept(parcel wire.Parcel) (bool, error) {
 
 // Bounce takes a parcel whose Target is certainly gone. A message's return comes out of Drain after the next Tick or
 // Handle. A rider comes out at once, addressed to where it stood.
-func (p *Patch) Bounce(parcel wire.Parcel) {
+func (p *patch) Bounce(parcel wire.Parcel) {
 	var err error
 	if parcel.Kind == wire.Arrival {
 		err = p.turnAway(parcel)
@@ -155,14 +140,14 @@ func (p *Patch) Bounce(parcel wire.Parcel) {
 }
 
 // Land applies the accepted writes, in the order of their senders. Their outcomes come out of Drain as messages.
-func (p *Patch) Land() {
+func (p *patch) Land() {
 	clear(p.seating.boarded)
 	p.landShared()
 	p.blocks.land()
 }
 
 // Tick runs tick n: it handles messages, fires timers, runs the systems, and sends off whoever stands outside.
-func (p *Patch) Tick(n int64) {
+func (p *patch) Tick(n int64) {
 	p.SetTick(n)
 	p.ticking = true
 	p.holdBackEarly()
@@ -190,14 +175,14 @@ func (p *Patch) Tick(n int64) {
 	p.ticking = false
 }
 
-func (p *Patch) finished(step string) {
+func (p *patch) finished(step string) {
 	if p.config.Finished != nil {
 		p.config.Finished(step)
 	}
 }
 
 // Handle is Tick with no systems, no timers and no change of tick, for a world that is paused.
-func (p *Patch) Handle() {
+func (p *patch) Handle() {
 	p.begin()
 	p.forwardMail()
 	p.welcome()
@@ -207,7 +192,7 @@ func (p *Patch) Handle() {
 }
 
 // begin comes before any game code runs.
-func (p *Patch) begin() {
+func (p *patch) begin() {
 	p.sight.taken = false
 	p.dice.begin(0)
 	clear(p.seating.boarded)
@@ -216,7 +201,7 @@ func (p *Patch) begin() {
 }
 
 // SetTick says which tick was the last to run: for a new, resumed or recovered patch, and for skipping ahead.
-func (p *Patch) SetTick(n int64) {
+func (p *patch) SetTick(n int64) {
 	if n != p.tick {
 		p.tick = n
 		clear(p.mail.sent)
@@ -226,7 +211,7 @@ func (p *Patch) SetTick(n int64) {
 }
 
 // Drain returns everything that the patch has sent, even to itself. The parcels are the caller's to keep.
-func (p *Patch) Drain() []wire.Parcel {
+func (p *patch) Drain() []wire.Parcel {
 	if len(p.outbox) == 0 {
 		return nil
 	}
@@ -236,7 +221,7 @@ func (p *Patch) Drain() []wire.Parcel {
 }
 
 // Recycle gives back a slice from Drain that the caller has finished with, for the patch to fill again.
-func (p *Patch) Recycle(drained []wire.Parcel) {
+func (p *patch) Recycle(drained []wire.Parcel) {
 	if p.outbox == nil && drained != nil {
 		clear(drained)
 		p.outbox = drained[:0]
@@ -244,7 +229,7 @@ func (p *Patch) Recycle(drained []wire.Parcel) {
 }
 
 // send copies a parcel's body, and queues it for Drain. The sender of an Arrival sets its Tick.
-func (p *Patch) send(parcel wire.Parcel) {
+func (p *patch) send(parcel wire.Parcel) {
 	parcel.Body = append(cut(&p.slab, len(parcel.Body), 2048)[:0], parcel.Body...)
 	if parcel.Kind != wire.Arrival {
 		parcel.Tick = p.tick
@@ -265,7 +250,7 @@ func cut[T any](slab *[]T, n, size int) (part []T) {
 }
 
 // Idle reports whether a tick would do nothing, unless a timer is due. It gives the tick of the earliest, or 0.
-func (p *Patch) Idle() (idle bool, wakeAt int64) {
+func (p *patch) Idle() (idle bool, wakeAt int64) {
 	waiting := len(p.mail.waiting) + len(p.mail.bounced) + len(p.shared.writes) +
 		len(p.seating.unsure) + len(p.seating.boarding) + len(p.ghosts.lingering)
 	matches := func(s *system) bool { return s.query != nil && p.store.Contains(*s.query) }
@@ -276,29 +261,29 @@ func (p *Patch) Idle() (idle bool, wakeAt int64) {
 
 // Unwatched reports whether, at the end of the last tick, no view showed and no figure counted any resident, those who
 // then left included. Where and when those leavers arrive makes no difference to any ghost or figure.
-func (p *Patch) Unwatched() bool { return p.unwatched }
+func (p *patch) Unwatched() bool { return p.unwatched }
 
-func (p *Patch) watched() bool {
+func (p *patch) watched() bool {
 	counts := func(f *Figure) bool { return p.store.Contains(f.query) }
 	return p.inView() || slices.ContainsFunc(p.world.game.figures, counts)
 }
 
 // inView reports whether some view shows a resident.
-func (p *Patch) inView() bool {
+func (p *patch) inView() bool {
 	return slices.ContainsFunc(p.world.game.views, func(v *View) bool { return p.store.Contains(v.query) })
 }
 
 // Len returns the number of residents.
-func (p *Patch) Len() int { return p.store.Len() }
+func (p *patch) Len() int { return p.store.Len() }
 
 // Has reports whether an entity is resident.
-func (p *Patch) Has(ref ecs.Ref) bool {
+func (p *patch) Has(ref ecs.Ref) bool {
 	_, ok := p.store.ByRef(ref)
 	return ok
 }
 
 // Identify returns the UUID of the resident with a network id.
-func (p *Patch) Identify(networkID uint64) (ecs.Ref, bool) {
+func (p *patch) Identify(networkID uint64) (ecs.Ref, bool) {
 	if row, ok := p.store.ByNetworkID(networkID); ok {
 		return p.store.Ref(row), true
 	}
@@ -306,18 +291,18 @@ func (p *Patch) Identify(networkID uint64) (ecs.Ref, bool) {
 }
 
 // Residents calls visit for each resident.
-func (p *Patch) Residents(visit func(wire.Identity)) {
+func (p *patch) Residents(visit func(wire.Identity)) {
 	for row := range p.store.Entities(ecs.Query{}) {
 		visit(p.identity(row))
 	}
 }
 
-func (p *Patch) identity(row ecs.Entity) wire.Identity {
+func (p *patch) identity(row ecs.Entity) wire.Identity {
 	return wire.Identity{Ref: p.store.Ref(row), NetworkID: p.store.NetworkID(row)}
 }
 
 // rows lists the residents that match a query, for a caller that will change the store's shape.
-func (p *Patch) rows(q ecs.Query) []ecs.Entity {
+func (p *patch) rows(q ecs.Query) []ecs.Entity {
 	if !p.store.Contains(q) {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/motion"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/scene"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -32,26 +33,26 @@ func newHost(t *testing.T, s scene.Scene) *host {
 	return &host{T: t, scene: s, world: s.World(t, 1), stored: map[string][]byte{}}
 }
 
-func (h *host) empty(w *world.World, id region.ID) *world.Patch {
-	return w.NewPatch(id, world.PatchConfig{
+func (h *host) empty(w *world.World, id region.ID) engine.Patch {
+	return engine.NewPatch(w, id, engine.PatchConfig{
 		Durable:   true,
 		NetworkID: func() uint64 { h.lastID++; return h.lastID },
-		World:     func(name string) *world.World { return map[string]*world.World{"other": h.other}[name] },
 	})
+
 }
 
 // patch returns a region with the scene's entities that stand in it.
-func (h *host) patch(id region.ID) *world.Patch {
+func (h *host) patch(id region.ID) engine.Patch {
 	p := h.empty(h.world, id)
 	for _, e := range h.scene.Entities {
-		if parcel := h.world.Arrival(e, ecs.Spawn); parcel.To.ID == id {
+		if parcel := engine.Arrival(h.world, e, ecs.Spawn); parcel.To.ID == id {
 			h.give(p, parcel)
 		}
 	}
 	return p
 }
 
-func (h *host) give(p *world.Patch, parcels ...wire.Parcel) {
+func (h *host) give(p engine.Patch, parcels ...wire.Parcel) {
 	h.Helper()
 	for _, parcel := range parcels {
 		if ok, err := p.Accept(parcel); !ok || err != nil {
@@ -60,7 +61,7 @@ func (h *host) give(p *world.Patch, parcels ...wire.Parcel) {
 	}
 }
 
-func (h *host) apply(p *world.Patch, verb wire.Verb, n int, name, body string) string {
+func (h *host) apply(p engine.Patch, verb wire.Verb, n int, name, body string) string {
 	h.Helper()
 	reply, err := p.Apply(&wire.Edit{Verb: verb, Ref: id(n), Name: name, Body: []byte(body)})
 	if err != nil {
@@ -69,10 +70,10 @@ func (h *host) apply(p *world.Patch, verb wire.Verb, n int, name, body string) s
 	return string(reply)
 }
 
-func (h *host) get(p *world.Patch, n int) string { return h.apply(p, wire.GetEntity, n, "", "") }
+func (h *host) get(p engine.Patch, n int) string { return h.apply(p, wire.GetEntity, n, "", "") }
 
 // commit stores what has changed, and returns the number of rows.
-func (h *host) commit(p *world.Patch, continuous bool) (rows int) {
+func (h *host) commit(p engine.Patch, continuous bool) (rows int) {
 	p.Changes(continuous, func(row wire.Row) {
 		rows++
 		if h.stored[string(row.Key)] = append([]byte(nil), row.Value...); row.Value == nil {
@@ -82,7 +83,7 @@ func (h *host) commit(p *world.Patch, continuous bool) (rows int) {
 	return rows
 }
 
-func (h *host) restart() *world.Patch {
+func (h *host) restart() engine.Patch {
 	p := h.empty(h.world, origin)
 	for key, value := range h.stored {
 		if err := p.Restore([]byte(key), value, false); err != nil {
@@ -133,7 +134,7 @@ func TestInvalidEntityIsReportedOnceAndHangsNothing(t *testing.T) {
 		p.Tick(3)
 		wantText(t, h.get(p, 2), `"X":4`)
 		p.Export(func(line wire.Line) {
-			if _, err := h.world.ImportLine(line.JSON); err != nil {
+			if _, err := engine.ImportLine(h.world, line.JSON); err != nil {
 				t.Errorf("%s does not come back from a backup: %v", line.JSON, err)
 			}
 		})
@@ -180,7 +181,7 @@ func TestStaleGhostNeverHidesOrDoublesAnEntity(t *testing.T) {
 		}, counted)))
 	north := region.Cell(0, -1)
 	from, to, onlooker := h.patch(origin), h.patch(east), h.patch(north)
-	show := func(a *world.Patch, aID region.ID, b *world.Patch, bID region.ID) {
+	show := func(a engine.Patch, aID region.ID, b engine.Patch, bID region.ID) {
 		if err := b.See(aID, a.GhostsFor(bID).Body); err != nil {
 			t.Fatal(err)
 		}
@@ -302,6 +303,7 @@ func TestTeleportToAnotherWorldTakesRidersAndTimers(t *testing.T) {
 		t.Fatal(err)
 	}
 	p, there := h.patch(origin), h.empty(h.other, region.Cell(-1, 0))
+	p.SetUniverse(engine.NewUniverse([]*world.World{h.world, h.other}, nil))
 	p.Tick(1000)
 	h.give(p, p.Drain()...)
 	teleport := wire.Edit{Verb: wire.Teleport, Ref: id(1), World: "other", Body: []byte(`{"X": -9}`)}
@@ -332,7 +334,7 @@ func TestOnlyChangedRowsAreSaved(t *testing.T) {
 	}
 	h.apply(p, wire.PutMeta, 1, "rank", `"first"`)
 	p.Changes(false, func(row wire.Row) {
-		identity, _ := h.world.Game().RowIdentity(row.Key, row.Value)
+		identity, _ := engine.RowIdentity(row.Key, row.Value)
 		if string(row.Meta) != `{"rank":"first"}` || identity != row.Entity || identity.Ref != id(1) {
 			t.Errorf("got meta %s for %v", row.Meta, identity)
 		}

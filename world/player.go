@@ -85,14 +85,14 @@ func farewell(e Entity, reason ecs.RemoveReason) {
 	}
 }
 
-func (p *Patch) notifyPlayer(row ecs.Entity, kind wire.NoticeKind, text string) {
+func (p *patch) notifyPlayer(row ecs.Entity, kind wire.NoticeKind, text string) {
 	if player := PlayerRefType.Peek(p.store, row); player != nil {
 		p.notify(wire.Notice{Kind: kind, To: player.session(), Text: text})
 	}
 }
 
 // notify puts a notice among the parcels, so that it is withdrawn with them if its cause is rolled back.
-func (p *Patch) notify(notice wire.Notice) {
+func (p *patch) notify(notice wire.Notice) {
 	if p.config.Durable {
 		var body wire.Writer
 		notice.Region = p.world.key(p.id)

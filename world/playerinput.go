@@ -21,8 +21,8 @@ func (m *Message[T]) Input(handle func(e Entity, value T), sees ...*View) Part {
 // Inputs returns the names of the messages that players may send, sorted.
 func (g *Game) Inputs() []string { return g.namesOf("input") }
 
-// ReadInput returns the binary form of a message from a player. Its error is a [*wire.Refusal].
-func (g *Game) ReadInput(name string, json []byte) ([]byte, error) {
+// readInput returns the binary form of a message from a player. Its error is a [*wire.Refusal].
+func (g *Game) readInput(name string, json []byte) ([]byte, error) {
 	kind, ok := declared[messageKind](g, "input", name)
 	switch {
 	case !ok:
@@ -40,7 +40,7 @@ func (g *Game) ReadInput(name string, json []byte) ([]byte, error) {
 }
 
 // playedBy returns a resident player, if a session still has them.
-func (p *Patch) playedBy(player ecs.Ref, session wire.Session) (ecs.Entity, error) {
+func (p *patch) playedBy(player ecs.Ref, session wire.Session) (ecs.Entity, error) {
 	if row, resident := p.store.ByRef(player); resident {
 		if ref := PlayerRefType.Peek(p.store, row); ref != nil && ref.session() == session {
 			return row, nil
@@ -50,7 +50,7 @@ func (p *Patch) playedBy(player ecs.Ref, session wire.Session) (ecs.Entity, erro
 }
 
 // Whereabouts returns the notice that tells a session of a player's being here, and false for any other entity.
-func (p *Patch) Whereabouts(player ecs.Ref) (wire.Notice, bool) {
+func (p *patch) Whereabouts(player ecs.Ref) (wire.Notice, bool) {
 	row, resident := p.store.ByRef(player)
 	if !resident || !PlayerRefType.Has(p.store, row) {
 		return wire.Notice{}, false
@@ -61,7 +61,7 @@ func (p *Patch) Whereabouts(player ecs.Ref) (wire.Notice, bool) {
 
 // Input handles a heartbeat or an input at once, unless one with its Sequence or a later has been. It does not make
 // the player's continuous components due for saving. It fails only if the session does not have the player.
-func (p *Patch) Input(in *wire.Input) error {
+func (p *patch) Input(in *wire.Input) error {
 	row, err := p.playedBy(in.Player, in.Session)
 	if err != nil {
 		return err
@@ -82,8 +82,8 @@ func (p *Patch) Input(in *wire.Input) error {
 	return nil
 }
 
-// Act handles an input at once, as [Patch.Apply] delivers a message: if a handler panics, nothing has changed.
-func (p *Patch) Act(in *wire.Input) error {
+// Act handles an input at once, as [patch.Apply] delivers a message: if a handler panics, nothing has changed.
+func (p *patch) Act(in *wire.Input) error {
 	row, err := p.playedBy(in.Player, in.Session)
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine/door"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -18,15 +19,6 @@ const (
 	MaxUsernameBytes = 64
 	MaxRoles         = 32
 )
-
-// PlayerStorage keeps the players who are in no world. The engine's is each UUID's home, which does its work apart from
-// any tick, and saves a player's leaving it in the same commit that sends them to their world.
-type PlayerStorage interface {
-	// Load returns a copy of a stored player, or nil if there is none.
-	Load(player ecs.Ref) (*ecs.Holder, error)
-	Save(player *ecs.Holder)
-	Remove(player ecs.Ref)
-}
 
 // Join is a player who has been loaded, and is not yet in a world.
 type Join struct {
@@ -60,8 +52,8 @@ type Connection struct {
 // Connected happens to a player's entity at every login, after the hooks that wait for a load.
 var Connected = DefineEvent[Connection]("Connected")
 
-// CheckLogin refuses a login that is past a limit, or that this game cannot take. Its error is a [*wire.Refusal].
-func (g *Game) CheckLogin(player *PlayerRef) error {
+// checkLogin refuses a login that is past a limit, or that this game cannot take. Its error is a [*wire.Refusal].
+func (g *Game) checkLogin(player *PlayerRef) error {
 	long := func(text string) bool { return len(text) > MaxUsernameBytes || !plainText(text) }
 	switch {
 	case !g.components.Has(PlayerRefType):
@@ -84,9 +76,9 @@ func plainText(text string) bool {
 	return utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
-// AddPlayer takes a player out of storage or makes a new one, fires the join event, and returns the parcel that loads
+// addPlayer takes a player out of storage or makes a new one, fires the join event, and returns the parcel that loads
 // them into their world. Start names the world for one who has none. After an error storage is unchanged.
-func (u *Universe) AddPlayer(storage PlayerStorage, player PlayerRef, start string) (wire.Parcel, error) {
+func (u *Universe) addPlayer(storage door.PlayerStorage, player PlayerRef, start string) (wire.Parcel, error) {
 	h, err := storage.Load(player.UUID)
 	if err != nil {
 		return wire.Parcel{}, fmt.Errorf("player %v cannot be loaded: %w", player.UUID, err)
@@ -106,7 +98,7 @@ func (u *Universe) AddPlayer(storage PlayerStorage, player PlayerRef, start stri
 	join.Holder.Ref = player.UUID
 	join.Holder.Hops++
 	PlayerRefType.In(join.Holder).Put(join.Player)
-	parcel := join.World.Arrival(join.Holder, ecs.Load)
+	parcel := join.World.arrival(join.Holder, ecs.Load)
 	// Timers stand still while their player is away, as they do between two worlds' clocks.
 	body := wire.Reader{Rest: parcel.Body}
 	readCrossing(&body)
@@ -182,7 +174,7 @@ func readComponent(h *ecs.Holder, name string, into any) bool {
 
 // Connect gives a resident player's entity to a login, and returns it with its username filled in. Any other session
 // that had it is told. Its error is a [*wire.Refusal].
-func (p *Patch) Connect(player PlayerRef) (Presence, uint64, error) {
+func (p *patch) Connect(player PlayerRef) (Presence, uint64, error) {
 	row, resident := p.store.ByRef(player.UUID)
 	if !resident || !PlayerType.Has(p.store, row) {
 		return Presence{}, 0, wire.Refuse(wire.Exists, "%v is an entity that is not a player", player.UUID)

@@ -5,16 +5,17 @@ import (
 	"fmt"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine/door"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
 // HasPlayers reports whether any resident is a connected player.
-func (p *Patch) HasPlayers() bool { return p.store.Contains(connected) }
+func (p *patch) HasPlayers() bool { return p.store.Contains(connected) }
 
 // Disconnect logs a player out, unless another session has them by now. They come out of Drain as an Arrival for their
 // UUID's home in the cluster.
-func (p *Patch) Disconnect(player ecs.Ref, session wire.Session) {
+func (p *patch) Disconnect(player ecs.Ref, session wire.Session) {
 	if row, err := p.playedBy(player, session); err == nil {
 		p.logOut(row, "the player has left")
 	}
@@ -22,7 +23,7 @@ func (p *Patch) Disconnect(player ecs.Ref, session wire.Session) {
 
 // CountSilence is to be called once a second. It logs out the players whose connections have been silent for more than
 // so many calls, and reports whether there were any. The count travels with a player, and starts again after a crash.
-func (p *Patch) CountSilence(limit int) (loggedOut bool) {
+func (p *patch) CountSilence(limit int) (loggedOut bool) {
 	for _, row := range p.rows(connected) {
 		if !p.store.Alive(row) {
 			continue
@@ -36,7 +37,7 @@ func (p *Patch) CountSilence(limit int) (loggedOut bool) {
 	return loggedOut
 }
 
-func (p *Patch) logOut(row ecs.Entity, why string) {
+func (p *patch) logOut(row ecs.Entity, why string) {
 	p.begin()
 	defer p.blocks.end()
 	if p.greet(row); !p.store.Alive(row) {
@@ -72,9 +73,9 @@ func (w *World) takeOffline(h *ecs.Holder, tick int64) {
 	}
 }
 
-// OfflineDocument returns the document of a connected player as it would be had they logged out after a tick, and false
+// offlineDocument returns the document of a connected player as it would be had they logged out after a tick, and false
 // for that of any other entity.
-func (w *World) OfflineDocument(document []byte, tick int64) ([]byte, bool) {
+func (w *World) offlineDocument(document []byte, tick int64) ([]byte, bool) {
 	if !bytes.Contains(document, []byte(`"`+PlayerRefType.Name()+`":`)) {
 		return nil, false
 	}
@@ -89,8 +90,8 @@ func (w *World) OfflineDocument(document []byte, tick int64) ([]byte, bool) {
 	return h.AppendDocument(nil), true
 }
 
-// StorePlayer saves the player in a parcel that [Patch.Disconnect] made.
-func (g *Game) StorePlayer(storage PlayerStorage, parcel wire.Parcel) error {
+// storePlayer saves the player in a parcel that [patch.Disconnect] made.
+func (g *Game) storePlayer(storage door.PlayerStorage, parcel wire.Parcel) error {
 	r := wire.Reader{Rest: parcel.Body}
 	readCrossing(&r)
 	h, err := g.components.DecodeBinary(r.Bytes(), false)
@@ -101,7 +102,7 @@ func (g *Game) StorePlayer(storage PlayerStorage, parcel wire.Parcel) error {
 }
 
 // SendTravellers sends off those whom [Entity.Teleport] has bound for another world.
-func (p *Patch) SendTravellers() {
+func (p *patch) SendTravellers() {
 	for _, row := range p.rows(withTravelling) {
 		if !p.store.Alive(row) {
 			continue
@@ -123,9 +124,9 @@ func (m *Message[T]) Fleeting() Part {
 	})
 }
 
-// Waits reports whether a message should wait for an offline player. If their mail is full, only one that has nobody to
+// waits reports whether a message should wait for an offline player. If their mail is full, only one that has nobody to
 // return to does, such as a refund: there cannot be more of those than the player sent.
-func (g *Game) Waits(parcel wire.Parcel, full bool) bool {
+func (g *Game) waits(parcel wire.Parcel, full bool) bool {
 	m, err := g.readEnvelope(&parcel)
 	if err != nil || m.form == messageReturned || m.from == m.to {
 		return true

@@ -22,9 +22,9 @@ type Presence struct {
 	World    string
 }
 
-// NewUniverse returns a universe of some worlds of one game. New players start in the first, unless their login names
+// newUniverse returns a universe of some worlds of one game. New players start in the first, unless their login names
 // another. The players function may be nil.
-func NewUniverse(worlds []*World, players func() []Presence) *Universe {
+func newUniverse(worlds []*World, players func() []Presence) *Universe {
 	return &Universe{worlds, players}
 }
 
@@ -75,14 +75,16 @@ func (u *Universe) Find(name string) (ecs.Ref, error) {
 var universeResource = ecs.DefineResource(func() *Universe { return nil })
 
 // SetUniverse tells the patch of the other worlds, and of who is online.
-func (p *Patch) SetUniverse(u *Universe) { universeResource.Put(p.store, u) }
+func (p *patch) SetUniverse(u *Universe) { universeResource.Put(p.store, u) }
 
 // Universe returns the worlds and the connected players. Under the lockstep clock that is one world and nobody.
-func (e Entity) Universe() *Universe {
-	if u := *universeResource.Get(e.live().store); u != nil {
+func (e Entity) Universe() *Universe { return e.live().universe() }
+
+func (p *patch) universe() *Universe {
+	if u := *universeResource.Get(p.store); u != nil {
 		return u
 	}
-	return &Universe{worlds: []*World{e.World()}}
+	return &Universe{worlds: []*World{p.world}}
 }
 
 // travelling marks an entity that is to leave for another world, once no game code is running.

@@ -28,8 +28,8 @@ type part func(r *registrar)
 
 func (f part) register(r *registrar) { f(r) }
 
-// engine is the name under which the engine registers its own components and messages.
-const engine = "world"
+// builtIn is the name under which the engine registers its own components and messages.
+const builtIn = "world"
 
 // registrar adds one plugin to a game, and gathers its mistakes.
 type registrar struct {

@@ -46,14 +46,14 @@ func (p *Population) Rand() *rand.Rand { return p.rand }
 // Spawn adds an entity and returns its UUID, which is derived from the seed. The holder is copied at once, and may be
 // used again.
 func (p *Population) Spawn(h *ecs.Holder) ecs.Ref {
-	ref := p.world.DeriveRef(p.purpose, p.spawned)
+	ref := p.world.deriveRef(p.purpose, p.spawned)
 	p.spawned++
 	p.emit(p.world.spawning(h, ref))
 	return ref
 }
 
-// Populate runs the game's [Populate] parts.
-func (w *World) Populate(emit func(wire.Parcel)) error {
+// populate runs the game's [Populate] parts.
+func (w *World) populate(emit func(wire.Parcel)) error {
 	for _, hook := range w.game.hooks.populate {
 		p := &Population{world: w, emit: emit, purpose: hook.purpose, rand: w.Rand(hook.purpose, 0)}
 		if err := p.fill(hook.run); err != nil {

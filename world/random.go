@@ -36,8 +36,8 @@ func (s seed) ref() ecs.Ref {
 	return ref
 }
 
-// DeriveRef returns the nth UUID for a purpose: a function of those two, the seed and the world's name.
-func (w *World) DeriveRef(purpose string, n uint64) ecs.Ref {
+// deriveRef returns the nth UUID for a purpose: a function of those two, the seed and the world's name.
+func (w *World) deriveRef(purpose string, n uint64) ecs.Ref {
 	return w.seed.derive(ecs.Ref{}, xxh3.HashString(purpose), n).ref()
 }
 
@@ -62,7 +62,7 @@ func (d *dice) begin(phase uint64) {
 	clear(d.drawn)
 }
 
-func (p *Patch) draw(ref ecs.Ref) seed {
+func (p *patch) draw(ref ecs.Ref) seed {
 	d := &p.dice
 	if d.salt == 0 && (!p.ticking || p.isEarly(ref)) {
 		d.salt = p.config.NetworkID()

@@ -46,7 +46,7 @@ func remoteCommands() []Part {
 	}
 }
 
-func (p *Patch) putBinary(e Entity, from ecs.Ref, c componentCommand) {
+func (p *patch) putBinary(e Entity, from ecs.Ref, c componentCommand) {
 	if t := p.world.game.components.Lookup(c.Component); t == nil || t.PutBinary(p.store, e.row, c.Value) != nil {
 		m := envelope{stamp: stamp{from: from}, to: e.ref, row: e.row, name: putCommand.name}
 		m.value = putCommand.encode(p, c)

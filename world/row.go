@@ -25,7 +25,7 @@ func (k *entityKey) of(ref ecs.Ref) []byte {
 
 // Changes reports the rows that have changed or gone since the last Changes or Save, with no transient data. A change
 // to a continuous component counts only if continuous is set. A row's bytes are good only during the call.
-func (p *Patch) Changes(continuous bool, visit func(wire.Row)) {
+func (p *patch) Changes(continuous bool, visit func(wire.Row)) {
 	var key entityKey
 	var invalid []invalidRow
 	changed := func(row ecs.Entity) {
@@ -47,7 +47,7 @@ func (p *Patch) Changes(continuous bool, visit func(wire.Row)) {
 }
 
 // Save reports every row, with or without transient data. A row's bytes are good only during the call.
-func (p *Patch) Save(transient bool, visit func(wire.Row)) {
+func (p *patch) Save(transient bool, visit func(wire.Row)) {
 	var key entityKey
 	var invalid []invalidRow
 	for row := range p.store.Entities(ecs.Query{}) {
@@ -73,7 +73,7 @@ type invalidRow struct {
 	cause error
 }
 
-func (p *Patch) saveInvalid(invalid []invalidRow, transient bool, visit func(wire.Row)) {
+func (p *patch) saveInvalid(invalid []invalidRow, transient bool, visit func(wire.Row)) {
 	var key entityKey
 	for _, bad := range invalid {
 		p.setAside(bad.row, bad.cause)
@@ -84,7 +84,7 @@ func (p *Patch) saveInvalid(invalid []invalidRow, transient bool, visit func(wir
 }
 
 // entityRow returns the row of the entity that was last encoded.
-func (p *Patch) entityRow(key *entityKey, row ecs.Entity) wire.Row {
+func (p *patch) entityRow(key *entityKey, row ecs.Entity) wire.Row {
 	out := wire.Row{Entity: p.identity(row), Value: p.encoded}
 	out.Key = key.of(out.Entity.Ref)
 	var hasMeta bool
@@ -94,13 +94,13 @@ func (p *Patch) entityRow(key *entityKey, row ecs.Entity) wire.Row {
 	return out
 }
 
-func (p *Patch) saveShared(visit func(wire.Row)) {
+func (p *patch) saveShared(visit func(wire.Row)) {
 	p.shared.dirty = false
 	visit(wire.Row{Key: []byte{keyShared}, Value: p.Shared()})
 }
 
 // Restore puts back a row that Changes or Save gave, dropping its transient data unless that is asked for.
-func (p *Patch) Restore(key, value []byte, transient bool) error {
+func (p *patch) Restore(key, value []byte, transient bool) error {
 	switch {
 	case len(key) == 1 && key[0] == keyShared:
 		values, err := readShared(value)
@@ -126,8 +126,8 @@ func (p *Patch) Restore(key, value []byte, transient bool) error {
 
 func isEntityKey(key []byte) bool { return len(key) == len(entityKey{}) && key[0] == keyEntity }
 
-// RowIdentity returns the ids in a stored row, and false unless it is an entity's and can be read.
-func (*Game) RowIdentity(key, value []byte) (wire.Identity, bool) {
+// rowIdentity returns the ids in a stored row, and false unless it is an entity's and can be read.
+func rowIdentity(key, value []byte) (wire.Identity, bool) {
 	if !isEntityKey(key) {
 		return wire.Identity{}, false
 	}

@@ -40,8 +40,8 @@ type settingsReader interface {
 
 func (s *Settings[T]) schema() codec.Schema { return s.codec.Schema() }
 
-// SettingsSchemas describes the settings of each plugin that has any, by its name.
-func (g *Game) SettingsSchemas() map[string]codec.Schema {
+// settingsSchemas describes the settings of each plugin that has any, by its name.
+func (g *Game) settingsSchemas() map[string]codec.Schema {
 	schemas := map[string]codec.Schema{}
 	for plugin, settings := range g.settings {
 		schemas[plugin] = settings.schema()

@@ -122,7 +122,7 @@ func (g *Game) mustShare(name string, kind sharedKind) {
 	}
 }
 
-func (p *Patch) writeShared(from ecs.Ref, name string, kind sharedKind, value []byte) {
+func (p *patch) writeShared(from ecs.Ref, name string, kind sharedKind, value []byte) {
 	p.world.game.mustShare(name, kind)
 	p.send(p.world.sharedWrite(&envelope{stamp: p.stamp(from), name: name, value: value}))
 }
@@ -140,7 +140,7 @@ type sharedState struct {
 	dirty bool
 }
 
-func (p *Patch) landShared() {
+func (p *patch) landShared() {
 	s := &p.shared
 	slices.SortFunc(s.writes, func(a, b envelope) int { return compareEnvelopes(&a, &b) })
 	for _, m := range s.writes {
@@ -162,11 +162,11 @@ func (p *Patch) landShared() {
 	s.writes = nil
 }
 
-// Shares reports whether the game has any world-wide state. It is for the engine.
-func (w *World) Shares() bool { return len(w.game.shared) > 0 }
+// shares reports whether the game has any world-wide state. It is for the engine.
+func (w *World) shares() bool { return len(w.game.shared) > 0 }
 
 // Shared returns the world-wide state, or nil if there is none or this is not where it lives.
-func (p *Patch) Shared() []byte {
+func (p *patch) Shared() []byte {
 	var out wire.Writer
 	if len(p.shared.values) == 0 {
 		return nil
@@ -178,7 +178,7 @@ func (p *Patch) Shared() []byte {
 	return out
 }
 
-// readShared reverses [Patch.Shared].
+// readShared reverses [patch.Shared].
 func readShared(encoded []byte) (map[string][]byte, error) {
 	values := map[string][]byte{}
 	r := wire.Reader{Rest: bytes.Clone(encoded)}
@@ -200,7 +200,7 @@ type heard struct {
 }
 
 // Hear gives the patch the world's figures and world-wide state, for systems to read from the next tick.
-func (p *Patch) Hear(figures, shared []byte) {
+func (p *patch) Hear(figures, shared []byte) {
 	h := &p.heard
 	if !bytes.Equal(figures, h.figures) {
 		h.figures, h.summaries = append(h.figures[:0], figures...), nil

@@ -36,7 +36,7 @@ type sightMemory struct {
 	grids   []gridMemory
 }
 
-func (p *Patch) borrowSight() {
+func (p *patch) borrowSight() {
 	loan, ok := p.world.sightMemory.Get().(*sightMemory)
 	if !ok {
 		loan = new(sightMemory)
@@ -48,7 +48,7 @@ func (p *Patch) borrowSight() {
 	p.sight.swap()
 }
 
-func (p *Patch) returnSight() {
+func (p *patch) returnSight() {
 	if s := &p.sight; s.loan != nil {
 		s.swap()
 		p.world.sightMemory.Put(s.loan)
@@ -81,7 +81,7 @@ func (s *sight) origin(row ecs.Entity) *ecs.Vec3 {
 	return nil
 }
 
-func (p *Patch) newGrids() []*grid {
+func (p *patch) newGrids() []*grid {
 	grids := make([]*grid, len(p.world.game.views))
 	for i, v := range p.world.game.views {
 		g := &grid{patch: p, view: v, gridMemory: gridMemory{columns: v.columns()}}
@@ -91,7 +91,7 @@ func (p *Patch) newGrids() []*grid {
 	return grids
 }
 
-func (p *Patch) gridFor(v *View) *grid {
+func (p *patch) gridFor(v *View) *grid {
 	if !slices.Contains(p.sight.allowed, v) {
 		panic(fmt.Sprintf("world: view %q is not declared here; "+
 			"list it in the system's Sees or the handler's Seeing", v.name))
@@ -103,7 +103,7 @@ func (p *Patch) gridFor(v *View) *grid {
 }
 
 // survey copies what anybody here may look at. Where nobody looks, it copies nothing.
-func (p *Patch) survey() {
+func (p *patch) survey() {
 	s := &p.sight
 	s.taken = true
 	for _, g := range s.grids {
@@ -133,7 +133,7 @@ const arrangeEvery = 16
 
 // arrange now and then puts the rows in the order of the first grid that was built. Lookers then follow one another
 // through the same cells, which suits the processor's cache and its guesses at branches. No result depends on it.
-func (p *Patch) arrange() {
+func (p *patch) arrange() {
 	i := slices.IndexFunc(p.sight.grids, func(g *grid) bool { return g.built })
 	if i < 0 || (p.tick+int64(p.id%arrangeEvery))%arrangeEvery != 0 {
 		return
@@ -149,7 +149,7 @@ func (p *Patch) arrange() {
 }
 
 // noteOrigins reports whether any entity matches.
-func (p *Patch) noteOrigins(lookers ecs.Query) (any bool) {
+func (p *patch) noteOrigins(lookers ecs.Query) (any bool) {
 	s := &p.sight
 	for rows := range p.store.Batches(lookers) {
 		transforms := ecs.TransformType.View(rows)

@@ -33,7 +33,7 @@ type System struct {
 
 // Batch is a run of entities that have the same components.
 type Batch struct {
-	patch *Patch
+	patch *patch
 	rows  ecs.Batch
 	lease uint64
 }
@@ -65,7 +65,7 @@ func (b Batch) Dt() float64 { return b.patch.world.dt }
 type system struct {
 	name          string
 	before, after []string
-	run           func(*Patch)
+	run           func(*patch)
 	// query is nil for a system that is not over entities.
 	query *ecs.Query
 	sees  []*View
@@ -89,7 +89,7 @@ func (s System) register(r *registrar) {
 	r.uses("system", s.Name, s.Query)
 	query := s.Query.None(asideType, earlyType)
 	step := &system{name: s.Name, before: s.Before, after: s.After, query: &query, sees: s.Sees}
-	step.run = func(p *Patch) {
+	step.run = func(p *patch) {
 		for rows := range p.store.Batches(query) {
 			p.lease++
 			b := Batch{p, rows, p.lease}

@@ -44,7 +44,7 @@ func (m *Message[T]) After(e Entity, ticks int64, value T) {
 	p.later(e, func() { p.addTimer(&letter, due) })
 }
 
-func (p *Patch) addTimer(m *envelope, due int64) {
+func (p *patch) addTimer(m *envelope, due int64) {
 	list := timersType.Ensure(p.store, m.row)
 	at := len(list.Waiting)
 	for at > 0 && list.Waiting[at-1].Due > due {
@@ -55,7 +55,7 @@ func (p *Patch) addTimer(m *envelope, due int64) {
 }
 
 // park keeps a message on its target until a build that can read it runs there, as one will after a rolling update.
-func (p *Patch) park(m *envelope, cause string) {
+func (p *patch) park(m *envelope, cause string) {
 	if !p.store.Alive(m.row) {
 		p.turnBack(m)
 		return
@@ -66,7 +66,7 @@ func (p *Patch) park(m *envelope, cause string) {
 	})
 }
 
-func (p *Patch) shiftTimers(row ecs.Entity, ticks int64) {
+func (p *patch) shiftTimers(row ecs.Entity, ticks int64) {
 	if list := timersType.Get(p.store, row); list != nil {
 		for i := range list.Waiting {
 			list.Waiting[i].Due += ticks
@@ -77,7 +77,7 @@ func (p *Patch) shiftTimers(row ecs.Entity, ticks int64) {
 var withTimers = ecs.All(timersType).None(asideType, earlyType)
 
 // nextTimer returns the tick of the earliest timer, or 0.
-func (p *Patch) nextTimer() (next int64) {
+func (p *patch) nextTimer() (next int64) {
 	for rows := range p.store.Batches(withTimers) {
 		for _, list := range timersType.View(rows) {
 			if len(list.Waiting) > 0 && (next == 0 || list.Waiting[0].Due < next) {
@@ -88,7 +88,7 @@ func (p *Patch) nextTimer() (next int64) {
 	return next
 }
 
-func (p *Patch) fireTimers() {
+func (p *patch) fireTimers() {
 	var due []ecs.Entity
 	for rows := range p.store.Batches(withTimers) {
 		for i, list := range timersType.View(rows) {
@@ -104,7 +104,7 @@ func (p *Patch) fireTimers() {
 }
 
 // fireTimer fires an entity's first timer, if that is due.
-func (p *Patch) fireTimer(row ecs.Entity) bool {
+func (p *patch) fireTimer(row ecs.Entity) bool {
 	list := timersType.Get(p.store, row)
 	if list == nil || list.Waiting[0].Due > p.tick {
 		return false

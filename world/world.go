@@ -98,8 +98,8 @@ func (w *World) Game() *Game { return w.game }
 // Reach returns how far an entity sees others.
 func (w *World) Reach() float64 { return w.spec.Reach }
 
-// Looks reports whether any system or handler sees across borders.
-func (w *World) Looks() bool { return len(w.game.views) > 0 || w.game.blocks.looks() }
+// looks reports whether any system or handler sees across borders.
+func (w *World) looks() bool { return len(w.game.views) > 0 || w.game.blocks.looks() }
 
 func (s *Spec) fill() {
 	if s.TickRate == 0 {

@@ -3,6 +3,7 @@ package worldtest
 import (
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/meta"
 	"github.com/worldmesh/worldmesh/shard"
@@ -25,8 +26,8 @@ func (w *World) Spawn(components ...ecs.Value) ecs.Ref {
 	h := ecs.NewHolder(components...)
 	h.Ref = w.unique()
 	edit := wire.Edit{Verb: wire.Spawn, Ref: h.Ref, Body: h.AppendDocument(nil)}
-	w.check(w.world.Game().CheckEdit(&edit))
-	w.submit(shard.Order{Task: shard.TaskEdit, Edit: edit, Site: w.world.Arrival(h, ecs.Spawn).To})
+	w.check(engine.CheckEdit(w.world.Game(), &edit))
+	w.submit(shard.Order{Task: shard.TaskEdit, Edit: edit, Site: engine.Arrival(w.world, h, ecs.Spawn).To})
 	return h.Ref
 }
 
@@ -106,5 +107,5 @@ func (w *World) write(start func(done func(shard.Outcome))) {
 
 func (w *World) unique() ecs.Ref {
 	w.serial++
-	return w.world.DeriveRef("worldtest", w.serial)
+	return engine.DeriveRef(w.world, "worldtest", w.serial)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/meta"
@@ -132,7 +133,7 @@ func (w *World) Block(at ecs.BlockPos) world.Block {
 	edit := wire.Edit{Verb: wire.GetBlock, Block: [3]int32{at.X, at.Y, at.Z}}
 	outcome, err := w.cluster.Do(shard.Order{Edit: edit})
 	w.check(cmp.Or(err, outcome.Err()))
-	block, _, err := w.world.DecodeBlock(outcome.Body)
+	block, _, err := engine.DecodeBlock(w.world, outcome.Body)
 	w.check(err)
 	return block
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/cuts"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
@@ -18,7 +19,7 @@ const Nodes = 3
 // NodeOf returns the node that runs an entity.
 func (w *World) NodeOf(ref ecs.Ref) int {
 	w.t.Helper()
-	return w.owner(w.world.Arrival(w.present(ref), ecs.Load).To)
+	return w.owner(engine.Arrival(w.world, w.present(ref), ecs.Load).To)
 }
 
 // owner returns a region's own node or, if that is down, the next that is up.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/simulator"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -23,9 +24,9 @@ type Player struct {
 // Join logs a player in, with some roles, as new or as they were when they left. The game needs [world.Players].
 func (w *World) Join(username string, roles ...string) *Player {
 	w.t.Helper()
-	p := &Player{Ref: w.world.DeriveRef("worldtest/"+username, 0), w: w}
+	p := &Player{Ref: engine.DeriveRef(w.world, "worldtest/"+username, 0), w: w}
 	login := world.PlayerRef{UUID: p.Ref, Username: username, Roles: roles}
-	w.check(w.world.Game().CheckLogin(&login))
+	w.check(engine.CheckLogin(w.world.Game(), &login))
 	w.write(func(done func(shard.Outcome)) { p.session = w.cluster.Join(login, done) })
 	return p
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/life"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -69,7 +70,7 @@ func start(tb testing.TB, spec world.Spec, nodes int, blocks []world.Block) *sha
 	tb.Helper()
 	w := newWorld(tb, spec)
 	run, err := shard.NewLockstepWorld(w, nodes, 0, func(yield func(wire.Parcel)) error {
-		for _, parcel := range w.Placement(blocks) {
+		for _, parcel := range engine.Placement(w, blocks) {
 			yield(parcel)
 		}
 		return nil
@@ -166,8 +167,8 @@ func TestLifeSparesOtherBlocksAndFluids(t *testing.T) {
 
 func TestWorldWithoutLifePaysNothing(t *testing.T) {
 	w := newWorld(t, world.Spec{})
-	patch := w.NewPatch(region.Cell(0, 0), world.PatchConfig{})
-	if _, err := patch.Accept(w.Placement([]world.Block{{Cell: ecs.Cell{Name: "Stone"}}})[0]); err != nil {
+	patch := engine.NewPatch(w, region.Cell(0, 0), engine.PatchConfig{})
+	if _, err := patch.Accept(engine.Placement(w, []world.Block{{Cell: ecs.Cell{Name: "Stone"}}})[0]); err != nil {
 		t.Fatal(err)
 	}
 	patch.Land()

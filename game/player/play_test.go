@@ -9,6 +9,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/interaction"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/simulator"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -141,7 +142,7 @@ func TestOnlyDeclaredInputIsTaken(t *testing.T) {
 		{"Walk", strings.Repeat(" ", world.MaxInputBytes) + "{}"}, {world.ChatInput, ""},
 		{"Interact", `{"Name": "buy", "Meta": {"offer": -5}}`},
 	} {
-		if _, err := game.ReadInput(bad[0], []byte(bad[1])); err == nil {
+		if _, err := engine.ReadInput(game, bad[0], []byte(bad[1])); err == nil {
 			t.Errorf("a player may send %s %.40s", bad[0], bad[1])
 		}
 	}
@@ -163,8 +164,8 @@ func TestWorldWithNoPlayersPaysNothing(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		arrival := w.Arrival(h, ecs.Spawn)
-		p := w.NewPatch(arrival.To.ID, world.PatchConfig{})
+		arrival := engine.Arrival(w, h, ecs.Spawn)
+		p := engine.NewPatch(w, arrival.To.ID, engine.PatchConfig{})
 		if _, err := p.Accept(arrival); err != nil {
 			t.Fatal(err)
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/worldmesh/worldmesh/game/progress"
 	"github.com/worldmesh/worldmesh/game/shop"
 	"github.com/worldmesh/worldmesh/game/trade"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/simulator"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -55,7 +56,7 @@ func newRig(t *testing.T, seed uint64, more ...world.Plugin) *rig {
 		"item.Inventory": {"Slots": [{"Id": "Sword", "Quantity": %d, "Meta": {"damage": 40}}]}}}`, shopRef, swords))
 	r.must(err)
 	r.Cluster, err = simulator.New(r.world, seed, func(emit func(wire.Parcel)) error {
-		emit(r.world.Arrival(stall, ecs.Spawn))
+		emit(engine.Arrival(r.world, stall, ecs.Spawn))
 		return nil
 	})
 	r.must(err)

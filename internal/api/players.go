@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -57,7 +58,7 @@ func storePlayer(ctx context.Context, r *request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	if err := r.node.Game().CheckEdit(&wire.Edit{Verb: wire.Spawn, Body: document.JSON}); err != nil {
+	if err := engine.CheckEdit(r.node.Game(), &wire.Edit{Verb: wire.Spawn, Body: document.JSON}); err != nil {
 		return reply{}, err
 	}
 	return reply{Status: http.StatusCreated}, r.node.StorePlayer(ctx, r.once, document.JSON, replace)

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/actors"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -124,7 +125,7 @@ func (o *runOutput) settled(tick int64, figures []byte) error {
 	if o.stats == nil {
 		return nil
 	}
-	return o.stats.write(tick, o.world.Summaries(figures))
+	return o.stats.write(tick, engine.Summaries(o.world, figures))
 }
 
 func (o *runOutput) export(tick int64, lines iter.Seq[wire.Line]) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/gateway"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -41,7 +42,7 @@ func (c *tokenCommand) Run(a *app) error {
 	case c.UUID.IsZero():
 		c.UUID = gateway.NamedUUID(c.Name)
 	}
-	if err := a.game.CheckLogin(&world.PlayerRef{UUID: c.UUID, Username: c.Name, Roles: c.Role}); err != nil {
+	if err := engine.CheckLogin(a.game, &world.PlayerRef{UUID: c.UUID, Username: c.Name, Roles: c.Role}); err != nil {
 		return usageError{err}
 	}
 	login := actors.Login{UUID: c.UUID, Username: c.Name, Roles: c.Role}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/jsonfile"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -31,7 +32,7 @@ func newWorld(t testing.TB, spec world.Spec) *world.World {
 // exported returns the export of some parcels, which are all for one region.
 func exported(t testing.TB, w *world.World, parcels []wire.Parcel) string {
 	var id uint64
-	patch := w.NewPatch(w.RegionAt(ecs.Vec3{}), world.PatchConfig{NetworkID: func() uint64 { id++; return id }})
+	patch := engine.NewPatch(w, engine.RegionAt(w, ecs.Vec3{}), engine.PatchConfig{NetworkID: func() uint64 { id++; return id }})
 	for _, parcel := range parcels {
 		if _, err := patch.Accept(parcel); err != nil {
 			t.Fatal(err)
@@ -50,11 +51,11 @@ func exported(t testing.TB, w *world.World, parcels []wire.Parcel) string {
 // sample returns a world and an export of five lines: the header, a section of blocks, two entities and the last.
 func sample(t testing.TB) (*world.World, string) {
 	w := newWorld(t, world.Spec{Name: "pond", Seed: 4})
-	parcels := w.Placement([]world.Block{{Cell: ecs.Cell{Name: "Reed"}}})
+	parcels := engine.Placement(w, []world.Block{{Cell: ecs.Cell{Name: "Reed"}}})
 	for _, ref := range []ecs.Ref{{2}, {1}} {
 		h := ecs.NewHolder(ecs.TransformType.With(ecs.Transform{}))
 		h.Ref = ref
-		parcels = append(parcels, w.Arrival(h, ecs.Spawn))
+		parcels = append(parcels, engine.Arrival(w, h, ecs.Spawn))
 	}
 	return w, exported(t, w, parcels)
 }

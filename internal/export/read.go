@@ -7,6 +7,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/jsonfile"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -114,7 +115,7 @@ func (r *Reader) Parcels(w *world.World, emit func(wire.Parcel)) error {
 type noter func(ecs.Ref, jsonfile.Value) error
 
 func readParcels(line jsonfile.Value, w *world.World, note noter, emit func(wire.Parcel)) error {
-	parcels, err := w.ImportLine(line.JSON)
+	parcels, err := engine.ImportLine(w, line.JSON)
 	if err != nil {
 		return line.Refuse(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/protocol"
 )
 
@@ -164,7 +165,7 @@ func (s *scene) clearEdits(from *source) {
 
 // render brings a chunk's sections up to date.
 func (s *scene) render(c *chunk) {
-	sections, err := s.world.Sections(c.at, c.edits)
+	sections, err := engine.Sections(s.world, c.at, c.edits)
 	if err != nil {
 		s.complain(err)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/protocol"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -73,7 +74,7 @@ func newStage(t testing.TB, seed uint64, movers int, width int64) *stage {
 	s := &stage{late: lateFeeds{}, movers: make([]wire.Update, movers), chance: rand.New(rand.NewPCG(seed, 0))}
 	s.scene = newScene(w, s.late, func(err error) { t.Error(err) })
 	for at := range s.chunksAround(ecs.ChunkPos{}, int32(width)) {
-		s.need(s.topic(w.RegionAt(middleOf(at)))).snapshots = 1
+		s.need(s.topic(engine.RegionAt(w, middleOf(at)))).snapshots = 1
 	}
 	for i := range s.movers {
 		s.movers[i].ID = uint64(i + 1)
@@ -96,7 +97,7 @@ func (s *stage) move(u *wire.Update, most float64) {
 		return math.Mod(x+64+width+math.Round((2*s.chance.Float64()-1)*most), width) - 64
 	}
 	u.Position = ecs.Vec3{X: step(u.Position.X), Z: step(u.Position.Z)}
-	if u.To = s.world.RegionAt(u.Position); u.To == from {
+	if u.To = engine.RegionAt(s.world, u.Position); u.To == from {
 		s.say(from, *u, wire.FieldPosition)
 		return
 	}
@@ -109,7 +110,7 @@ func (s *stage) move(u *wire.Update, most float64) {
 // deliver lets through about one in every so many feeds.
 func (s *stage) deliver(t testing.TB, every int) {
 	for at := range s.chunksAround(ecs.ChunkPos{}, 1000) {
-		topic := s.topic(s.world.RegionAt(middleOf(at)))
+		topic := s.topic(engine.RegionAt(s.world, middleOf(at)))
 		if len(s.late[topic]) > 0 && s.chance.IntN(every) == 0 {
 			if err := s.receive(topic, false, s.late[topic]); err != nil {
 				t.Fatal(err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/protocol"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -158,7 +159,7 @@ func (v *sight) follow(self *entity) {
 	}
 	v.window.centre, v.topics, v.renewed = self.chunk.at, v.topics[:0], time.Time{}
 	for at := range s.chunksAround(v.window.centre, v.window.radius+1) {
-		if topic := s.topic(s.world.RegionAt(middleOf(at))); !slices.Contains(v.topics, topic) {
+		if topic := s.topic(engine.RegionAt(s.world, middleOf(at))); !slices.Contains(v.topics, topic) {
 			v.topics = append(v.topics, topic)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
@@ -52,9 +53,9 @@ func (s Scene) Start(t testing.TB, chunks, nodes int) *shard.LockstepWorld {
 	w := s.World(t, chunks)
 	run, err := shard.NewLockstepWorld(w, nodes, 0, func(yield func(wire.Parcel)) error {
 		for _, h := range s.Entities {
-			yield(w.Arrival(h, ecs.Spawn))
+			yield(engine.Arrival(w, h, ecs.Spawn))
 		}
-		return w.Populate(yield)
+		return engine.Populate(w, yield)
 	})
 	check(t, err)
 	return run

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -82,7 +83,7 @@ func (c *Cluster) Submit(order shard.Order, done func(shard.Outcome)) {
 // Site returns the region that holds a block.
 func (c *Cluster) Site(block [3]int32) region.Key {
 	at := ecs.Vec3{X: float64(block[0]), Y: float64(block[1]), Z: float64(block[2])}
-	return region.Key{World: c.world.Spec().Name, ID: c.world.RegionAt(at)}
+	return region.Key{World: c.world.Spec().Name, ID: engine.RegionAt(c.world, at)}
 }
 
 // Read repeats a read of an entity or a block until it has an outcome.

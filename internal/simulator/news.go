@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -20,7 +21,7 @@ func (c *Cluster) gather() {
 	for _, o := range c.owners {
 		c.listen(o)
 	}
-	c.figures = c.world.MergeFigures(slices.Collect(maps.Values(c.parts))...)
+	c.figures = engine.MergeFigures(c.world, slices.Collect(maps.Values(c.parts)))
 }
 
 func (c *Cluster) listen(o *owner) {
@@ -35,4 +36,4 @@ func (c *Cluster) listen(o *owner) {
 }
 
 // Summaries returns the world's figures, as regions last heard them.
-func (c *Cluster) Summaries() []world.Summary { return c.world.Summaries(c.figures) }
+func (c *Cluster) Summaries() []world.Summary { return engine.Summaries(c.world, c.figures) }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -71,7 +72,7 @@ func (s *Session) input(name, json string) wire.Input {
 	in := wire.Input{Player: s.Ref, Session: s.id, To: s.At, Name: name}
 	if name != "" {
 		var err error
-		in.Value, err = s.cluster.config.Game.ReadInput(name, []byte(json))
+		in.Value, err = engine.ReadInput(s.cluster.config.Game, name, []byte(json))
 		s.cluster.fail(err)
 	}
 	return in

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -96,7 +97,7 @@ func New(w *world.World, seed uint64, populate func(func(wire.Parcel)) error) (*
 // host makes w the world that regions are loaded into.
 func (c *Cluster) host(w *world.World) {
 	c.world, c.config.Game = w, w.Game()
-	c.config.Universe = world.NewUniverse([]*world.World{w}, c.online)
+	c.config.Universe = engine.NewUniverse([]*world.World{w}, c.online)
 	c.config.World = c.config.Universe.World
 }
 

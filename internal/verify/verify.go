@@ -12,6 +12,7 @@ import (
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -125,7 +126,7 @@ func (a *auditor) rows(key region.Key, rows map[string][]byte, copies map[ecs.Re
 	if w == nil {
 		return
 	}
-	patch := w.NewPatch(key.ID, world.PatchConfig{NetworkID: func() uint64 { return 0 }})
+	patch := engine.NewPatch(w, key.ID, engine.PatchConfig{NetworkID: func() uint64 { return 0 }})
 	for _, name := range slices.Sorted(maps.Keys(rows)) {
 		if err := patch.Restore([]byte(name), rows[name], false); err != nil {
 			a.problem("region %s: a row cannot be read: %v", key, err)

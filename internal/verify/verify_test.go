@@ -8,6 +8,7 @@ import (
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/progress"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
@@ -31,7 +32,7 @@ func firstCommits(t *testing.T, game *world.Game, refs [2]ecs.Ref) []*shard.Comm
 		if err == nil {
 			h.Ref = ref
 			ecs.TransformType.In(h).Ensure().Position.X = float64(32 * i)
-			err = population.Add(w.Arrival(h, ecs.Spawn))
+			err = population.Add(engine.Arrival(w, h, ecs.Spawn))
 		}
 		if err != nil {
 			t.Fatal(err)

@@ -130,3 +130,12 @@ func (r *Reader) Update(u *Update) {
 		u.Cells = r.Bytes()
 	}
 }
+
+// FeedDepth is how much a feed compares in one call. Each includes those before it.
+type FeedDepth uint8
+
+const (
+	FeedPlayers    FeedDepth = iota // connected players, whose input must show soon
+	FeedSteady                      // other entities, less continuous components besides Transform; leavers; blocks
+	FeedContinuous                  // everything
+)

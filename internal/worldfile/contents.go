@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/jsonfile"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -79,14 +80,14 @@ func (c *contentReader) addEntity(v jsonfile.Value) error {
 		return v.RefuseAt("UUID", "%v is given twice: first in Entities[%d], at %v", h.Ref, first.index, c.placeOf(first))
 	}
 	if h.Ref.IsZero() {
-		h.Ref = c.World.DeriveRef(unnamedPurpose, c.unnamed)
+		h.Ref = engine.DeriveRef(c.World, unnamedPurpose, c.unnamed)
 		c.unnamed++
 	} else {
 		c.explicit[h.Ref] = listed{len(c.entities), v.Place.Line, v.Place.Column}
 		c.Refs = append(c.Refs, h.Ref)
 	}
 	c.digest.entities.addHolder(h)
-	c.entities = append(c.entities, c.World.Arrival(h, ecs.Spawn))
+	c.entities = append(c.entities, engine.Arrival(c.World, h, ecs.Spawn))
 	return c.count(1, 0, v, "")
 }
 
@@ -102,7 +103,7 @@ func (c *contentReader) checkDerived() error {
 	}
 	for _, refs := range append(c.derived, refRange{unnamedPurpose, c.unnamed}) {
 		for n := range refs.count {
-			ref := c.World.DeriveRef(refs.purpose, n)
+			ref := engine.DeriveRef(c.World, refs.purpose, n)
 			if at, ok := c.explicit[ref]; ok {
 				return c.placeOf(at).Refuse(fmt.Sprintf("Entities[%d].UUID", at.index),
 					"%v is given twice: the seed gives it to one of %s; choose another, or leave it out", ref, refs.purpose)
@@ -122,12 +123,12 @@ func (r refRange) sequence(w *world.World) func() ecs.Ref {
 	var n uint64
 	return func() ecs.Ref {
 		n++
-		return w.DeriveRef(r.purpose, n-1)
+		return engine.DeriveRef(w, r.purpose, n-1)
 	}
 }
 
 func (c *contentReader) addBlock(v jsonfile.Value) error {
-	block, warnings, err := c.World.DecodeBlock(v.JSON)
+	block, warnings, err := engine.DecodeBlock(c.World, v.JSON)
 	if err != nil {
 		return v.Refuse(err)
 	}
@@ -141,6 +142,6 @@ func (c *contentReader) addBlock(v jsonfile.Value) error {
 }
 
 func (c *contentReader) flushBlocks() {
-	c.blocks = append(c.blocks, c.World.Placement(c.batch)...)
+	c.blocks = append(c.blocks, engine.Placement(c.World, c.batch)...)
 	c.batch = c.batch[:0]
 }

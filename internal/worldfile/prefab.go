@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/jsonfile"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -91,7 +92,7 @@ func (p *Prefab) Place(at ecs.BlockPos, fresh func() ecs.Ref, emit func(wire.Par
 			block.At = blockAt(corner(c.at).Add(shift))
 			batch = append(batch, block)
 		}
-		for _, parcel := range p.world.Placement(batch) {
+		for _, parcel := range engine.Placement(p.world, batch) {
 			emit(parcel)
 		}
 	}
@@ -107,7 +108,7 @@ func (p *Prefab) Place(at ecs.BlockPos, fresh func() ecs.Ref, emit func(wire.Par
 		if t := ecs.TransformType.In(h).Get(); t != nil {
 			t.Position = t.Position.Add(shift)
 		}
-		emit(p.world.Arrival(h, ecs.Spawn))
+		emit(engine.Arrival(p.world, h, ecs.Spawn))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/meta"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -18,7 +19,7 @@ func Schema(game *world.Game) codec.Schema {
 		defaults = w.Spec()
 	}
 	settings := codec.Schema{}
-	for plugin, schema := range game.SettingsSchemas() {
+	for plugin, schema := range engine.SettingsSchemas(game) {
 		settings[plugin] = closed(embedded(schema))
 	}
 	schema := closed(object(codec.Schema{

@@ -7,6 +7,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/jsonfile"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -155,7 +156,7 @@ func (s *spawn) scatter(w *world.World, emit func(wire.Parcel)) error {
 	var velocity ecs.Vec3
 	var binary []byte
 	for n := range s.refs.count {
-		if h.Ref = w.DeriveRef(s.refs.purpose, n); repeatsUUID {
+		if h.Ref = engine.DeriveRef(w, s.refs.purpose, n); repeatsUUID {
 			if err := identify(registry, h, h.Ref); err != nil {
 				return err
 			}
@@ -172,7 +173,7 @@ func (s *spawn) scatter(w *world.World, emit func(wire.Parcel)) error {
 				return err
 			}
 		}
-		emit(w.Arrival(h, ecs.Spawn))
+		emit(engine.Arrival(w, h, ecs.Spawn))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/jsonfile"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -83,5 +84,5 @@ func (f *File) Populate(emit func(wire.Parcel)) error {
 			return err
 		}
 	}
-	return f.World.Populate(emit)
+	return engine.Populate(f.World, emit)
 }

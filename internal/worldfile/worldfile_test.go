@@ -16,6 +16,7 @@ import (
 	"github.com/worldmesh/worldmesh/game/motion"
 	"github.com/worldmesh/worldmesh/game/poison"
 	"github.com/worldmesh/worldmesh/game/progress"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/jsonfile"
 	"github.com/worldmesh/worldmesh/internal/region"
@@ -54,12 +55,12 @@ type populated struct {
 
 func populate(t *testing.T, f *File) (p populated) {
 	t.Helper()
-	patches := map[region.ID]*world.Patch{}
+	patches := map[region.ID]engine.Patch{}
 	var networkID uint64
 	err := f.Populate(func(parcel wire.Parcel) {
 		id := parcel.To.ID
 		if patches[id] == nil {
-			patches[id] = f.World.NewPatch(id, world.PatchConfig{NetworkID: func() uint64 { networkID++; return networkID }})
+			patches[id] = engine.NewPatch(f.World, id, engine.PatchConfig{NetworkID: func() uint64 { networkID++; return networkID }})
 		}
 		must(patches[id].Accept(parcel))
 	})

@@ -32,7 +32,7 @@ var public = []string{".", "./client", "./codec", "./ecs", "./game/...", "./meta
 // one of these, or a type from an internal package.
 var engineOnly = []string{
 	"world.Game.CheckLogin", "world.Game.ReadInput", "world.Game.SettingsSchemas",
-	"world.NewUniverse", "world.Patch", "world.PatchConfig", "world.PlayerStorage",
+	"world.NewUniverse", "world.Patch", "engine.PatchConfig", "engine.PlayerStorage",
 	"world.World.Looks", "world.World.MergeFigures", "world.World.OfflineDocument", "world.World.Summaries",
 }
 

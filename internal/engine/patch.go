@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine/door"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// Patch is the contents of one region, and their simulation. It has no goroutine, I/O or wall clock, and is for one
+// goroutine at a time.
+//
+// Everything that crosses between entities or ticks is a parcel. The caller takes them from Drain, finds where each
+// belongs, which may be this same patch, and gives it to Accept there.
+type Patch interface {
+	// Time.
+	Tick(n int64)
+	SetTick(n int64)
+	Handle()
+	Idle() (idle bool, wakeAt int64)
+	Faults() []error
+
+	// Parcels.
+	Accept(wire.Parcel) (bool, error)
+	Bounce(wire.Parcel)
+	Land()
+	Drain() []wire.Parcel
+	Recycle(drained []wire.Parcel)
+	SendTravellers()
+
+	// What regions show each other.
+	Ghosts() []wire.Ghosts
+	GhostsFor(region.ID) wire.Ghosts
+	See(from region.ID, body []byte) error
+	Rest()
+	Unwatched() bool
+	Figures() []byte
+	Shared() []byte
+	Hear(figures, shared []byte)
+	SetUniverse(*world.Universe)
+
+	// Residents.
+	Len() int
+	Has(ecs.Ref) bool
+	Identify(networkID uint64) (ecs.Ref, bool)
+	Residents(visit func(wire.Identity))
+	Documents(visit func(json []byte))
+	AppendDensity(dst []byte) []byte
+	Apply(*wire.Edit) ([]byte, error)
+
+	// Saving.
+	Changes(continuous bool, visit func(wire.Row))
+	Save(transient bool, visit func(wire.Row))
+	Restore(key, value []byte, transient bool) error
+	Export(visit func(wire.Line))
+
+	// Players.
+	Connect(world.PlayerRef) (_ world.Presence, networkID uint64, _ error)
+	Disconnect(player ecs.Ref, session wire.Session)
+	Input(*wire.Input) error
+	Act(*wire.Input) error
+	HasPlayers() bool
+	Whereabouts(player ecs.Ref) (wire.Notice, bool)
+	CountSilence(limit int) (loggedOut bool)
+}
+
+// PatchConfig is what a [Patch] needs from the clock that drives it.
+type PatchConfig = door.PatchConfig
+
+// Feed encodes what a patch shows to players, as runs of [wire.Update]. It belongs to the patch's goroutine.
+type Feed interface {
+	AppendChanges(dst []byte, depth wire.FeedDepth, whereTo func(ecs.Ref) region.ID) []byte
+	AppendSnapshot(dst []byte) []byte
+}
+
+var (
+	newPatch = borrow[func(*world.World, region.ID, PatchConfig) any]("NewPatch")
+	newFeed  = borrow[func(patch any) any]("NewFeed")
+)
+
+// NewPatch returns an empty patch for a region.
+func NewPatch(w *world.World, id region.ID, config PatchConfig) Patch {
+	return newPatch(w, id, config).(Patch)
+}
+
+// NewFeed returns a feed of a patch, which has said nothing yet.
+func NewFeed(p Patch) Feed { return newFeed(p).(Feed) }
