@@ -16,6 +16,8 @@ linters:
       rules:
         codec:
           files: ["**/codec/*.go", "!$test"]
+          list-mode: lax
+          allow: [github.com/worldmesh/worldmesh/internal/suggest]
           deny:
             - {pkg: github.com/worldmesh/worldmesh, desc: codec stands alone}
         meta:
@@ -27,7 +29,11 @@ linters:
         ecs:
           files: ["**/ecs/*.go", "!$test"]
           list-mode: lax
-          allow: [github.com/worldmesh/worldmesh/codec, github.com/worldmesh/worldmesh/meta]
+          allow:
+            - github.com/worldmesh/worldmesh/codec
+            - github.com/worldmesh/worldmesh/meta
+            - github.com/worldmesh/worldmesh/internal/order
+            - github.com/worldmesh/worldmesh/internal/suggest
           deny:
             - {pkg: github.com/worldmesh/worldmesh, desc: ecs imports only codec and meta}
         pure:
@@ -37,6 +43,10 @@ linters:
             - {pkg: github.com/worldmesh/worldmesh/actors, desc: a region does no I/O}
             - {pkg: net, desc: a region does no I/O}
             - {pkg: os, desc: a region does no I/O}
+        door:
+          files: ["!**/world/*.go", "!**/internal/engine/*.go"]
+          deny:
+            - {pkg: github.com/worldmesh/worldmesh/internal/engine/door, desc: use internal/engine}
         cluster:
           files: ["**/cluster/*.go", "!$test"]
           deny:

@@ -53,7 +53,7 @@ func fill(s *ecs.Store, order []int) store {
 
 func (m *mesh) iterate() {
 	for b := range m.store.Batches(moving) {
-		positions, velocities := positionType.Column(b), velocityType.View(b)
+		positions, velocities := positionType.Column(b), velocityType.PeekColumn(b)
 		for i := range positions {
 			positions[i].X += velocities[i].X
 			positions[i].Y += velocities[i].Y

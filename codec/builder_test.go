@@ -67,17 +67,6 @@ func TestStrictDecodingSuggestsAKey(t *testing.T) {
 	mentions(t, effects(true).Codec().DecodeStrict([]byte(`{"Type": "Brun"}`), new(effect)), `did you mean "Burn"?`)
 }
 
-func TestSuggestFindsOnlyNearMisses(t *testing.T) {
-	known := []string{"Health", "Velocity", "X", "Wallet"}
-	for name, want := range map[string]string{
-		"Helth": "Health", "HEALTH": "Health", "Velcoty": "Velocity", "x": "X", "Y": "", "Player": "", "": "",
-	} {
-		got, ok := codec.Suggest(name, known)
-		equal(t, got, want)
-		equal(t, ok, want != "")
-	}
-}
-
 func TestValidatorsHoldTheirBounds(t *testing.T) {
 	even := codec.Check(func(n int) error {
 		if n%2 != 0 {

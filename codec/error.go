@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/worldmesh/worldmesh/internal/suggest"
 )
 
 // An Error says where a value is wrong, and why.
@@ -87,10 +89,8 @@ func duplicateKey(offset int, key string) error {
 // unknownName refuses a name that is not among known, and says what would do.
 func unknownName(offset int, what, name string, known []string) error {
 	const maxListed = 12
-	hint := ""
-	if near, ok := Suggest(name, known); ok {
-		hint = fmt.Sprintf(" (did you mean %q?)", near)
-	} else if 0 < len(known) && len(known) <= maxListed {
+	hint := suggest.Hint(name, known)
+	if hint == "" && 0 < len(known) && len(known) <= maxListed {
 		hint = " (known: " + strings.Join(known, ", ") + ")"
 	}
 	return errorAt(offset, "unknown %s %s%s", what, quoted(name), hint)

@@ -84,9 +84,9 @@ func (h *BlockHolder) AppendDocument(dst []byte) []byte {
 	return append(dst, '}')
 }
 
-// DecodeBlockHolder reads an object with "Components" and "Meta", as [Registry.DecodeDocument] reads an entity's. The
+// DecodeBlockDocument reads an object with "Components" and "Meta", as [Registry.DecodeDocument] reads an entity's. The
 // holder is nil if it would be empty. An error is a [*codec.Error].
-func (r *Registry) DecodeBlockHolder(src []byte) (*BlockHolder, []*Warning, error) {
+func (r *Registry) DecodeBlockDocument(src []byte) (*BlockHolder, []*codec.Error, error) {
 	d, h := documentReader{registry: r, holder: new(Holder)}, new(BlockHolder)
 	seen := map[string]bool{}
 	err := codec.Members(src, func(key string, value []byte, offset int64) error {

@@ -112,22 +112,6 @@ type EntityChunk struct {
 	refs []Ref
 }
 
-// Add lists an entity, unless it is listed.
-func (c *EntityChunk) Add(ref Ref) {
-	if place, found := slices.BinarySearchFunc(c.refs, ref, Ref.Compare); !found {
-		c.refs = slices.Insert(c.refs, place, ref)
-	}
-}
-
-// Remove strikes an entity off, and reports whether it was listed.
-func (c *EntityChunk) Remove(ref Ref) bool {
-	place, found := slices.BinarySearchFunc(c.refs, ref, Ref.Compare)
-	if found {
-		c.refs = slices.Delete(c.refs, place, place+1)
-	}
-	return found
-}
-
 // Has reports whether an entity is listed.
 func (c *EntityChunk) Has(ref Ref) bool {
 	_, found := slices.BinarySearchFunc(c.refs, ref, Ref.Compare)

@@ -107,7 +107,7 @@ func (s *ChunkStore) Survey(entities *EntityStore, q Query) {
 	}
 	for rows := range entities.Batches(q.All(TransformType)) {
 		refs := rows.Refs()
-		for i, t := range TransformType.View(rows) {
+		for i, t := range TransformType.PeekColumn(rows) {
 			if at, ok := BlockAt(t.Position); ok {
 				standing := &s.ensureChunk(at.Chunk()).Entities
 				standing.refs = append(standing.refs, refs[i])

@@ -125,7 +125,7 @@ func TestUnknownBlockDataComesBackEqual(t *testing.T) {
 	const document = `{"Components":{"Chest":{"Items":[null,{}],"Lock":9007199254740993,"Wear":4.76837158203125E-7},` +
 		`"Furnace":{"Fuel":1,"Tier":2}},"Meta":{"built_at":5,"heat":900,"owner":"café"}}`
 	reg, at := furnaceRegistry(), ecs.BlockPos{X: 1}
-	h, _, err := reg.DecodeBlockHolder([]byte(document))
+	h, _, err := reg.DecodeBlockDocument([]byte(document))
 	if err != nil {
 		t.Fatal(err)
 	}

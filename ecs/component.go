@@ -104,8 +104,8 @@ func (c ComponentType[T]) Column(b Batch) []T {
 	return valuesAt[T](col.at(b.first), b.Len())
 }
 
-// View is Column for a caller that only reads, which spares change tracking a comparison.
-func (c ComponentType[T]) View(b Batch) []T {
+// PeekColumn is Column for a caller that only reads, which spares change tracking a comparison.
+func (c ComponentType[T]) PeekColumn(b Batch) []T {
 	col := b.column(c.id)
 	if col == nil {
 		return nil
@@ -168,9 +168,9 @@ func (t *Type) PutBinary(s *Store, e Entity, src []byte) error {
 	return nil
 }
 
-// SetBinary sets a holder's component from its codec's binary form, in place if the holder has one already. After an
+// PutBinaryIn is PutBinary for a holder. It writes in place if the holder has the component already, and after an
 // error that one may be partly written.
-func (t *Type) SetBinary(h *Holder, src []byte) error {
+func (t *Type) PutBinaryIn(h *Holder, src []byte) error {
 	p := part{name: t.name, typ: t, value: h.value(t)}
 	if p.value == nil {
 		p.value = t.values.allocate(1)

@@ -19,7 +19,7 @@ func drift(transforms []ecs.Transform, velocities []Velocity) {
 
 func driftAll(s *ecs.Store) {
 	for b := range s.Batches(drifting) {
-		drift(ecs.TransformType.Column(b), VelocityType.View(b))
+		drift(ecs.TransformType.Column(b), VelocityType.PeekColumn(b))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/suggest"
 )
 
 // MaxComponents is the most components in an entity document from outside.
@@ -14,9 +15,6 @@ const MaxComponents = 4096
 // documentKeys are an entity document's. All but the first three are added by the HTTP API, and ignored here so that a
 // reply can be sent back as it is.
 var documentKeys = []string{"UUID", "Components", "Meta", "NetworkId", "World", "Region", "Node"}
-
-// A Warning is about input that was accepted but may be a mistake.
-type Warning = codec.Error
 
 // AppendDocument appends the entity document, as compact JSON: UUID unless it is zero, Components, and Meta unless it
 // is empty. It has transient data, and no network id. It never refuses a value, and equal holders give equal bytes.
@@ -74,7 +72,7 @@ func (p *part) appendJSON(dst []byte) []byte {
 
 // DecodeDocument reads an entity document and validates it. Components, fields and meta that this build does not know
 // are kept, with a warning for a component whose name is close to a known one. An error is a [*codec.Error].
-func (r *Registry) DecodeDocument(src []byte) (*Holder, []*Warning, error) {
+func (r *Registry) DecodeDocument(src []byte) (*Holder, []*codec.Error, error) {
 	d := documentReader{registry: r, holder: new(Holder)}
 	if err := d.document(src); err != nil {
 		return nil, nil, err
@@ -93,7 +91,7 @@ func (r *Registry) DecodeTrustedDocument(src []byte) (*Holder, error) {
 }
 
 // DecodeComponents reads the Components object of a document into a new holder, as DecodeDocument would.
-func (r *Registry) DecodeComponents(src []byte) (*Holder, []*Warning, error) {
+func (r *Registry) DecodeComponents(src []byte) (*Holder, []*codec.Error, error) {
 	d := documentReader{registry: r, holder: new(Holder)}
 	if err := d.components(src, 0, ""); err != nil {
 		return nil, nil, err
@@ -129,7 +127,7 @@ type documentReader struct {
 	registry *Registry
 	holder   *Holder
 	trusted  bool
-	warnings []*Warning
+	warnings []*codec.Error
 }
 
 func (d *documentReader) document(src []byte) error {
@@ -163,7 +161,7 @@ func (d *documentReader) document(src []byte) error {
 func isNull(src []byte) bool { return len(src) < 16 && strings.TrimSpace(string(src)) == "null" }
 
 func unknownKey(key string) error {
-	hint := suggestion(key, documentKeys)
+	hint := suggest.Hint(key, documentKeys)
 	if hint == "" {
 		hint = " (an entity has UUID, Components and Meta)"
 	}
@@ -205,8 +203,8 @@ func (d *documentReader) trustedComponent(name string, src []byte) error {
 }
 
 func (d *documentReader) warnOfNearMiss(name string, offset int64, prefix string) {
-	if hint := suggestion(name, d.registry.names); hint != "" {
+	if hint := suggest.Hint(name, d.registry.names); hint != "" {
 		cause := fmt.Sprintf("unknown component %q is kept, but does nothing%s", name, hint)
-		d.warnings = append(d.warnings, &Warning{Offset: offset, Path: prefix + name, Cause: cause})
+		d.warnings = append(d.warnings, &codec.Error{Offset: offset, Path: prefix + name, Cause: cause})
 	}
 }

@@ -20,7 +20,7 @@ func Example() {
 	runner := store.Create(ecs.TransformType, speedType)
 
 	for b := range store.Batches(ecs.All(ecs.TransformType, speedType)) {
-		transforms, speeds := ecs.TransformType.Column(b), speedType.View(b)
+		transforms, speeds := ecs.TransformType.Column(b), speedType.PeekColumn(b)
 		for i := range transforms {
 			transforms[i].Position.X += speeds[i].Forward
 		}
@@ -98,7 +98,7 @@ func ExampleStore_AddBatch() {
 		}
 	})
 	for b := range store.Batches(ecs.All(PurseType)) {
-		fmt.Println(PurseType.View(b))
+		fmt.Println(PurseType.PeekColumn(b))
 	}
 	// Output: [{0} {10} {20} {30}]
 }

@@ -185,7 +185,7 @@ func TestOneComponentIsReadAndWrittenByName(t *testing.T) {
 	}
 	held := ecs.NewHolder(PurseType.With(Purse{7}))
 	purse := PurseType.In(held).Get()
-	if src, _ := PurseType.AppendBinary(nil, s, e); PurseType.SetBinary(held, src) != nil || purse.Coins != 2 {
+	if src, _ := PurseType.AppendBinary(nil, s, e); PurseType.PutBinaryIn(held, src) != nil || purse.Coins != 2 {
 		t.Errorf("a holder's purse was not set in place: %s", held.AppendComponents(nil))
 	}
 	if !s.RemoveNamed(e, "Aura") || !s.RemoveNamed(e, "PURSE") || s.RemoveNamed(e, "Aura") || len(s.Copy(e).Names()) > 0 {

@@ -1,6 +1,10 @@
 package ecs
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/worldmesh/worldmesh/internal/order"
+)
 
 // System is logic that runs on each tick over the entities that a query selects.
 type System struct {
@@ -17,21 +21,21 @@ type Schedule struct{ systems []System }
 
 var systemCommands = DefineResource[CommandBuffer](nil)
 
-// NewSchedule orders systems, with the errors of [Order].
+// NewSchedule puts systems in order. A name that is empty, repeated or unknown is an error, and so is a cycle.
 func NewSchedule(systems ...System) (*Schedule, error) {
-	steps := make([]Step, len(systems))
+	steps := make([]order.Step, len(systems))
 	for i, system := range systems {
 		if system.Run == nil {
 			return nil, fmt.Errorf("system %q has no Run function", system.Name)
 		}
-		steps[i] = Step{system.Name, system.Before, system.After}
+		steps[i] = order.Step{Name: system.Name, Before: system.Before, After: system.After}
 	}
-	order, err := Order(steps)
+	sorted, err := order.Of(steps)
 	if err != nil {
 		return nil, err
 	}
 	schedule := new(Schedule)
-	for _, i := range order {
+	for _, i := range sorted {
 		schedule.systems = append(schedule.systems, systems[i])
 	}
 	return schedule, nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/suggest"
 )
 
 // Limits on a [Block]. Its components and meta are held to [MaxEntityBytes].
@@ -137,7 +138,7 @@ var (
 
 // decodeBlock reads a block document, such as an element of a world file's "Blocks", and checks it. Components and
 // meta that the game does not know are kept. An error is a [*codec.Error].
-func (w *World) decodeBlock(src []byte) (Block, []*ecs.Warning, error) {
+func (w *World) decodeBlock(src []byte) (Block, []*codec.Error, error) {
 	d := blockDecoder{game: w.game}
 	if err := d.decode(src); err != nil {
 		return Block{}, nil, err
@@ -152,7 +153,7 @@ func (w *World) decodeBlock(src []byte) (Block, []*ecs.Warning, error) {
 type blockDecoder struct {
 	game     *Game
 	block    Block
-	warnings []*ecs.Warning
+	warnings []*codec.Error
 	// offsets holds where each of blockKeys has its value, or 0.
 	offsets [10]int64
 	// data is the members that belong to the block's holder.
@@ -201,7 +202,7 @@ func (d *blockDecoder) place(err error) error {
 func (d *blockDecoder) member(key string, value []byte, offset int64) error {
 	i := blockKey(key)
 	if i < 0 {
-		return fmt.Errorf("unknown key %.80q%s", key, suggestion(key, blockKeys))
+		return fmt.Errorf("unknown key %.80q%s", key, suggest.Hint(key, blockKeys))
 	}
 	if d.offsets[i] != 0 {
 		return fmt.Errorf("duplicate key %q", blockKeys[i])

@@ -10,6 +10,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/suggest"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -84,7 +85,7 @@ func (w *World) importBlocks(line []byte) ([]wire.Parcel, error) {
 		case "BlockWrites":
 			return w.importWrites(&out, value)
 		}
-		return fmt.Errorf("unknown key %.80q%s", key, suggestion(key, []string{"Blocks", "Cleared", "Components"}))
+		return fmt.Errorf("unknown key %.80q%s", key, suggest.Hint(key, []string{"Blocks", "Cleared", "Components"}))
 	})
 	if err == nil && !known {
 		err = &codec.Error{Cause: "the line holds nothing"}

@@ -197,7 +197,7 @@ func (b *blocks) findLookers() {
 	}
 	for _, looker := range b.rules.lookers {
 		for rows := range b.patch.store.Batches(looker.query) {
-			for _, t := range ecs.TransformType.View(rows) {
+			for _, t := range ecs.TransformType.PeekColumn(rows) {
 				if at := BlockAt(t.Position); looker.byChunk {
 					b.lookFrom(square(at.Chunk().Origin(), ecs.ChunkSize))
 				} else {

@@ -50,7 +50,7 @@ type BlockOutcome struct {
 	// Wanted is the cell that was to be placed, and Found is what was there when the write landed.
 	Wanted, Found ecs.Cell
 	// Removed is the components and meta of the block that was replaced, as JSON for
-	// [ecs.Registry.DecodeBlockHolder], or "" for none.
+	// [ecs.Registry.DecodeBlockDocument], or "" for none.
 	Removed string
 }
 

@@ -60,7 +60,7 @@ func (p *patch) sweep() {
 	p.unwatched = !p.watched()
 	p.strays, p.misplaced = p.strays[:0], false
 	for rows := range p.store.Batches(withPosition) {
-		p.indexes = p.box.outside(p.indexes[:0], ecs.TransformType.View(rows))
+		p.indexes = p.box.outside(p.indexes[:0], ecs.TransformType.PeekColumn(rows))
 		p.strays = rows.Pick(p.strays, p.indexes)
 	}
 	if !p.id.IsHome() {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/suggest"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -82,7 +83,7 @@ func dispatch(e Entity, line string) {
 	name, text, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "/"), " ")
 	c, ok := declared[*Command](game, "command", strings.ToLower(name))
 	if !ok {
-		e.Tell("There is no command %.64q%s. Try /help.", name, suggestion(name, game.commandsFor(player)))
+		e.Tell("There is no command %.64q%s. Try /help.", name, suggest.Hint(name, game.commandsFor(player)))
 		return
 	}
 	if !player.May(c.Role) {

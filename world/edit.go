@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/suggest"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/meta"
 )
@@ -51,7 +52,7 @@ func (g *Game) readEdit(raw *wire.Edit) (e edit, err error) {
 	case wire.Deliver:
 		names := g.Messages()
 		if !slices.Contains(names, e.Name) {
-			return e, wire.Refuse(wire.Invalid, "the game has no message %.80q%s", e.Name, suggestion(e.Name, names))
+			return e, wire.Refuse(wire.Invalid, "the game has no message %.80q%s", e.Name, suggest.Hint(e.Name, names))
 		}
 		body := e.Body
 		if len(body) == 0 {

@@ -124,7 +124,7 @@ func (f *feed) AppendSnapshot(dst []byte) []byte {
 func (f *feed) open(rows ecs.Batch) *feedBatch {
 	b := &f.batch
 	b.Batch, b.players = rows, rows.Has(PlayerRefType)
-	b.transforms, b.inputs = ecs.TransformType.View(rows), PlayerInputType.View(rows)
+	b.transforms, b.inputs = ecs.TransformType.PeekColumn(rows), PlayerInputType.PeekColumn(rows)
 	b.components, b.kind = b.components[:0], b.kind[:0]
 	for _, c := range f.components {
 		if rows.Has(c.Type) && (b.players || !c.private) {
@@ -241,7 +241,7 @@ func (p *patch) AppendDensity(dst []byte) []byte {
 	width := float64(p.world.width)
 	left, top, scale := float64(column)*width, float64(row)*width, side/width
 	for rows := range p.store.Batches(withPosition) {
-		transforms := ecs.TransformType.View(rows)
+		transforms := ecs.TransformType.PeekColumn(rows)
 		for i := range transforms {
 			at := &transforms[i].Position
 			counts[min(max(int((at.Z-top)*scale), 0), side-1)*side+min(max(int((at.X-left)*scale), 0), side-1)]++

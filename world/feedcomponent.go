@@ -46,14 +46,16 @@ func newFedComponent[T any](t ecs.ComponentType[T], form codec.Codec[T], private
 	return &fedComponent{
 		Type: t.Type, private: private,
 		hash: func(rows ecs.Batch, sums []uint64, scratch []byte) []byte {
-			values := t.View(rows)
+			values := t.PeekColumn(rows)
 			for i := range values {
 				scratch = form.AppendBinary(scratch[:0], &values[i], nil)
 				sums[i] += xxh3.HashSeed(scratch, salt)
 			}
 			return scratch
 		},
-		appendJSON: func(dst []byte, rows ecs.Batch, i int) []byte { return form.AppendJSON(dst, &t.View(rows)[i], nil) },
+		appendJSON: func(dst []byte, rows ecs.Batch, i int) []byte {
+			return form.AppendJSON(dst, &t.PeekColumn(rows)[i], nil)
+		},
 	}
 }
 

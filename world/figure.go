@@ -19,7 +19,7 @@ type Figure struct {
 // that is not finite is left out.
 func DefineFigure[T any](name string, t ecs.ComponentType[T], measure func(*T) float64) *Figure {
 	return &Figure{name, ecs.All(t).None(asideType), func(rows ecs.Batch, sum *tally) {
-		values := t.View(rows)
+		values := t.PeekColumn(rows)
 		for i := range values {
 			sum.add(measure(&values[i]))
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/suggest"
 )
 
 // Game is a set of plugins, checked and put in order. It never changes once it is made.
@@ -75,7 +76,7 @@ func (g *Game) addComponents(plugin Plugin) {
 	for _, need := range plugin.Needs {
 		if !slices.Contains(g.plugins, need) {
 			r.refuse("it needs plugin %q, which is missing%s; add that to the game's plugins", need,
-				suggestion(need, g.plugins))
+				suggest.Hint(need, g.plugins))
 		}
 	}
 	for i, t := range plugin.Components {

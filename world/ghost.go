@@ -188,7 +188,7 @@ func (g *grid) showResidents(borders []*border) {
 	margin := float64(w.margin << w.cellShift)
 	inner := g.patch.box.shrink(margin)
 	for rows := range g.patch.store.Batches(g.view.query) {
-		transforms := ecs.TransformType.View(rows)
+		transforms := ecs.TransformType.PeekColumn(rows)
 		g.patch.indexes = inner.outside(g.patch.indexes[:0], transforms)
 		for _, i := range g.patch.indexes {
 			at := &transforms[i].Position

@@ -176,7 +176,7 @@ func TestStaleGhostNeverHidesOrDoublesAnEntity(t *testing.T) {
 	h := newHost(t, stage(cast(at(1, 31, 1, moving(2, 0), countType.With(1)), actor(2, 34, 1), actor(3, 30, -1)),
 		script(func(e world.Entity) {
 			for _, other := range counted.Near(e, 16) {
-				write(e, "count %d", world.Read(&other, countType))
+				write(e, "count %d", world.Read(other, countType))
 			}
 		}, counted)))
 	north := region.Cell(0, -1)
@@ -408,7 +408,7 @@ func TestQuietTickAllocatesNothing(t *testing.T) {
 	var sum int64
 	p := newHost(t, stage(crowd, script(func(e world.Entity) {
 		for _, other := range counted.Near(e, 8) {
-			sum += world.Read(&other, countType) + e.Rand().Int64N(2)
+			sum += world.Read(other, countType) + e.Rand().Int64N(2)
 		}
 	}, counted))).patch(origin)
 	var tick int64

@@ -2,6 +2,7 @@ package world
 
 import (
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/suggest"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -26,7 +27,7 @@ func (g *Game) readInput(name string, json []byte) ([]byte, error) {
 	kind, ok := declared[messageKind](g, "input", name)
 	switch {
 	case !ok:
-		return nil, wire.Refuse(wire.Invalid, "players cannot send %.80q%s", name, suggestion(name, g.Inputs()))
+		return nil, wire.Refuse(wire.Invalid, "players cannot send %.80q%s", name, suggest.Hint(name, g.Inputs()))
 	case len(json) > MaxInputBytes:
 		return nil, wire.Refuse(wire.TooLarge, "%s has %d bytes, and an input may have %d", name, len(json), MaxInputBytes)
 	case len(json) == 0:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/suggest"
 )
 
 // Settings are a plugin's part of a world file's "Settings", found under the plugin's name. They are a [Part].
@@ -72,7 +73,7 @@ func (g *Game) readSettings(given map[string][]byte) ([]any, error) {
 		i := slices.IndexFunc(plugins, func(plugin string) bool { return strings.EqualFold(plugin, name) })
 		if i < 0 {
 			return nil, badSpec("Settings."+name, "no plugin named %.80q has settings%s", name,
-				suggestion(name, plugins))
+				suggest.Hint(name, plugins))
 		}
 		reader := g.settings[plugins[i]]
 		if values[reader] != nil {
@@ -90,12 +91,4 @@ func (g *Game) readSettings(given map[string][]byte) ([]any, error) {
 		}
 	}
 	return slices.Collect(maps.Values(values)), nil
-}
-
-// suggestion returns words to append to an error about an unknown name, if a known one is near.
-func suggestion(name string, known []string) string {
-	if near, ok := codec.Suggest(name, known); ok {
-		return fmt.Sprintf(" (did you mean %q?)", near)
-	}
-	return ""
 }

@@ -26,7 +26,9 @@ type lookerMemory struct {
 	origins []origin
 	// survey numbers the snapshots, so that origins need no clearing.
 	survey uint32
-	found  []Neighbour // by the looker
+	// found is by the looker, and handedOut points into it.
+	found     []Neighbour
+	handedOut []*Neighbour
 }
 
 // sightMemory is all that a survey fills. Regions pass it on from tick to tick, so that it stays in the processor's
@@ -69,7 +71,9 @@ type origin struct {
 	survey uint32
 }
 
-func (s *sight) allow(views []*View) { s.allowed, s.found = views, s.found[:0] }
+func (s *sight) allow(views []*View) {
+	s.allowed, s.found, s.handedOut = views, s.found[:0], s.handedOut[:0]
+}
 
 // origin returns nil for an entity that the survey did not count as a looker.
 func (s *sight) origin(row ecs.Entity) *ecs.Vec3 {
@@ -152,7 +156,7 @@ func (p *patch) arrange() {
 func (p *patch) noteOrigins(lookers ecs.Query) (any bool) {
 	s := &p.sight
 	for rows := range p.store.Batches(lookers) {
-		transforms := ecs.TransformType.View(rows)
+		transforms := ecs.TransformType.PeekColumn(rows)
 		for i := range transforms {
 			row := rows.Entity(i)
 			if missing := row.Slot() + 1 - len(s.origins); missing > 0 {
@@ -172,7 +176,7 @@ func (g *grid) gatherResidents() {
 		c.reset()
 	}
 	for rows := range g.patch.store.Batches(g.view.query) {
-		transforms := ecs.TransformType.View(rows)
+		transforms := ecs.TransformType.PeekColumn(rows)
 		n, refs := len(g.gathered), rows.Refs()
 		g.gathered = slices.Grow(g.gathered, len(refs))[:n+len(refs)]
 		for i, seen := 0, g.gathered[n:]; i < len(refs); i++ {

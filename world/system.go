@@ -8,6 +8,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/order"
+	"github.com/worldmesh/worldmesh/internal/suggest"
 )
 
 // System is a rule that runs every tick for the entities that match a query. It is a [Part].
@@ -109,21 +111,21 @@ func (s System) register(r *registrar) {
 // orderSystems sorts by name first, so that the order of registration cannot show.
 func (g *Game) orderSystems() error {
 	byName := slices.SortedFunc(slices.Values(g.systems), func(a, b *system) int { return cmp.Compare(a.name, b.name) })
-	var steps []ecs.Step
+	var steps []order.Step
 	var names []string
 	for _, s := range byName {
-		steps, names = append(steps, ecs.Step{Name: s.name, Before: s.before, After: s.after}), append(names, s.name)
+		steps, names = append(steps, order.Step{Name: s.name, Before: s.before, After: s.after}), append(names, s.name)
 	}
 	for _, s := range byName {
 		for _, other := range slices.Concat(s.before, s.after) {
 			if !slices.Contains(names, other) {
 				return fmt.Errorf("plugin %q: system %q is ordered against %q, which does not exist%s; "+
-					"add the plugin that has it", s.plugin, s.name, other, suggestion(other, names))
+					"add the plugin that has it", s.plugin, s.name, other, suggest.Hint(other, names))
 			}
 		}
 	}
-	order, err := ecs.Order(steps)
-	for i, from := range order {
+	sorted, err := order.Of(steps)
+	for i, from := range sorted {
 		g.systems[i] = byName[from]
 	}
 	return err

@@ -79,7 +79,7 @@ var withTimers = ecs.All(timersType).None(asideType, earlyType)
 // nextTimer returns the tick of the earliest timer, or 0.
 func (p *patch) nextTimer() (next int64) {
 	for rows := range p.store.Batches(withTimers) {
-		for _, list := range timersType.View(rows) {
+		for _, list := range timersType.PeekColumn(rows) {
 			if len(list.Waiting) > 0 && (next == 0 || list.Waiting[0].Due < next) {
 				next = max(list.Waiting[0].Due, 1)
 			}
@@ -91,7 +91,7 @@ func (p *patch) nextTimer() (next int64) {
 func (p *patch) fireTimers() {
 	var due []ecs.Entity
 	for rows := range p.store.Batches(withTimers) {
-		for i, list := range timersType.View(rows) {
+		for i, list := range timersType.PeekColumn(rows) {
 			if len(list.Waiting) > 0 && list.Waiting[0].Due <= p.tick {
 				due = append(due, rows.Entity(i))
 			}

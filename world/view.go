@@ -105,7 +105,19 @@ func readAny[T any](n *Neighbour, t ecs.ComponentType[T]) T {
 
 // Near returns the others within a radius of an entity, in the XZ plane, in an order that depends on the world alone.
 // It panics if the radius is past the world's Reach. The slice is good until another entity looks.
-func (v *View) Near(e Entity, radius float64) []Neighbour {
+func (v *View) Near(e Entity, radius float64) []*Neighbour {
+	found := v.search(e, radius)
+	s := &e.patch.sight
+	start := len(s.handedOut)
+	s.handedOut = slices.Grow(s.handedOut, len(found))[:start+len(found)]
+	near := slices.Clip(s.handedOut[start:])
+	for i := range found {
+		near[i] = &found[i]
+	}
+	return near
+}
+
+func (v *View) search(e Entity, radius float64) []Neighbour {
 	p := e.live()
 	if !(radius <= p.world.spec.Reach) {
 		panic(fmt.Sprintf("world: view %q was asked to look %g blocks, past the world's Reach of %g; "+
@@ -114,7 +126,7 @@ func (v *View) Near(e Entity, radius float64) []Neighbour {
 	s := &p.sight
 	g := p.gridFor(v)
 	if s.looker != e.row {
-		s.looker, s.found = e.row, s.found[:0]
+		s.looker, s.found, s.handedOut = e.row, s.found[:0], s.handedOut[:0]
 	}
 	from := s.origin(e.row)
 	if from == nil || radius < 0 {
@@ -132,7 +144,7 @@ func (v *View) Near(e Entity, radius float64) []Neighbour {
 // Nearest returns the nearest other within a radius, or nil. Of two as near, it takes the first that Near would give.
 func (v *View) Nearest(e Entity, radius float64) *Neighbour {
 	var nearest *Neighbour
-	near := v.Near(e, radius)
+	near := v.search(e, radius)
 	for i := range near {
 		if nearest == nil || near[i].DistanceSquared < nearest.DistanceSquared {
 			nearest = &near[i]
@@ -144,7 +156,7 @@ func (v *View) Nearest(e Entity, radius float64) *Neighbour {
 // Resolve returns the entity that a Ref names, if the view shows it within Reach. Otherwise it returns nil, which means
 // "not near": ask [Where], or send a message.
 func (v *View) Resolve(e Entity, ref ecs.Ref) *Neighbour {
-	near := v.Near(e, e.World().spec.Reach)
+	near := v.search(e, e.World().spec.Reach)
 	for i := range near {
 		if n := &near[i]; n.grid.refs[n.index] == ref {
 			return n
@@ -207,7 +219,7 @@ func (c *columnOf[T]) arrange(order []slot) {
 }
 
 func (c *columnOf[T]) copyFrom(rows ecs.Batch) {
-	values := c.component.View(rows)
+	values := c.component.PeekColumn(rows)
 	if c.flat {
 		c.values = append(c.values, values...)
 		return
@@ -226,5 +238,5 @@ func (c *columnOf[T]) decode(value []byte) {
 }
 
 func (c *columnOf[T]) encode(dst []byte, rows ecs.Batch, i int) []byte {
-	return c.codec.AppendBinary(dst, &c.component.View(rows)[i], nil)
+	return c.codec.AppendBinary(dst, &c.component.PeekColumn(rows)[i], nil)
 }

@@ -52,7 +52,7 @@ func TestNearAgreesWithAllPairsInAnyCut(t *testing.T) {
 		}
 		s := stage(entities, script(func(e world.Entity) {
 			for _, other := range counted.Near(e, radius) {
-				write(e, "%d %v", world.Read(&other, countType), other.Offset)
+				write(e, "%d %v", world.Read(other, countType), other.Offset)
 			}
 		}, counted))
 		s.Spec = spec
@@ -96,7 +96,7 @@ func TestEveryoneInOneSpotSeesEveryoneElseInOrder(t *testing.T) {
 	}
 	s := stage(crowd, script(func(e world.Entity) {
 		near := counted.Near(e, 0)
-		byRef := func(a, b world.Neighbour) int { return a.Ref().Compare(b.Ref()) }
+		byRef := func(a, b *world.Neighbour) int { return a.Ref().Compare(b.Ref()) }
 		write(e, "%d %v", len(near), slices.IsSortedFunc(near, byRef))
 	}, counted)).Run(t, 1)
 	wantDiary(t, s, 150, "1: 299 true")

@@ -58,8 +58,7 @@ func steer(e world.Entity) {
 	weights, boid := Settings.In(e.World()), world.Get(e, BoidType)
 	var pullX, pullZ, seen float64
 	near, sight, separation := boids.Near(e, boid.Sight), boid.Sight*boid.Sight, boid.Separation*boid.Separation
-	for i := range near {
-		other := &near[i]
+	for _, other := range near {
 		if other.DistanceSquared >= sight {
 			continue
 		}

@@ -9,7 +9,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/suggest"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -24,7 +24,7 @@ func createRecord(a *app, path string, chosen []string) (*recordFile, error) {
 	known := a.game.Components().Names()
 	for _, name := range chosen {
 		// Only a warning, because entities may carry components that this build does not know.
-		if near, ok := codec.Suggest(name, known); !slices.Contains(known, name) {
+		if near, ok := suggest.Nearest(name, known); !slices.Contains(known, name) {
 			warning := a.log.With("component", name)
 			if ok {
 				warning = warning.With("nearest", near)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/suggest"
 )
 
 // Limits on input.
@@ -151,8 +151,8 @@ func (r *Reader) UnknownKey(key string, known []string) *Error {
 }
 
 func unknownKey(key string, known []string) string {
-	if near, ok := codec.Suggest(key, known); ok {
-		return fmt.Sprintf("unknown key %.80q (did you mean %q?)", key, near)
+	if hint := suggest.Hint(key, known); hint != "" {
+		return fmt.Sprintf("unknown key %.80q%s", key, hint)
 	}
 	return fmt.Sprintf("unknown key %.80q (known: %s)", key, strings.Join(known, ", "))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/jsonfile"
+	"github.com/worldmesh/worldmesh/internal/suggest"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -96,7 +97,7 @@ func (p *prefabReader) member(r *jsonfile.Reader, key string) error {
 	}
 	anchor := map[string]*int32{"anchorX": &p.anchor.X, "anchorY": &p.anchor.Y, "anchorZ": &p.anchor.Z}[key]
 	if anchor == nil {
-		if near, ok := codec.Suggest(key, prefabKeys); ok && near != key {
+		if near, ok := suggest.Nearest(key, prefabKeys); ok && near != key {
 			p.entity.warnings.addIgnoredKey(jsonfile.Value{Place: r.Place()}, key, prefabKeys)
 		}
 		return r.Skip()
@@ -170,7 +171,7 @@ func (p *prefabReader) readOthers(v jsonfile.Value, list *cellList, block *world
 		case block.Data != nil:
 			return value.RefuseAt("", `duplicate key "components"`)
 		default:
-			data, warnings, err := p.world.Game().Components().DecodeBlockHolder(value.JSON)
+			data, warnings, err := p.world.Game().Components().DecodeBlockDocument(value.JSON)
 			if err != nil {
 				return value.Refuse(err)
 			}

@@ -169,7 +169,7 @@ func (s *spawn) scatter(w *world.World, emit func(wire.Parcel)) error {
 				velocity = heading(headings, s.speed)
 			}
 			binary = velocityCodec.AppendBinary(binary[:0], &velocity, otherFields)
-			if err := s.velocity.SetBinary(h, binary); err != nil {
+			if err := s.velocity.PutBinaryIn(h, binary); err != nil {
 				return err
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/jsonfile"
+	"github.com/worldmesh/worldmesh/internal/suggest"
 )
 
 // maxWarnings is the most warnings about one file or folder.
@@ -32,10 +33,7 @@ func (w *warnings) add(v jsonfile.Value, warning *codec.Error) {
 }
 
 func (w *warnings) addIgnoredKey(v jsonfile.Value, key string, known []string) {
-	cause := fmt.Sprintf("unknown key %.80q is ignored", key)
-	if near, ok := codec.Suggest(key, known); ok {
-		cause += fmt.Sprintf(" (did you mean %q?)", near)
-	}
+	cause := fmt.Sprintf("unknown key %.80q is ignored%s", key, suggest.Hint(key, known))
 	w.add(v, &codec.Error{Cause: cause})
 }
 

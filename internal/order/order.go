@@ -1,4 +1,5 @@
-package ecs
+// Package order puts systems in the order that they declare.
+package order
 
 import (
 	"errors"
@@ -6,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/suggest"
 )
 
 // Step is something with a name that must run before some steps and after others.
@@ -15,10 +16,10 @@ type Step struct {
 	Before, After []string
 }
 
-// Order returns the indexes of the steps in an order that satisfies them all. It keeps the order given, except that
+// Of returns the indexes of the steps in an order that satisfies them all. It keeps the order given, except that
 // whatever a step must follow is moved up ahead of it. A name that is empty, repeated or unknown is an error, and so is
 // a cycle, whose steps the error lists.
-func Order(steps []Step) ([]int, error) {
+func Of(steps []Step) ([]int, error) {
 	follows, err := predecessors(steps)
 	if err != nil {
 		return nil, err
@@ -68,7 +69,7 @@ func predecessors(steps []Step) ([][]int, error) {
 			switch other := slices.Index(names, name); {
 			case other < 0:
 				return nil, fmt.Errorf("system %q is ordered against %q, which does not exist%s",
-					step.Name, name, suggestion(name, names))
+					step.Name, name, suggest.Hint(name, names))
 			case n < len(step.Before):
 				follows[other] = append(follows[other], i)
 			default:
@@ -88,11 +89,4 @@ func cycleError(steps []Step, cycle []int) error {
 		names[i] = steps[step].Name
 	}
 	return fmt.Errorf("systems are ordered in a cycle: %s; drop one Before or After", strings.Join(names, " after "))
-}
-
-func suggestion(name string, known []string) string {
-	if near, ok := codec.Suggest(name, known); ok {
-		return fmt.Sprintf(" (did you mean %q?)", near)
-	}
-	return ""
 }

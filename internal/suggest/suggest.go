@@ -1,11 +1,26 @@
-package codec
+// Package suggest finds the name that somebody probably meant.
+package suggest
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
-// Suggest returns the known name that name is most likely a slip for: one that differs in letter case, or by one
+// maxBytes is the longest name that is compared.
+const maxBytes = 256
+
+// Hint returns words to append to an error about an unknown name, or none if no known one is near.
+func Hint(name string, known []string) string {
+	if near, ok := Nearest(name, known); ok {
+		return fmt.Sprintf(" (did you mean %q?)", near)
+	}
+	return ""
+}
+
+// Nearest returns the known name that name is most likely a slip for: one that differs in letter case, or by one
 // edit (two, in names of eight letters or more). The result does not depend on the order of known.
-func Suggest(name string, known []string) (string, bool) {
-	if len(name) > 4*maxQuoted {
+func Nearest(name string, known []string) (string, bool) {
+	if len(name) > maxBytes {
 		return "", false
 	}
 	typed := []rune(strings.ToLower(name))
