@@ -75,6 +75,7 @@ func TestServeRefusesBadUsageBeforeItChangesAnything(t *testing.T) {
 		"TickRate":          {writeFile(t, `{"Name": "w", "TickRat": 1}`)},
 		"also the name":     {good, writeFile(t, emptyPasture)},
 		drover:              {holding("a"), holding("b")},
+		"name a folder":     {"--data", good},
 		"--nodes":           {"--nodes", "0"},
 		"a host and a port": {"--listen", "8080"},
 		"beyond loopback":   {"--listen", ":0"},
@@ -123,7 +124,7 @@ func TestSignalEndsAWaitForNATS(t *testing.T) {
 	if err := c.Signal(syscall.SIGTERM); err != nil {
 		t.Fatal(err)
 	}
-	if c.expect(t, exitDone, ""); strings.Contains(c.Output(), "hush") {
+	if c.expect(t, exitDone, "no world file was given"); strings.Contains(c.Output(), "hush") {
 		t.Errorf("the password is in the log:\n%s", c.Output())
 	}
 }

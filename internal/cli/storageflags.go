@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"os"
 	"unicode/utf8"
 )
 
@@ -24,6 +25,9 @@ func (f *storageFlags) resolve() (data, redis string, err error) {
 	case f.Cluster == "" || len(f.Cluster) > maxName || !utf8.ValidString(f.Cluster):
 		return "", "", badUsage("--cluster must be 1 to %d bytes of UTF-8", maxName)
 	case redis == "":
+		if info, err := os.Stat(f.Data); err == nil && !info.IsDir() {
+			return "", "", badUsage("--data %s is a file; name a folder, such as the one that holds it", f.Data)
+		}
 		return cmp.Or(f.Data, "worldmesh-data"), "", nil
 	case f.Data != "":
 		return "", "", badUsage("give --data for the embedded storage or --redis for a cluster's, not both")

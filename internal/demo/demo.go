@@ -67,11 +67,14 @@ var rings = []struct {
 
 const water = `"Name": "Empty", "Fluid": {"Name": "Water", "Level": 8}`
 
+// Suits reports whether a game has the plugins that set the demo world in motion.
+func Suits(game *world.Game) bool { return slices.Contains(game.Plugins(), "flock") }
+
 // Load returns the demo world, for a game.
 func Load(game *world.Game) (*worldfile.File, error) {
 	content := fmt.Appendf(nil, file, strings.Join(append(colonyBlocks(), ringBlocks()...), ","))
 	var overrides worldfile.Overrides
-	if slices.Contains(game.Plugins(), "flock") {
+	if Suits(game) {
 		// With the default weights a flock draws together until it is a few pixels wide.
 		overrides.Set = []string{"flock.Cohesion=0.02", "flock.Separation=0.6", "flock.Alignment=0.08"}
 	}
