@@ -9,7 +9,6 @@ import (
 
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/world"
 )
 
 const (
@@ -56,15 +55,6 @@ func (n *Node) Subscriber(receive func(topic wire.Topic, snapshot bool, body []b
 	go s.keep(n.life)
 	go s.list(n.life)
 	return s
-}
-
-// Worlds returns the hosted worlds, in the order in which they were given.
-func (n *Node) Worlds() []*world.World {
-	worlds := make([]*world.World, len(n.config.Worlds))
-	for i, w := range n.config.Worlds {
-		worlds[i] = w.World
-	}
-	return worlds
 }
 
 // Subscribe starts a topic's feed, from a snapshot.

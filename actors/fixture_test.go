@@ -60,7 +60,7 @@ func TestEveryStoredWorldOpensWhole(t *testing.T) {
 			for want, got := range map[string]actors.Result{
 				cargo:        must(r.read(id(0))),
 				"Furnace":    must(node.Read(t.Context(), wire.Identity{}, block)),
-				"Wanderer":   must(node.Player(t.Context(), refOf(500))),
+				"Wanderer":   must(node.OfflinePlayer(t.Context(), refOf(500))),
 				`"Value":75`: must(r.read(id(3))),
 			} {
 				if !strings.Contains(string(got.JSON), want) {

@@ -158,7 +158,7 @@ func (n *Node) awake(ctx context.Context) ([]region.Key, error) {
 		keys = append(keys, region.Key{ID: region.Home(home)})
 	}
 	for _, w := range n.worlds {
-		if engine.Shares(w.World.World) {
+		if engine.Shares(w.World) {
 			keys = append(keys, w.sharedHome())
 		}
 	}

@@ -89,5 +89,5 @@ func (n *Node) Export(ctx context.Context, world string) (tick int64, lines []wi
 			return err
 		})
 	})
-	return tick, withPlayers(w.World.World, tick, lines, offline), err
+	return tick, withPlayers(w.World, tick, lines, offline), err
 }

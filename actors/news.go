@@ -51,7 +51,7 @@ func (w *servedWorld) sharedHome() region.Key { return region.Key{World: w.name,
 
 // awaitsShared reports whether a region must not run yet, because its systems would read defaults for world-wide state.
 func (h *host) awaitsShared() bool {
-	if h.world == nil || !engine.Shares(h.world.World.World) || h.key == h.world.sharedHome() {
+	if h.world == nil || !engine.Shares(h.world.World) || h.key == h.world.sharedHome() {
 		return false
 	}
 	h.world.news.mu.Lock()
@@ -81,7 +81,7 @@ func (n *Node) announce(w *servedWorld, hosts []*host) {
 		if a.figures != nil {
 			parts = append(parts, a.figures)
 		}
-		if a.loaded && h.key == w.sharedHome() && engine.Shares(w.World.World) {
+		if a.loaded && h.key == w.sharedHome() && engine.Shares(w.World) {
 			shared, hasShared = a.shared, true
 		}
 	}
@@ -98,7 +98,7 @@ func (n *Node) announce(w *servedWorld, hosts []*host) {
 	}
 	var payload wire.Writer
 	payload.Text(w.name)
-	payload.Bytes(engine.MergeFigures(w.World.World, parts))
+	payload.Bytes(engine.MergeFigures(w.World, parts))
 	payload.Bytes(shared)
 	payload.Bool(hasShared)
 	n.receiveNews(n.mesh.Address(), payload)
@@ -129,7 +129,7 @@ func (n *Node) receiveNews(from string, payload []byte) {
 	for _, part := range s.shares {
 		parts = append(parts, part.figures)
 	}
-	if s.figures = engine.MergeFigures(w.World.World, parts); hasShared {
+	if s.figures = engine.MergeFigures(w.World, parts); hasShared {
 		s.shared, s.informed = shared, true
 	}
 }
@@ -146,7 +146,7 @@ func (n *Node) countSleepers(ctx context.Context, stored []cluster.Info) {
 				parts = append(parts, sleeper.Figures)
 			}
 		}
-		figures := engine.MergeFigures(w.World.World, parts)
+		figures := engine.MergeFigures(w.World, parts)
 		w.news.mu.Lock()
 		w.news.asleep = figures
 		w.news.mu.Unlock()

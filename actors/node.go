@@ -15,7 +15,6 @@ import (
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/mesh"
 	"github.com/worldmesh/worldmesh/internal/region"
-	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -34,14 +33,6 @@ type Config struct {
 	Mesh      mesh.Config
 	Telemetry *cluster.Telemetry
 	Log       *slog.Logger
-}
-
-// World is a world to host, and what it holds when it is new.
-type World struct {
-	World *world.World
-	// Digest stands for what Populate yields, so that two different files never each populate a part.
-	Digest   string
-	Populate func(func(wire.Parcel)) error
 }
 
 // Node is one member of a cluster. Its methods are safe for concurrent use, and answer for the whole cluster. Those
@@ -132,14 +123,6 @@ func (n *Node) Name() string { return n.config.Name }
 
 // Game returns the game that the node runs.
 func (n *Node) Game() *world.Game { return n.config.Game }
-
-// World returns a hosted world, or nil if there is none of that name.
-func (n *Node) World(name string) *world.World {
-	if w := n.worlds[name]; w != nil {
-		return w.World.World
-	}
-	return nil
-}
 
 // Ready returns nil while the node should be sent requests, and otherwise the reason why not.
 func (n *Node) Ready() error {

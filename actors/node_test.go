@@ -14,6 +14,7 @@ import (
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/internal/worldrecord"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -111,7 +112,7 @@ func TestWorldFileThatDisagreesIsRefusedAndChangesNothing(t *testing.T) {
 		`"RegionChunks": 1`: `"RegionChunks": 2`, `"MaxX": 96`: `"MaxX": 128`, `"Wrap": true`: `"Wrap": false`,
 	} {
 		r.files = []string{strings.Replace(marketFile(), old, changed, 1)}
-		if _, err := r.tryStart(t.Context(), "a"); !errors.Is(err, actors.ErrDisagrees) {
+		if _, err := r.tryStart(t.Context(), "a"); !errors.Is(err, worldrecord.ErrDisagrees) {
 			t.Errorf("with %s: %v", changed, err)
 		}
 	}

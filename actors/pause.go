@@ -9,6 +9,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/internal/worldrecord"
 	"github.com/worldmesh/worldmesh/shard"
 )
 
@@ -30,26 +31,6 @@ type holding struct {
 	world *servedWorld
 	// version is that of the clock as this node last set it. Any other means that control was lost.
 	version chan uint64
-}
-
-// changeClock edits a world's clock once no other node holds it.
-func (n *Node) changeClock(
-	ctx context.Context, w *servedWorld, edit func(*shard.Clock, time.Time),
-) (shard.Clock, error) {
-	for r := (retry{}); ; {
-		record, err := n.changeRecord(ctx, w, func(record *worldRecord) error {
-			now := time.Now()
-			if record.Clock = record.Clock.At(now); record.Clock.Hold != shard.HoldNothing {
-				return errHeld
-			}
-			record.Clock.Version++
-			edit(&record.Clock, now)
-			return nil
-		})
-		if err = retriable(err); !refusedAs(err, wire.Unavailable) || !r.again(ctx, n) {
-			return record.Clock, err
-		}
-	}
 }
 
 // retriable turns an error of storage into a refusal that says to try again.
@@ -98,7 +79,7 @@ func (n *Node) hold(ctx context.Context, w *servedWorld, brief bool, use func(*h
 func (h *holding) change(ctx context.Context, edit func(*shard.Clock)) error {
 	version := <-h.version
 	defer func() { h.version <- version }()
-	record, err := h.node.changeRecord(ctx, h.world, func(record *worldRecord) error {
+	record, err := h.node.changeRecord(ctx, h.world, func(record *worldrecord.Record) error {
 		c := &record.Clock
 		if c.Version != version || c.At(time.Now()).Hold == shard.HoldNothing {
 			return errLapsed
@@ -175,13 +156,6 @@ func (n *Node) census(ctx context.Context, w *servedWorld) (marks map[region.Key
 		}
 	}
 	return marks, furthest, nil
-}
-
-// spreadClock tells every node of a change at once. One that misses it reads it from storage soon after.
-func (n *Node) spreadClock(ctx context.Context, w *servedWorld) {
-	clock := w.currentClock()
-	for range poll[nodeReport](ctx, n, statusLimit, methodStatus, statusQuestion{w.name, &clock}) {
-	}
 }
 
 // Pause stops a world's clock. It returns the tick once no region ticks, pending messages have been handled and

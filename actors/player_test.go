@@ -165,7 +165,7 @@ func TestPlayerIsLoggedOutAfterTheWholeClusterRestarts(t *testing.T) {
 	r.grace = time.Second
 	second := r.start("b")[0]
 	testrig.Eventually(t, "an offline player", func() error {
-		result, err := second.Player(t.Context(), refOf(1))
+		result, err := second.OfflinePlayer(t.Context(), refOf(1))
 		if bytes.Contains(result.JSON, []byte("PlayerRef")) {
 			t.Errorf("the connection was stored: %s", result.JSON)
 		}
@@ -212,7 +212,7 @@ func TestImportedPlayerJoinsWhereTheyStoodAndKeepsWhatIsUnknown(t *testing.T) {
 
 	must(0, c.Leave(t.Context()))
 	testrig.Eventually(t, "an offline player", func() error {
-		result, err := node.Player(t.Context(), refOf(1))
+		result, err := node.OfflinePlayer(t.Context(), refOf(1))
 		if err == nil {
 			kept(result.JSON)
 		}

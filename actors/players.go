@@ -32,8 +32,8 @@ func (n *Node) StorePlayer(ctx context.Context, once Once, document []byte, repl
 	return err
 }
 
-// Player returns the document of an offline player, with no Region.
-func (n *Node) Player(ctx context.Context, ref ecs.Ref) (Result, error) {
+// OfflinePlayer returns the document of an offline player, with no Region.
+func (n *Node) OfflinePlayer(ctx context.Context, ref ecs.Ref) (Result, error) {
 	outcome := n.callRegion(ctx, methodReadPlayer, shard.HomeOf(ref), ref[:])
 	if err := outcome.Err(); err != nil {
 		return Result{}, err

@@ -37,14 +37,6 @@ func (n *Node) result(outcome shard.Outcome) (Result, error) {
 	return Result{outcome.Body, outcome.Region, owner.Name}, nil
 }
 
-// served returns a hosted world, or a refusal.
-func (n *Node) served(name string) (*servedWorld, error) {
-	if w := n.worlds[name]; w != nil {
-		return w, nil
-	}
-	return nil, wire.Refuse(wire.Absent, "there is no world %.100q", name)
-}
-
 // blockSite returns the region that holds an edit's block.
 func (n *Node) blockSite(edit *wire.Edit) (region.Key, error) {
 	w, err := n.served(edit.World)
@@ -52,7 +44,7 @@ func (n *Node) blockSite(edit *wire.Edit) (region.Key, error) {
 		return region.Key{}, err
 	}
 	at := ecs.Vec3{X: float64(edit.Block[0]), Y: float64(edit.Block[1]), Z: float64(edit.Block[2])}
-	return region.Key{World: w.name, ID: engine.RegionAt(w.World.World, at)}, nil
+	return region.Key{World: w.name, ID: engine.RegionAt(w.World, at)}, nil
 }
 
 // Read carries out an edit that changes nothing, on a block or on the entity with either id. It replies with state
@@ -147,7 +139,7 @@ func (n *Node) prepareSpawn(order *shard.Order) error {
 		order.Task = shard.TaskClaim
 	}
 	order.Edit.Ref = holder.Ref
-	order.Site = engine.Arrival(w.World.World, holder, ecs.Spawn).To
+	order.Site = engine.Arrival(w.World, holder, ecs.Spawn).To
 	return nil
 }
 

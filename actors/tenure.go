@@ -7,6 +7,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/internal/worldrecord"
 	"github.com/worldmesh/worldmesh/shard"
 )
 
@@ -133,7 +134,9 @@ func (h *host) reload(delay time.Duration) {
 }
 
 // finalErrors are those that no repeat would mend.
-var finalErrors = []error{cluster.ErrFenced, cluster.ErrWentBack, cluster.ErrHalted, cluster.ErrDamaged, ErrDisagrees}
+var finalErrors = []error{
+	cluster.ErrFenced, cluster.ErrWentBack, cluster.ErrHalted, cluster.ErrDamaged, worldrecord.ErrDisagrees,
+}
 
 // insist repeats a storage operation until it succeeds, storage refuses it for good, or the node ends.
 func (n *Node) insist(what string, operation func() error) error {

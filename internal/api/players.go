@@ -17,7 +17,7 @@ func getPlayer(ctx context.Context, r *request) (reply, error) {
 	if err != nil {
 		return reply{}, badRequest("%v", err)
 	}
-	player, err := r.node.Player(ctx, ref)
+	player, err := r.node.OfflinePlayer(ctx, ref)
 	if causeOf(err) != wire.Absent {
 		return replyJSON(player.JSON, err)
 	}
@@ -26,7 +26,7 @@ func getPlayer(ctx context.Context, r *request) (reply, error) {
 		return replyJSON(appendLocated(nil, player), nil)
 	}
 	if causeOf(err) == wire.Absent {
-		player, err = r.node.Player(ctx, ref)
+		player, err = r.node.OfflinePlayer(ctx, ref)
 	}
 	if causeOf(err) == wire.Absent {
 		err = wire.Refuse(wire.Absent, "there is no player %v", ref)

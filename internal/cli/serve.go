@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/api"
 	"github.com/worldmesh/worldmesh/internal/fleet"
 	"github.com/worldmesh/worldmesh/internal/gateway"
+	"github.com/worldmesh/worldmesh/internal/worldrecord"
 )
 
 // lastReplies is how long requests in flight are waited for, once the nodes have stopped.
@@ -102,7 +102,7 @@ func (c *serveCommand) Run(ctx context.Context, a *app) error {
 		}
 	} else if ctx.Err() != nil {
 		err = nil // Being told to stop is no failure, however early.
-	} else if errors.Is(err, actors.ErrDisagrees) || errors.Is(err, cluster.ErrRedisURL) {
+	} else if errors.Is(err, worldrecord.ErrDisagrees) || errors.Is(err, cluster.ErrRedisURL) {
 		err = usageError{err}
 	}
 	sockets.Close()

@@ -7,12 +7,12 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/mesh"
 	"github.com/worldmesh/worldmesh/internal/protocol"
 	"github.com/worldmesh/worldmesh/internal/starter"
+	"github.com/worldmesh/worldmesh/internal/worldrecord"
 	"github.com/worldmesh/worldmesh/shard"
 )
 
@@ -32,7 +32,7 @@ func (c *versionCommand) Run(a *app) error {
 		Plugins                                       []string
 	}{
 		buildVersion(), runtime.Version(),
-		export.Version, mesh.Version, shard.RecordVersion, actors.WorldRecordVersion, ecs.BinaryVersion,
+		export.Version, mesh.Version, shard.RecordVersion, worldrecord.Version, ecs.BinaryVersion,
 		protocol.Version, a.game.Plugins(),
 	}
 	if c.JSON {

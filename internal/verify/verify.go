@@ -9,12 +9,12 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/internal/worldrecord"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -106,13 +106,15 @@ func (a *auditor) readWorld(ctx context.Context, name string) error {
 	if _, read := a.worlds[name]; read || name == "" {
 		return nil
 	}
-	spec, err := actors.StoredSpec(ctx, a.storage, name)
+	record, err := worldrecord.Read(ctx, a.storage, name)
 	if _, refused := errors.AsType[*wire.Refusal](err); err != nil && !refused {
 		return err
 	}
 	var w *world.World
-	if err == nil {
-		w, err = a.game.World(spec)
+	if record != nil {
+		w, err = a.game.World(record.Spec())
+	} else if err == nil {
+		err = fmt.Errorf("world %q has regions in storage, but no record", name)
 	}
 	if a.worlds[name] = w; err != nil {
 		a.problem("%v", err)

@@ -1,0 +1,126 @@
+// Package worldrecord is what storage keeps of a world besides its regions: how it is cut, whether it is populated,
+// and its clock.
+package worldrecord
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// Version is that of a record's stored form, which is JSON.
+const Version = 1
+
+// prefix sets the names of worlds' records apart in storage.
+const prefix = "world/"
+
+// ErrDisagrees reports a world file that cannot be used with what storage holds of that world.
+var ErrDisagrees = errors.New("the world file disagrees with the stored world")
+
+// Record is one world's.
+type Record struct {
+	// Name is the world's. It is stored as the name of the record.
+	Name    string `json:"-"`
+	Version int
+	// These three decide which region holds what.
+	RegionChunks int
+	Bounds       *world.Bounds
+	Wrap         bool
+	// Digest is that of the file which populates the world.
+	Digest    string
+	Populated bool
+	Clock     shard.Clock
+}
+
+// New returns the record of a world that the file with a digest is about to populate.
+func New(spec world.Spec, digest string) Record {
+	return Record{
+		Name: spec.Name, Version: Version, RegionChunks: spec.RegionChunks, Bounds: spec.Bounds, Wrap: spec.Wrap,
+		Digest: digest, Clock: shard.Clock{Rate: spec.TickRate},
+	}
+}
+
+// Spec returns the part of the world's spec that is stored.
+func (r Record) Spec() world.Spec {
+	return world.Spec{Name: r.Name, TickRate: r.Clock.Rate, RegionChunks: r.RegionChunks, Bounds: r.Bounds, Wrap: r.Wrap}
+}
+
+// Agrees returns [ErrDisagrees] if a stored record cannot be used with the file whose new record is given.
+func (r Record) Agrees(file Record) error {
+	var what string
+	switch {
+	case r.RegionChunks != file.RegionChunks:
+		what = fmt.Sprintf("RegionChunks is %d in the file and %d in storage", file.RegionChunks, r.RegionChunks)
+	case !reflect.DeepEqual(r.Bounds, file.Bounds):
+		inFile, _ := json.Marshal(file.Bounds)
+		inStorage, _ := json.Marshal(r.Bounds)
+		what = fmt.Sprintf("Bounds is %s in the file and %s in storage", inFile, inStorage)
+	case r.Wrap != file.Wrap:
+		what = fmt.Sprintf("Wrap is %t in the file and %t in storage", file.Wrap, r.Wrap)
+	case !r.Populated && r.Digest != file.Digest:
+		what = "another file has populated a part of it"
+	default:
+		return nil
+	}
+	return fmt.Errorf("world %q: %w: %s; use the original file, or export the world and import it into empty storage",
+		r.Name, ErrDisagrees, what)
+}
+
+// Read returns a world's record, or nil if storage has none. One that is damaged, or from a newer build, is a
+// [wire.Refusal].
+func Read(ctx context.Context, storage cluster.StorageReader, name string) (*Record, error) {
+	data, err := storage.Get(ctx, prefix+name)
+	if err != nil || data == nil {
+		return nil, err
+	}
+	return decode(name, data)
+}
+
+func decode(name string, data []byte) (*Record, error) {
+	r := &Record{Name: name}
+	switch err := json.Unmarshal(data, r); {
+	case r.Version > Version:
+		return nil, wire.Refuse(wire.Failed,
+			"world %q: its stored record has format version %d, and this build reads up to %d: use a newer build",
+			name, r.Version, Version)
+	case err != nil || r.Version < 1 || r.Clock.Rate <= 0:
+		return nil, wire.Refuse(wire.Failed, "world %q: its stored record is damaged", name)
+	}
+	return r, nil
+}
+
+// Change stores an edit of a world's record, which starts as fresh if storage has none, and returns the result. The
+// edit is repeated if another node changed the record meanwhile.
+func Change(ctx context.Context, storage cluster.Storage, fresh Record, edit func(*Record) error) (*Record, error) {
+	for {
+		record := new(fresh)
+		old, err := storage.Get(ctx, prefix+fresh.Name)
+		if err == nil && old != nil {
+			record, err = decode(fresh.Name, old)
+		}
+		if err == nil {
+			err = edit(record)
+		}
+		if err != nil {
+			return nil, err
+		}
+		next, err := json.Marshal(record)
+		if err != nil {
+			return nil, err
+		}
+		switch swapped, err := storage.Swap(ctx, prefix+fresh.Name, old, next); {
+		case err != nil:
+			return nil, err
+		case swapped:
+			// It is read back so that every node counts from the same wall time, not its own monotonic one.
+			return decode(fresh.Name, next)
+		}
+	}
+}
