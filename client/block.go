@@ -39,7 +39,7 @@ func (v *View) Block(x, y, z int32) Block {
 }
 
 func (r *records) section() {
-	level, cells := int32(r.Int()), protocol.Reader{Rest: r.Bytes()}
+	level, cells := int32(r.Int()), protocol.Read(r.Bytes())
 	s := section{palette: []Block{{}}}
 	for end := uint64(0); len(cells.Rest) > 0; {
 		length, number := cells.Uint(), cells.Uint()

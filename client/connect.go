@@ -24,6 +24,8 @@ const maxServerFrame = 256 << 20
 // ErrServerURL reports a [Config] whose Servers cannot be used.
 var ErrServerURL = errors.New("a server is a URL such as http://127.0.0.1:8080")
 
+var errMalformed = errors.New("the server sent a malformed frame")
+
 func playURLs(servers []string) (urls []string, err error) {
 	for _, server := range servers {
 		u, err := url.Parse(server)
@@ -65,7 +67,7 @@ func judge(err error) (final bool, _ error) {
 	case protocol.CloseMalformed, protocol.CloseUnauthorized, protocol.CloseTooFast, websocket.StatusMessageTooBig:
 		return true, fmt.Errorf("%w: %s", ErrRefused, closed.Reason)
 	}
-	return errors.Is(err, ErrRefused) || errors.Is(err, protocol.ErrMalformed), err
+	return errors.Is(err, ErrRefused) || errors.Is(err, errMalformed), err
 }
 
 // connect tries the servers in turn until one takes the player.
@@ -135,7 +137,7 @@ func (c *Client) greet(ctx context.Context, socket *websocket.Conn) (welcome pro
 	}
 	_, reply, err := socket.Read(ctx)
 	if err == nil && (json.Unmarshal(reply, &welcome) != nil || welcome.Type != protocol.TypeWelcome) {
-		err = protocol.ErrMalformed
+		err = errMalformed
 	}
 	return welcome, err
 }
@@ -179,7 +181,7 @@ func (c *Client) takeRecords(frame []byte) error {
 func (c *Client) takeNotice(l *link, frame []byte) error {
 	var notice protocol.Notice
 	if json.Unmarshal(frame, &notice) != nil {
-		return protocol.ErrMalformed
+		return errMalformed
 	}
 	switch notice.Type {
 	case protocol.TypeDone:

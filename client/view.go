@@ -94,7 +94,7 @@ type records struct {
 }
 
 func (v *View) apply(frame []byte) error {
-	r := records{Reader: protocol.Reader{Rest: frame}, view: v}
+	r := records{Reader: protocol.Read(frame), view: v}
 	for len(r.Rest) > 0 {
 		if tag := r.Tag(); tag == protocol.Reset {
 			v.reset(string(r.Bytes()))
@@ -104,7 +104,10 @@ func (v *View) apply(frame []byte) error {
 			r.apply(tag)
 		}
 	}
-	return r.Err
+	if r.Err != nil {
+		return errMalformed
+	}
+	return nil
 }
 
 func (r *records) apply(tag protocol.Tag) {

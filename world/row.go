@@ -10,9 +10,9 @@ import (
 // The first byte of the key of a row or an export line. Blocks have their own.
 const (
 	keyArrival = 'a'
-	keyEntity  = 'e'
+	keyEntity  = wire.EntityKey
 	keyMessage = 'm'
-	keyShared  = 's'
+	keyShared  = wire.SharedKey
 )
 
 type entityKey [1 + len(ecs.Ref{})]byte

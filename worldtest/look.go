@@ -33,7 +33,7 @@ func (w *World) look() *snapshot {
 	slices.SortFunc(lines, export.Compare)
 	s := &snapshot{lines: lines, entities: map[ecs.Ref]*ecs.Holder{}}
 	for _, line := range lines {
-		if line.Key[0] == 'e' {
+		if line.IsEntity() {
 			h, err := w.world.Game().Components().DecodeTrustedDocument(line.JSON)
 			w.check(err)
 			s.refs, s.entities[h.Ref] = append(s.refs, h.Ref), h
@@ -143,7 +143,7 @@ func Shared[T any](w *World, state *world.Shared[T]) T {
 	w.t.Helper()
 	value := state.Codec().Default()
 	for _, line := range w.look().lines {
-		if line.Key[0] != 's' || string(line.Key[1:]) != state.Name() {
+		if !line.IsShared(state.Name()) {
 			continue
 		}
 		var forms struct {

@@ -48,7 +48,7 @@ func (r *recordFile) write(tick int64, lines iter.Seq[wire.Line]) error {
 			UUID       string
 			Components map[string]json.RawMessage
 		}{}
-		if line.Key[0] != 'e' {
+		if !line.IsEntity() {
 			continue
 		}
 		if err := json.Unmarshal(line.JSON, &sample); err != nil {

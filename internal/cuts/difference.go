@@ -50,7 +50,7 @@ func compare(a, b *trial) (first *Difference) {
 		if order >= 0 {
 			y, right = right[0], right[1:]
 		}
-		entity := bytes.HasPrefix(x.Key, []byte{'e'}) || bytes.HasPrefix(y.Key, []byte{'e'})
+		entity := x.IsEntity() || y.IsEntity()
 		if bytes.Equal(x.JSON, y.JSON) || first != nil && !entity {
 			continue
 		}

@@ -11,9 +11,6 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// entityKey is the first byte of the key of an entity's line.
-const entityKey = 'e'
-
 // Write writes a whole export. The lines must come in the order of their keys, as [Lines.Sorted] gives them. After an
 // error, what was written has no last line, so [Read] refuses it.
 func Write(to io.Writer, header Header, lines iter.Seq[wire.Line]) error {
@@ -31,7 +28,7 @@ func Write(to io.Writer, header Header, lines iter.Seq[wire.Line]) error {
 		switch order := bytes.Compare(last, line.Key); {
 		case order > 0:
 			return fmt.Errorf("lines are out of order at %.100s", line.JSON)
-		case order == 0 && len(last) > 0 && last[0] == entityKey:
+		case order == 0 && line.IsEntity():
 			return fmt.Errorf("an entity is in the world twice: %.100s", line.JSON)
 		}
 		if err := writeLine(line.JSON); err != nil {

@@ -28,7 +28,7 @@ type mirror map[uint64]ecs.Vec3
 
 func (m mirror) apply(t *testing.T, frame []byte) {
 	var x, z float64
-	for r := (protocol.Reader{Rest: frame}); len(r.Rest) > 0; {
+	for r := protocol.Read(frame); len(r.Rest) > 0; {
 		tag := r.Tag()
 		if tag == protocol.Reset {
 			r.Bytes()

@@ -66,7 +66,7 @@ func TestWatcherSeesEntitiesOrDensityAndFollows(t *testing.T) {
 			if err != nil || failure != nil {
 				t.Fatalf("after %s: %v, %v; the watcher has %+v", frame, err, failure, p)
 			}
-			r := protocol.Reader{Rest: data}
+			r := protocol.Read(data)
 			for kind == websocket.MessageBinary && len(r.Rest) > 0 {
 				p.read(&r)
 			}

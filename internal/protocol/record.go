@@ -2,8 +2,9 @@ package protocol
 
 import (
 	"encoding/binary"
-	"errors"
 	"math"
+
+	"github.com/worldmesh/worldmesh/internal/packed"
 )
 
 // Tag starts a record of a binary frame.
@@ -54,58 +55,14 @@ func (w *Records) Position(x, y, z float64) {
 	*w = binary.LittleEndian.AppendUint16(*w, within(z))
 }
 
-// ErrMalformed reports a binary frame that cannot be read.
-var ErrMalformed = errors.New("the server sent a malformed frame")
+// Reader takes the fields of records.
+type Reader struct{ packed.Reader }
 
-// Reader takes the fields of records. After a failure it returns zero values, so callers check Err once, at the end.
-type Reader struct {
-	Rest []byte
-	Err  error
-}
-
-var zeros [16]byte
-
-// Fail ends the reading, with [ErrMalformed].
-func (r *Reader) Fail() { r.Rest, r.Err = nil, ErrMalformed }
-
-// Raw returns the next n bytes, where n is at most 16.
-func (r *Reader) Raw(n int) []byte {
-	if n > len(r.Rest) {
-		r.Fail()
-		return zeros[:n]
-	}
-	b := r.Rest[:n]
-	r.Rest = r.Rest[n:]
-	return b
-}
+// Read returns a reader of a binary frame.
+func Read(frame []byte) Reader { return Reader{packed.Reader{Rest: frame}} }
 
 func (r *Reader) Tag() Tag       { return Tag(r.Raw(1)[0]) }
 func (r *Reader) Float() float32 { return math.Float32frombits(binary.LittleEndian.Uint32(r.Raw(4))) }
-
-func (r *Reader) Uint() uint64 {
-	n, size := binary.Uvarint(r.Rest)
-	if size <= 0 {
-		r.Fail()
-		return 0
-	}
-	r.Rest = r.Rest[size:]
-	return n
-}
-
-func (r *Reader) Int() int64 {
-	n := r.Uint()
-	return int64(n>>1) ^ -int64(n&1)
-}
-
-// Bytes returns a part of the input, not a copy.
-func (r *Reader) Bytes() []byte {
-	n := r.Uint()
-	if n > uint64(len(r.Rest)) {
-		r.Fail()
-		return nil
-	}
-	return r.Raw(int(n))
-}
 
 // Position reads a position, and returns X and Z from the corner of its chunk.
 func (r *Reader) Position() (x, y, z float64) {

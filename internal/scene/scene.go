@@ -85,7 +85,7 @@ func (s Scene) Run(t testing.TB, ticks int) State {
 	state := State{Entities: map[ecs.Ref]*ecs.Holder{}, Export: join(want)}
 	components := s.World(t, 1).Game().Components()
 	for _, line := range want {
-		if line.Key[0] == 'e' {
+		if line.IsEntity() {
 			h, _, err := components.DecodeDocument(line.JSON)
 			check(t, err)
 			state.Entities[h.Ref] = h

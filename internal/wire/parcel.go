@@ -103,3 +103,15 @@ type Line struct {
 	Key  []byte
 	JSON []byte
 }
+
+// The first byte of the key of a [Row] or a [Line], for the kinds that more than a patch must tell apart.
+const (
+	EntityKey = 'e'
+	SharedKey = 's'
+)
+
+// IsEntity reports whether the line is an entity's document.
+func (l Line) IsEntity() bool { return len(l.Key) > 0 && l.Key[0] == EntityKey }
+
+// IsShared reports whether the line is the world-wide state of this name.
+func (l Line) IsShared(name string) bool { return string(l.Key) == string(SharedKey)+name }
