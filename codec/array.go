@@ -12,9 +12,7 @@ var (
 )
 
 // Array returns the codec of a slice. A nil slice is written as an empty array, and an empty array is read as nil.
-func Array[T any](element Codec[T]) Codec[[]T] {
-	return Codec[[]T]{arrayShape(reflect.TypeFor[[]T](), element.shape())}
-}
+func Array[T any](element Codec[T]) Codec[[]T] { return wrap[[]T](element, arrayShape) }
 
 func arrayShape(t reflect.Type, element *shape) *shape {
 	n := &arrayNode{typ: t, element: element, stride: element.typ.Size(), fixed: t.Kind() == reflect.Array}

@@ -1,10 +1,12 @@
 package codec
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math"
-	"reflect"
 	"slices"
+	"strings"
 )
 
 // A Part is one piece of a [Builder]: a [Field], a [Version], an [Upgrade] or an [AfterDecode] step.
@@ -12,6 +14,7 @@ type Part[T any] struct {
 	field   *field
 	version int
 	step    *step
+	err     error // the mistake in its definition
 }
 
 // Builder returns the codec of a struct, as an object with the given fields in the given order. A key that is
@@ -20,16 +23,20 @@ func Builder[T any](def T, parts ...Part[T]) Codec[T] {
 	rec := new(record)
 	for _, part := range parts {
 		switch {
+		case part.err != nil:
+			return mistaken[T]("Builder", "%v", part.err).WithDefault(def)
 		case part.field != nil:
 			rec.fields = append(rec.fields, *part.field)
 		case part.step != nil:
 			rec.steps = append(rec.steps, *part.step)
-		default:
+		case part.version != 0:
 			rec.version = part.version
+		default:
+			return mistaken[T]("Builder", "a Part is the zero value; define it before whatever uses it").WithDefault(def)
 		}
 	}
 	if err := rec.compile(); err != nil {
-		panic(fmt.Sprintf("codec: Builder of %v: %v", reflect.TypeFor[T](), err))
+		return mistaken[T]("Builder", "%v", err).WithDefault(def)
 	}
 	return newCodec[T](rec).WithDefault(def)
 }
@@ -37,13 +44,22 @@ func Builder[T any](def T, parts ...Part[T]) Codec[T] {
 // Field binds a key to a field of T. The accessor is called once, to find where the field lies, so it must return
 // the address of something inside the struct, and not follow a pointer.
 func Field[T, F any](key string, c Codec[F], accessor func(*T) *F, validators ...Validator[F]) Part[T] {
-	probe := new(T)
-	offset, ok := offsetOf(probe, accessor(probe))
-	if !ok {
-		panic(fmt.Sprintf("codec: the accessor of %q must return the address of a field inside %v",
-			key, reflect.TypeFor[T]()))
+	c = c.With(validators...)
+	if err := c.Err(); err != nil {
+		return Part[T]{err: fmt.Errorf("field %q: %s", key, strings.TrimPrefix(err.Error(), "codec: "))}
 	}
-	return Part[T]{field: newField(key, c.With(validators...).shape(), offset)}
+	offset, ok := locate(accessor)
+	if !ok {
+		return Part[T]{err: fmt.Errorf("the accessor of %q must return the address of a field inside the struct", key)}
+	}
+	return Part[T]{field: newField(key, c.s, offset)}
+}
+
+// locate returns the offset of the field that an accessor gives.
+func locate[T, F any](accessor func(*T) *F) (offset uintptr, ok bool) {
+	defer func() { _ = recover() }() // one that is nil, or follows a pointer or an index, panics on a zero T
+	probe := new(T)
+	return offsetOf(probe, accessor(probe))
 }
 
 func newField(key string, s *shape, offset uintptr) *field {
@@ -74,7 +90,7 @@ func (p Part[T]) Until(version int) Part[T] {
 
 func (p Part[T]) change(method string, change func(*field)) Part[T] {
 	if p.field == nil {
-		panic("codec: " + method + " applies only to a Field")
+		return Part[T]{err: cmp.Or(p.err, errors.New(method+" applies only to a Field"))}
 	}
 	f := *p.field
 	change(&f)
@@ -87,7 +103,7 @@ func (p Part[T]) change(method string, change func(*field)) Part[T] {
 // by hand, for the present version, unless it has a key that only an earlier version had.
 func Version[T any](version int) Part[T] {
 	if version < 1 || version > math.MaxInt32 {
-		panic(fmt.Sprintf("codec: a Version must be from 1 to %d, got %d", math.MaxInt32, version))
+		return Part[T]{err: fmt.Errorf("a Version must be from 1 to %d, got %d", math.MaxInt32, version)}
 	}
 	return Part[T]{version: version}
 }
@@ -95,6 +111,9 @@ func Version[T any](version int) Part[T] {
 // Upgrade runs on a value that was decoded from a version below to. Upgrades run in order of version, before any
 // [AfterDecode] step and before the validators.
 func Upgrade[T any](to int, upgrade func(*T)) Part[T] {
+	if upgrade == nil {
+		return Part[T]{err: errors.New("an Upgrade or an AfterDecode has a nil function")}
+	}
 	return Part[T]{step: &step{below: to, run: func(p addr) { upgrade(as[T](p)) }}}
 }
 
@@ -104,11 +123,18 @@ func AfterDecode[T any](after func(*T)) Part[T] { return Upgrade(always, after) 
 
 // Keyed binds a codec to a key: the value is read from, and written as, that member of an object. A missing key
 // gives the default, and the object's other members are [Unknown].
-func Keyed[T any](key string, c Codec[T]) Codec[T] {
-	return Builder(c.Default(), Field(key, c, func(v *T) *T { return v }))
-}
+func Keyed[T any](key string, c Codec[T]) Codec[T] { return keyed(c, Field(key, c, itself)) }
 
 // KeyedRequired is [Keyed] for a key that JSON must have.
 func KeyedRequired[T any](key string, c Codec[T]) Codec[T] {
-	return Builder(c.Default(), Field(key, c, func(v *T) *T { return v }).Required())
+	return keyed(c, Field(key, c, itself).Required())
 }
+
+func keyed[T any](c Codec[T], field Part[T]) Codec[T] {
+	if err := c.Err(); err != nil {
+		return refused[T](err)
+	}
+	return Builder(c.Default(), field)
+}
+
+func itself[T any](v *T) *T { return v }

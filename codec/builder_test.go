@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -104,22 +105,55 @@ func TestAfterDecodeRunsForBothForms(t *testing.T) {
 	equal(t, got, []circle{{3, 6}})
 }
 
-func TestMistakesInADefinitionPanicWithASentence(t *testing.T) {
+func TestMistakesInADefinitionAreItsErr(t *testing.T) {
+	type chain struct{ Next *vec }
 	x := codec.Field("X", codec.Double, func(v *vec) *float64 { return &v.X })
-	for want, define := range map[string]func(){
-		"letter case aside": func() { codec.Builder(vec{}, x.Formerly("x")) },
-		"no version":        func() { codec.Builder(vec{}, x.Since(2)) },
-		"Upgrade to":        func() { codec.Builder(vec{}, codec.Upgrade(2, func(*vec) {})) },
-		"a field inside":    func() { codec.Field("X", codec.Double, func(*vec) *float64 { return new(float64) }) },
-		"zero value":        func() { codec.Array(codec.Codec[vec]{}) },
-		"underlying type":   func() { codec.As[int64](codec.Integer) },
-		"name twice":        func() { codec.Enum[mood]("A", "A") },
+	outside := codec.Field("X", codec.Double, func(*vec) *float64 { return new(float64) })
+	beyond := codec.Field("X", codec.Double, func(c *chain) *float64 { return &c.Next.X })
+	for want, err := range map[string]error{
+		"letter case aside":  codec.Builder(vec{}, x.Formerly("x")).Err(),
+		"no version":         codec.Builder(vec{}, x.Since(2)).Err(),
+		"Upgrade to":         codec.Builder(vec{}, codec.Upgrade(2, func(*vec) {})).Err(),
+		"a field inside":     codec.Builder(vec{}, outside.Required()).Err(),
+		`accessor of "X"`:    codec.Builder(chain{}, beyond).Err(),
+		"from 1 to":          codec.Builder(vec{}, codec.Version[vec](0)).Err(),
+		"only to a Field":    codec.Builder(vec{}, codec.Version[vec](1).Required()).Err(),
+		"nil function":       codec.Builder(vec{}, codec.AfterDecode[vec](nil)).Err(),
+		"a Part is the zero": codec.Builder(vec{}, codec.Part[vec]{}).Err(),
+		"zero value":         codec.Array(codec.Codec[vec]{}).Err(),
+		"define it before":   codec.Codec[vec]{}.WithDefault(vec{}).Err(),
+		"underlying type":    codec.As[int64](codec.Integer).Err(),
+		"name twice":         codec.Enum[mood]("A", "A").Err(),
+		"two names":          codec.EnumOf(map[string]mood{"A": 0, "B": 0}).Err(),
+		"no names":           codec.Enum[mood]().Err(),
+		"can be non-empty":   codec.Long.With(codec.NonEmpty[int64]()).Err(),
+		"checks with nil":    codec.Long.With(codec.Check[int64](nil)).Err(),
+		"from and to":        codec.Convert[vec](codec.String, nil, nil).Err(),
+		"format and parse":   codec.ObjectMap[int](codec.String, nil, nil).Err(),
+		"an interface type":  codec.NewCodecMap[vec]("Type").Codec().Err(),
+		`and a key, got ""`:  codec.AddVariant(codec.NewCodecMap[effect](""), "Heal", codec.Derive(heal{})),
 	} {
-		func() {
-			defer func() { mentions(t, fmt.Errorf("%v", recover()), want) }()
-			define()
-		}()
+		mentions(t, err, want)
 	}
+}
+
+func TestAMistakeReachesEveryCodecThatIsBuiltOnIt(t *testing.T) {
+	type bell struct{ Ring chan int }
+	type handbell bell
+	type tower struct{ Bells []bell }
+	bad := codec.Derive(bell{})
+	bells := codec.Field("Bells", codec.Array(bad), func(t *tower) *[]bell { return &t.Bells })
+	_, decoding := codec.Array(bad).DecodeJSON([]byte("[]"), new([]bell))
+	for _, err := range []error{
+		decoding, codec.Set(bad).Err(), codec.Map(codec.Optional(bad)).Err(), codec.As[handbell](bad).Err(),
+		codec.ObjectMap(bad, strconv.Itoa, strconv.Atoi).Err(), codec.Keyed("Bell", bad).Err(),
+		codec.KeyedRequired("Bell", bad).Err(), bad.With(codec.NonNull[bell]()).WithDefault(bell{}).Err(),
+		codec.Convert(bad, func(bell) (int, error) { return 0, nil }, func(int) bell { return bell{} }).Err(),
+		codec.Builder(tower{}, bells.Required()).Err(), codec.AddVariant(effects(false), "Bell", bad),
+	} {
+		mentions(t, err, "Ring: chan int cannot be encoded")
+	}
+	mentions(t, codec.Builder(tower{}, bells).Err(), `Builder of codec_test.tower: field "Bells": cannot derive`)
 }
 
 func TestCodecMapRefusesBadVariants(t *testing.T) {

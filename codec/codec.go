@@ -1,10 +1,5 @@
 package codec
 
-import (
-	"fmt"
-	"reflect"
-)
-
 // A Codec encodes, decodes, validates and clones values of type T. It is immutable, safe for concurrent use, and
 // passed by value. The zero Codec is not usable.
 type Codec[T any] struct {
@@ -16,6 +11,9 @@ func (c Codec[T]) Default() T { return c.Clone(as[T](c.s.def)) }
 
 // WithDefault returns a codec like c whose default is a copy of def.
 func (c Codec[T]) WithDefault(def T) Codec[T] {
+	if c.IsZero() {
+		c = refused[T](c.Err())
+	}
 	def = c.Clone(&def)
 	return Codec[T]{c.s.withDefault(addrOf(&def))}
 }
@@ -38,15 +36,6 @@ func (c Codec[T]) Flat() bool { return c.s.flat }
 
 // IsZero reports whether c is the zero Codec.
 func (c Codec[T]) IsZero() bool { return c.s == nil }
-
-// Err returns why c cannot be used: it is the zero Codec, or [Derive] was given a type that cannot be encoded.
-func (c Codec[T]) Err() error {
-	if c.s == nil {
-		return fmt.Errorf("codec: the Codec[%v] is the zero value; define it before whatever uses it", reflect.TypeFor[T]())
-	}
-	refused, _ := c.s.node.(refusedNode)
-	return refused.err
-}
 
 // AppendBinary appends the binary form of *v, with kept put back in place. It refuses no value, and equal values
 // give equal bytes.
@@ -99,12 +88,4 @@ func (c Codec[T]) reset(v *T) {
 	if !c.s.shallow && !c.s.zeroDef {
 		c.s.detach(addrOf(v))
 	}
-}
-
-// shape returns c without its type parameter, for building another codec on.
-func (c Codec[T]) shape() *shape {
-	if err := c.Err(); err != nil {
-		panic(err.Error())
-	}
-	return c.s
 }

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -23,7 +24,7 @@ type CodecMap[I any] struct {
 func NewCodecMap[I any](key string) *CodecMap[I] {
 	t := reflect.TypeFor[I]()
 	if t.Kind() != reflect.Interface || key == "" {
-		panic(fmt.Sprintf("codec: a CodecMap needs an interface type and a key, got %v and %q", t, key))
+		return &CodecMap[I]{codec: mistaken[I]("CodecMap", "it needs an interface type and a key, got %q", key)}
 	}
 	n := &variantsNode{typ: t, key: key}
 	n.variants.Store(new([]variant))
@@ -38,7 +39,10 @@ func (m *CodecMap[I]) Codec() Codec[I] { return m.codec }
 // AddVariant adds the struct V to m under name. c must come from [Builder] or [Derive]. Decoding gives a V if that
 // implements I, and otherwise a *V.
 func AddVariant[I, V any](m *CodecMap[I], name string, c Codec[V]) error {
-	s := c.shape()
+	if err := cmp.Or(m.codec.Err(), c.Err()); err != nil {
+		return err
+	}
+	s := c.s
 	rec, ok := s.node.(*record)
 	switch {
 	case !ok:

@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"fmt"
 	"reflect"
 )
 
@@ -12,17 +11,25 @@ import (
 func As[T, U any](c Codec[U]) Codec[T] {
 	t, u := reflect.TypeFor[T](), reflect.TypeFor[U]()
 	if t.Kind() != u.Kind() || t.Kind() == reflect.Interface || !u.ConvertibleTo(t) {
-		panic(fmt.Sprintf("codec: As needs %v and %v to have one underlying type; use Convert", t, u))
+		return mistaken[T]("As", "it and %v must have one underlying type; use Convert", u)
 	}
-	s := *c.shape()
-	s.typ = t
-	return Codec[T]{&s}
+	return wrap[T](c, func(t reflect.Type, s *shape) *shape {
+		fitted := *s
+		fitted.typ = t
+		return &fitted
+	})
 }
 
 // Convert makes the codec of T from that of U. from may refuse a value, with an error that reads like a validator's,
 // but must accept whatever to returns, or stored values will not load. to must accept the zero T.
 func Convert[T, U any](c Codec[U], from func(U) (T, error), to func(T) U) Codec[T] {
-	converted := newCodec[T](&convertNode[T, U]{inner: c.shape(), from: from, to: to})
+	if err := c.Err(); err != nil {
+		return refused[T](err)
+	}
+	if from == nil || to == nil {
+		return mistaken[T]("Convert", "from and to must not be nil")
+	}
+	converted := newCodec[T](&convertNode[T, U]{inner: c.s, from: from, to: to})
 	converted.s.nullable = c.s.nullable
 	if c.s.refusesNull() {
 		converted = converted.With(NonNull[T]())

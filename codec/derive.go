@@ -10,8 +10,7 @@ import (
 	"time"
 )
 
-// Derive returns the codec of a plain type, with def as its default. If the type cannot be encoded,
-// [Codec.Err] says why, and so does a game that registers the codec.
+// Derive returns the codec of a plain type, with def as its default.
 //
 // Every field of a struct is encoded, exported or not, under its own name, and the fields of an embedded struct
 // count as the outer one's. A tag changes that:
@@ -29,33 +28,17 @@ import (
 // refused.
 func Derive[T any](def T) Codec[T] {
 	// T's own Codec method is passed over, as it may be the very thing that is being defined.
-	c, err := derived[T](deriveShape(reflect.TypeFor[T](), nil))
-	if err != nil {
-		c = newCodec[T](refusedNode{err: err})
-	}
-	return c.WithDefault(def)
+	return derived[T](deriveShape(reflect.TypeFor[T](), nil)).WithDefault(def)
 }
-
-// refusedNode stands for a type that cannot be encoded. Codecs are made while a program initializes, where a panic
-// could not say whose mistake it is.
-type refusedNode struct {
-	leaf
-	err error
-}
-
-func (n refusedNode) encode([]byte, form, addr, Unknown) []byte { panic(n.err.Error()) }
-func (n refusedNode) decode(*reader, addr) (Unknown, error)     { return nil, n.err }
-func (n refusedNode) validate(addr) error                       { return n.err }
-func (n refusedNode) schema([]node) Schema                      { panic(n.err.Error()) }
 
 // For returns the codec that [Derive] would give a field of type T.
-func For[T any]() (Codec[T], error) { return derived[T](shapeFor(reflect.TypeFor[T](), nil)) }
+func For[T any]() Codec[T] { return derived[T](shapeFor(reflect.TypeFor[T](), nil)) }
 
-func derived[T any](s *shape, err error) (Codec[T], error) {
+func derived[T any](s *shape, err error) Codec[T] {
 	if err != nil {
-		return Codec[T]{}, fmt.Errorf("codec: cannot derive a codec for %v: %w", reflect.TypeFor[T](), err)
+		return refused[T](fmt.Errorf("codec: cannot derive a codec for %v: %w", reflect.TypeFor[T](), err))
 	}
-	return Codec[T]{s}, nil
+	return Codec[T]{s}
 }
 
 // anyCodec is a Codec of any type.
@@ -162,9 +145,9 @@ func deriveMap(t reflect.Type, around []reflect.Type) (*shape, error) {
 		return nil, err
 	}
 	if t.Key().Kind() == reflect.String {
-		return mapShape(t, stringKeys, value), nil
+		return stringKeys.mapShape(t, value), nil
 	}
-	return mapShape(t, jsonKeys(key), value), nil
+	return jsonKeys(key).mapShape(t, value), nil
 }
 
 // jsonKeys spells a key as its JSON, less the quotes if that is a string.

@@ -8,7 +8,8 @@
 //   - [Enum] names constants, and a [CodecMap] chooses among the implementations of an interface.
 //   - [As] and [Convert] borrow the codec of another type.
 //
-// A mistake in a definition panics with a sentence, as it is made once, at start-up. Bad data never panics.
+// A mistake in a definition does not panic. [Codec.Err] says what it is, in that codec and in all that are built on it,
+// and a game that registers one refuses to start. Bad data never panics either.
 //
 // # Outside and inside
 //

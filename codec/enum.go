@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -22,7 +21,7 @@ func Enum[T integer](names ...string) Codec[T] {
 		values[name] = T(i)
 	}
 	if len(values) < len(names) {
-		panic(fmt.Sprintf("codec: the Enum of %v has a name twice", reflect.TypeFor[T]()))
+		return mistaken[T]("Enum", "it has a name twice")
 	}
 	return EnumOf(values)
 }
@@ -32,12 +31,12 @@ func EnumOf[T integer](constants map[string]T) Codec[T] {
 	n := &enumNode[T]{names: map[T]string{}, unnamed: numericNode(reflect.TypeFor[T]())}
 	for name, v := range constants {
 		if _, taken := n.names[v]; taken {
-			panic(fmt.Sprintf("codec: the Enum of %v has two names for %d", reflect.TypeFor[T](), v))
+			return mistaken[T]("Enum", "it has two names for %d", v)
 		}
 		n.names[v], n.values = name, append(n.values, v)
 	}
 	if len(constants) == 0 {
-		panic(fmt.Sprintf("codec: the Enum of %v has no names", reflect.TypeFor[T]()))
+		return mistaken[T]("Enum", "it has no names")
 	}
 	slices.Sort(n.values)
 	for _, v := range n.values {

@@ -153,7 +153,7 @@ func TestUnknownJSONKeepsEveryDigitHoweverItWasSaved(t *testing.T) {
 		`"\u0061": {"\u00e9": [1e999, -0.0], "tiny": 4.76837158203125E-7, "": null}}`), want)
 }
 
-// Stored worlds hold these bytes. A change here needs a new BinaryVersion.
+// Stored worlds hold these bytes. A change here needs a new ecs.BinaryVersion.
 func TestBinaryFormIsStable(t *testing.T) {
 	type stored struct {
 		B bool

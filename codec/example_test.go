@@ -94,3 +94,9 @@ func ExampleCanonical() {
 	fmt.Println(string(text))
 	// Output: {"a":"café","b":1.50E2}
 }
+
+func ExampleCodec_Err() {
+	type Pitch int
+	fmt.Println(codec.Array(codec.Enum[Pitch]("Low", "Low")).Err())
+	// Output: codec: Enum of codec_test.Pitch: it has a name twice
+}

@@ -6,9 +6,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// BinaryVersion numbers the binary form. Values do not carry it; whatever stores or sends them should.
-const BinaryVersion = 1
-
 // A form is JSON or binary. Both spell the same tree of objects, arrays and scalars, so a node is written once for
 // the two, and data with no codec can pass from either to the other.
 type form uint8

@@ -9,7 +9,7 @@ import (
 // Map returns the codec of a map with string keys, which are written in order and keep their letter case. Its
 // default is an empty map, ready to be written to.
 func Map[V any](value Codec[V]) Codec[map[string]V] {
-	return Codec[map[string]V]{mapShape(reflect.TypeFor[map[string]V](), stringKeys, value.shape())}
+	return wrap[map[string]V](value, stringKeys.mapShape)
 }
 
 // ObjectMap is [Map] for keys of any type that converts to and from a string. format must give each key a string of
@@ -17,13 +17,17 @@ func Map[V any](value Codec[V]) Codec[map[string]V] {
 func ObjectMap[K comparable, V any](
 	value Codec[V], format func(K) string, parse func(string) (K, error),
 ) Codec[map[K]V] {
-	return Codec[map[K]V]{mapShape(reflect.TypeFor[map[K]V](), keyText{
+	if format == nil || parse == nil {
+		return mistaken[map[K]V]("ObjectMap", "format and parse must not be nil")
+	}
+	keys := keyText{
 		format: func(p addr) string { return format(*as[K](p)) },
 		parse: func(text string, p addr) (err error) {
 			*as[K](p), err = parse(text)
 			return err
 		},
-	}, value.shape())}
+	}
+	return wrap[map[K]V](value, keys.mapShape)
 }
 
 // keyText converts a map's keys.
@@ -47,7 +51,7 @@ type mapNode struct {
 	value  *shape
 }
 
-func mapShape(t reflect.Type, keys keyText, value *shape) *shape {
+func (keys keyText) mapShape(t reflect.Type, value *shape) *shape {
 	n := &mapNode{typ: t, values: reflect.SliceOf(t.Elem()), keys: keys, value: value}
 	return newShape(t, n).withDefault(emptyMap(t))
 }

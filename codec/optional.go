@@ -3,9 +3,7 @@ package codec
 import "reflect"
 
 // Optional returns the codec of a pointer, which is null when nil.
-func Optional[T any](c Codec[T]) Codec[*T] {
-	return Codec[*T]{optionalShape(reflect.TypeFor[*T](), c.shape())}
-}
+func Optional[T any](c Codec[T]) Codec[*T] { return wrap[*T](c, optionalShape) }
 
 func optionalShape(t reflect.Type, target *shape) *shape {
 	s := newShape(t, &optionalNode{target})

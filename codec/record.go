@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// MaxKeys is how many keys, former ones included, the codec of one struct may have.
-	MaxKeys = 256
+	// maxKeys is how many keys, former ones included, the codec of one struct may have.
+	maxKeys = 256
 
 	versionKey = "Version"
 	always     = math.MaxInt // the step.below of an AfterDecode
@@ -91,8 +91,8 @@ func (rec *record) compile() error {
 }
 
 func (rec *record) checkNames() error {
-	if len(rec.names) > MaxKeys {
-		return fmt.Errorf("it has %d keys, and the limit is %d", len(rec.names), MaxKeys)
+	if len(rec.names) > maxKeys {
+		return fmt.Errorf("it has %d keys, and the limit is %d", len(rec.names), maxKeys)
 	}
 	for i, a := range rec.names {
 		if rec.isVersion(a.text) {

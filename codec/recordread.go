@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-type keySet [MaxKeys / 64]uint64
+type keySet [maxKeys / 64]uint64
 
 func (s *keySet) has(i int) bool { return s[i/64]&(1<<(i%64)) != 0 }
 func (s *keySet) add(i int)      { s[i/64] |= 1 << (i % 64) }

@@ -9,7 +9,7 @@ import (
 
 // Set returns the codec of a set, as an array in sorted order. An element that is given twice counts once.
 func Set[T comparable](element Codec[T]) Codec[map[T]struct{}] {
-	return Codec[map[T]struct{}]{setShape(reflect.TypeFor[map[T]struct{}](), element.shape())}
+	return wrap[map[T]struct{}](element, setShape)
 }
 
 type setNode struct {

@@ -9,7 +9,10 @@ import (
 )
 
 // A Validator is a condition on values that come from, or go to, the outside. Give it to [Field] or [Codec.With].
-type Validator[T any] struct{ rule rule }
+type Validator[T any] struct {
+	rule rule
+	err  error // the mistake in its definition
+}
 
 type rule struct {
 	check    func(p addr) error
@@ -21,8 +24,14 @@ var errNull = errors.New("must not be null")
 
 // With returns a codec like c that also runs the validators.
 func (c Codec[T]) With(validators ...Validator[T]) Codec[T] {
-	s := c.shape()
+	if err := c.Err(); err != nil {
+		return refused[T](err)
+	}
+	s := c.s
 	for _, v := range validators {
+		if v.rule.check == nil {
+			return mistaken[T]("Validator", "%v", cmp.Or(v.err, errors.New("it is the zero value, or checks with nil")))
+		}
 		s = s.withRule(v.rule)
 	}
 	return Codec[T]{s}
@@ -49,7 +58,10 @@ func (s *shape) refusesNull() bool {
 
 // Check makes a validator of a function, whose errors should read like "must be even, got 3".
 func Check[T any](check func(T) error) Validator[T] {
-	return Validator[T]{rule{check: func(p addr) error { return check(*as[T](p)) }}}
+	if check == nil {
+		return Validator[T]{}
+	}
+	return Validator[T]{rule: rule{check: func(p addr) error { return check(*as[T](p)) }}}
 }
 
 // GreaterThan accepts values above limit.
@@ -90,7 +102,7 @@ func bound[T any](holds func(T) bool, phrase string, keywords Schema) Validator[
 }
 
 // NonNull refuses null in JSON, where it would otherwise stand for the default, and a nil pointer or interface.
-func NonNull[T any]() Validator[T] { return Validator[T]{nonNullRule(reflect.TypeFor[T]())} }
+func NonNull[T any]() Validator[T] { return Validator[T]{rule: nonNullRule(reflect.TypeFor[T]())} }
 
 func nonNullRule(t reflect.Type) rule {
 	canBeNil := t.Kind() == reflect.Pointer || t.Kind() == reflect.Interface
@@ -105,10 +117,7 @@ func nonNullRule(t reflect.Type) rule {
 // NonEmpty refuses a string, slice or map of length 0.
 func NonEmpty[T any]() Validator[T] {
 	r, err := nonEmptyRule(reflect.TypeFor[T]())
-	if err != nil {
-		panic("codec: " + err.Error())
-	}
-	return Validator[T]{r}
+	return Validator[T]{r, err}
 }
 
 func nonEmptyRule(t reflect.Type) (rule, error) {

@@ -11,6 +11,9 @@ type Query struct {
 	all, none []*Type
 	// any holds groups, each of which must have a member present.
 	any [][]*Type
+	// zero is set if it was given a zero ComponentType. That is refused only at its use, where a game can say whose
+	// mistake it is.
+	zero bool
 }
 
 // All selects the entities that have every one of the components.
@@ -24,24 +27,31 @@ func None(components ...Component) Query { return Query{}.None(components...) }
 
 // All narrows the query to the entities that have every one of the components.
 func (q Query) All(components ...Component) Query {
-	q.all = withTypes(q.all, components)
+	q.all = q.with(q.all, components)
 	return q
 }
 
 // Any narrows the query to the entities that have at least one of the components.
 func (q Query) Any(components ...Component) Query {
-	q.any = append(slices.Clip(q.any), withTypes(nil, components))
+	group := q.with(nil, components)
+	q.any = append(slices.Clip(q.any), group)
 	return q
 }
 
 // None narrows the query to the entities that have none of the components.
 func (q Query) None(components ...Component) Query {
-	q.none = withTypes(q.none, components)
+	q.none = q.with(q.none, components)
 	return q
 }
 
-// Types returns every component that the query mentions.
-func (q Query) Types() []*Type { return slices.Concat(q.all, slices.Concat(q.any...), q.none) }
+// Types returns every component that the query mentions, with nil for a zero [ComponentType].
+func (q Query) Types() []*Type {
+	types := slices.Concat(q.all, slices.Concat(q.any...), q.none)
+	if q.zero {
+		return append(types, nil)
+	}
+	return types
+}
 
 // Matches reports whether the query selects the entity.
 func (q Query) Matches(s *Store, e Entity) bool {
@@ -49,18 +59,22 @@ func (q Query) Matches(s *Store, e Entity) bool {
 	return q.selects(t)
 }
 
-func withTypes(types []*Type, components []Component) []*Type {
+func (q *Query) with(types []*Type, components []Component) []*Type {
 	types = slices.Grow(slices.Clip(types), len(components))
 	for _, c := range components {
-		if c.Untyped() == nil {
-			panic("ecs: a query names a zero ComponentType; make it with ecs.Define before building the query")
+		if c == nil || c.Untyped() == nil {
+			q.zero = true
+		} else {
+			types = append(types, c.Untyped())
 		}
-		types = append(types, c.Untyped())
 	}
 	return types
 }
 
 func (q *Query) selects(t *table) bool {
+	if q.zero {
+		panic("ecs: a query names a zero ComponentType; make it with ecs.Define before building the query")
+	}
 	for _, typ := range q.all {
 		if t.column(typ.id) == nil {
 			return false

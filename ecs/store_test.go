@@ -82,7 +82,7 @@ func TestMisuseSaysWhatToDoInstead(t *testing.T) {
 	expectPanic(t, "ByRef first", func() { s.Add(s.Copy(e), ecs.Load) })
 	expectPanic(t, "NewEntityStore", func() { bare.Ref(bare.Create()) })
 	expectPanic(t, "TrackChanges", func() { s.Changes(true, nil, nil) })
-	expectPanic(t, "ecs.Define", func() { ecs.All(ecs.ComponentType[Purse]{}) })
+	expectPanic(t, "ecs.Define", func() { s.Count(ecs.All(ecs.ComponentType[Purse]{})) })
 	kept := slices.Collect(s.Batches(ecs.Query{}))[0]
 	s.Create()
 	expectPanic(t, "loop over the query again", func() { HealthType.Column(kept) })

@@ -7,6 +7,8 @@
 //
 //	*XP.Get(&player.Meta, player) += 10
 //
+// Registering never panics: a key with a mistake, such as a name that is taken, says so in [Key.Err].
+//
 // A key's [Lifetime] says how far its values go. The registry encodes a store by name, never by id, so builds that
 // register in different orders understand each other. Names that a build does not know are carried untouched.
 package meta

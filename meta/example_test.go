@@ -28,3 +28,11 @@ func Example() {
 	// moved: {"meals":["berries"],"nickname":"a fox"}
 	// saved: {"nickname":"a fox"}
 }
+
+func ExampleKey_Err() {
+	pets := meta.NewRegistry[string]()
+	first := meta.RegisterPersistent(pets, "age", codec.Integer, nil)
+	second := meta.RegisterPersistent(pets, "age", codec.Double, nil)
+	fmt.Println(first.Err(), second.Err() != nil, pets.Mistakes()[0].Rival == first)
+	// Output: <nil> true true
+}

@@ -2,20 +2,46 @@ package meta
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/worldmesh/worldmesh/codec"
 )
 
 // A Key reads and writes one value of type T in the stores of parents of type P. Get one from [Register].
 type Key[P, T any] struct {
-	id         int
+	id         int // or refusedID
 	definition *definition[T]
+}
+
+// refusedID is past the end of every store, so a refused key never takes the fast path.
+const refusedID = -1
+
+// AnyKey is a [Key] of any types.
+type AnyKey interface {
+	Name() string
+	Err() error
+	info() *Info
 }
 
 type definition[T any] struct {
 	Info
-	codec codec.Codec[T] // may be zero for a local key
-	def   any            // a func(P) T, which may be nil
+	codec   codec.Codec[T] // may be zero for a local key
+	def     any            // a func(P) T, which may be nil
+	mistake *Mistake
+}
+
+func (k Key[P, T]) info() *Info { return &k.definition.Info }
+
+// Err returns why the key cannot be used, or nil. Unless it is the zero Key, that is a [*Mistake].
+func (k Key[P, T]) Err() error {
+	switch {
+	case k.definition == nil:
+		return fmt.Errorf("meta key of type %v is the zero value; get it from meta.Register before whatever uses it",
+			reflect.TypeFor[T]())
+	case k.definition.mistake != nil:
+		return k.definition.mistake
+	}
+	return nil
 }
 
 // ID returns the key's index in a store. It depends on the order of registration, so it must not be stored or sent.
@@ -85,8 +111,8 @@ func (k Key[P, T]) Remove(s *Store[P]) (previous T, had bool) {
 }
 
 func (k Key[P, T]) find(s *Store[P]) *typedCell[T] {
-	if k.definition == nil {
-		panic(fmt.Sprintf("meta: this %T is the zero value; get a key from Register before using it", k))
+	if k.definition == nil || k.id == refusedID {
+		panic(k.Err().Error())
 	}
 	if s == nil || s.in == nil {
 		return nil

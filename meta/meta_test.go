@@ -238,17 +238,30 @@ func TestCloneSharesNothing(t *testing.T) {
 
 func TestBadRegistrationsAreErrors(t *testing.T) {
 	r := newBuild(false).Registry
-	_, err := meta.TryRegister[player, int](r, nil, meta.Named("xp"))
+	err := meta.Register[player, int](r, nil, meta.Named("xp")).Err()
 	mentions(t, err, `"xp" is already registered`)
 	mentions(t, err, "by package meta_test (meta_test.go:")
-	_, err = meta.TryRegister[player, int](r, nil)
+	err = meta.Register[player, int](r, nil).Err()
 	mentions(t, err, "meta.Named")
-	_, err = meta.TryRegister[player, func()](r, nil, meta.Named("f"))
+	err = meta.Register[player, func()](r, nil, meta.Named("f")).Err()
 	mentions(t, err, "meta.Local")
-	_, err = meta.TryRegister[player, int](r, nil, meta.Named("n"), meta.WithCodec(codec.String))
+	err = meta.Register[player, int](r, nil, meta.Named("n"), meta.WithCodec(codec.String)).Err()
 	mentions(t, err, "another type")
 	equal(t, r.Names(), []string{"cooldowns", "tags", "title", "xp"})
 	equal(t, meta.Register[player, cooldowns](r, nil).Name(), "meta_test.cooldowns")
+}
+
+func TestARefusedKeyIsRememberedAndCannotBeUsed(t *testing.T) {
+	b := newBuild(false)
+	twin := meta.RegisterPersistent(b.Registry, "xp", codec.Long, nil)
+	mistakes := b.Mistakes()
+	if len(mistakes) != 1 || mistakes[0].Key != twin || mistakes[0].Rival != b.xp || b.xp.Err() != nil {
+		t.Fatalf("got %v", mistakes)
+	}
+	mentions(t, meta.Register[player, int](nil, nil, meta.Local).Err(), "Registry is nil")
+	mentions(t, meta.Key[player, int]{}.Err(), "zero value")
+	defer func() { equal[any](t, recover(), twin.Err().Error()) }()
+	twin.Get(b.filled(), player{})
 }
 
 func TestAKeyOfAnotherRegistryNeverReadsTheWrongValue(t *testing.T) {

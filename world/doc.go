@@ -3,8 +3,8 @@
 //
 // # A plugin
 //
-// Declare handles at package level, with [ecs.Define], [DefineMessage] and the like, and list them in a [Plugin]. Its
-// parts are:
+// Declare handles at package level, with [ecs.Define], [DefineMessage] and the like, and list them in a [Plugin]:
+// its components, its meta keys, and its parts. Those are:
 //
 //   - a [System], which runs every tick, over one [Entity] at a time or over a [Batch];
 //   - a [Handler] of a [Message], or of the answer to a [Question];

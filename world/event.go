@@ -17,6 +17,7 @@ type listener struct {
 // Listen returns a part that calls listen for each such event. Listeners run in the order of their plugins' names.
 func (v *Event[T]) Listen(listen func(e Entity, event *T)) Part {
 	return part(func(r *registrar) {
+		r.calls("the listener for", v.name, listen != nil)
 		r.game.listeners[v] = append(r.game.listeners[v], listener{r.place("the listener for", v.name), listen})
 	})
 }

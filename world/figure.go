@@ -18,6 +18,9 @@ type Figure struct {
 // DefineFigure returns a figure over one component of the entities that have it. Measure must change nothing. A result
 // that is not finite is left out.
 func DefineFigure[T any](name string, t ecs.ComponentType[T], measure func(*T) float64) *Figure {
+	if measure == nil {
+		return &Figure{name: name}
+	}
 	return &Figure{name, ecs.All(t).None(asideType), func(rows ecs.Batch, sum *tally) {
 		values := t.PeekColumn(rows)
 		for i := range values {
@@ -28,6 +31,7 @@ func DefineFigure[T any](name string, t ecs.ComponentType[T], measure func(*T) f
 
 func (f *Figure) register(r *registrar) {
 	if r.claim("figure", f.name, f) {
+		r.calls("figure", f.name, f.measure != nil)
 		r.uses("figure", f.name, f.query)
 		r.game.figures = append(r.game.figures, f)
 	}

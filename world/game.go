@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/suggest"
+	"github.com/worldmesh/worldmesh/meta"
 )
 
 // Game is a set of plugins, checked and put in order. It never changes once it is made.
@@ -48,6 +50,7 @@ func NewGame(plugins ...Plugin) (*Game, error) {
 	for _, plugin := range plugins {
 		g.addComponents(plugin)
 	}
+	g.checkMeta(plugins)
 	// A missing plugin explains the unregistered components that would follow from it.
 	if len(g.mistakes) > 0 {
 		return nil, errors.Join(g.mistakes...)
@@ -55,11 +58,7 @@ func NewGame(plugins ...Plugin) (*Game, error) {
 	for _, plugin := range plugins {
 		r := &registrar{g, plugin.Name}
 		for i, part := range plugin.Parts {
-			if part == nil {
-				r.refuse("Parts[%d] is nil", i)
-				continue
-			}
-			part.register(r)
+			r.add(i, part)
 		}
 	}
 	if err := errors.Join(g.blocks.finish(g), g.orderSystems(), errors.Join(g.mistakes...)); err != nil {
@@ -80,8 +79,8 @@ func (g *Game) addComponents(plugin Plugin) {
 		}
 	}
 	for i, t := range plugin.Components {
-		if t == nil {
-			r.refuse("Components[%d] is nil", i)
+		if t == nil || t.Untyped() == nil {
+			r.refuse("Components[%d] is nil or zero; %s", i, early)
 		} else if err := g.components.Add(t); err != nil {
 			r.refuse("%v%s", err, g.owner(t))
 		} else if key := [2]string{"component", t.Untyped().Name()}; g.names[key].handle == nil {
@@ -92,13 +91,54 @@ func (g *Game) addComponents(plugin Plugin) {
 
 // owner returns words to append to an error about a component whose name another plugin has taken.
 func (g *Game) owner(c ecs.Component) string {
-	if t := c.Untyped(); t != nil {
-		if other := g.components.Lookup(t.Name()); other != nil {
-			first := g.names[[2]string{"component", other.Name()}]
-			return fmt.Sprintf(" (the other belongs to plugin %q)", cmp.Or(first.plugin, builtIn))
+	other := g.components.Lookup(c.Untyped().Name())
+	if other == nil {
+		return ""
+	}
+	return rivalIn(cmp.Or(g.names[[2]string{"component", other.Name()}].plugin, builtIn))
+}
+
+func rivalIn(plugin string) string { return fmt.Sprintf(" (the other belongs to plugin %q)", plugin) }
+
+// ownersOf names the plugins that have claimed some names.
+func (g *Game) ownersOf(kind string, names []string) string {
+	var owners []string
+	for _, name := range names {
+		owners = append(owners, fmt.Sprintf("plugin %q", g.names[[2]string{kind, name}].plugin))
+	}
+	slices.Sort(owners)
+	return strings.Join(slices.Compact(owners), " and ")
+}
+
+// checkMeta reports the refused keys that plugins list, and then those of entities and blocks that none does.
+func (g *Game) checkMeta(plugins []Plugin) {
+	owners := map[meta.AnyKey]string{}
+	for _, plugin := range plugins {
+		for _, key := range plugin.Meta {
+			owners[key] = plugin.Name
 		}
 	}
-	return ""
+	describe := func(err error) string {
+		if mistake, ok := errors.AsType[*meta.Mistake](err); ok && mistake.Rival != nil && owners[mistake.Rival] != "" {
+			return err.Error() + rivalIn(owners[mistake.Rival])
+		}
+		return err.Error()
+	}
+	for _, plugin := range plugins {
+		r := &registrar{g, plugin.Name}
+		for i, key := range plugin.Meta {
+			if key == nil {
+				r.refuse("Meta[%d] is nil; %s", i, early)
+			} else if err := key.Err(); err != nil {
+				r.refuse("%s", describe(err))
+			}
+		}
+	}
+	for _, mistake := range slices.Concat(ecs.EntityMeta.Mistakes(), ecs.BlockMeta.Mistakes()) {
+		if _, listed := owners[mistake.Key]; !listed {
+			g.mistakes = append(g.mistakes, errors.New(describe(mistake)))
+		}
+	}
 }
 
 // enginePlugin holds what the engine keeps on entities, which so travels, saves and exports like any other data.

@@ -35,6 +35,7 @@ type hooks struct {
 }
 
 func (h Hook) register(r *registrar) {
+	r.calls("hook", h.Name, h.Added != nil || h.Removed != nil || h.Gained != nil || h.Lost != nil)
 	r.uses("hook", h.Name, h.Query)
 	all, placed := &r.game.hooks, hook{h, r.place("hook", h.Name)}
 	if h.Added != nil {

@@ -67,6 +67,7 @@ func (h Handler) Seeing(views ...*View) Handler {
 func (h Handler) register(r *registrar) {
 	name := h.kind.Name()
 	h.kind.register(r)
+	r.calls("the handler of", name, h.call != nil)
 	r.uses("the handler of", name, h.query)
 	r.watch(h.query, h.sees)
 	h.place = r.place("the handler of", name)
@@ -121,6 +122,9 @@ func (m *Message[T]) encode(p *patch, value T) []byte {
 }
 
 func (m *Message[T]) decoding(handle func(Entity, ecs.Ref, T)) func(Entity, ecs.Ref, []byte) error {
+	if handle == nil {
+		return nil
+	}
 	return func(e Entity, other ecs.Ref, value []byte) error {
 		v := m.scratch(e.patch)
 		*v = *new(T) // what it held belongs to whoever sent or handled it

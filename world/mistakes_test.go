@@ -1,11 +1,14 @@
 package world_test
 
 import (
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/meta"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -13,6 +16,8 @@ func TestATypeThatCannotBeEncodedIsReportedWithItsPlugin(t *testing.T) {
 	type bell struct{ Ring func() }
 	bad, state := codec.Derive(bell{}), world.DefineShared("Count", codec.Long)
 	for kind, plugin := range map[string]world.Plugin{
+		"meta key":          {Meta: []meta.AnyKey{meta.RegisterPersistent(meta.NewRegistry[int](), "bell", bad, nil)}},
+		`component "Bells"`: {Components: []ecs.Component{ecs.Define("Bells", codec.Array(bad))}},
 		"component":         {Components: []ecs.Component{ecs.Define("Bell", bad)}},
 		"message":           {Parts: []world.Part{world.DefineMessage("Bell", bad)}},
 		"settings":          {Parts: []world.Part{world.DefineSettings(bad)}},
@@ -37,4 +42,87 @@ func TestAComponentNameUsedTwiceNamesBothPlugins(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), `plugin "tower"`) || !strings.Contains(err.Error(), `"church"`) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestAMetaNameUsedTwiceNamesBothPlugins(t *testing.T) {
+	registry := meta.NewRegistry[int]()
+	plugin := func(name string) world.Plugin {
+		return world.Plugin{Name: name, Meta: []meta.AnyKey{meta.RegisterPersistent(registry, "age", codec.Long, nil)}}
+	}
+	_, err := world.NewGame(plugin("tower"), plugin("church"))
+	wantText(t, err, `plugin "church": meta key "age"`, "a name of its own", `belongs to plugin "tower"`)
+}
+
+// A refused key stays in its registry, and would spoil every game in this process.
+func TestABadKeyThatNoPluginListsIsReportedWithItsLine(t *testing.T) {
+	if os.Getenv("WORLD_TEST_BAD_KEYS") == "" {
+		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v")
+		child.Env = append(os.Environ(), "WORLD_TEST_BAD_KEYS=1")
+		if out, err := child.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS") {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return
+	}
+	first := meta.RegisterPersistent(ecs.EntityMeta, "rung", codec.Long, nil)
+	meta.RegisterPersistent(ecs.EntityMeta, "rung", codec.Long, nil)
+	meta.Register[ecs.BlockPos, func()](ecs.BlockMeta, nil, meta.Named("ring"))
+	_, err := world.NewGame(world.Plugin{Name: "tower", Meta: []meta.AnyKey{first}})
+	wantText(t, err, `meta key "rung", in package world_test (mistakes_test.go:`, `belongs to plugin "tower"`,
+		`meta key "ring", in package world_test (mistakes_test.go:`, "meta.Local")
+}
+
+func TestANilFunctionIsReportedWithItsPlugin(t *testing.T) {
+	bell, rung := ecs.Define("Bell", world.Empty), world.DefineShared("Rung", codec.Long)
+	ring := world.DefineMessage("Ring", world.Empty)
+	for _, part := range []world.Part{
+		ring.Handle(ecs.Query{}, nil), ring.Returned(nil), ring.Input(nil), world.OnJoin(nil), world.Populate(nil),
+		world.Hook{Name: "idle"}, world.Connected.Listen(nil), world.DefineFigure("Bells", bell, nil),
+		world.DefineChange("Peal", rung, codec.Long, nil), world.DefineQuestion("Ask", ecs.Query{}, codec.Long, nil),
+		world.Where.Answered(ecs.Query{}, nil),
+	} {
+		tower := world.Plugin{Name: "tower", Components: []ecs.Component{bell}, Parts: []world.Part{part}}
+		_, err := world.NewGame(tower, world.Players)
+		wantText(t, err, `plugin "tower"`, "has nil for its function")
+	}
+}
+
+func TestAHandleWithNoValueYetIsReportedWithItsPlugin(t *testing.T) {
+	var (
+		bell     ecs.ComponentType[int64]
+		ring     *world.Message[int64]
+		question *world.Question[int64]
+		rung     *world.Shared[int64]
+		event    *world.Event[int64]
+	)
+	each := func(world.Entity) {}
+	plugins := []world.Plugin{{Components: []ecs.Component{bell}}, {Meta: []meta.AnyKey{nil}}}
+	for _, part := range []world.Part{
+		ring, question, rung, world.Visible(bell), world.DefineCopy("Copy", bell),
+		ring.Handle(ecs.Query{}, func(world.Entity, ecs.Ref, int64) {}), event.Listen(func(world.Entity, *int64) {}),
+		question.Answered(ecs.Query{}, func(world.Entity, world.Answer[int64]) {}),
+		world.DefineChange("Peal", rung, codec.Long, func(*int64, int64) {}),
+		world.DefineFigure("Bells", bell, func(*int64) float64 { return 0 }),
+		world.System{Name: "ring", Query: ecs.None(bell), Each: each},
+		world.System{Name: "look", Sees: []*world.View{nil}, Each: each},
+		world.System{Name: "look", Sees: []*world.View{world.DefineView("V", ecs.Query{}, world.Show(bell))}, Each: each},
+	} {
+		plugins = append(plugins, world.Plugin{Parts: []world.Part{part}})
+	}
+	for _, plugin := range plugins {
+		plugin.Name = "tower"
+		_, err := world.NewGame(plugin)
+		wantText(t, err, `plugin "tower"`, "give it its value where it is declared")
+	}
+}
+
+func TestAnInputInAGameWithNoPlayersSaysWhatToAdd(t *testing.T) {
+	ring := world.DefineMessage("Ring", world.Empty).Input(func(world.Entity, struct{}) {})
+	_, err := world.NewGame(world.Plugin{Name: "tower", Parts: []world.Part{ring}})
+	wantText(t, err, `plugin "tower"`, "add world.Players")
+}
+
+func TestACycleOfSystemsNamesEveryPluginInIt(t *testing.T) {
+	_, err := world.NewGame(world.Plugin{Name: "tower", Parts: []world.Part{idleSystem("a", "b")}},
+		world.Plugin{Name: "church", Parts: []world.Part{idleSystem("b", "a")}})
+	wantText(t, err, `plugin "church" and plugin "tower": systems are ordered in a cycle`)
 }

@@ -14,6 +14,7 @@ const MaxInputBytes = 4096
 func (m *Message[T]) Input(handle func(e Entity, value T), sees ...*View) Part {
 	handler := m.Handle(connected, func(e Entity, _ ecs.Ref, value T) { handle(e, value) }).Seeing(sees...)
 	return part(func(r *registrar) {
+		r.calls("input", m.name, handle != nil)
 		handler.register(r)
 		r.claim("input", m.name, m)
 	})

@@ -38,6 +38,7 @@ var joinEvent = DefineEvent[Join]("Join")
 // over from another connection. An error refuses the login, and leaves the stored player as they were.
 func OnJoin(listen func(*Join) error) Part {
 	return part(func(r *registrar) {
+		r.calls("the listener for", joinEvent.name, listen != nil)
 		all := r.game.listeners
 		all[joinEvent] = append(all[joinEvent], listener{r.place("the listener for", joinEvent.name), listen})
 	})

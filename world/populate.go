@@ -18,6 +18,7 @@ type populator struct {
 }
 
 func (f Populate) register(r *registrar) {
+	r.calls("the hook", "Populate", f != nil)
 	all := &r.game.hooks.populate
 	n := 0
 	for _, earlier := range *all {

@@ -36,12 +36,19 @@ func DefineQuestion[T any](name string, query ecs.Query, c codec.Codec[T], answe
 			q.answer.Send(e, from, answer(e))
 		}
 	})
+	if answer == nil {
+		q.reply.call = nil
+	}
 	return q
 }
 
 // DefineCopy returns a question that asks for a copy of one component.
 func DefineCopy[T any](name string, t ecs.ComponentType[T]) *Question[T] {
-	return DefineQuestion(name, ecs.All(t), t.Codec(), func(e Entity) T { return *Get(e, t) })
+	var c codec.Codec[T]
+	if t.Type != nil { // or else the game reports it
+		c = t.Codec()
+	}
+	return DefineQuestion(name, ecs.All(t), c, func(e Entity) T { return *Get(e, t) })
 }
 
 // Ask puts the question from the entity that is being visited.
@@ -49,10 +56,13 @@ func (q *Question[T]) Ask(e Entity, about ecs.Ref) { q.ask.Send(e, about, struct
 
 // Answered returns a part that calls handle for each answer to an asker that matches a query.
 func (q *Question[T]) Answered(query ecs.Query, handle func(Entity, Answer[T])) Part {
-	found := q.answer.Handle(query, func(e Entity, about ecs.Ref, value T) { handle(e, Answer[T]{about, true, value}) })
-	missed := q.ask.Returned(func(e Entity, about ecs.Ref, _ struct{}) { handle(e, Answer[T]{About: about}) })
-	missed.query = query
 	return part(func(r *registrar) {
+		r.calls("the handler of", q.answer.name, handle != nil)
+		found := q.answer.Handle(query, func(e Entity, about ecs.Ref, value T) {
+			handle(e, Answer[T]{about, true, value})
+		})
+		missed := q.ask.Returned(func(e Entity, about ecs.Ref, _ struct{}) { handle(e, Answer[T]{About: about}) })
+		missed.query = query
 		q.register(r)
 		found.register(r)
 		missed.register(r)

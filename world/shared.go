@@ -85,6 +85,9 @@ type Change[M any] struct {
 
 // DefineChange returns a kind of message that changes some world-wide state through apply.
 func DefineChange[T, M any](name string, state *Shared[T], c codec.Codec[M], apply func(*T, M)) *Change[M] {
+	if apply == nil {
+		return &Change[M]{name, c, state, nil}
+	}
 	return &Change[M]{name, c, state, func(all map[string][]byte, message M) {
 		value := state.decode(all[state.name])
 		apply(value, message)
@@ -100,6 +103,7 @@ func (c *Change[M]) Send(e Entity, message M) {
 func (c *Change[M]) register(r *registrar) {
 	c.state.register(r)
 	if r.claim("world-wide state", c.name, c) {
+		r.calls("world-wide change", c.name, c.change != nil)
 		r.encodes("world-wide change", c.name, c.codec.Err())
 		r.game.shared[c.name] = c
 	}

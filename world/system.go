@@ -2,6 +2,7 @@ package world
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -125,6 +126,9 @@ func (g *Game) orderSystems() error {
 		}
 	}
 	sorted, err := order.Of(steps)
+	if cycle, ok := errors.AsType[order.Cycle](err); ok {
+		return fmt.Errorf("%s: %w", g.ownersOf("system", cycle), err)
+	}
 	for i, from := range sorted {
 		g.systems[i] = byName[from]
 	}

@@ -173,7 +173,7 @@ type watcher struct {
 
 func (r *registrar) watch(query ecs.Query, views []*View) {
 	if slices.Contains(views, nil) {
-		r.refuse("a system or handler sees a nil view")
+		r.refuse("a system or handler sees a nil view; %s", early)
 		return
 	}
 	for _, v := range views {

@@ -27,6 +27,7 @@ var plugin = world.Plugin{
 	Name:       "potato",
 	Needs:      []string{"world.Players"},
 	Components: []ecs.Component{HandsType},
+	Meta:       []meta.AnyKey{Catches},
 	Parts: []world.Part{
 		world.System{Name: "throw", Query: withHands, Sees: []*world.View{catchers}, Each: throw},
 		Throw.Handle(withHands, catch),

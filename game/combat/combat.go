@@ -61,6 +61,7 @@ var Plugin = world.Plugin{
 	Name:       "combat",
 	Needs:      []string{"progress"},
 	Components: []ecs.Component{HealthType},
+	Meta:       []meta.AnyKey{LastAttacker, LastAttackTime, Cooldowns},
 	Parts: []world.Part{
 		world.Visible(HealthType),
 		Damage.Handle(ecs.All(HealthType), func(e world.Entity, _ ecs.Ref, hit Hit) { Hurt(e, hit) }),

@@ -49,6 +49,9 @@ var (
 var Plugin = world.Plugin{
 	Name:  "interaction",
 	Needs: []string{"world.Players"},
+	Meta: []meta.AnyKey{
+		TargetEntity, HitLocation, HitDetail, TargetBlock, TargetBlockRaw, TargetSlot, TimeShift, Damage,
+	},
 	Parts: []world.Part{
 		Interact.Input(interact),
 		Reply.Handle(ecs.All(world.PlayerRefType), func(e world.Entity, _ ecs.Ref, text string) { e.Tell("%s", text) }),
@@ -79,6 +82,9 @@ type Rule struct {
 
 // Part returns the part that adds the rule to a plugin.
 func (r Rule) Part() world.Part {
+	if r.Do == nil {
+		return world.DefineEvent[Use](r.Name).Listen(nil) // which the game refuses, with the names of rule and plugin
+	}
 	return requested.Listen(func(e world.Entity, use *Use) {
 		if use.Interaction.Name != r.Name {
 			return

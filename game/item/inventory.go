@@ -30,6 +30,7 @@ var Damage = meta.RegisterPersistent(StackMeta, "damage", codec.Double.With(code
 var Plugin = world.Plugin{
 	Name:       "item",
 	Components: []ecs.Component{InventoryType},
+	Meta:       []meta.AnyKey{Damage},
 	Parts:      []world.Part{world.Private(InventoryType)},
 }
 

@@ -57,6 +57,7 @@ var Plugin = world.Plugin{
 	Name:       "shop",
 	Needs:      []string{"interaction", "item", "trade"},
 	Components: []ecs.Component{ShopType},
+	Meta:       []meta.AnyKey{Offer},
 	Parts: []world.Part{
 		world.Visible(ShopType),
 		interaction.Rule{Name: "buy", Range: 8, Cooldown: 0.1, Do: buy}.Part(),

@@ -32,7 +32,7 @@ func Of(steps []Step) ([]int, error) {
 			return nil
 		}
 		if start := slices.Index(path, i); start >= 0 {
-			return cycleError(steps, append(path[start:], i))
+			return cycleOf(steps, append(path[start:], i))
 		}
 		path = append(path, i)
 		for _, earlier := range follows[i] {
@@ -83,10 +83,16 @@ func predecessors(steps []Step) ([][]int, error) {
 	return follows, nil
 }
 
-func cycleError(steps []Step, cycle []int) error {
-	names := make([]string, len(cycle))
-	for i, step := range cycle {
-		names[i] = steps[step].Name
+// Cycle is the error of steps that must each follow the next. It ends with the name that it starts with.
+type Cycle []string
+
+func (c Cycle) Error() string {
+	return fmt.Sprintf("systems are ordered in a cycle: %s; drop one Before or After", strings.Join(c, " after "))
+}
+
+func cycleOf(steps []Step, path []int) (c Cycle) {
+	for _, i := range path {
+		c = append(c, steps[i].Name)
 	}
-	return fmt.Errorf("systems are ordered in a cycle: %s; drop one Before or After", strings.Join(names, " after "))
+	return c
 }
