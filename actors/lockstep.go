@@ -98,7 +98,7 @@ func (run *LockstepRun) drive(ctx context.Context, drivers []*lockstepDriver, fa
 	nodes := make([]*shard.LockstepNode, len(drivers))
 	for i, d := range drivers {
 		d.node = shard.NewLockstepNode(shard.LockstepConfig{
-			World: run.World, Plan: plan, Index: d.link.self, Tick: run.From,
+			World: run.World, Plan: plan, Index: d.link.self, Tick: run.From, Last: run.To,
 			Each:    func(regions []*shard.LockstepRegion) error { return d.regions.each(ctx, regions) },
 			Stopped: d.regions.release,
 		})

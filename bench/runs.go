@@ -15,9 +15,11 @@ import (
 // A scene is a torus with entities scattered over it, and a way to run it.
 type scene struct {
 	count, width, depth int
-	// spawn is the rest of the world file's one spawn.
+	// spawn is the rest of the world file's first spawn.
 	spawn        string
 	ticks, nodes int
+	// busy of the entities are poisoned instead, too slowly to matter. A region that has one cannot coast.
+	busy int
 }
 
 const (
@@ -43,10 +45,10 @@ type runner struct {
 
 func (r *runner) once(s scene, ticks int) (seconds, megabytes, crossings float64) {
 	const world = `{"Name": "bench", "Wrap": true, "Bounds": {"MinX": 0, "MinZ": 0, "MaxX": %d, "MaxZ": %d},
-		"Spawns": [{"Count": %d, %s}]}`
+		"Spawns": [{"Count": %d, %s}, {"Count": %d, "Components": {"Poison": {"TickInterval": 1e6}}}]}`
 	file := filepath.Join(r.dir, "bench.json")
 	if r.err == nil {
-		r.err = os.WriteFile(file, fmt.Appendf(nil, world, s.width, s.depth, s.count, s.spawn), 0o600)
+		r.err = os.WriteFile(file, fmt.Appendf(nil, world, s.width, s.depth, s.count-s.busy, s.spawn, s.busy), 0o600)
 	}
 	if r.err != nil {
 		return 0, 0, 0
@@ -115,21 +117,23 @@ func reportRuns(out io.Writer, rounds int) error {
 
 func (r *runner) rows() []row {
 	// The small worlds come first, because Linux counts this process's own peak of memory towards a child's.
-	fewDrift := r.measure(scene{100_000, 1024, 1536, drifters, 4000, 1})
-	fewFlock := r.measure(scene{10_000, 512, 768, boids, 100, 1})
-	manyDrift := r.measure(scene{1_000_000, 5120, 3072, drifters, 800, 1})
-	manyFlock := r.measure(scene{100_000, 2560, 1536, boids, 100, 1})
+	fewDrift := r.measure(scene{100_000, 1024, 1536, drifters, 4000, 1, 0})
+	fewFlock := r.measure(scene{10_000, 512, 768, boids, 100, 1, 0})
+	manyDrift := r.measure(scene{1_000_000, 5120, 3072, drifters, 800, 1, 0})
+	manyFlock := r.measure(scene{100_000, 2560, 1536, boids, 100, 1, 0})
 	plainDrift := r.loop(400, func() func() { return newCrowd(1_000_000, 4096).drift })
-	drift := r.measure(scene{1_000_000, 4096, 4096, drifters, 800, 1})
-	three := r.measure(scene{1_000_000, 4096, 4096, drifters, 800, 3})
+	drift := r.measure(scene{1_000_000, 4096, 4096, drifters, 800, 1, 0})
+	three := r.measure(scene{1_000_000, 4096, 4096, drifters, 800, 3, 0})
+	busy := r.measure(scene{1_000_000, 4096, 4096, drifters, 800, 1, 2500})
 	plainFlock := r.loop(100, func() func() { return newFlock(100_000, 2048).tick })
-	flocking := r.measure(scene{100_000, 2048, 2048, boids, 100, 1})
+	flocking := r.measure(scene{100_000, 2048, 2048, boids, 100, 1, 0})
 	// Each of two nodes has one region, so every crossing goes over the network.
-	leap := r.measure(scene{20_000, 512, 256, leapers, 100, 2})
+	leap := r.measure(scene{20_000, 512, 256, leapers, 100, 2, 0})
 	crossings := leap.crossingsPerTick / leap.tick
 	return []row{
 		tickRatio("1,000,000 drifters, to the plain loop", drift.tick, plainDrift, 1),
 		tickRatio("the same on 3 nodes, to 1 node", three.tick, drift.tick, 1.2),
+		tickRatio("the same where no region can coast, to the plain loop", busy.tick, plainDrift, 1),
 		tickRatio("100,000 boids, to the plain loop", flocking.tick, plainFlock, 1),
 		tickRatio("ten times the drifters: time", manyDrift.tick, fewDrift.tick, 11),
 		memoryRatio("ten times the drifters: memory", manyDrift.megabytes, fewDrift.megabytes, 11),

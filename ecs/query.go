@@ -178,6 +178,15 @@ func (b Batch) Refs() []Ref {
 // Has reports whether the batch's entities have the component.
 func (b Batch) Has(c Component) bool { return b.column(c.Untyped().id) != nil }
 
+// Matches reports whether the query selects the batch's entities.
+func (b Batch) Matches(q Query) bool { return q.selects(b.table) }
+
+// Slice returns the entities from i up to j as a batch.
+func (b Batch) Slice(i, j int) Batch {
+	_ = b.live().slots[b.first:b.end:b.end][i:j]
+	return Batch{b.table, b.first + uint32(i), b.first + uint32(j), b.version}
+}
+
 // BatchOf returns a batch of one entity.
 func (s *Store) BatchOf(e Entity) Batch {
 	t, row := s.locate(e)

@@ -27,6 +27,8 @@ type LockstepConfig struct {
 	Index int
 	// Tick is the last tick that has run: 0, unless the run resumes.
 	Tick int64
+	// Last, if known, is the tick after which the run ends. No region is then behind.
+	Last int64
 	// Each calls Work on every region given, in any order or all at once, and returns when they have finished.
 	// Nil calls them in turn.
 	Each func([]*LockstepRegion) error
@@ -67,6 +69,7 @@ type LockstepNode struct {
 	flags    lockstepFlags   // by any node, in the last round
 	mail     bool            // some node holds a message for the next tick
 	landed   bool            // every region has landed since the tick
+	gathered bool            // every entity has been sent to the region that it stands in, since the tick
 	landings int
 	offers   int
 
@@ -188,6 +191,9 @@ func (n *LockstepNode) land(heard []lockstepFrame) error {
 		return fmt.Errorf("tick %d: hooks were still sending entities or writes after %d rounds",
 			n.tick, lockstepLandings)
 	}
+	if n.flags&lockstepRiders != 0 && !n.gathered {
+		return n.gather()
+	}
 	if n.flags&lockstepRiders != 0 {
 		return n.board()
 	}
@@ -253,7 +259,7 @@ func (n *LockstepNode) settle(heard []lockstepFrame) {
 	}
 	n.figures = n.merge(parts)
 	n.edition++
-	n.settled, n.landed, n.landings, n.next = true, false, 0, n.deliver
+	n.settled, n.landed, n.gathered, n.landings, n.next = true, false, false, 0, n.deliver
 }
 
 // deliver brings the messages of the last tick to their targets, whose places are now fixed.
@@ -350,12 +356,16 @@ func (n *LockstepNode) collect(r *LockstepRegion) error {
 	for _, p := range r.missed {
 		n.missed = append(n.missed, lockstepStray{p, r})
 	}
+	if r.awaitsMounts && !n.gathered {
+		n.raised |= lockstepRiders
+	}
 	n.index.note(r)
 	n.migrations += r.leavers
 	if r.sent != nil {
 		r.routed = r.sent
 	}
-	r.sent, r.ghosts, r.missed, r.leavers, r.quiet = nil, nil, lockstepEmptied(r.missed), 0, false
+	r.sent, r.ghosts, r.missed, r.leavers = nil, nil, lockstepEmptied(r.missed), 0
+	r.quiet, r.awaitsMounts = false, false
 	return nil
 }
 

@@ -26,6 +26,9 @@ type LockstepRegion struct {
 	nextID, endID uint64
 	awake         bool
 	landedAt      int64
+	// coasts is set while the region may put off ticks, and strays once it has run some and still holds their leavers.
+	coasts, strays bool
+	sweptAt        int64 // the last tick whose leavers it has sent
 
 	// Inputs.
 	inbox   []wire.Parcel // arrivals and writes
@@ -44,6 +47,7 @@ type LockstepRegion struct {
 	leavers         int64
 	residents       int
 	unlanded, idle  bool
+	awaitsMounts    bool
 	// quiet is set by a tick that sent nothing which any ghost or figure has to wait for.
 	quiet  bool
 	wakeAt int64
@@ -80,7 +84,7 @@ func (r *LockstepRegion) owesBounces() bool { return len(r.bounces) > 0 }
 func (r *LockstepRegion) mustLand() bool    { return r.unlanded || r.hasInbox() }
 
 func (r *LockstepRegion) mustTick() bool {
-	return !r.idle || r.wakeAt != 0 && r.wakeAt <= r.node.tick || len(r.wakers) > 0 ||
+	return !r.idle && !r.putsOff() || r.wakeAt != 0 && r.wakeAt <= r.node.tick || len(r.wakers) > 0 ||
 		r.hasInbox() || r.hasMail() || r.owesBounces()
 }
 
@@ -91,11 +95,15 @@ func (r *LockstepRegion) prepareAt(tick int64) {
 	n := r.node
 	if r.patch == nil {
 		r.patch = engine.NewPatch(n.config.World, r.id, engine.PatchConfig{NetworkID: r.networkID})
+		r.coasts, r.sweptAt = false, tick
 	}
-	if r.tick != tick {
-		r.tick = tick
+	if r.tick != tick && r.coasts {
+		r.patch.Coast(tick)
+		r.strays = true
+	} else if r.tick != tick {
 		r.patch.SetTick(tick)
 	}
+	r.tick = tick
 	if r.edition != n.edition {
 		r.edition = n.edition
 		r.patch.Hear(n.figures, n.shared)
@@ -122,6 +130,7 @@ func (r *LockstepRegion) accept(p *wire.Parcel) bool {
 // finish takes what the patch has sent, and its faults.
 func (r *LockstepRegion) finish() {
 	r.sent, r.residents = r.patch.Drain(), r.patch.Len()
+	r.coasts = r.coasts && r.patch.Coasts()
 	r.noteFaults()
 }
 
@@ -158,6 +167,7 @@ func (r *LockstepRegion) land() {
 	r.takeInbox()
 	r.patch.Land()
 	r.finish()
+	r.awaitsMounts = r.patch.AwaitsMounts()
 	r.report()
 }
 
@@ -184,7 +194,7 @@ func (r *LockstepRegion) bounce() {
 func (r *LockstepRegion) takeMail() {
 	for i := range r.mail {
 		if r.accept(&r.mail[i]) {
-			r.idle = false
+			r.idle, r.coasts = false, false
 		} else {
 			r.missed = append(r.missed, r.mail[i])
 		}
@@ -209,12 +219,26 @@ func (r *LockstepRegion) advance() {
 		r.fault = cmp.Or(r.fault, errors.New("a message missed a target that had just been located"))
 	}
 	r.takeBounces()
-	r.tick, r.unlanded = r.node.tick, true
+	if r.putsOff() && len(r.wakers) == 0 && r.patch.Coasts() { // It was woken only for others like its own.
+		r.finish()
+		r.unlanded = false
+		return
+	}
+	r.tick, r.unlanded, r.coasts, r.strays = r.node.tick, true, false, false
 	r.patch.Recycle(r.routed)
 	r.routed = nil
 	r.patch.Tick(r.tick)
 	r.finish()
-	r.quiet = r.patch.Unwatched()
+	r.quiet = r.countLeavers() && r.patch.Unwatched()
+	r.coasts, r.sweptAt = r.gainsByCoasting() && r.patch.Coasts(), r.tick
+	if r.quiet {
+		r.report()
+	}
+}
+
+// countLeavers reports whether the region has sent nothing but those and messages.
+func (r *LockstepRegion) countLeavers() (only bool) {
+	only = true
 	for i := range r.sent {
 		var leavers int64
 		p := &r.sent[i]
@@ -222,11 +246,9 @@ func (r *LockstepRegion) advance() {
 			leavers = lockstepVeterans(p)
 		}
 		r.leavers += leavers
-		r.quiet = r.quiet && (leavers > 0 || p.Kind == wire.Message)
+		only = only && (leavers > 0 || p.Kind == wire.Message)
 	}
-	if r.quiet {
-		r.report()
-	}
+	return only
 }
 
 // lockstepVeterans counts the entities in a parcel that have been in a region before, unlike those just spawned.

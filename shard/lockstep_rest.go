@@ -30,7 +30,7 @@ func (r *LockstepRegion) wake() {
 }
 
 func (r *LockstepRegion) drowsy() bool {
-	return !r.mustTick() && r.wakeAt == 0 && r.node.tick-r.landedAt >= lockstepRestAfter
+	return r.idle && !r.mustTick() && r.wakeAt == 0 && r.node.tick-r.landedAt >= lockstepRestAfter
 }
 
 // rest takes regions that have long been idle off the list that each tick goes through, and stops those that are

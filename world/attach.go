@@ -205,3 +205,6 @@ func (p *patch) board() {
 	}
 	p.seating.boarding = p.seating.boarding[:0]
 }
+
+// AwaitsMounts reports whether a rider has come with no mount, and will look for that here when the next tick begins.
+func (p *patch) AwaitsMounts() bool { return len(p.seating.unsure) > 0 }

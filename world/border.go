@@ -53,8 +53,8 @@ var (
 	withoutPosition = ecs.None(ecs.TransformType, asideType)
 )
 
-// sweep ends a tick: riders join their mounts, and whoever does not belong here is sent off.
-func (p *patch) sweep() {
+// Sweep ends a tick: riders join their mounts, and whoever does not belong here is sent off.
+func (p *patch) Sweep() {
 	p.carryAll()
 	p.board()
 	p.unwatched = !p.watched()

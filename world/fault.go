@@ -27,8 +27,12 @@ var asideType = ecs.Define("SetAside", codec.Builder(aside{},
 func (p *patch) setAside(row ecs.Entity, cause error) {
 	if !asideType.Has(p.store, row) {
 		asideType.Put(p.store, row, aside{cause.Error()})
-		p.report(fmt.Errorf("entity %v is set aside: %w", p.store.Ref(row), cause))
+		p.report(errSetAside(p.store.Ref(row), cause))
 	}
+}
+
+func errSetAside(ref ecs.Ref, cause error) error {
+	return fmt.Errorf("entity %v is set aside: %w", ref, cause)
 }
 
 func errPosition(cause error) error { return fmt.Errorf("Components.Transform.Position.%w", cause) }

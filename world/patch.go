@@ -55,6 +55,7 @@ type patch struct {
 	scratch, encoded []byte
 	strays, party    []ecs.Entity
 	indexes          []int
+	coasting         []*system
 	tally            tally
 }
 
@@ -169,7 +170,7 @@ func (p *patch) Tick(n int64) {
 	for _, row := range p.rows(withEarly) {
 		earlyType.Remove(p.store, row)
 	}
-	p.sweep()
+	p.Sweep()
 	p.blocks.end()
 	p.returnSight()
 	p.ticking = false
@@ -187,7 +188,7 @@ func (p *patch) Handle() {
 	p.forwardMail()
 	p.welcome()
 	p.handleMail()
-	p.sweep()
+	p.Sweep()
 	p.blocks.end()
 }
 
@@ -251,12 +252,18 @@ func cut[T any](slab *[]T, n, size int) (part []T) {
 
 // Idle reports whether a tick would do nothing, unless a timer is due. It gives the tick of the earliest, or 0.
 func (p *patch) Idle() (idle bool, wakeAt int64) {
+	idle = !slices.ContainsFunc(p.world.game.systems, p.runs) && !p.misplaced && !p.owesWork()
+	return idle, p.nextTimer()
+}
+
+// runs reports whether a system over entities has any here.
+func (p *patch) runs(s *system) bool { return s.query != nil && p.store.Contains(*s.query) }
+
+// owesWork reports whether the next tick has anything to do besides timers, the border and systems over entities.
+func (p *patch) owesWork() bool {
 	waiting := len(p.mail.waiting) + len(p.mail.bounced) + len(p.shared.writes) +
 		len(p.seating.unsure) + len(p.seating.boarding) + len(p.ghosts.lingering)
-	matches := func(s *system) bool { return s.query != nil && p.store.Contains(*s.query) }
-	idle = waiting == 0 && !p.misplaced && !slices.ContainsFunc(p.world.game.systems, matches) &&
-		!p.store.Contains(withArriving) && p.blocks.idle()
-	return idle, p.nextTimer()
+	return waiting > 0 || p.store.Contains(withArriving) || !p.blocks.idle()
 }
 
 // Unwatched reports whether, at the end of the last tick, no view showed and no figure counted any resident, those who

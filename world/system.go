@@ -32,6 +32,9 @@ type System struct {
 	// Batch, which is set instead of Each, is called with whole columns. If it panics, the rest of that batch misses
 	// the tick. It must treat each row by itself, since which entities share a batch depends on how the world is cut.
 	Batch func(Batch)
+	// ColumnsOnly promises that Batch never calls [Batch.Entity]. Where only such systems run and nobody looks, "run"
+	// takes each row through several ticks while it is in the processor's cache, with the same result.
+	ColumnsOnly bool
 }
 
 // Batch is a run of entities that have the same components.
@@ -39,6 +42,8 @@ type Batch struct {
 	patch *patch
 	rows  ecs.Batch
 	lease uint64
+	// columnsOnly is that of the system.
+	columnsOnly bool
 }
 
 // Column returns one component of every entity in a batch, to read and to change.
@@ -52,6 +57,9 @@ func (b Batch) Len() int { return b.rows.Len() }
 
 // Entity returns the entity in row i.
 func (b Batch) Entity(i int) Entity {
+	if b.columnsOnly {
+		panic("world: a system that is ColumnsOnly cannot call Batch.Entity; take that out of its declaration")
+	}
 	return Entity{b.patch, b.rows.Refs()[i], b.rows.Entity(i), b.lease}
 }
 
@@ -72,6 +80,8 @@ type system struct {
 	// query is nil for a system that is not over entities.
 	query *ecs.Query
 	sees  []*View
+	// columns runs the system over some rows. It is nil unless the system is ColumnsOnly.
+	columns func(*patch, ecs.Batch)
 
 	plugin, place string
 	phase         uint64 // tells its random numbers from those of other systems
@@ -89,21 +99,31 @@ func (s System) register(r *registrar) {
 		r.refuse("system %q must have either Each or Batch", s.Name)
 		return
 	}
+	if s.ColumnsOnly && (s.Batch == nil || len(s.Sees) > 0) {
+		r.refuse("system %q is ColumnsOnly, so it must have Batch and no Sees", s.Name)
+		return
+	}
 	r.uses("system", s.Name, s.Query)
 	query := s.Query.None(asideType, earlyType)
 	step := &system{name: s.Name, before: s.Before, after: s.After, query: &query, sees: s.Sees}
+	over := func(p *patch, rows ecs.Batch) {
+		p.lease++
+		b := Batch{p, rows, p.lease, s.ColumnsOnly}
+		if s.Batch != nil {
+			p.guard(step.place, ecs.Ref{}, func() { s.Batch(b) })
+			return
+		}
+		for next := 0; next < b.Len(); {
+			b.visit(step.place, s.Each, &next)
+		}
+	}
 	step.run = func(p *patch) {
 		for rows := range p.store.Batches(query) {
-			p.lease++
-			b := Batch{p, rows, p.lease}
-			if s.Batch != nil {
-				p.guard(step.place, ecs.Ref{}, func() { s.Batch(b) })
-				continue
-			}
-			for next := 0; next < b.Len(); {
-				b.visit(step.place, s.Each, &next)
-			}
+			over(p, rows)
 		}
+	}
+	if s.ColumnsOnly {
+		step.columns = over
 	}
 	r.addSystem(step)
 	r.watch(query, s.Sees)

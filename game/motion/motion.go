@@ -24,7 +24,7 @@ var Plugin = world.Plugin{
 	Components: []ecs.Component{VelocityType},
 	Parts: []world.Part{
 		world.Visible(VelocityType),
-		world.System{Name: System, Query: ecs.All(ecs.TransformType, VelocityType), Batch: move},
+		world.System{Name: System, Query: ecs.All(ecs.TransformType, VelocityType), Batch: move, ColumnsOnly: true},
 	},
 }
 

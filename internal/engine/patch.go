@@ -21,6 +21,12 @@ type Patch interface {
 	Idle() (idle bool, wakeAt int64)
 	Faults() []error
 
+	// Ticks that are put off, in lockstep.
+	Coasts() bool
+	Coast(n int64)
+	Sweep()
+	AwaitsMounts() bool
+
 	// Parcels.
 	Accept(wire.Parcel) (bool, error)
 	Bounce(wire.Parcel)
