@@ -162,7 +162,3 @@ func (r *retry) again(ctx context.Context, n *Node) bool {
 	r.attempts++
 	return sleep(ctx, min(time.Duration(r.attempts)*time.Millisecond, 25*time.Millisecond)) && n.life.Err() == nil
 }
-
-func unavailable(format string, args ...any) shard.Outcome {
-	return shard.NewOutcome(region.Key{}, nil, wire.Refuse(wire.Unavailable, format, args...))
-}

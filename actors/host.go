@@ -10,7 +10,6 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/worldmesh/worldmesh/internal/region"
-	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 )
 
@@ -252,7 +251,7 @@ func (h *host) search(search shard.Search) {
 
 // drop lets go of the region, and tells those who wait for it to try again.
 func (h *host) drop() {
-	moving := shard.NewOutcome(region.Key{}, nil, wire.Refuse(wire.Unavailable, "region %s is moving", h.key))
+	moving := unavailable("region %s is moving", h.key)
 	for _, c := range h.callers {
 		c.respond(moving)
 	}

@@ -14,16 +14,12 @@ import (
 )
 
 const (
-	envelopeListener = "envelopes"
-
 	// drainLimit is how long a stopping node waits for the plan to take its regions away.
 	drainLimit = 10 * time.Second
 	// planLag is how long a region that has gone to sleep may still be in the plan.
 	planLag = 5 * time.Second
 	// idlePulse is the longest that a region goes without hearing the time.
 	idlePulse = 50 * time.Millisecond
-	// maxParked bounds the bytes of envelopes that wait for a newer plan.
-	maxParked = 16 << 20
 )
 
 // hosting is the set of region actors on a node.
@@ -39,17 +35,16 @@ type hosting struct {
 	parkedSize int
 }
 
-// hosted returns the node's regions in one world, or in all.
-func (n *Node) hosted(world string, all bool) []*host {
+// hosted returns the node's regions.
+func (n *Node) hosted() []*host {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	hosts := make([]*host, 0, len(n.hosts))
-	for key, h := range n.hosts {
-		if all || key.World == world {
-			hosts = append(hosts, h)
-		}
-	}
-	return hosts
+	return slices.AppendSeq(make([]*host, 0, len(n.hosts)), maps.Values(n.hosts))
+}
+
+// hostedIn returns the node's regions of one world.
+func (n *Node) hostedIn(world string) []*host {
+	return slices.DeleteFunc(n.hosted(), func(h *host) bool { return h.key.World != world })
 }
 
 func (n *Node) serves(key region.Key) bool { return key.World == "" || n.worlds[key.World] != nil }
@@ -101,7 +96,7 @@ func (n *Node) followPlan() {
 			n.unpark()
 		case now := <-ticker.C:
 			costs := map[region.Key]time.Duration{}
-			for _, h := range n.hosted("", true) {
+			for _, h := range n.hosted() {
 				costs[h.key] = time.Duration(float64(h.spent.Swap(0)) / now.Sub(reported).Seconds())
 			}
 			n.members.Report(costs)
@@ -121,7 +116,7 @@ func (n *Node) reconcile() {
 			n.host(key)
 		}
 	}
-	for _, h := range n.hosted("", true) {
+	for _, h := range n.hosted() {
 		if !n.planned(h.key) {
 			h.tell(release{handover: true})
 		}
@@ -133,7 +128,7 @@ func (n *Node) releaseAll() {
 	n.mu.Lock()
 	n.closed = true
 	n.mu.Unlock()
-	for _, h := range n.hosted("", true) {
+	for _, h := range n.hosted() {
 		h.tell(release{handover: !n.planned(h.key)})
 	}
 }
@@ -142,7 +137,7 @@ func (n *Node) stopHosts() {
 	n.mu.Lock()
 	n.closed = true
 	n.mu.Unlock()
-	for _, h := range n.hosted("", true) {
+	for _, h := range n.hosted() {
 		_ = n.mesh.System().Root.StopFuture(h.pid).Wait() // It can only time out, and the node has ended either way.
 	}
 }
@@ -165,7 +160,7 @@ func (n *Node) awake(ctx context.Context) ([]region.Key, error) {
 	soon := time.Now().Add(2 * time.Second)
 	for _, info := range stored {
 		w := n.worlds[info.Fence.Region.World]
-		if w != nil && (info.State != shard.Asleep || info.WakeAt != 0 && info.WakeAt <= w.currentClock().Due(soon)) {
+		if w != nil && info.State.NeedsOwner(info.WakeAt, w.currentClock().Due(soon)) {
 			keys = append(keys, info.Fence.Region)
 		}
 	}
@@ -184,7 +179,7 @@ func (n *Node) regionWidth(name string) int {
 // pulse tells a world's regions the time, at each tick. The cluster's own homes have no world.
 func (n *Node) pulse(name string, w *servedWorld) {
 	for wait := time.Duration(0); sleep(n.life, wait); {
-		hosts := n.hosted(name, false)
+		hosts := n.hostedIn(name)
 		if wait = idlePulse; w != nil {
 			n.announce(w, hosts)
 			now := time.Now()
@@ -195,57 +190,5 @@ func (n *Node) pulse(name string, w *servedWorld) {
 		for _, h := range hosts {
 			h.pulse()
 		}
-	}
-}
-
-// send takes an envelope to the node that the plan names. It may be lost.
-func (n *Node) send(e shard.Envelope) {
-	switch owner, ok := n.members.View().Owner(e.To); {
-	case !ok:
-		n.members.Want(e.To)
-		n.park(e)
-	case owner.ID == n.id:
-		n.deliver(e)
-	default:
-		n.mesh.Send(owner.Address, envelopeListener, e.Encode())
-	}
-}
-
-func (n *Node) receiveEnvelope(from string, payload []byte) {
-	e, err := shard.DecodeEnvelope(payload)
-	if err != nil {
-		n.log.Warn("dropped an envelope", "from", from, "error", err)
-		return
-	}
-	n.deliver(e)
-}
-
-func (n *Node) deliver(e shard.Envelope) {
-	if h := n.host(e.To); h != nil {
-		h.offer(&e, len(e.Posts)+len(e.Ghosts))
-	} else {
-		n.park(e)
-	}
-}
-
-func (n *Node) park(e shard.Envelope) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.parkedSize < maxParked {
-		n.parked, n.parkedSize = append(n.parked, e), n.parkedSize+len(e.Posts)+len(e.Ghosts)+messageSize
-	}
-}
-
-// unpark sends on what was waiting for a new plan, and what may have gone to a region's former owner.
-func (n *Node) unpark() {
-	n.mu.Lock()
-	parked := n.parked
-	n.parked, n.parkedSize = nil, 0
-	n.mu.Unlock()
-	for _, e := range parked {
-		n.send(e)
-	}
-	for _, h := range n.hosted("", true) {
-		h.offer(errand(func(r *shard.Region) { r.Resend() }), 0)
 	}
 }

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/shard"
 )
 
 // eachRegion asks every stored region of a world something, a few at a time, and gives use one reply at a time.
@@ -70,24 +70,36 @@ func (n *Node) Entities(ctx context.Context, world string) ([]Result, error) {
 	return all, err
 }
 
-// Export returns a consistent cut of a world and the offline players, as a tick and the lines of an export in no order.
-// A running world is paused meanwhile, and writes to it wait.
-func (n *Node) Export(ctx context.Context, world string) (tick int64, lines []wire.Line, err error) {
-	w, err := n.served(world)
-	if err != nil {
-		return 0, nil, err
+// withCrossers completes the list of a running world. An entity that no region had when it was asked has left one of
+// them, and so is among the leavers: it is read on its own.
+func (n *Node) withCrossers(
+	ctx context.Context, world string, all []Result, leavers map[string]bool,
+) ([]Result, error) {
+	const start, end = len(`{"UUID":"`), len(`{"UUID":"`) + 36
+	for _, listed := range all {
+		delete(leavers, string(listed.JSON[start:end]))
 	}
-	var offline []wire.Line
-	err = n.hold(ctx, w, true, func(*holding) (err error) {
-		tick = w.currentClock().Tick
-		if offline, err = n.exportOffline(ctx, world); err != nil {
-			return err
-		}
-		return n.eachRegion(ctx, w, methodExport, func(result Result) error {
-			part, err := shard.ExportedLines(result.JSON)
-			lines = append(lines, part...)
+	var mu sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(256)
+	for text := range leavers {
+		group.Go(func() error {
+			ref, err := ecs.ParseRef(text)
+			if err != nil {
+				return err
+			}
+			result, err := n.Read(ctx, wire.Identity{Ref: ref}, wire.Edit{Verb: wire.GetEntity})
+			if refusedAs(err, wire.Absent) {
+				return nil
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			if result.Region.World == world {
+				all = append(all, result)
+			}
 			return err
 		})
-	})
-	return tick, withPlayers(w.World, tick, lines, offline), err
+	}
+	err := group.Wait()
+	return all, err
 }

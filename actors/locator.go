@@ -39,11 +39,10 @@ type place struct {
 }
 
 func newLocator(n *Node) *locator {
-	l := &locator{
-		node: n, lookups: make(chan struct{}, maxLookups), places: map[ecs.Ref]place{}, refs: map[uint64]ecs.Ref{},
+	return &locator{
+		node: n, quick: newBatcher(), thorough: newBatcher(), lookups: make(chan struct{}, maxLookups),
+		places: map[ecs.Ref]place{}, refs: map[uint64]ecs.Ref{},
 	}
-	l.quick, l.thorough = newBatcher(), newBatcher()
-	return l
 }
 
 func (l *locator) run() {
@@ -135,7 +134,7 @@ func (l *locator) await(ctx context.Context, id wire.Identity, fresh bool) shard
 	if id.Ref.IsZero() {
 		l.quick.add(question{id, answer})
 	} else {
-		l.search(shard.Search{Ref: id.Ref, Fresh: fresh, Trace: l.node.traceOf(ctx)}, answer)
+		l.search(shard.Search{Ref: id.Ref, Fresh: fresh, Trace: traceOf(ctx)}, answer)
 	}
 	select {
 	case f := <-found:

@@ -27,8 +27,6 @@ type meters struct {
 	complaints, slowest rate.Sometimes
 }
 
-var bucketSeconds = []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .02, .033, .05, .1, .25, 1, 5}
-
 type gauge struct{ bits atomic.Uint64 }
 
 func (g *gauge) set(value float64) { g.bits.Store(math.Float64bits(value)) }
@@ -46,8 +44,7 @@ func newMeters(n *Node) (*meters, error) {
 		return c
 	}
 	histogram := func(name, description string) metric.Float64Histogram {
-		h, err := meter.Float64Histogram("worldmesh."+name, metric.WithDescription(description), metric.WithUnit("s"),
-			metric.WithExplicitBucketBoundaries(bucketSeconds...))
+		h, err := meter.Float64Histogram("worldmesh."+name, metric.WithDescription(description), metric.WithUnit("s"))
 		failed = errors.Join(failed, err)
 		return h
 	}
@@ -61,7 +58,7 @@ func newMeters(n *Node) (*meters, error) {
 	}
 	total := func(of func(*host) int) func() float64 {
 		return func() (sum float64) {
-			for _, h := range n.hosted("", true) {
+			for _, h := range n.hosted() {
 				sum += float64(of(h))
 			}
 			return sum
@@ -114,12 +111,4 @@ func (m *meters) sample(costs map[region.Key]time.Duration, period time.Duration
 	}
 	m.load.set(load.Seconds())
 	m.migrationRate.set(float64(m.recent.Swap(0)) / period.Seconds())
-}
-
-// trouble reports a failure of storage. Every region meets the same one, so few are logged.
-func (n *Node) trouble(what string, err error) {
-	if n.life.Err() == nil {
-		n.meters.storageErrors.Add(context.Background(), 1)
-		n.meters.complaints.Do(func() { n.log.Error("storage failed", "while", what, "error", err) })
-	}
 }

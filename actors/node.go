@@ -25,14 +25,14 @@ type Config struct {
 	Game          *world.Game
 	Worlds        []World
 	Areas         []cluster.Area
-	// PlayerGrace is how long a player outlasts their connection. Zero means [shard.DefaultPlayerGrace].
-	PlayerGrace time.Duration
 
 	Storage   cluster.Storage
 	NATS      *nats.Conn
 	Mesh      mesh.Config
 	Telemetry *cluster.Telemetry
 	Log       *slog.Logger
+
+	playerGrace time.Duration // zero, except in tests
 }
 
 // Node is one member of a cluster. Its methods are safe for concurrent use, and answer for the whole cluster. Those
@@ -74,8 +74,10 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 			n.Kill()
 		}
 	}()
-	n.shard = shard.Config{Game: config.Game, World: n.World, NetworkID: n.nextNetworkID, Sample: n.sampleCrossing}
-	n.shard.Universe, n.shard.PlayerGrace = n.newUniverse(), config.PlayerGrace
+	n.shard = shard.Config{
+		Game: config.Game, Universe: n.newUniverse(),
+		NetworkID: n.nextNetworkID, Sample: n.sampleCrossing, PlayerGrace: config.playerGrace,
+	}
 	n.hosts, n.slept = map[region.Key]*host{}, map[region.Key]time.Time{}
 	n.locator = newLocator(n)
 	if n.meters, err = newMeters(n); err != nil {
@@ -149,10 +151,10 @@ func (n *Node) Stop(ctx context.Context, handover bool) error {
 		}
 	}
 	n.releaseAll()
-	for len(n.hosted("", true)) > 0 {
+	for len(n.hosted()) > 0 {
 		if !sleep(ctx, 5*time.Millisecond) {
 			return fmt.Errorf("%d regions could not be saved, and will recover from their last commits",
-				len(n.hosted("", true)))
+				len(n.hosted()))
 		}
 	}
 	flush, cancel := context.WithTimeout(ctx, time.Second)

@@ -161,7 +161,7 @@ func TestPlayerIsLoggedOutAfterTheWholeClusterRestarts(t *testing.T) {
 	first := r.start("a")[0]
 	ann := r.join(first, 1, "Ann")
 	first.Kill()
-	<-ann.Done()
+	testrig.Until(t, "the session's end", ann.Ended)
 	r.grace = time.Second
 	second := r.start("b")[0]
 	testrig.Eventually(t, "an offline player", func() error {
@@ -243,7 +243,7 @@ func TestRemovingAPlayerEndsTheirSession(t *testing.T) {
 	c := r.join(r.start("a")[0], 1, "Ann")
 	must(r.write(id(1), wire.Edit{Verb: wire.Remove}))
 	c.await(wire.LoggedOut, "removed")
-	<-c.Done()
+	testrig.Until(t, "the session's end", c.Ended)
 }
 
 // BenchmarkPlayerInput has 1,000 players on two nodes send input each way. It ends when the last has been applied.

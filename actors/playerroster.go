@@ -34,9 +34,6 @@ type listing struct {
 	heard   time.Time
 }
 
-// Universe returns the cluster's worlds and connected players.
-func (n *Node) Universe() *world.Universe { return n.shard.Universe }
-
 func (n *Node) newUniverse() *world.Universe {
 	n.roster.own, n.roster.others = map[*Session]world.Presence{}, map[string]listing{}
 	var worlds []*world.World

@@ -2,7 +2,6 @@ package actors
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -37,7 +36,6 @@ type Session struct {
 	node *Node
 	id   wire.Session
 	at   atomic.Pointer[region.Key]
-	done chan struct{}
 
 	// mu also keeps the calls of hear apart.
 	mu   sync.Mutex
@@ -55,7 +53,7 @@ type Session struct {
 // What the game tells the player goes to hear: one notice at a time, perhaps before Join returns. It must not block,
 // and may call no method of the session but Region.
 func (n *Node) Join(ctx context.Context, login Login, hear func(wire.Notice)) (*Session, error) {
-	s := &Session{Ref: login.UUID, node: n, hear: hear, done: make(chan struct{})}
+	s := &Session{Ref: login.UUID, node: n, hear: hear}
 	s.id = wire.Session{Node: n.id, Serial: n.sessions.nextSerial()}
 	player := world.PlayerRef{
 		UUID: login.UUID, Username: login.Username, Language: login.Language, Roles: slices.Clone(login.Roles),
@@ -84,11 +82,6 @@ func (n *Node) Join(ctx context.Context, login Login, hear func(wire.Notice)) (*
 	return s, nil
 }
 
-func refusedAs(err error, cause wire.Cause) bool {
-	refusal, ok := errors.AsType[*wire.Refusal](err)
-	return ok && refusal.Cause == cause
-}
-
 func (s *Session) begin(welcome shard.Welcome, at region.Key) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -104,9 +97,6 @@ func (s *Session) begin(welcome shard.Welcome, at region.Key) {
 
 // Region returns where the player was last known to be.
 func (s *Session) Region() region.Key { return *s.at.Load() }
-
-// Done is closed when the session has ended, after its last notice.
-func (s *Session) Done() <-chan struct{} { return s.done }
 
 func (s *Session) heartbeat() wire.Input {
 	return wire.Input{Player: s.Ref, Session: s.id, To: s.Region()}
@@ -177,7 +167,6 @@ func (s *Session) end() {
 		s.ended = true
 		s.node.sessions.remove(s)
 		s.node.roster.forget(s)
-		close(s.done)
 	}
 }
 

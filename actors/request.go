@@ -97,7 +97,7 @@ func (n *Node) Write(ctx context.Context, once Once, id wire.Identity, edit wire
 	var err error
 	switch edit.Verb {
 	case wire.Spawn:
-		err = n.prepareSpawn(&order)
+		_, err = n.served(edit.World)
 	case wire.PutBlock:
 		order.Site, err = n.blockSite(&edit)
 	default:
@@ -114,21 +114,17 @@ func (n *Node) Write(ctx context.Context, once Once, id wire.Identity, edit wire
 	if err == nil {
 		err = engine.CheckEdit(n.config.Game, &order.Edit)
 	}
+	if err == nil && edit.Verb == wire.Spawn {
+		err = n.placeSpawn(&order)
+	}
 	if err != nil {
 		return Result{}, err
 	}
 	return n.submit(ctx, once, order)
 }
 
-// prepareSpawn gives a spawn its UUID and its region. Only a UUID that the caller chose can be taken already.
-func (n *Node) prepareSpawn(order *shard.Order) error {
-	w, err := n.served(order.Edit.World)
-	if err == nil {
-		err = engine.CheckEdit(n.config.Game, &order.Edit)
-	}
-	if err != nil {
-		return err
-	}
+// placeSpawn gives a checked spawn its UUID and its region. Only a UUID that the caller chose can be taken already.
+func (n *Node) placeSpawn(order *shard.Order) error {
 	holder, _, err := n.config.Game.Components().DecodeDocument(order.Edit.Body)
 	if err != nil {
 		return wire.Refuse(wire.Invalid, "%v", err)
@@ -139,7 +135,7 @@ func (n *Node) prepareSpawn(order *shard.Order) error {
 		order.Task = shard.TaskClaim
 	}
 	order.Edit.Ref = holder.Ref
-	order.Site = engine.Arrival(w.World, holder, ecs.Spawn).To
+	order.Site = engine.Arrival(n.World(order.Edit.World), holder, ecs.Spawn).To
 	return nil
 }
 
@@ -176,7 +172,7 @@ func (n *Node) submit(ctx context.Context, once Once, order shard.Order) (Result
 		sum := sha256.Sum256([]byte(once.Key))
 		order.Key = shard.OrderKey(sum[:])
 	}
-	order.Trace = n.traceOf(ctx)
+	order.Trace = traceOf(ctx)
 	deadline := time.Now().Add(shard.OrderLife)
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()

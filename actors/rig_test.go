@@ -92,11 +92,12 @@ func (r *rig) game() *world.Game {
 func (r *rig) tryStart(ctx context.Context, name string) (*actors.Node, error) {
 	log := slog.New(slog.NewTextHandler(r.t.Output(), &slog.HandlerOptions{Level: slog.LevelError}))
 	config := actors.Config{
-		Name: name, Cluster: "test", Game: r.game(), Log: log, PlayerGrace: r.grace,
+		Name: name, Cluster: "test", Game: r.game(), Log: log,
 		Storage:   r.storage,
 		NATS:      must(cluster.ConnectNATS(ctx, r.nats, log)),
 		Telemetry: must(cluster.StartTelemetry(ctx, name, "test")),
 	}
+	config.SetPlayerGrace(r.grace)
 	if config.Storage == nil {
 		options := cluster.RedisOptions{Cluster: "test", WaitReplicas: r.replicas, Log: log}
 		config.Storage = must(cluster.OpenRedis(ctx, r.redis, options))

@@ -88,11 +88,12 @@ func (r *nodeReport) regions() []regionReport {
 }
 
 func (n *Node) answerStatus(q statusQuestion) nodeReport {
-	w := n.worlds[q.World]
-	if w != nil && q.Clock != nil {
-		w.hear(*q.Clock)
+	w, hosts := n.worlds[q.World], n.hosted()
+	if q.Clock != nil {
+		if hosts = n.hostedIn(q.World); w != nil {
+			w.hear(*q.Clock)
+		}
 	}
-	hosts := n.hosted(q.World, q.Clock == nil)
 	for _, h := range hosts {
 		h.pulse()
 	}

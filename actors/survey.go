@@ -3,7 +3,6 @@ package actors
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
@@ -73,7 +72,7 @@ func (n *Node) answerSurvey(s survey) []shard.Answer {
 	if s.Confirm {
 		limit = thoroughLimit
 	}
-	return gather(n.hosted("", true), limit*3/4, func(h *host, r *shard.Region, give func(*shard.Answer)) {
+	return gather(n.hosted(), limit*3/4, func(h *host, r *shard.Region, give func(*shard.Answer)) {
 		if r == nil {
 			give(nil)
 			return
@@ -193,45 +192,4 @@ func (l *locator) proveAbsent(batch []question) {
 			q.close(i, q.Finding(i))
 		}
 	}
-}
-
-// sleepers caches what storage holds of regions that no node runs.
-type sleepers struct {
-	mu    sync.Mutex
-	known map[region.Key]sleeper
-}
-
-type sleeper struct {
-	*shard.Sleeper
-	info cluster.Info
-}
-
-// read returns those of the listed regions that are still as the list says.
-func (s *sleepers) read(ctx context.Context, n *Node, listed []cluster.Info) map[region.Key]sleeper {
-	found := make(map[region.Key]sleeper, len(listed))
-	for _, info := range listed {
-		key := info.Fence.Region
-		s.mu.Lock()
-		known := s.known[key]
-		s.mu.Unlock()
-		if known.info != info {
-			log, err := n.config.Storage.Read(ctx, key)
-			if err != nil || log.Fence.Epoch != info.Fence.Epoch || log.Seq != info.Seq {
-				continue
-			}
-			if known.Sleeper, err = shard.ReadSleeper(n.shard, key, log.Seq, log.Records); err != nil {
-				n.trouble("reading a sleeping region", err)
-				continue
-			}
-			known.info = info
-			s.mu.Lock()
-			if s.known == nil {
-				s.known = map[region.Key]sleeper{}
-			}
-			s.known[key] = known
-			s.mu.Unlock()
-		}
-		found[key] = known
-	}
-	return found
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/internal/worldrecord"
 	"github.com/worldmesh/worldmesh/shard"
 )
 
@@ -131,33 +130,4 @@ func (h *host) reload(delay time.Duration) {
 		h.drop()
 		go h.take(delay)
 	}
-}
-
-// finalErrors are those that no repeat would mend.
-var finalErrors = []error{
-	cluster.ErrFenced, cluster.ErrWentBack, cluster.ErrHalted, cluster.ErrDamaged, worldrecord.ErrDisagrees,
-}
-
-// insist repeats a storage operation until it succeeds, storage refuses it for good, or the node ends.
-func (n *Node) insist(what string, operation func() error) error {
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
-		err := operation()
-		if _, refused := errors.AsType[*wire.Refusal](err); err == nil || refused {
-			return err
-		}
-		for _, final := range finalErrors {
-			if errors.Is(err, final) {
-				return err
-			}
-		}
-		if n.trouble(what, err); !sleep(n.life, pause) {
-			return err
-		}
-	}
-}
-
-// halt acts on proof that storage has lost commits.
-func (n *Node) halt(proof string) {
-	n.log.Error("storage has lost acknowledged writes", "proof", proof)
-	_ = n.insist("halting storage", func() error { return n.config.Storage.Halt(n.life, proof) }) // insist logs it.
 }

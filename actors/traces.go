@@ -22,7 +22,7 @@ const (
 )
 
 // traceOf returns the traceparent of a context, or "" if it is not being traced.
-func (n *Node) traceOf(ctx context.Context) string {
+func traceOf(ctx context.Context) string {
 	if !trace.SpanContextFromContext(ctx).IsSampled() {
 		return ""
 	}
@@ -49,7 +49,7 @@ func (n *Node) sampleCrossing() string {
 	}
 	ctx, span := n.config.Telemetry.Tracer().Start(context.Background(), "crossing")
 	defer span.End()
-	return n.traceOf(ctx)
+	return traceOf(ctx)
 }
 
 // stopwatch notes when each step of a tick ended, in case the tick turns out to be worth tracing.

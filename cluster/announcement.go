@@ -12,9 +12,6 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// WireVersion is raised by any change after which nodes of the old and the new build cannot share a cluster.
-const WireVersion = 1
-
 // byline opens everything in the members' bucket. Its fields never change, so that any two builds can tell that
 // they differ.
 type byline struct {

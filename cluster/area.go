@@ -8,43 +8,45 @@ import (
 	"github.com/worldmesh/worldmesh/internal/region"
 )
 
-// Area is a rectangle of a world, in blocks. It includes its minimums and excludes its maximums.
+// Area is a rectangle of a world, in blocks. It includes its minimums and excludes its maximums. Make one with
+// [Area.UnmarshalText].
 type Area struct {
-	World                  string
-	MinX, MinZ, MaxX, MaxZ int64
+	World string
+
+	minX, minZ, maxX, maxZ int64
 }
 
-// ParseArea reads WORLD:MINX,MINZ,MAXX,MAXZ.
-func ParseArea(text string) (Area, error) {
+// parseArea reads WORLD:MINX,MINZ,MAXX,MAXZ.
+func parseArea(text string) (Area, error) {
 	colon := strings.LastIndexByte(text, ':')
 	numbers := strings.Split(text[colon+1:], ",")
 	if colon < 1 || len(numbers) != 4 {
 		return Area{}, fmt.Errorf("area %.80q: want WORLD:MINX,MINZ,MAXX,MAXZ, such as meadow:0,0,1024,2048", text)
 	}
 	a := Area{World: text[:colon]}
-	for i, field := range []*int64{&a.MinX, &a.MinZ, &a.MaxX, &a.MaxZ} {
+	for i, field := range []*int64{&a.minX, &a.minZ, &a.maxX, &a.maxZ} {
 		var err error
 		if *field, err = strconv.ParseInt(strings.TrimSpace(numbers[i]), 10, 64); err != nil {
 			return Area{}, fmt.Errorf("area %.80q: %.40q is not a whole number of blocks", text, numbers[i])
 		}
 	}
-	if a.MinX >= a.MaxX || a.MinZ >= a.MaxZ {
+	if a.minX >= a.maxX || a.minZ >= a.maxZ {
 		return Area{}, fmt.Errorf("area %.80q is empty: MINX must be below MAXX, and MINZ below MAXZ", text)
 	}
 	return a, nil
 }
 
-// String reverses [ParseArea].
+// String returns WORLD:MINX,MINZ,MAXX,MAXZ.
 func (a Area) String() string {
-	return fmt.Sprintf("%s:%d,%d,%d,%d", a.World, a.MinX, a.MinZ, a.MaxX, a.MaxZ)
+	return fmt.Sprintf("%s:%d,%d,%d,%d", a.World, a.minX, a.minZ, a.maxX, a.maxZ)
 }
 
 // MarshalText writes the area as [Area.String] does.
 func (a Area) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
 
-// UnmarshalText reads the area as [ParseArea] does.
+// UnmarshalText reverses [Area.String], and refuses an area that is empty.
 func (a *Area) UnmarshalText(text []byte) (err error) {
-	*a, err = ParseArea(string(text))
+	*a, err = parseArea(string(text))
 	return err
 }
 
@@ -55,5 +57,5 @@ func (a Area) overlaps(key region.Key, width int64) bool {
 	}
 	column, row := key.ID.Cell()
 	x, z := int64(column)*width, int64(row)*width
-	return x < a.MaxX && x+width > a.MinX && z < a.MaxZ && z+width > a.MinZ
+	return x < a.maxX && x+width > a.minX && z < a.maxZ && z+width > a.minZ
 }

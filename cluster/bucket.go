@@ -115,9 +115,8 @@ func (b *bucket) create(ctx context.Context, js jetstream.JetStream) (kv jetstre
 }
 
 func lacksResources(err error) bool {
-	var api *jetstream.APIError
-	return errors.As(err, &api) &&
-		(api.ErrorCode == codeNoPeers || api.ErrorCode == codeNoResources || api.ErrorCode == codeNoMemory)
+	api, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && (api.ErrorCode == codeNoPeers || api.ErrorCode == codeNoResources || api.ErrorCode == codeNoMemory)
 }
 
 // keepReplicated adds the replicas that a bucket lacks because it was made while its NATS cluster was still starting.

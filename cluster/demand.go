@@ -24,7 +24,6 @@ type demand struct {
 	mu    sync.Mutex
 	wants map[region.Key]time.Time // when each was last wanted
 	costs map[region.Key]time.Duration
-	total time.Duration
 }
 
 // Want asks for a region to be planned, and to stay so for at least three seconds; by then it should be among those
@@ -49,20 +48,12 @@ func (m *Membership) Want(key region.Key) {
 // tick time multiplied by the tick rate. Report about once a second.
 func (m *Membership) Report(costs map[region.Key]time.Duration) {
 	kept := make(map[region.Key]time.Duration, len(costs))
-	var total time.Duration
 	for key, cost := range costs {
 		kept[key] = max(cost, 0)
-		total += kept[key]
 	}
 	m.demand.mu.Lock()
 	defer m.demand.mu.Unlock()
-	m.demand.costs, m.demand.total = kept, total
-}
-
-func (d *demand) load() float64 {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.total.Seconds()
+	m.demand.costs = kept
 }
 
 // current returns the wants that stand, less those that a view already plans, and the last costs.
@@ -97,7 +88,7 @@ func (m *Membership) keepAsking() {
 			periodic = true
 		}
 		view := m.View()
-		leader, _ := view.Member(view.Leader)
+		leader, _ := view.member(view.Leader)
 		if periodic {
 			view = &View{}
 		}

@@ -124,7 +124,7 @@ func (s *fileStorage) guard(touch func() error) (err error) {
 	says := func(cause error) bool { return strings.Contains(err.Error(), cause.Error()) }
 	switch {
 	case says(syscall.ENOSPC), says(syscall.EDQUOT), says(syscall.EFBIG):
-		return fmt.Errorf("%s: %w: free some disk space (%w)", s.path, ErrFull, err)
+		return fmt.Errorf("%s: %w: free some disk space (%w)", s.path, errFull, err)
 	case says(bolterrors.ErrInvalid), says(bolterrors.ErrChecksum), says(bolterrors.ErrVersionMismatch),
 		strings.Contains(err.Error(), "file size too small"):
 		return fmt.Errorf("%s: %w: restore a backup (%w)", s.path, ErrDamaged, err)

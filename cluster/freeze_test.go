@@ -70,7 +70,7 @@ func TestWokenNodeGivesWayToItsReplacement(t *testing.T) {
 	replacement := f.join("sleeper")
 	signalProcess(t, sleeper, syscall.SIGCONT)
 	testrig.Until(t, "the sleeper to stop", func() bool {
-		return strings.Contains(sleeper.Output(), ErrNameTaken.Error())
+		return strings.Contains(sleeper.Output(), errNameTaken.Error())
 	})
 	f.settled(replacement)
 }

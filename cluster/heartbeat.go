@@ -21,7 +21,7 @@ func (m *Membership) keepBeating() {
 	failures := 0
 	for m.ctx.Err() == nil {
 		switch err := m.beat(m.ctx, &revision, false); {
-		case errors.Is(err, ErrNameTaken):
+		case errors.Is(err, errNameTaken):
 			m.expel(err)
 		case err == nil || m.ctx.Err() != nil:
 			failures = 0
@@ -36,7 +36,7 @@ func (m *Membership) keepBeating() {
 		case <-m.ctx.Done():
 		}
 	}
-	if !errors.Is(m.Err(), ErrNameTaken) {
+	if !errors.Is(m.Err(), errNameTaken) {
 		ctx, cancel := context.WithTimeout(context.Background(), natsTimeout)
 		defer cancel()
 		_ = m.beat(ctx, &revision, true) // if this fails, the lease says the same a little later
@@ -46,7 +46,7 @@ func (m *Membership) keepBeating() {
 // beat writes one heartbeat. Each is conditional on the one before, which is how a second user of the name shows.
 func (m *Membership) beat(ctx context.Context, revision *uint64, left bool) error {
 	h := heartbeat{byline: m.byline(), Member: m.config.Self, Sent: time.Since(m.started), Left: left}
-	h.Member.Draining, h.Member.Load = m.draining.Load(), m.demand.load()
+	h.Member.Draining = m.draining.Load()
 	value, err := json.Marshal(h)
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func (m *Membership) claimName(ctx context.Context, key string) (uint64, error) 
 	}
 	var holder heartbeat
 	by, unreadable := readAnnouncement(value, m.config.wire, &holder)
-	if unreadable != nil || by.ID == m.ID() || holder.Left {
+	if unreadable != nil || by.ID == m.id() || holder.Left {
 		return revision, nil
 	}
 	wait, cancel := context.WithTimeout(ctx, natsTimeout)
@@ -82,7 +82,7 @@ func (m *Membership) claimName(ctx context.Context, key string) (uint64, error) 
 	switch {
 	case err == nil:
 		return 0, fmt.Errorf("node %q: %w, at %.80q; give each node a name of its own",
-			by.Name, ErrNameTaken, reply.Data)
+			by.Name, errNameTaken, reply.Data)
 	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, context.DeadlineExceeded):
 		return revision, ctx.Err()
 	}

@@ -133,7 +133,7 @@ func (r *roster) lead() {
 		r.takeOffice()
 	}
 	o, view, members, now := r.office, r.View(), r.members(), time.Now()
-	regrouped := r.plan.ID != r.ID() || !slices.EqualFunc(members, view.Members, Member.placesLike)
+	regrouped := r.plan.ID != r.id() || !slices.EqualFunc(members, view.Members, Member.placesLike)
 	balance := regrouped || now.Sub(o.balanced) >= roundInterval
 	if !balance && !o.stale {
 		return
@@ -179,7 +179,7 @@ func ownerTable(regions []placement, members []Member) []byte {
 
 func (r *roster) logMembers(before, after *View) {
 	for _, member := range before.Members {
-		if _, ok := after.Member(member.Name); ok {
+		if _, ok := after.member(member.Name); ok {
 			continue
 		}
 		if p := r.peers[member.Name]; p != nil && p.left {
@@ -190,7 +190,7 @@ func (r *roster) logMembers(before, after *View) {
 		}
 	}
 	for _, member := range after.Members {
-		if !before.Alive(member.ID) && member.ID != r.ID() {
+		if !before.Alive(member.ID) && member.ID != r.id() {
 			r.log.Info("a node joined", "peer", member.Name, "address", member.Address)
 		}
 	}

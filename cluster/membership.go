@@ -15,12 +15,13 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/worldmesh/worldmesh/internal/mesh"
 	"github.com/worldmesh/worldmesh/internal/region"
 )
 
 const (
-	// Lease is how long a member may be silent, while NATS is known to work, before its regions go to others.
-	Lease = 2500 * time.Millisecond
+	// lease is how long a member may be silent, while NATS is known to work, before its regions go to others.
+	lease = 2500 * time.Millisecond
 
 	beatInterval = 250 * time.Millisecond
 	// memberTTL clears away the keys of nodes that are long gone.
@@ -31,10 +32,10 @@ const (
 )
 
 var (
-	// ErrNameTaken reports a second live process with one node's name.
-	ErrNameTaken = errors.New("another running node has this name")
-	// ErrWireVersion reports a cluster whose nodes this build cannot talk to.
-	ErrWireVersion = errors.New("incompatible wire version")
+	// errNameTaken reports a second live process with one node's name.
+	errNameTaken = errors.New("another running node has this name")
+	// errWireVersion reports a cluster whose nodes this build cannot talk to.
+	errWireVersion = errors.New("incompatible wire version")
 
 	errLeft = errors.New("the node has left the cluster")
 )
@@ -51,7 +52,7 @@ type JoinConfig struct {
 	RegionWidth func(world string) int
 	Log         *slog.Logger
 
-	wire int // WireVersion, except in tests
+	wire int // mesh.Version, except in tests
 }
 
 // Membership is a node's place in a cluster. Its methods are safe for concurrent use, and only Leave waits for NATS.
@@ -78,7 +79,8 @@ type Membership struct {
 }
 
 // Join announces a node, and returns once the cluster's plan lists it. It waits for NATS, and for a dead leader's
-// lease, until ctx ends, which has no effect afterwards. It fails with [ErrNameTaken] or [ErrWireVersion].
+// lease, until ctx ends, which has no effect afterwards. It fails at once if a running node has the same name, or
+// the cluster another wire version.
 func Join(ctx context.Context, nc *nats.Conn, config JoinConfig) (*Membership, error) {
 	if name := config.Self.Name; name == "" || len(name) > maxMemberName || !utf8.ValidString(name) {
 		return nil, fmt.Errorf("node name %.80q: must be 1 to %d bytes of UTF-8", name, maxMemberName)
@@ -87,21 +89,21 @@ func Join(ctx context.Context, nc *nats.Conn, config JoinConfig) (*Membership, e
 		return nil, fmt.Errorf("a node may have at most %d areas, got %d", maxAreas, n)
 	}
 	for _, area := range config.Self.Areas {
-		if _, err := ParseArea(area.String()); err != nil {
+		if _, err := parseArea(area.String()); err != nil {
 			return nil, err
 		}
 	}
 	m := newMembership(nc, config)
 	if err := m.start(); err != nil {
 		m.stop(err)
-		return nil, fmt.Errorf("joining the cluster: %w", err)
+		return nil, err
 	}
 	select {
 	case <-m.admitted:
 		return m, nil
 	case <-ctx.Done():
 		m.Leave()
-		return nil, fmt.Errorf("joining the cluster: %w", context.Cause(ctx))
+		return nil, context.Cause(ctx)
 	case <-m.Done():
 		m.Leave()
 		return nil, m.Err()
@@ -110,7 +112,7 @@ func Join(ctx context.Context, nc *nats.Conn, config JoinConfig) (*Membership, e
 
 func newMembership(nc *nats.Conn, config JoinConfig) *Membership {
 	config.Self.ID = cmp.Or(config.Self.ID, rand.Text())
-	config.wire = cmp.Or(config.wire, WireVersion)
+	config.wire = cmp.Or(config.wire, mesh.Version)
 	m := &Membership{
 		config: config, nc: nc, log: loggerOrDiscard(config.Log), started: time.Now(),
 		subjects: "worldmesh." + natsToken(config.Cluster) + ".",
@@ -132,8 +134,8 @@ func (m *Membership) start() error {
 	writes, requests := make(chan *nats.Msg, 4096), make(chan *nats.Msg, 4096)
 	for _, subscribe := range []func() (*nats.Subscription, error){
 		func() (*nats.Subscription, error) { return m.nc.ChanSubscribe(m.subjects+"wrote.>", writes) },
-		func() (*nats.Subscription, error) { return m.nc.ChanSubscribe(m.inbox(m.ID(), "*"), requests) },
-		func() (*nats.Subscription, error) { return m.nc.Subscribe(m.challengeSubject(m.ID()), m.defendName) },
+		func() (*nats.Subscription, error) { return m.nc.ChanSubscribe(m.inbox(m.id(), "*"), requests) },
+		func() (*nats.Subscription, error) { return m.nc.Subscribe(m.challengeSubject(m.id()), m.defendName) },
 	} {
 		sub, err := subscribe()
 		if err != nil {
@@ -154,16 +156,16 @@ func (m *Membership) inbox(id, kind string) string {
 }
 
 func (m *Membership) byline() byline {
-	return byline{Wire: m.config.wire, Name: m.config.Self.Name, ID: m.ID()}
+	return byline{Wire: m.config.wire, Name: m.config.Self.Name, ID: m.id()}
 }
 
-// ID returns this node's [Member.ID].
-func (m *Membership) ID() string { return m.config.Self.ID }
+// id returns this node's [Member.ID].
+func (m *Membership) id() string { return m.config.Self.ID }
 
 // View returns the latest plan that this node knows. Without NATS it is the last one seen.
 func (m *Membership) View() *View { return m.view.Load() }
 
-// Fresh reports whether the View can be acted on: a heartbeat sent within the last [Lease] has come back, and so has
+// Fresh reports whether the View can be acted on: a heartbeat sent within the last lease has come back, and so has
 // every plan written before it. It is false without NATS, and in a process that has just woken from a freeze.
 func (m *Membership) Fresh() bool {
 	return int64(time.Since(m.started)) < m.freshUntil.Load() && m.ctx.Err() == nil
@@ -176,7 +178,7 @@ func (m *Membership) Changed() <-chan struct{} { return m.changed }
 // Done is closed when the node has left, or has been put out for the reason that [Membership.Err] gives.
 func (m *Membership) Done() <-chan struct{} { return m.ctx.Done() }
 
-// Err returns why the node was put out, which is [ErrNameTaken] or [ErrWireVersion], or else nil. A node that has been
+// Err returns why the node was put out, for one of the reasons that fail [Join], or else nil. A node that has been
 // put out is never Fresh again, and should stop.
 func (m *Membership) Err() error {
 	if err := context.Cause(m.ctx); !errors.Is(err, errLeft) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/worldmesh/worldmesh/internal/mesh"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/testrig"
 )
@@ -108,7 +109,7 @@ func (f *fleet) settled(all ...*Membership) (plan map[region.Key]string) {
 			name, view := m.config.Self.Name, m.View()
 			if !m.Fresh() || len(view.Members) != len(all) || len(plan) != 16 || !maps.Equal(plan, planOf(view)) ||
 				len(view.Regions(name)) < 16/len(all) ||
-				slices.ContainsFunc(all, func(other *Membership) bool { return !view.Alive(other.ID()) }) {
+				slices.ContainsFunc(all, func(other *Membership) bool { return !view.Alive(other.id()) }) {
 				return fmt.Errorf("%s (fresh: %v) sees %v with %v", name, m.Fresh(), view.Members, planOf(view))
 			}
 		}
@@ -136,7 +137,7 @@ func kill(m *Membership) {
 // holds checks that a plan stands, on every member, for long enough that any lease would have run out.
 func (f *fleet) holds(plan map[region.Key]string, all ...*Membership) {
 	f.t.Helper()
-	for end := time.Now().Add(Lease + time.Second); time.Now().Before(end); time.Sleep(10 * time.Millisecond) {
+	for end := time.Now().Add(lease + time.Second); time.Now().Before(end); time.Sleep(10 * time.Millisecond) {
 		for _, m := range all {
 			if got := planOf(m.View()); !maps.Equal(got, plan) {
 				f.t.Fatalf("the plan went from %v to %v", plan, got)
@@ -160,7 +161,7 @@ func TestKilledNodesRegionsGoToTheOthers(t *testing.T) {
 					t.Errorf("%v moved from %s, which is alive", key, owner)
 				}
 			}
-			if c.View().Alive(dead.ID()) || !f.logs.has("fell silent") {
+			if c.View().Alive(dead.id()) || !f.logs.has("fell silent") {
 				t.Error("the death was not declared")
 			}
 		})
@@ -172,7 +173,7 @@ func TestRestartedNodesKeepTheirRegions(t *testing.T) {
 	a, b, c, before := f.three()
 	kill(b)
 	next := f.join("b")
-	if after := f.settled(a, next, c); !maps.Equal(before, after) || a.View().Alive(b.ID()) {
+	if after := f.settled(a, next, c); !maps.Equal(before, after) || a.View().Alive(b.id()) {
 		t.Errorf("after one restart the plan went from %v to %v", before, after)
 	}
 	for _, m := range []*Membership{a, next, c} {
@@ -208,7 +209,7 @@ func TestNodesThatStartTogetherAgree(t *testing.T) {
 func TestSecondProcessWithOneNameIsRefused(t *testing.T) {
 	f := newFleet(t)
 	first := f.join("a")
-	if _, err := f.try(f.config("a")); !errors.Is(err, ErrNameTaken) || !strings.Contains(err.Error(), "a:1") {
+	if _, err := f.try(f.config("a")); !errors.Is(err, errNameTaken) || !strings.Contains(err.Error(), "a:1") {
 		t.Fatalf("got %v", err)
 	}
 	if f.settled(first); first.Err() != nil || !f.logs.has("has this node's name") {
@@ -222,8 +223,8 @@ func TestSecondProcessWithOneNameIsRefused(t *testing.T) {
 func TestOtherWireVersionIsRefusedUntilTheClusterHasStopped(t *testing.T) {
 	f := newFleet(t)
 	old, newer := f.join("b"), f.config("a")
-	newer.wire = WireVersion + 1
-	if _, err := f.try(newer); !errors.Is(err, ErrWireVersion) {
+	newer.wire = mesh.Version + 1
+	if _, err := f.try(newer); !errors.Is(err, errWireVersion) {
 		t.Fatalf("got %v", err)
 	}
 	testrig.Until(t, "the cluster to say why", func() bool { return f.logs.has("incompatible wire version") })
@@ -251,7 +252,7 @@ func TestDrainingEmptiesANodeUnlessItIsTheLast(t *testing.T) {
 	f.settled(a, b)
 	a.Drain()
 	testrig.Until(t, "a to be empty", func() bool { return len(a.View().Regions("b")) == 16 })
-	if a.View().Last("a") || !a.View().Alive(a.ID()) || !a.View().Last("b") {
+	if a.View().Last("a") || !a.View().Alive(a.id()) || !a.View().Last("b") {
 		t.Errorf("a sees %+v", a.View().Members)
 	}
 	a.Leave()
@@ -311,15 +312,15 @@ func TestPlanFollowsStorageButOutlastsItsFailure(t *testing.T) {
 	}
 }
 
-func TestReportedCostsMoveRegionsAndShowAsLoad(t *testing.T) {
+func TestReportedCostsMoveRegions(t *testing.T) {
 	f := newFleet(t)
 	a, b := f.join("a"), f.join("b")
 	f.settled(a, b)
 	crowd := a.View().Regions("a")[:2] // those of b have just moved, and would rest first
 	a.Report(map[region.Key]time.Duration{crowd[0]: time.Second, crowd[1]: time.Second})
 	testrig.Until(t, "the crowd to be split", func() bool {
-		plan := planOf(a.View())
-		return plan[crowd[0]] != plan[crowd[1]] && b.View().Members[0].Load == 2
+		plan, heard := planOf(a.View()), planOf(b.View())
+		return plan[crowd[0]] != plan[crowd[1]] && heard[crowd[0]] != heard[crowd[1]]
 	})
 }
 
@@ -329,7 +330,7 @@ func TestAreasReachTheLeader(t *testing.T) {
 	config.Self.Areas = []Area{{"w", 0, 0, 256, 512}}
 	f.joinWith(config)
 	testrig.Until(t, "the area to be given over", func() bool {
-		corner, _ := a.View().Member("corner")
+		corner, _ := a.View().member("corner")
 		return slices.Equal(corner.Areas, config.Self.Areas) &&
 			slices.Equal(a.View().Regions("corner"), []region.Key{cellKey(0, 0), cellKey(0, 1)})
 	})

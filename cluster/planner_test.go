@@ -266,7 +266,7 @@ func TestRandomClustersSettleOnAValidPlanWhateverTheOrder(t *testing.T) {
 				t.Fatalf("seed %d: the order of regions changed the plan", seed)
 			}
 			for _, p := range s.regions {
-				if m, ok := (&View{Members: s.members}).Member(p.owner); !ok || m.Draining {
+				if m, ok := (&View{Members: s.members}).member(p.owner); !ok || m.Draining {
 					t.Fatalf("seed %d: %v is on %q", seed, p.key, p.owner)
 				}
 			}
@@ -302,11 +302,11 @@ func TestLargePlanFitsOneMessageAndReadsBack(t *testing.T) {
 
 func TestAreaTextIsChecked(t *testing.T) {
 	want := Area{"a:b", -64, 0, 32, 7}
-	if got, err := ParseArea(want.String()); err != nil || got != want {
+	if got, err := parseArea(want.String()); err != nil || got != want {
 		t.Errorf("read back as %v, %v", got, err)
 	}
 	for _, text := range []string{"", "w", ":0,0,1,1", "0,0,1,1", "w:0,0,1", "w:0,0,1,x", "w:0,0,0,1", "w:0,0,1.5,2"} {
-		if area, err := ParseArea(text); err == nil {
+		if area, err := parseArea(text); err == nil {
 			t.Errorf("%q read as %v", text, area)
 		}
 	}

@@ -123,12 +123,7 @@ func (s *redisStorage) startWatching() {
 	s.stop = func() { cancel(); <-done }
 	go func() {
 		defer close(done)
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(redisWatchInterval):
-			}
+		for sleepFor(ctx, redisWatchInterval) {
 			root, err := s.readRoot(ctx)
 			if reason := s.halted.Load(); err == nil && reason != nil && !root.halted {
 				_ = s.Halt(ctx, *reason) // the next round tries again

@@ -57,10 +57,8 @@ func OpenRedis(ctx context.Context, url string, options RedisOptions) (Storage, 
 			options.Log.Info("waiting for Redis", "address", target.String(), "cause", err)
 			said = time.Now()
 		}
-		select {
-		case <-ctx.Done():
+		if !sleepFor(ctx, 200*time.Millisecond) {
 			return nil, fmt.Errorf("gave up waiting for Redis at %s (%w): %w", target, err, ctx.Err())
-		case <-time.After(200 * time.Millisecond):
 		}
 	}
 }

@@ -140,9 +140,9 @@ func (s *redisStorage) requireReplicas(calls []*redisCall, wait *redis.Cmd) {
 func explainRedisError(err error) error {
 	switch text := err.Error(); {
 	case strings.Contains(text, "OOM command not allowed"):
-		return fmt.Errorf("%w: Redis is out of memory: raise its maxmemory", ErrFull)
+		return fmt.Errorf("%w: Redis is out of memory: raise its maxmemory", errFull)
 	case strings.Contains(text, "MISCONF"):
-		return fmt.Errorf("%w: Redis cannot write to its disk: %w", ErrFull, err)
+		return fmt.Errorf("%w: Redis cannot write to its disk: %w", errFull, err)
 	case strings.HasPrefix(text, "DAMAGED "):
 		return fmt.Errorf("%w: %s", ErrDamaged, strings.TrimPrefix(text, "DAMAGED "))
 	case strings.HasPrefix(text, "WRONGTYPE "):

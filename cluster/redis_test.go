@@ -274,7 +274,7 @@ func TestRedisOutOfMemoryCorruptsNothing(t *testing.T) {
 	c.Meta = []shard.MetaChange{{Ref: ecs.Ref{1}}, {Ref: ecs.Ref{2}, JSON: []byte("{}")}}
 	for _, c.Snapshot = range []bool{false, true} {
 		for _, c.Record = range [][]byte{storageNoise(redisPieceSize + 1), []byte("all")} {
-			p.commit(c, ErrFull)
+			p.commit(c, errFull)
 		}
 	}
 	p.check(info, nil)

@@ -15,7 +15,7 @@ import (
 const (
 	planKey = "plan"
 	// blindGap is the longest pause between a node's own heartbeats after which it still trusts what it has not heard.
-	blindGap = Lease / 2
+	blindGap = lease / 2
 )
 
 // roster is one node's reading of the members' bucket. It belongs to one goroutine.
@@ -28,7 +28,6 @@ type roster struct {
 	sequence uint64    // of the last write seen
 	synced   bool      // the plan has been read since the last write that was missed
 	echoed   time.Time // when this node's own heartbeat last came back
-	shown    time.Time // when the View's loads were last renewed
 	peers    map[string]*peer
 	refused  string // the ID last reported for its wire version
 
@@ -117,7 +116,7 @@ func (r *roster) hearBeat(data []byte) {
 	case err != nil:
 	case by.Wire != r.config.wire:
 		r.hearStranger(by)
-	case by.ID == r.ID():
+	case by.ID == r.id():
 		r.peers[by.Name] = &peer{Member: h.Member, heard: time.Now()}
 		r.hearEcho(h.Sent)
 	case by.Name != r.config.Self.Name:
@@ -129,7 +128,7 @@ func (r *roster) hearBeat(data []byte) {
 func (r *roster) hearStranger(by byline) {
 	if by.Wire == r.plan.Wire {
 		r.expel(fmt.Errorf("%w: this build speaks %d, and node %q of the running cluster speaks %d",
-			ErrWireVersion, r.config.wire, by.Name, by.Wire))
+			errWireVersion, r.config.wire, by.Name, by.Wire))
 	} else if r.plan.Wire == r.config.wire && r.refused != by.ID {
 		r.refused = by.ID
 		r.log.Warn("refused a node with an incompatible wire version",
@@ -145,13 +144,10 @@ func (r *roster) hearEcho(sent time.Duration) {
 	if r.echoed = now; !r.synced && !r.readPlan() {
 		return
 	}
-	maps.DeleteFunc(r.peers, func(_ string, p *peer) bool { return now.Sub(p.heard) > Lease })
+	maps.DeleteFunc(r.peers, func(_ string, p *peer) bool { return now.Sub(p.heard) > lease })
 	wasFresh := r.Fresh()
-	if r.freshUntil.Store(int64(sent + Lease)); !wasFresh {
+	if r.freshUntil.Store(int64(sent + lease)); !wasFresh {
 		nudge(r.changed)
-	}
-	if now.Sub(r.shown) >= time.Second {
-		r.show(r.View())
 	}
 }
 
@@ -189,26 +185,13 @@ func (r *roster) adopt(data []byte, revision uint64) {
 			r.peers[member.Name] = &peer{Member: member, heard: time.Now(), presumed: true}
 		}
 	}
-	r.show(view)
+	r.view.Store(view)
 	nudge(r.changed)
 	nudge(r.wanted)
 }
 
 // strangers is the name in peers, which no member can have, for the authors of a plan of another wire version.
 const strangers = ""
-
-// show makes a view current, with the loads last heard.
-func (r *roster) show(view *View) {
-	shown := *view
-	shown.Members = slices.Clone(view.Members)
-	for i, member := range shown.Members {
-		if p := r.peers[member.Name]; p != nil {
-			shown.Members[i].Load = p.Load
-		}
-	}
-	r.view.Store(&shown)
-	r.shown = time.Now()
-}
 
 // act does what falls to this node, which is fresh.
 func (r *roster) act() {
@@ -218,7 +201,7 @@ func (r *roster) act() {
 		}
 		return
 	}
-	if r.plan.ID == r.ID() || r.elected() {
+	if r.plan.ID == r.id() || r.elected() {
 		r.lead()
 	} else {
 		r.resign()
@@ -226,7 +209,7 @@ func (r *roster) act() {
 	select {
 	case <-r.admitted:
 	default:
-		if r.Fresh() && r.View().Alive(r.ID()) {
+		if r.Fresh() && r.View().Alive(r.id()) {
 			close(r.admitted)
 		}
 	}
@@ -239,7 +222,7 @@ func (r *roster) elected() bool {
 		return false
 	}
 	if leader := r.peers[r.plan.Name]; leader != nil && !leader.left {
-		return leader.ID == r.ID()
+		return leader.ID == r.id()
 	}
 	for name, p := range r.peers {
 		if !p.left && !p.presumed && name < r.config.Self.Name {

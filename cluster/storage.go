@@ -79,12 +79,13 @@ var (
 	ErrWentBack = errors.New("storage has lost acknowledged writes")
 	// ErrHalted reports storage whose parts went back separately. It takes no more commits.
 	ErrHalted = errors.New("storage is inconsistent: stop the cluster and restore a backup")
-	// ErrFull reports a full disk, or a Redis out of memory. Nothing is corrupted, and the call may be repeated.
-	ErrFull = errors.New("storage is full")
 	// ErrDamaged reports stored bytes that are not as they were written. Trying again does not help.
 	ErrDamaged = errors.New("storage is damaged")
 	// ErrNoStore reports that there is nothing to inspect.
 	ErrNoStore = errors.New("no world is stored")
+
+	// errFull reports a full disk, or a Redis out of memory. Nothing is corrupted, and the call may be repeated.
+	errFull = errors.New("storage is full")
 )
 
 const (

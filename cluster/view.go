@@ -19,8 +19,6 @@ type Member struct {
 	Areas []Area `json:",omitempty"`
 	// Draining is set once it has asked to give up its regions.
 	Draining bool `json:",omitempty"`
-	// Load is the time that it spends on ticks, in seconds a second.
-	Load float64 `json:",omitempty"`
 }
 
 // placesLike reports whether a plan made for m also suits other.
@@ -49,8 +47,8 @@ func (v *View) Owner(key region.Key) (Member, bool) {
 	return Member{}, false
 }
 
-// Member returns the member with a name.
-func (v *View) Member(name string) (Member, bool) {
+// member returns the member with a name.
+func (v *View) member(name string) (Member, bool) {
 	if i, ok := v.find(name); ok {
 		return v.Members[i], true
 	}

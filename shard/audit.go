@@ -15,25 +15,25 @@ import (
 
 // Contents is what one region's log holds, read without taking the region and without its world.
 type Contents struct {
-	Region region.Key
 	// Residents includes offline players, who have no network id here.
 	Residents []wire.Identity
 	// Rows holds the patch's rows by key.
 	Rows map[string][]byte
 
+	// protocol holds the other rows, and has no patch.
 	protocol *Region
 }
 
-// Inspect reads a log whose last commit is seq. Only config.Game is used.
-func Inspect(config Config, key region.Key, seq uint64, records [][]byte) (*Contents, error) {
+// Inspect reads a log whose last commit is seq.
+func Inspect(key region.Key, seq uint64, records [][]byte) (*Contents, error) {
 	stored, err := fold(key, seq, records)
 	if err != nil {
 		return nil, err
 	}
-	c := &Contents{Region: key, Rows: map[string][]byte{}, protocol: newRegion(config, region.Key{}, time.Time{})}
+	c := &Contents{Rows: map[string][]byte{}, protocol: newRegion(Config{}, region.Key{}, time.Time{})}
 	c.protocol.key = key
 	for _, name := range slices.Sorted(maps.Keys(stored.rows)) {
-		if name[0] < 'a' {
+		if !ofPatch(name) {
 			continue
 		}
 		c.Rows[name] = stored.rows[name]
@@ -68,17 +68,17 @@ func NewAudit(regions []*Contents) *Audit {
 	a := &Audit{Entities: map[ecs.Ref]region.Key{}, networkIDs: map[uint64]ecs.Ref{}}
 	byKey := map[region.Key]*Region{}
 	for _, c := range regions {
-		byKey[c.Region] = c.protocol
+		byKey[c.protocol.key] = c.protocol
 	}
 	for _, c := range regions {
-		a.count(c.Region, c.Residents)
-		c.protocol.eachWaiting(func(p *post) { a.pending(c.Region, p) })
+		a.count(c.protocol.key, c.Residents)
+		c.protocol.eachWaiting(func(p *post) { a.pending(c.protocol.key, p) })
 		for _, peer := range slices.SortedFunc(maps.Keys(c.protocol.channels), region.Key.Compare) {
 			other := &channel{}
-			if r := byKey[peer]; r != nil && r.channels[c.Region] != nil {
-				other = r.channels[c.Region]
+			if r := byKey[peer]; r != nil && r.channels[c.protocol.key] != nil {
+				other = r.channels[c.protocol.key]
 			}
-			a.channel(c.Region, c.protocol.channels[peer], other)
+			a.channel(c.protocol.key, c.protocol.channels[peer], other)
 		}
 	}
 	return a

@@ -23,6 +23,11 @@ const (
 	Asleep                    // it has no owner, and needs none until something reaches it or a timer is due
 )
 
+// NeedsOwner reports whether a region that was left in this state, with a [Commit.WakeAt], must be running at a tick.
+func (s State) NeedsOwner(wakeAt, tick int64) bool {
+	return s != Asleep || wakeAt != 0 && wakeAt <= tick
+}
+
 // Commit is one atomic write of a region.
 type Commit struct {
 	Fence Fence
@@ -42,4 +47,10 @@ type Commit struct {
 type MetaChange struct {
 	Ref  ecs.Ref
 	JSON []byte
+}
+
+// Check asks storage whether a fence still holds after commit Seq.
+type Check struct {
+	Fence Fence
+	Seq   uint64
 }

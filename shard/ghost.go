@@ -12,12 +12,12 @@ import (
 // ghosts matter, and they are resent until the neighbour has seen them, so that a lost envelope leaves no stale ghost.
 type ghostLink struct {
 	ghosts []byte
-	shown  Showing
+	shown  edition
 	// showing is set until the peer has seen shown, and shownSent once it is on its way.
 	showing, shownSent bool
-	// wants is set while the peer is being asked for its own ghosts, which it has been in every showing since asked.
+	// wants is set while the peer is being asked for its own ghosts, which it has been in every edition since asked.
 	wants       bool
-	asked, seen Showing
+	asked, seen edition
 }
 
 // showGhosts brings the neighbours' view of this region up to date.
@@ -55,33 +55,33 @@ func (r *Region) greet() {
 
 func (r *Region) show(ghosts wire.Ghosts) *channel {
 	c := r.channel(region.Key{World: r.key.World, ID: ghosts.To})
-	c.ghosts, c.shown = bytes.Clone(ghosts.Body), Showing{r.fence.Epoch, c.shown.Count + 1}
+	c.ghosts, c.shown = bytes.Clone(ghosts.Body), edition{r.fence.Epoch, c.shown.count + 1}
 	c.showing, c.shownSent = true, false
 	r.activity++
 	return c
 }
 
 func (r *Region) takeGhosts(c *channel, e Envelope) {
-	if c.showing && e.Seen == c.shown {
+	if c.showing && e.seen == c.shown {
 		c.showing, c.ghosts = false, nil
 	}
-	// Waiting for the latest showing to be seen would have two regions that ask at once answer each other for ever.
-	if e.Seen.Epoch == c.asked.Epoch && !c.asked.after(e.Seen) {
+	// Waiting for the latest edition to be seen would have two regions that ask at once answer each other for ever.
+	if e.seen.epoch == c.asked.epoch && !c.asked.after(e.seen) {
 		c.wants = false
 	}
-	if e.Shown == (Showing{}) || r.patch == nil {
+	if e.shown == (edition{}) || r.patch == nil {
 		return
 	}
 	c.owed, c.wants = true, false
-	if !e.Shown.after(c.seen) {
+	if !e.shown.after(c.seen) {
 		return
 	}
-	c.seen, r.stirred = e.Shown, r.now
-	if err := r.patch.See(e.From.ID, e.Ghosts); err != nil {
+	c.seen, r.stirred = e.shown, r.now
+	if err := r.patch.See(e.from.ID, e.ghosts); err != nil {
 		r.ready.Faults = append(r.ready.Faults, err)
 	}
 	r.changed = r.changed || !r.greeted // The ghosts may have given an idle region work.
-	if e.WantsGhosts {
-		r.show(r.patch.GhostsFor(e.From.ID))
+	if e.wantsGhosts {
+		r.show(r.patch.GhostsFor(e.from.ID))
 	}
 }

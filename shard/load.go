@@ -3,6 +3,7 @@ package shard
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -41,6 +42,7 @@ func Load(config Config, fence Fence, seq uint64, records [][]byte, now time.Tim
 		tick = max(tick, due)
 	}
 	r.setTick(tick)
+	// The rows are not wanted. Saving sets aside what this build finds invalid, and is what changes are measured from.
 	r.patch.Save(false, func(row wire.Row) {
 		if row.Meta != nil {
 			r.metaSums[row.Entity.Ref] = xxh3.Hash(row.Meta)
@@ -63,7 +65,7 @@ func (r *Region) restore(stored *image) error {
 	clean := stored.flags&flagTransient != 0
 	for _, key := range slices.Sorted(maps.Keys(stored.rows)) {
 		var err error
-		if value := stored.rows[key]; key[0] >= 'a' && r.patch != nil {
+		if value := stored.rows[key]; ofPatch(key) && r.patch != nil {
 			err = r.patch.Restore([]byte(key), value, clean)
 		} else {
 			err = r.restoreRow([]byte(key), bytes.Clone(value), clean)
@@ -108,7 +110,7 @@ func (r *Region) restoreRow(key, value []byte, clean bool) error {
 		r.vault[name.Ref()] = decodeOffline(&row)
 	case rowFigures:
 	default:
-		return fmt.Errorf("this build has no such kind of row")
+		return errors.New("this build has no such kind of row")
 	}
 	if name.Err != nil {
 		return name.Err

@@ -137,7 +137,7 @@ func (r *Region) setAside(p *post, err error) {
 
 // deliver gives the patch the messages that wait, and returns the deepest cause among them, and whether there were any.
 // The patch must handle them before anything else happens, since it does not save them.
-func (r *Region) deliver() (deepest cause, any bool) {
+func (r *Region) deliver() (deepest cause, delivered bool) {
 	posts := r.later
 	r.later = nil
 	for _, p := range posts {
@@ -151,23 +151,23 @@ func (r *Region) deliver() (deepest cause, any bool) {
 		case !r.accept(p):
 			continue
 		}
-		if any = true; p.depth >= deepest.depth {
+		if delivered = true; p.depth >= deepest.depth {
 			deepest = p.cause
 		}
 	}
-	return deepest, any
+	return deepest, delivered
 }
 
 // handleMessages handles the messages that wait without running a tick, and reports whether there was anything to do.
 func (r *Region) handleMessages() bool {
-	why, any := r.deliver()
-	if any {
+	why, delivered := r.deliver()
+	if delivered {
 		r.activity++
 		r.patch.Handle()
 		why.depth = min(why.depth+1, maxDepth)
 		r.collect(why)
 	}
-	return any || len(r.fresh) > 0
+	return delivered || len(r.fresh) > 0
 }
 
 // span reports a step of a traced post, which began when the post came into the region's care.

@@ -121,7 +121,7 @@ func (m *market) check(audit *shard.Audit) error {
 	for _, contents := range m.Contents() {
 		coins, ok := m.coins[contents]
 		if !ok && len(contents.Rows) > 0 {
-			patch := engine.NewPatch(m.world, contents.Region.ID, engine.PatchConfig{})
+			patch := engine.NewPatch(m.world, contents.Region().ID, engine.PatchConfig{})
 			for key, value := range contents.Rows {
 				if err := patch.Restore([]byte(key), value, false); err != nil {
 					return err

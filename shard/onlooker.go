@@ -19,11 +19,3 @@ func (r *Region) WhereTo(ref ecs.Ref) region.ID {
 	}
 	return t.to.ID
 }
-
-// appendLeavers appends a line with the UUID of each entity that is passing through the region, or has lately left it.
-func (r *Region) appendLeavers(body []byte) []byte {
-	for _, ref := range sortedRefs(r.trails) {
-		body = append(append(body, ref.String()...), '\n')
-	}
-	return body
-}

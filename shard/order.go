@@ -1,8 +1,6 @@
 package shard
 
 import (
-	"errors"
-
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -33,10 +31,10 @@ const (
 	// TaskStorePlayer and TaskReplacePlayer keep the entity document in Edit as an offline player.
 	TaskStorePlayer
 	TaskReplacePlayer
-	// TaskLogin, TaskLogout and TaskAct are those of [Login], [Logout] and [Act].
-	TaskLogin
-	TaskLogout
-	TaskAct
+	// taskLogin, taskLogout and taskAct are those of [Login], [Logout] and [Act].
+	taskLogin
+	taskLogout
+	taskAct
 )
 
 // Order is a caller's write. Its key's home commits it, sends it on like any parcel, and keeps the outcome.
@@ -80,148 +78,14 @@ func DecodeOrder(data []byte) (Order, error) {
 func (o *Order) parcel() wire.Parcel {
 	p := wire.Parcel{Kind: wire.Order, Body: o.Encode(), To: o.Site}
 	switch {
-	case o.Task == TaskClaim || o.Task == TaskStorePlayer || o.Task == TaskReplacePlayer || o.Task == TaskLogin:
+	case o.Task == TaskClaim || o.Task == TaskStorePlayer || o.Task == TaskReplacePlayer || o.Task == taskLogin:
 		p.To = HomeOf(o.Edit.Ref)
 	case o.Task == TaskInject:
 		p.Carries = o.Parcel.Carries
-	case o.Site == region.Key{} || o.Task == TaskLogout || o.Task == TaskAct:
+	case o.Site == region.Key{} || o.Task == taskLogout || o.Task == taskAct:
 		p.Target = o.Edit.Ref
 	case o.Edit.Verb == wire.Spawn:
 		p.Carries = []wire.Identity{{Ref: o.Edit.Ref}}
 	}
 	return p
-}
-
-// obey does this region's part of an order.
-func (r *Region) obey(p *post) {
-	order, err := DecodeOrder(p.Body)
-	switch {
-	case err != nil:
-		r.setAside(p, err)
-	case r.patch == nil:
-		r.claim(p, &order)
-	case order.Task == TaskInject:
-		r.inject(p, &order)
-	case order.Task == TaskLogin || order.Task == TaskLogout || order.Task == TaskAct:
-		r.play(p, &order)
-	default:
-		reply, err := r.apply(&order.Edit)
-		r.conclude(p, reply, err)
-		r.settleIn(p)
-		r.collect(p.cause)
-		r.activity++
-	}
-}
-
-func (r *Region) inject(p *post, order *Order) {
-	if !order.Parcel.Target.IsZero() {
-		r.conclude(p, nil, nil)
-		r.admit(&post{Parcel: order.Parcel, origin: r.key.World})
-		return
-	}
-	_, err := r.patch.Accept(order.Parcel)
-	r.patch.Land()
-	r.conclude(p, nil, err)
-	r.settleIn(p)
-	r.collect(p.cause)
-	r.activity++
-}
-
-// claim starts on an order that needs a UUID to itself, at that UUID's home. Such orders pass here one at a time:
-// each that is granted leaves the entity in the vault or the outbox, where the inquiry for the next will find it.
-func (r *Region) claim(p *post, order *Order) {
-	switch ref := order.Edit.Ref; {
-	case r.vault[ref] == nil:
-		p.claim = ref
-		r.seek(p)
-	case order.Task == TaskLogin:
-		r.addPlayer(p, order)
-	case order.Task == TaskReplacePlayer:
-		r.storePlayer(p, order)
-	default:
-		r.conclude(p, nil, wire.Refuse(wire.Exists, "%s exists already, as an offline player", ref))
-	}
-}
-
-// grant carries on with a claim on a UUID that no entity has.
-func (r *Region) grant(p *post) {
-	order, _ := DecodeOrder(p.Body) // obey has read it.
-	switch order.Task {
-	case TaskClaim:
-		if order.Task = TaskEdit; order.Parcel.Kind != 0 {
-			order.Task = TaskInject
-		}
-		r.passOn(p, order.parcel())
-	case TaskLogin:
-		r.addPlayer(p, &order)
-	default:
-		r.storePlayer(p, &order)
-	}
-}
-
-// passOn ends a claim by sending its order on in another form.
-func (r *Region) passOn(p *post, order wire.Parcel) {
-	p.Parcel, p.claim = order, [16]byte{}
-	r.carry(p)
-	r.post(p, p.To)
-}
-
-// deny ends a claim on the UUID of an entity that is resident in a region.
-func (r *Region) deny(p *post, at region.Key) {
-	if order, _ := DecodeOrder(p.Body); order.Task == TaskLogin {
-		r.takeOver(p, at)
-		return
-	}
-	r.conclude(p, nil, wire.Refuse(wire.Exists, "entity %s exists already, in world %q", p.claim, at.World))
-}
-
-// conclude ends an order, and sends its outcome to its key's home.
-func (r *Region) conclude(p *post, reply []byte, err error) {
-	order, _ := DecodeOrder(p.Body)
-	r.dismiss(p)
-	r.span("order", p)
-	body := append(wire.Writer{}, order.Key[:]...)
-	NewOutcome(r.key, reply, err).Encode(&body)
-	r.admit(&post{Parcel: wire.Parcel{Kind: wire.Receipt, To: order.Key.Home(), Body: body}, cause: p.cause})
-}
-
-// Outcome is how a request ended.
-type Outcome struct {
-	// Cause is zero for success. Otherwise Body says what went wrong.
-	Cause wire.Cause
-	Body  []byte
-	// Region is where it ended. With [wire.Unavailable] it is where to try next, if that is known.
-	Region region.Key
-}
-
-// NewOutcome returns the outcome of a request that ended in a region with a reply or an error.
-func NewOutcome(at region.Key, reply []byte, err error) Outcome {
-	if err == nil {
-		return Outcome{Body: reply, Region: at}
-	}
-	outcome := Outcome{Cause: wire.Failed, Body: []byte(err.Error()), Region: at}
-	if refusal, ok := errors.AsType[*wire.Refusal](err); ok {
-		outcome.Cause = refusal.Cause
-	}
-	return outcome
-}
-
-// Err returns the refusal, or nil for success.
-func (o Outcome) Err() error {
-	if o.Cause == 0 {
-		return nil
-	}
-	return &wire.Refusal{Cause: o.Cause, Detail: string(o.Body)}
-}
-
-// Encode appends the outcome's binary form.
-func (o Outcome) Encode(w *wire.Writer) {
-	w.Byte(byte(o.Cause))
-	w.Bytes(o.Body)
-	w.Key(o.Region)
-}
-
-// DecodeOutcome reverses [Outcome.Encode].
-func DecodeOutcome(r *wire.Reader) Outcome {
-	return Outcome{Cause: wire.Cause(r.Byte()), Body: r.Bytes(), Region: r.Key()}
 }

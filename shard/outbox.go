@@ -90,7 +90,7 @@ func (r *Region) Receive(e Envelope) {
 	if r.closing != 0 {
 		return
 	}
-	if e.Generation != r.fence.Generation {
+	if e.generation != r.fence.Generation {
 		r.wantCheck = true // One of the two is out of date, and storage knows which.
 		return
 	}
@@ -100,14 +100,14 @@ func (r *Region) Receive(e Envelope) {
 		}
 		return
 	}
-	c := r.channel(e.From)
+	c := r.channel(e.from)
 	switch {
-	case e.Ack > c.last():
-		r.suspect(fmt.Sprintf("%s acknowledges parcel %d from %s, which has sent %d", e.From, e.Ack, r.key, c.last()))
-	case e.Floor > c.cursor:
-		r.suspect(fmt.Sprintf("%s acknowledged parcel %d from %s, and now has %d", r.key, e.Floor, e.From, c.cursor))
+	case e.ack > c.last():
+		r.suspect(fmt.Sprintf("%s acknowledges parcel %d from %s, which has sent %d", e.from, e.ack, r.key, c.last()))
+	case e.floor > c.cursor:
+		r.suspect(fmt.Sprintf("%s acknowledged parcel %d from %s, and now has %d", r.key, e.floor, e.from, c.cursor))
 	default:
-		r.takeAck(c, e.Ack)
+		r.takeAck(c, e.ack)
 		r.takePosts(c, e)
 		r.takeGhosts(c, e)
 	}
@@ -116,7 +116,7 @@ func (r *Region) Receive(e Envelope) {
 // premature reports whether an envelope tells of a tick that this region is about to run. A running region that is
 // further behind than that takes what comes, since it may be waiting for an acknowledgement to go on.
 func (r *Region) premature(e *Envelope) bool {
-	return e.From.World == r.key.World && (e.Tick == r.tick+1 || e.Tick > r.tick && r.clock.Paused)
+	return e.from.World == r.key.World && (e.tick == r.tick+1 || e.tick > r.tick && r.clock.Paused)
 }
 
 // receiveEarly takes the envelopes that came before the tick that they followed.
@@ -151,8 +151,8 @@ func (r *Region) takeAck(c *channel, ack uint64) {
 }
 
 func (r *Region) takePosts(c *channel, e Envelope) {
-	reader := wire.Reader{Rest: e.Posts}
-	for number := e.First; len(reader.Rest) > 0 && number <= c.cursor+1; number++ {
+	reader := wire.Reader{Rest: e.posts}
+	for number := e.first; len(reader.Rest) > 0 && number <= c.cursor+1; number++ {
 		p := decodePost(&reader)
 		switch {
 		case reader.Err != nil || r.unacknowledged > maxBacklog || r.crowded():
@@ -201,16 +201,23 @@ func (r *Region) send() {
 
 func (r *Region) envelope(c *channel) Envelope {
 	e := Envelope{
-		From: r.key, To: c.peer, Generation: r.fence.Generation, Tick: r.tick,
-		First: c.sent + 1, Floor: c.acked, Ack: c.kept, Seen: c.seen,
+		from: r.key, To: c.peer, generation: r.fence.Generation, tick: r.tick,
+		first: c.sent + 1, floor: c.acked, ack: c.kept, seen: c.seen,
 	}
 	var posts wire.Writer
 	for ; c.sent < c.durable && len(posts) < maxEnvelope; c.sent++ {
 		c.unacked[c.sent-c.acked].encode(&posts)
 	}
 	if c.showing && !c.shownSent {
-		e.Shown, e.Ghosts, e.WantsGhosts, c.shownSent = c.shown, c.ghosts, c.wants, true
+		e.shown, e.ghosts, e.wantsGhosts, c.shownSent = c.shown, c.ghosts, c.wants, true
 	}
-	e.Posts, c.owed = posts, false
+	e.posts, c.owed = posts, false
 	return e
+}
+
+func (r *Region) unacknowledgedPosts() (posts []*post) {
+	for _, c := range r.busy {
+		posts = append(posts, c.unacked...)
+	}
+	return posts
 }

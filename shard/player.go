@@ -21,14 +21,14 @@ const maxNotices = 1 << 16
 // and a new order will make another.
 func Login(player world.PlayerRef, start string) Order {
 	body := world.PlayerRefType.Codec().AppendBinary(nil, &player, nil)
-	return Order{Task: TaskLogin, Edit: wire.Edit{Ref: player.UUID, World: start, Body: body}}
+	return Order{Task: taskLogin, Edit: wire.Edit{Ref: player.UUID, World: start, Body: body}}
 }
 
 // Logout returns the order that saves the player of an input, unless its session no longer has them.
-func Logout(in *wire.Input) Order { return inputOrder(TaskLogout, in) }
+func Logout(in *wire.Input) Order { return inputOrder(taskLogout, in) }
 
 // Act returns the order that has an input handled exactly once. It is refused as [wire.Absent] if the session is over.
-func Act(in *wire.Input) Order { return inputOrder(TaskAct, in) }
+func Act(in *wire.Input) Order { return inputOrder(taskAct, in) }
 
 func inputOrder(task Task, in *wire.Input) Order {
 	var body wire.Writer
@@ -73,7 +73,7 @@ func (p *post) joining() (wire.Parcel, bool) {
 		return wire.Parcel{}, false
 	}
 	order, err := DecodeOrder(p.Body)
-	return order.Parcel, err == nil && order.Task == TaskLogin && order.Parcel.Kind == wire.Arrival
+	return order.Parcel, err == nil && order.Task == taskLogin && order.Parcel.Kind == wire.Arrival
 }
 
 // takeOver sends a login to the player's entity. Should they log out first, it follows them home and starts again.
@@ -83,14 +83,14 @@ func (r *Region) takeOver(p *post, at region.Key) {
 
 // obeyPlayer does a world's part of a player's order.
 func (r *Region) obeyPlayer(order *Order) (reply []byte, err error) {
-	if order.Task == TaskLogin {
+	if order.Task == taskLogin {
 		return r.connect(order)
 	}
 	body := wire.Reader{Rest: order.Edit.Body}
 	switch in := body.Input(); {
 	case body.Err != nil:
 		return nil, body.Err
-	case order.Task == TaskAct:
+	case order.Task == taskAct:
 		return nil, r.patch.Act(&in)
 	default:
 		r.patch.Disconnect(in.Player, in.Session)

@@ -1,7 +1,6 @@
 package shard
 
 import (
-	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -76,29 +75,10 @@ func (r *Region) List(ticket Ticket) {
 	r.reply(ticket, r.appendLeavers(body), nil)
 }
 
-// Export replies with the region's lines of an export, for [ExportedLines]. The region should be settled.
-func (r *Region) Export(ticket Ticket) {
-	var body wire.Writer
-	add := func(line wire.Line) {
-		body.Bytes(line.Key)
-		body.Bytes(line.JSON)
+// appendLeavers appends a line with the UUID of each entity that is passing through the region, or has lately left it.
+func (r *Region) appendLeavers(body []byte) []byte {
+	for _, ref := range sortedRefs(r.trails) {
+		body = append(append(body, ref.String()...), '\n')
 	}
-	r.patch.Export(add)
-	r.eachWaiting(func(p *post) {
-		if p.ofGame() {
-			add(engine.ExportParcel(r.world, p.Parcel))
-		} else if player, ok := p.joining(); ok {
-			add(engine.ExportParcel(r.world, player))
-		}
-	})
-	r.reply(ticket, body, nil)
-}
-
-// ExportedLines reads the reply to [Region.Export]. The lines are parts of body.
-func ExportedLines(body []byte) (lines []wire.Line, err error) {
-	r := wire.Reader{Rest: body}
-	for len(r.Rest) > 0 {
-		lines = append(lines, wire.Line{Key: r.Bytes(), JSON: r.Bytes()})
-	}
-	return lines, r.Err
+	return body
 }

@@ -33,6 +33,8 @@ const (
 	rowWaiting = 'W' // by serial: a post in the mailroom
 )
 
+func ofPatch(key string) bool { return key[0] >= 'a' }
+
 func channelKey(peer region.Key) wire.Writer {
 	key := wire.Writer{rowChannel}
 	key.Key(peer)

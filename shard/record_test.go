@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
@@ -26,7 +27,8 @@ func commitOf(t testing.TB, documents []string) (shard.Config, *shard.Commit) {
 	s := newStage(t, 1, plain, nil)
 	var id uint64
 	config := shard.Config{
-		Game: s.world.Game(), World: func(string) *world.World { return s.world }, NetworkID: func() uint64 { id++; return id },
+		Game: s.world.Game(), Universe: engine.NewUniverse([]*world.World{s.world}, nil),
+		NetworkID: func() uint64 { id++; return id },
 	}
 	population := shard.NewPopulation(config, "w")
 	if err := s.populate(documents)(func(p wire.Parcel) { _ = population.Add(p) }); err != nil {
@@ -84,7 +86,7 @@ func TestRecordOfAnotherRegionIsRefused(t *testing.T) {
 
 func FuzzEnvelope(f *testing.F) {
 	config, commit := firstCommit(f, 2)
-	f.Add((&shard.Envelope{First: 1, Posts: []byte{1, 0, 1, 'w'}, Shown: shard.Showing{Epoch: 1}, Ghosts: []byte{1}}).Encode())
+	f.Add(shard.SampleEnvelope.Encode())
 	f.Fuzz(func(t *testing.T, data []byte) {
 		e, err := shard.DecodeEnvelope(data)
 		if err != nil {

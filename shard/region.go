@@ -6,7 +6,6 @@ import (
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
-	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -24,16 +23,15 @@ const (
 // Config is what a region needs besides its stored log.
 type Config struct {
 	Game *world.Game
-	// World returns a world by name, or nil if the cluster has none of that name.
-	World func(name string) *world.World
+	// Universe holds the worlds that the cluster runs, and knows who is connected.
+	Universe *world.Universe
 	// NetworkID returns a network id that has never been used.
 	NetworkID func() uint64
 	// Sample, if set, is called for each crossing that no caller caused, and returns a trace for it or "".
 	Sample func() string
 	// Finished, if set, is told of each step of a tick as it ends.
 	Finished func(step string)
-	// Universe is needed for players. PlayerGrace, unless zero, replaces [DefaultPlayerGrace].
-	Universe    *world.Universe
+	// PlayerGrace, unless zero, replaces [DefaultPlayerGrace].
 	PlayerGrace time.Duration
 }
 
@@ -81,40 +79,6 @@ type Region struct {
 // Ticket is the caller's own name for a request, which the [Reply] repeats.
 type Ticket uint64
 
-// Ready is the work that a region has for its caller.
-type Ready struct {
-	// Commit is to be stored, or Check confirmed, repeating until storage answers. Then call [Region.Committed].
-	// Nothing more is to be stored until then. If storage refuses, drop the region and load it again.
-	Commit *Commit
-	Check  *Check
-	// Envelopes and Replies may be sent now, and may be lost.
-	Envelopes []Envelope
-	Replies   []Reply
-	// So may Notices, which are for players' sessions, and Inputs, which are for the regions that they name.
-	Notices []wire.Notice
-	Inputs  []wire.Input
-	// Searches each want a call of [Region.Located]. One that gets none is repeated.
-	Searches []Search
-	// Arrived lists followed entities that have come here, for the directory.
-	Arrived []wire.Identity
-	Spans   []Span
-	Faults  []error
-	// Ticked, Skipped and Migrations count what happened since the last Ready.
-	Ticked, Skipped, Migrations int64
-	// Behind is set when another tick is due already.
-	Behind bool
-	// WentBack, unless empty, is the proof that storage has lost commits.
-	WentBack string
-	// Done is set once the region's last commit is durable. It takes no more input.
-	Done bool
-}
-
-// Span is a finished step of a traced request or crossing.
-type Span struct {
-	Name, Trace string
-	Start       time.Time
-}
-
 func newRegion(config Config, key region.Key, now time.Time) *Region {
 	r := &Region{
 		config: config, key: key, now: now, loaded: now, stirred: now, swept: now,
@@ -123,11 +87,10 @@ func newRegion(config Config, key region.Key, now time.Time) *Region {
 	}
 	r.lost, r.metaSums = map[ecs.Ref]*search{}, map[ecs.Ref]uint64{}
 	if key.World != "" {
-		r.world = config.World(key.World)
+		r.world = config.Universe.World(key.World)
 		r.patch = engine.NewPatch(r.world, key.ID, engine.PatchConfig{
 			NetworkID: config.NetworkID, Durable: true, Finished: config.Finished,
 		})
-
 		r.patch.SetUniverse(config.Universe)
 	}
 	return r
@@ -207,25 +170,6 @@ func (r *Region) setTick(tick int64) {
 // resting reports whether the world is paused and this region has reached the pause.
 func (r *Region) resting() bool { return r.clock.Paused && r.tick >= r.clock.Tick }
 
-// Ready returns what the inputs so far have made ready, and forgets it.
-func (r *Region) Ready() Ready {
-	if r.closing == 0 {
-		r.route()
-		for r.resting() && r.clock.Hold < HoldMessages && r.handleMessages() {
-			r.route()
-		}
-		r.showGhosts()
-	}
-	r.flush()
-	r.send()
-	if r.patch != nil {
-		r.ready.Faults = append(r.ready.Faults, r.patch.Faults()...)
-	}
-	ready := r.ready
-	r.ready = Ready{}
-	return ready
-}
-
 // Release stops the region and saves all of it, for another owner. Transient data is saved only for a handover.
 func (r *Region) Release(handover bool) {
 	if r.closing == 0 {
@@ -246,45 +190,4 @@ func (r *Region) sleepIfIdle() {
 	if idle, wakeAt := r.patch.Idle(); idle && (wakeAt == 0 || wakeAt > soon) {
 		r.closing, r.keepTransient = Asleep, true
 	}
-}
-
-// Activity returns a count that moves whenever the region's contents change other than by a tick.
-func (r *Region) Activity() uint64 { return r.activity }
-
-// Ticking reports whether the region is running ticks, and so is neither paused nor idle.
-func (r *Region) Ticking() bool {
-	if r.patch == nil || r.clock.Paused {
-		return false
-	}
-	idle, _ := r.patch.Idle()
-	return !idle
-}
-
-// Status is a region's account of itself.
-type Status struct {
-	Region   region.Key
-	Epoch    uint64
-	Tick     int64
-	Entities int
-	Outbox   int
-	// Clock is the version of the clock that the region follows.
-	Clock uint64
-	// Settled is set when the region is at a pause, has done all that the hold allows, and has saved it. The world is
-	// at rest if every region is settled twice running with the same Epoch and Activity.
-	Settled  bool
-	Activity uint64
-}
-
-// Status describes the region as the last [Region.Ready] left it.
-func (r *Region) Status() Status {
-	status := Status{Region: r.key, Epoch: r.fence.Epoch, Tick: r.tick, Clock: r.clock.Version, Activity: r.activity}
-	if r.patch != nil {
-		status.Entities = r.patch.Len()
-	}
-	status.Settled = r.resting() && r.closing == 0 && !r.unsavedMotion && !r.savingPatch && !r.searchingForGame()
-	for _, c := range r.busy {
-		status.Outbox += len(c.unacked)
-		status.Settled = status.Settled && (c.settled() || !r.hosts(c.peer))
-	}
-	return status
 }

@@ -23,12 +23,6 @@ const (
 	maxRecords = 1000
 )
 
-// Check asks storage whether a fence still holds after commit Seq.
-type Check struct {
-	Fence Fence
-	Seq   uint64
-}
-
 // saver is a region's account of what storage has and lacks.
 type saver struct {
 	fence Fence

@@ -14,7 +14,7 @@ const searchAgain = 20 * time.Millisecond
 
 // Search asks a region's caller where an entity is.
 type Search struct {
-	Ticket Ticket
+	ticket Ticket
 	Ref    ecs.Ref
 	// Fresh forbids an answer from a cache or the directory.
 	Fresh bool
@@ -73,7 +73,7 @@ func (r *Region) endSearch(ref ecs.Ref) {
 // or, unless the search is Fresh, from a cache.
 func (r *Region) Located(question Search, found Finding) {
 	s := r.lost[question.Ref]
-	if s == nil || s.ticket != question.Ticket || r.closing != 0 {
+	if s == nil || s.ticket != question.ticket || r.closing != 0 {
 		return
 	}
 	trail, claimed := r.trails[question.Ref], !s.posts[0].claim.IsZero()
@@ -94,7 +94,7 @@ func (r *Region) Located(question Search, found Finding) {
 
 // hosts reports whether the cluster runs a region. Storage may hold worlds that it was not started with.
 func (r *Region) hosts(key region.Key) bool {
-	return key.World == "" || r.config.World(key.World) != nil
+	return key.World == "" || r.config.Universe.World(key.World) != nil
 }
 
 func (r *Region) foundAbsent(ref ecs.Ref, s *search) {

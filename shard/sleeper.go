@@ -19,8 +19,8 @@ type Sleeper struct {
 	byNetwork map[uint64]ecs.Ref
 }
 
-// ReadSleeper reads the log of a region without taking it.
-func ReadSleeper(config Config, key region.Key, seq uint64, records [][]byte) (*Sleeper, error) {
+// InspectSleeper reads no more of a log, whose last commit is seq, than a [Sleeper] needs.
+func InspectSleeper(key region.Key, seq uint64, records [][]byte) (*Sleeper, error) {
 	stored, err := fold(key, seq, records)
 	if err != nil {
 		return nil, err

@@ -29,7 +29,7 @@ func errOffline(ref ecs.Ref) error {
 	return wire.Refuse(wire.Absent, "%s is an offline player, and is in no world", ref)
 }
 
-// playerStorage is a home's vault, as a engine.PlayerStorage.
+// playerStorage is a home's vault, as an engine.PlayerStorage.
 type playerStorage struct{ home *Region }
 
 func (s playerStorage) Load(ref ecs.Ref) (*ecs.Holder, error) {
@@ -86,7 +86,7 @@ func (r *Region) shelve(p *post) {
 func (r *Region) reachOffline(p *post) {
 	switch o := r.vault[p.Target]; {
 	case p.Kind == wire.Order:
-		if order, _ := DecodeOrder(p.Body); order.Task == TaskLogin {
+		if order, _ := DecodeOrder(p.Body); order.Task == taskLogin {
 			r.addPlayer(p, &order)
 		} else {
 			r.conclude(p, nil, errOffline(p.Target))
@@ -127,40 +127,13 @@ func (r *Region) offlineDocuments(visit func([]byte)) error {
 	}
 	for _, p := range r.unacknowledgedPosts() { // Those on their way to a world may be in none yet.
 		if player, ok := p.joining(); ok && r.vault[player.Carries[0].Ref] == nil && r.hosts(player.To) {
-			w := r.config.World(player.To.World)
+			w := r.config.Universe.World(player.To.World)
 			if document, ok := engine.OfflineDocument(w, engine.ExportParcel(w, player).JSON, 0); ok {
 				visit(document)
 			}
 		}
 	}
 	return nil
-}
-
-func (r *Region) unacknowledgedPosts() (posts []*post) {
-	for _, c := range r.busy {
-		posts = append(posts, c.unacked...)
-	}
-	return posts
-}
-
-// ExportMail replies as [Region.Export] does, with the messages from one world that wait for offline players here.
-func (r *Region) ExportMail(ticket Ticket, origin string) {
-	var body wire.Writer
-	w := r.config.World(origin)
-	add := func(p *post) {
-		if p.Kind == wire.Message && p.origin == origin && w != nil {
-			line := engine.ExportParcel(w, p.Parcel)
-			body.Bytes(line.Key)
-			body.Bytes(line.JSON)
-		}
-	}
-	r.eachWaiting(add)
-	for _, p := range r.unacknowledgedPosts() {
-		if t := r.trails[p.Target]; t.carrier != nil { // It follows a player who is logging in.
-			add(p)
-		}
-	}
-	r.reply(ticket, body, nil)
 }
 
 func (r *Region) writeVault() {

@@ -26,7 +26,8 @@ import (
 	"google.golang.org/grpc/keepalive"
 )
 
-// Version numbers everything that nodes say to each other. Nodes that differ in it refuse each other.
+// Version numbers everything that nodes say to each other, here and over NATS. It rises with any change after which
+// nodes of the old and the new build cannot share a cluster, and nodes that differ in it refuse each other.
 const Version = 1
 
 const (

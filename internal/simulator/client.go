@@ -1,7 +1,6 @@
 package simulator
 
 import (
-	"maps"
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
@@ -35,7 +34,7 @@ func (c *Cluster) Find(ref ecs.Ref, done func(shard.Finding)) {
 		inquiry.Expect(c.keys)
 		for _, key := range c.keys {
 			if l := c.logs[key]; l.state == shard.Asleep {
-				sleeper, err := shard.ReadSleeper(c.config, key, l.seq, l.records)
+				sleeper, err := shard.InspectSleeper(key, l.seq, l.records)
 				if c.fail(err); err == nil {
 					add(sleeper.Ask(subjects))
 				}
@@ -115,94 +114,4 @@ func (c *Cluster) Do(order shard.Order) (outcome shard.Outcome, err error) {
 	}
 	err = c.RunUntil("a request has an outcome", time.Minute, func() bool { return done })
 	return outcome, err
-}
-
-// Pause stops the clock, and runs until the world is at rest.
-func (c *Cluster) Pause() error {
-	if !c.clock.Paused {
-		c.clock.Tick, c.clock.Paused = c.Tick()+1, true
-	}
-	return c.settle(0, shard.HoldNothing)
-}
-
-// Resume starts the clock again.
-func (c *Cluster) Resume() {
-	c.clock.Version, c.clock.Paused, c.clock.Since = c.clock.Version+1, false, c.now
-}
-
-// Step pauses the world, and runs it for some ticks as the lockstep clock would. Messages that the last one sent still
-// wait.
-func (c *Cluster) Step(ticks int) error {
-	c.clock.Tick, c.clock.Paused = c.Tick(), true
-	_ = c.settle(0, shard.HoldMessages)
-	for range ticks {
-		_ = c.settle(1, shard.HoldWrites) // An error stays, and is returned below.
-		_ = c.settle(0, shard.HoldMessages)
-	}
-	return c.err
-}
-
-func (c *Cluster) settle(ticks int64, hold shard.Hold) error {
-	c.clock.Version, c.clock.Tick = c.clock.Version+1, c.clock.Tick+ticks
-	c.clock.Hold, c.clock.Until = hold, c.now.Add(time.Hour)
-	for _, o := range c.owners {
-		c.After(c.upTo(20*time.Millisecond), func() { c.advance(o) })
-	}
-	var before map[region.Key][2]uint64
-	defer c.gather()
-	return c.RunUntil("the world comes to rest", time.Minute, func() bool {
-		now := c.census()
-		rested := now != nil && before != nil && maps.Equal(now, before)
-		before = now
-		return rested
-	})
-}
-
-// census returns every region's epoch and activity, or nil if one is not settled.
-func (c *Cluster) census() map[region.Key][2]uint64 {
-	marks := map[region.Key][2]uint64{}
-	for _, key := range c.keys {
-		l, o := c.logs[key], c.current(key)
-		switch {
-		case key.World == "":
-		case l.state == shard.Asleep && (l.wakeAt == 0 || l.wakeAt > c.clock.Tick):
-			marks[key] = [2]uint64{l.fence.Epoch}
-		case o != nil && o.Status().Settled && o.Status().Clock == c.clock.Version:
-			marks[key] = [2]uint64{l.fence.Epoch, o.Activity()}
-		default:
-			return nil
-		}
-	}
-	return marks
-}
-
-// Export returns the lines of an export of a world that is at rest, in no order.
-func (c *Cluster) Export() ([]wire.Line, error) {
-	var all []wire.Line
-	waiting := 0
-	for _, key := range c.keys {
-		if key.World == "" {
-			continue
-		}
-		waiting++
-		c.insist(func(respond func(shard.Outcome)) {
-			c.reach(key, func(o *owner) { o.Export(o.expect(respond)) })
-		}, func(outcome shard.Outcome) {
-			lines, err := shard.ExportedLines(outcome.Body)
-			c.fail(err)
-			all, waiting = append(all, lines...), waiting-1
-		})
-	}
-	err := c.RunUntil("every region exports", time.Minute, func() bool { return waiting == 0 })
-	return all, err
-}
-
-// Asleep returns the number of regions that sleep in storage.
-func (c *Cluster) Asleep() (count int) {
-	for _, l := range c.logs {
-		if l.state == shard.Asleep {
-			count++
-		}
-	}
-	return count
 }

@@ -28,7 +28,7 @@ func (o *owner) expect(respond func(shard.Outcome)) shard.Ticket {
 // pulse tells every region the time, and finds owners for those that need one.
 func (c *Cluster) pulse() {
 	for _, key := range c.keys {
-		if l := c.logs[key]; l.state != shard.Asleep || l.wakeAt != 0 && l.wakeAt <= c.Tick() {
+		if l := c.logs[key]; l.state.NeedsOwner(l.wakeAt, c.Tick()) {
 			c.want(key)
 		}
 	}

@@ -98,7 +98,6 @@ func New(w *world.World, seed uint64, populate func(func(wire.Parcel)) error) (*
 func (c *Cluster) host(w *world.World) {
 	c.world, c.config.Game = w, w.Game()
 	c.config.Universe = engine.NewUniverse([]*world.World{w}, c.online)
-	c.config.World = c.config.Universe.World
 }
 
 // Upgrade stops every region, as the last node of a cluster does, and hosts another build's world on the same storage.

@@ -87,7 +87,7 @@ func (c *Cluster) Contents() []*shard.Contents {
 		l := c.logs[key]
 		if l.contents == nil {
 			var err error
-			if l.contents, err = shard.Inspect(c.config, key, l.seq, l.records); err != nil {
+			if l.contents, err = shard.Inspect(key, l.seq, l.records); err != nil {
 				c.fail(err)
 				continue
 			}
@@ -127,4 +127,14 @@ func (c *Cluster) Backup() (restore func()) {
 		logs[key] = &kept
 	}
 	return func() { c.keys, c.logs, c.generation = keys, logs, c.generation+1 }
+}
+
+// Asleep returns the number of regions that sleep in storage.
+func (c *Cluster) Asleep() (count int) {
+	for _, l := range c.logs {
+		if l.state == shard.Asleep {
+			count++
+		}
+	}
+	return count
 }

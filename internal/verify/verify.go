@@ -84,7 +84,7 @@ func (a *auditor) region(ctx context.Context, key region.Key) error {
 	if err != nil {
 		return err
 	}
-	contents, err := shard.Inspect(shard.Config{Game: a.game}, key, stored.Seq, stored.Records)
+	contents, err := shard.Inspect(key, stored.Seq, stored.Records)
 	if err != nil {
 		a.problem("%v", err)
 		return nil

@@ -25,7 +25,8 @@ func must[T any](value T, err error) T {
 func firstCommits(t *testing.T, game *world.Game, refs [2]ecs.Ref) []*shard.Commit {
 	w, ids := must(game.World(world.Spec{Name: "w", RegionChunks: 1})), uint64(0)
 	population := shard.NewPopulation(shard.Config{
-		Game: game, World: func(string) *world.World { return w }, NetworkID: func() uint64 { ids++; return ids },
+		Game: game, Universe: engine.NewUniverse([]*world.World{w}, nil),
+		NetworkID: func() uint64 { ids++; return ids },
 	}, "w")
 	for i, ref := range refs {
 		h, _, err := game.Components().DecodeDocument([]byte(`{"Meta": {"xp": 5}}`))

@@ -1,0 +1,20 @@
+package actors
+
+import (
+	"time"
+
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// SetPlayerGrace changes how long a player outlasts their connection, unless it is given zero.
+func (c *Config) SetPlayerGrace(grace time.Duration) { c.playerGrace = grace }
+
+// Universe returns the cluster's worlds and connected players.
+func (n *Node) Universe() *world.Universe { return n.shard.Universe }
+
+// Ended reports whether the session has ended, after its last notice.
+func (s *Session) Ended() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.ended
+}

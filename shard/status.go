@@ -1,0 +1,46 @@
+package shard
+
+import (
+	"github.com/worldmesh/worldmesh/internal/region"
+)
+
+// Activity returns a count that moves whenever the region's contents change other than by a tick.
+func (r *Region) Activity() uint64 { return r.activity }
+
+// Ticking reports whether the region is running ticks, and so is neither paused nor idle.
+func (r *Region) Ticking() bool {
+	if r.patch == nil || r.clock.Paused {
+		return false
+	}
+	idle, _ := r.patch.Idle()
+	return !idle
+}
+
+// Status is a region's account of itself.
+type Status struct {
+	Region   region.Key
+	Epoch    uint64
+	Tick     int64
+	Entities int
+	Outbox   int
+	// Clock is the version of the clock that the region follows.
+	Clock uint64
+	// Settled is set when the region is at a pause, has done all that the hold allows, and has saved it. A [Census]
+	// tells from this, and from Activity, whether the world is at rest.
+	Settled  bool
+	Activity uint64
+}
+
+// Status describes the region as the last [Region.Ready] left it.
+func (r *Region) Status() Status {
+	status := Status{Region: r.key, Epoch: r.fence.Epoch, Tick: r.tick, Clock: r.clock.Version, Activity: r.activity}
+	if r.patch != nil {
+		status.Entities = r.patch.Len()
+	}
+	status.Settled = r.resting() && r.closing == 0 && !r.unsavedMotion && !r.savingPatch && !r.searchingForGame()
+	for _, c := range r.busy {
+		status.Outbox += len(c.unacked)
+		status.Settled = status.Settled && (c.settled() || !r.hosts(c.peer))
+	}
+	return status
+}
