@@ -17,8 +17,13 @@ import (
 )
 
 // Load rebuilds a region that has just been taken from its log, whose last commit is seq. An error means that the log
-// is damaged or from a newer build, and must be left as it is.
-func Load(config Config, fence Fence, seq uint64, records [][]byte, now time.Time, clock Clock) (*Region, error) {
+// is damaged, from a newer build, or more than the game's codecs can read, and must be left as it is.
+func Load(config Config, fence Fence, seq uint64, records [][]byte, now time.Time, clock Clock) (_ *Region, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // A codec's upgrade is game code.
+			err = fmt.Errorf("region %s: loading it panicked: %v", fence.Region, cause)
+		}
+	}()
 	stored, err := fold(fence.Region, seq, records)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,8 @@
 package shard
 
 import (
+	"fmt"
+
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -35,6 +37,8 @@ const (
 	taskLogin
 	taskLogout
 	taskAct
+
+	lastTask = taskAct
 )
 
 // Order is a caller's write. Its key's home commits it, sends it on like any parcel, and keeps the outcome.
@@ -70,6 +74,9 @@ func DecodeOrder(data []byte) (Order, error) {
 	o := Order{
 		Key: OrderKey(r.Ref()), Print: r.Fixed(), Named: r.Bool(), Task: Task(r.Byte()), Edit: r.Edit(),
 		Site: r.Key(), Parcel: r.Parcel(), Trace: r.Text(),
+	}
+	if r.Err == nil && o.Task > lastTask {
+		return o, fmt.Errorf("the order has task %d, and this build knows up to %d: use a newer build", o.Task, lastTask)
 	}
 	return o, r.Err
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -23,8 +25,8 @@ func firstCommit(t testing.TB, count int) (shard.Config, *shard.Commit) {
 	return commitOf(t, documents)
 }
 
-func commitOf(t testing.TB, documents []string) (shard.Config, *shard.Commit) {
-	s := newStage(t, 1, plain, nil)
+func commitOf(t testing.TB, documents []string, plugins ...world.Plugin) (shard.Config, *shard.Commit) {
+	s := newStage(t, 1, plain, nil, plugins...)
 	var id uint64
 	config := shard.Config{
 		Game: s.world.Game(), Universe: engine.NewUniverse([]*world.World{s.world}, nil),
@@ -147,5 +149,35 @@ func TestRegionHoldsNoMoreMemoryTheLongerStorageIsDown(t *testing.T) {
 	}
 	if grown := int64(heaps[1].HeapAlloc - heaps[0].HeapAlloc); grown > 2<<20 || r.Status().Tick != 600 {
 		t.Errorf("the heap grew by %d bytes in 30 s, and the region reached tick %d", grown, r.Status().Tick)
+	}
+}
+
+func TestUpgradeThatPanicsStopsOnlyItsRegion(t *testing.T) {
+	type badge struct{ Rank int64 }
+	build := func(parts ...codec.Part[badge]) world.Plugin {
+		rank := codec.Field("Rank", codec.Long, func(b *badge) *int64 { return &b.Rank })
+		badges := ecs.Define("Badge", codec.Builder(badge{}, append(parts, rank)...))
+		return world.Plugin{Name: "badges", Components: []ecs.Component{badges}}
+	}
+	config, commit := commitOf(t, []string{still(0, 1, `, "Badge": {}`)}, build())
+	newer := newStage(t, 1, plain, nil, build(codec.AfterDecode(func(*badge) { panic("boom") }))).world
+	config.Game, config.Universe = newer.Game(), engine.NewUniverse([]*world.World{newer}, nil)
+	_, err := load(config, commit, 1, commit.Record)
+	if err == nil || !strings.Contains(err.Error(), "region w/0_0") || !strings.Contains(err.Error(), "boom") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOrderFromANewerBuildIsKeptAndNotMistakenForAnother(t *testing.T) {
+	s := newStage(t, 1, plain, []string{still(0, 1, "")})
+	var reports []error
+	s.Fault = func(err error) { reports = append(reports, err) }
+	order := s.order(wire.Edit{Verb: wire.Remove, Ref: refOf(0)})
+	order.Task = 200
+	s.Submit(order, func(outcome shard.Outcome) { t.Errorf("it ended with %+v", outcome) })
+	s.run(t, 2*time.Second)
+	s.expect(t, 0, "Transform")
+	if len(reports) != 1 || !strings.Contains(reports[0].Error(), "newer build") || len(s.Audit().Pending) != 1 {
+		t.Errorf("storage holds %d parcels, and the reports are %v", len(s.Audit().Pending), reports)
 	}
 }
