@@ -281,3 +281,34 @@ func BenchmarkPlayerInput(b *testing.B) {
 		b.ReportMetric(float64(b.N*len(clients))/b.Elapsed().Seconds(), "inputs/s")
 	})
 }
+
+func TestExportHasOneCopyOfAPlayerWhoKeepsLoggingInAndOut(t *testing.T) {
+	t.Parallel()
+	r := playerRig(t)
+	node := r.start("a")[0]
+	const players = 8
+	var sessions sync.WaitGroup
+	defer sessions.Wait()
+	exporting, done := context.WithCancel(t.Context())
+	defer done()
+	for n := range players {
+		must(0, r.join(node, n, fmt.Sprint("P", n)).Leave(t.Context()))
+		sessions.Go(func() {
+			for exporting.Err() == nil {
+				must(0, r.join(node, n, "").Leave(t.Context()))
+			}
+		})
+	}
+	for range 25 {
+		_, lines, err := node.Export(t.Context(), "w")
+		for n := range players {
+			copies := 0
+			for _, line := range lines {
+				copies += bytes.Count(line.JSON, []byte(`"UUID":"`+refOf(n).String()))
+			}
+			if err != nil || copies != 1 {
+				t.Fatalf("an export has %d copies of player %d: %v", copies, n, err)
+			}
+		}
+	}
+}

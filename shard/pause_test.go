@@ -1,6 +1,7 @@
 package shard_test
 
 import (
+	"bytes"
 	"fmt"
 	"testing"
 	"time"
@@ -44,4 +45,18 @@ func TestLoginWithMailNeitherBlocksAStepNorLosesTheMail(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.expect(t, 7, `"Coins":3`)
+}
+
+func TestExportHasThePlayerWhoseLoginAHoldKeepsWaiting(t *testing.T) {
+	s := newStage(t, 1, plain, nil, world.Players)
+	store := s.order(wire.Edit{Ref: refOf(7), Body: []byte(still(7, 2, `, "Wallet": {"Coins": 3}`))})
+	store.Task = shard.TaskStorePlayer
+	s.must(t, store)
+	_ = s.Step(1) // An error stays, and is returned below.
+	s.Join(world.PlayerRef{UUID: refOf(7)}, func(shard.Outcome) { t.Error("the login went through the hold") })
+	s.run(t, time.Second)
+	lines, err := s.Export()
+	if err != nil || len(lines) != 1 || !bytes.Contains(lines[0].JSON, []byte(`"Coins":3`)) {
+		t.Errorf("the export is %s: %v", lines, err)
+	}
 }
