@@ -15,6 +15,7 @@ import (
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/internal/worldrecord"
 )
 
 // MaxNodes bounds the nodes of an embedded cluster, whose connections grow with their square.
@@ -77,8 +78,21 @@ func (f *Fleet) Start(ctx context.Context) error {
 	if err := start(ctx); err != nil {
 		return err
 	}
+	f.reportChangedFiles(ctx)
 	f.setUnready(nil)
 	return nil
+}
+
+// reportChangedFiles explains, once for the process, why an edit of a world file seems to do nothing.
+func (f *Fleet) reportChangedFiles(ctx context.Context) {
+	for _, w := range f.config.Node.Worlds {
+		stored, err := worldrecord.Read(ctx, f.storage, w.World.Spec().Name)
+		if err == nil && stored != nil && stored.Digest != w.Digest {
+			f.config.Node.Log.Info("the world file, or how the game reads it, has changed since it populated the world: "+
+				"its settings apply, but not its entities, spawns or blocks; to start afresh, use empty storage",
+				"world", stored.Name)
+		}
+	}
 }
 
 func (f *Fleet) setUnready(cause error) {
