@@ -35,6 +35,8 @@ const (
 	methodStatus
 	// Of one of the cluster's homes:
 	methodExportMail
+	// Of a node:
+	methodContact
 )
 
 // calls holds the calls that a node has made and not heard back about.
@@ -81,6 +83,8 @@ func (n *Node) receiveCall(from string, payload []byte) {
 		go func() { respond(serveJSON(r.Rest, n.answerSurvey)) }()
 	case methodStatus:
 		go func() { respond(serveJSON(r.Rest, n.answerStatus)) }()
+	case methodContact:
+		respond(serveJSON(r.Rest, n.answerContact))
 	default:
 		start, err := regionRequest(m, r.Rest)
 		if err != nil {

@@ -181,3 +181,26 @@ func TestDamagedRegionStopsAloneAndIsNeverOverwritten(t *testing.T) {
 		t.Errorf("the log went from commit %d to %d", junk.Seq, after.Seq)
 	}
 }
+
+func TestNodeCutOffFromRedisAloneGivesUpItsRegionsUntilItIsBack(t *testing.T) {
+	t.Parallel()
+	redis := testrig.StartRedis(t)
+	redis.Do("ACL", "SETUSER", "b", "on", ">b", "~*", "+@all")
+	r := newRig(t, testrig.StartNATS(t).URL, strings.Replace(redis.URL, "://", "://b:b@", 1))
+	r.start("b") // The first leads, so the plan must change without the leader's storage.
+	r.redis = redis.URL
+	a := r.start("a")[0]
+	regionsOfB := func() int { return a.Status(t.Context()).Nodes[1].Regions }
+	r.busy(func() {
+		redis.Do("ACL", "SETUSER", "b", "off")
+		redis.Do("CLIENT", "KILL", "USER", "b")
+		testrig.Until(t, "the node to give up its regions", func() bool { return regionsOfB() == 0 })
+		for n := range traders {
+			must(0, r.grant(n))
+		}
+		redis.Do("ACL", "SETUSER", "b", "on")
+		testrig.Until(t, "the node to have regions again", func() bool { return regionsOfB() > 0 })
+	})
+	r.audit()
+	r.verify()
+}

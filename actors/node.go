@@ -53,6 +53,7 @@ type Node struct {
 	calls   calls
 	locator *locator
 	ids     idLease
+	contact contact
 
 	sessions sessions
 	roster   roster
@@ -111,6 +112,7 @@ func (n *Node) run() {
 	n.mesh.Listen(newsListener, n.receiveNews)
 	n.mesh.Listen(leaseListener, n.receiveLeases)
 	n.work.Go(n.followPlan)
+	n.work.Go(n.keepContact)
 	n.work.Go(func() { n.pulse("", nil) })
 	for name, w := range n.worlds {
 		n.work.Go(func() { n.pulse(name, w) })

@@ -46,7 +46,7 @@ func (m *Membership) keepBeating() {
 // beat writes one heartbeat. Each is conditional on the one before, which is how a second user of the name shows.
 func (m *Membership) beat(ctx context.Context, revision *uint64, left bool) error {
 	h := heartbeat{byline: m.byline(), Member: m.config.Self, Sent: time.Since(m.started), Left: left}
-	h.Member.Draining = m.draining.Load()
+	h.Member.Draining = m.drains.Load() > 0
 	value, err := json.Marshal(h)
 	if err != nil {
 		return err

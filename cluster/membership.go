@@ -74,7 +74,7 @@ type Membership struct {
 
 	view       atomic.Pointer[View]
 	freshUntil atomic.Int64 // since started
-	draining   atomic.Bool
+	drains     atomic.Int32 // calls of Drain that stand
 	demand     demand
 }
 
@@ -121,7 +121,9 @@ func newMembership(nc *nats.Conn, config JoinConfig) *Membership {
 	}
 	m.ctx, m.stop = context.WithCancelCause(context.Background())
 	m.view.Store(&View{})
-	m.draining.Store(config.Self.Draining)
+	if config.Self.Draining {
+		m.Drain()
+	}
 	// The bucket repeats each write on a plain subject, with its sequence number. Unlike a watcher, a subscription to
 	// that has no state on the server, so it works again the moment that NATS does.
 	m.bucket = &bucket{nc: nc, log: m.log}
@@ -187,11 +189,15 @@ func (m *Membership) Err() error {
 	return nil
 }
 
-// Drain asks for this node's regions to be given to others. Wait until the View gives it none, or until
-// [View.Last] says that nobody can take them, or until it is not Fresh.
-func (m *Membership) Drain() {
-	m.draining.Store(true)
+// Drain asks for this node's regions to be given to others, and for it to be given none until undo is called. Before
+// stopping, wait until the View gives it none, or [View.Last] says that nobody can take them, or it is not Fresh.
+func (m *Membership) Drain() (undo func()) {
+	m.drains.Add(1)
 	nudge(m.beatNow)
+	return sync.OnceFunc(func() {
+		m.drains.Add(-1)
+		nudge(m.beatNow)
+	})
 }
 
 // Leave takes the node out of the cluster, so that nobody waits for its lease. It may be called more than once, and

@@ -17,7 +17,7 @@ type Member struct {
 	Address string
 	// Areas limit it to parts of the map. A member with none takes whatever lies outside every area.
 	Areas []Area `json:",omitempty"`
-	// Draining is set once it has asked to give up its regions.
+	// Draining is set while it asks to give up its regions.
 	Draining bool `json:",omitempty"`
 }
 
