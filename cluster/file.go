@@ -222,6 +222,16 @@ func (s *fileStorage) Get(ctx context.Context, name string) (record []byte, err 
 	return record, err
 }
 
+func (s *fileStorage) Names(ctx context.Context) (names []string, err error) {
+	err = s.view(ctx, func(t fileTx) error {
+		return t.Bucket(fileRecordsBucket).ForEach(func(name, _ []byte) error {
+			names = append(names, string(name[1:]))
+			return nil
+		})
+	})
+	return names, err
+}
+
 func (s *fileStorage) Swap(ctx context.Context, name string, old, next []byte) (bool, error) {
 	if err := checkStorageName(name); err != nil {
 		return false, err

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -16,6 +17,12 @@ import (
 )
 
 const storageFileName = "worldmesh.db"
+
+// Windows has its own numbers for a full disk, which package syscall does not name.
+const (
+	windowsHandleDiskFull syscall.Errno = 39
+	windowsDiskFull       syscall.Errno = 112
+)
 
 // OpenFile opens the embedded storage in a folder, creating both if need be. One process holds a folder at a time,
 // and its nodes share the value returned.
@@ -123,7 +130,8 @@ func (s *fileStorage) guard(touch func() error) (err error) {
 	// bbolt passes some causes on as text alone.
 	says := func(cause error) bool { return strings.Contains(err.Error(), cause.Error()) }
 	switch {
-	case says(syscall.ENOSPC), says(syscall.EDQUOT), says(syscall.EFBIG):
+	case says(syscall.ENOSPC), says(syscall.EDQUOT), says(syscall.EFBIG),
+		runtime.GOOS == "windows" && (says(windowsDiskFull) || says(windowsHandleDiskFull)):
 		return fmt.Errorf("%s: %w: free some disk space (%w)", s.path, errFull, err)
 	case says(bolterrors.ErrInvalid), says(bolterrors.ErrChecksum), says(bolterrors.ErrVersionMismatch),
 		strings.Contains(err.Error(), "file size too small"):

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -260,6 +261,11 @@ func (s *redisStorage) Get(ctx context.Context, name string) ([]byte, error) {
 		return nil, err
 	}
 	return []byte(reply[0]), nil
+}
+
+func (s *redisStorage) Names(ctx context.Context) ([]string, error) {
+	reply, err := s.run(ctx, redisCall{script: redisNamesScript, keys: []string{s.rootKey("records")}})
+	return slices.Sorted(slices.Values(reply)), err
 }
 
 func (s *redisStorage) Swap(ctx context.Context, name string, old, next []byte) (bool, error) {

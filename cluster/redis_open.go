@@ -20,6 +20,9 @@ import (
 	"github.com/redis/go-redis/v9/maintnotifications"
 )
 
+// redisRetry is the pause between attempts to reach a Redis that is not ready.
+const redisRetry = 200 * time.Millisecond
+
 // ErrRedisURL reports an address that no amount of waiting would make usable.
 var ErrRedisURL = errors.New("bad Redis URL")
 
@@ -57,14 +60,14 @@ func OpenRedis(ctx context.Context, url string, options RedisOptions) (Storage, 
 			options.Log.Info("waiting for Redis", "address", target.String(), "cause", err)
 			said = time.Now()
 		}
-		if !sleepFor(ctx, 200*time.Millisecond) {
+		if !sleepFor(ctx, redisRetry) {
 			return nil, fmt.Errorf("gave up waiting for Redis at %s (%w): %w", target, err, ctx.Err())
 		}
 	}
 }
 
-// InspectRedis opens a cluster's storage and changes nothing in it. It does not wait for Redis, and fails with
-// [ErrNoStore] if Redis holds nothing under the cluster's name.
+// InspectRedis opens a cluster's storage and changes nothing in it. It waits, until ctx ends, only for a Redis that is
+// loading its data, and fails with [ErrNoStore] if Redis holds nothing under the cluster's name.
 func InspectRedis(ctx context.Context, url string, options RedisOptions) (StorageReader, error) {
 	target, err := parseRedisURL(url)
 	if err != nil {
@@ -72,6 +75,9 @@ func InspectRedis(ctx context.Context, url string, options RedisOptions) (Storag
 	}
 	options.Log = cmp.Or(options.Log, slog.Default())
 	s, err := connectRedis(ctx, target, options, true)
+	for redis.HasErrorPrefix(err, "LOADING") && sleepFor(ctx, redisRetry) {
+		s, err = connectRedis(ctx, target, options, true)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read Redis at %s: %w", target, err)
 	}

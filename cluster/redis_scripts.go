@@ -86,6 +86,9 @@ return {}`)
 	// KEYS: the hash of records. ARGV: a name. Reply: the record, if there is one.
 	redisGetScript = redis.NewScript(`return {redis.call('HGET', KEYS[1], ARGV[1]) or nil}`)
 
+	// KEYS: the hash of records. Reply: their names.
+	redisNamesScript = redis.NewScript(`return redis.call('HKEYS', KEYS[1])`)
+
 	// KEYS: the hash of records. ARGV: a name, old, next; a value is '=' and its bytes, or empty for none.
 	// Reply: not empty if it now holds next.
 	redisSwapScript = redis.NewScript(`

@@ -418,3 +418,24 @@ func TestRedisClusterFollowsSlotsAndNoticesALostListing(t *testing.T) {
 	})
 	p.check(info, ErrHalted)
 }
+
+func TestInspectingWaitsForARedisThatIsLoading(t *testing.T) {
+	t.Parallel()
+	server := testrig.RedisConfig{Settings: []string{
+		"enable-debug-command yes", "loading-process-events-interval-bytes 1024", "key-load-delay 1000",
+	}}.Start(t)
+	p := probeRedisURL(t, server.URL, RedisOptions{})
+	server.Do("debug", "populate", 100_000)
+	var beside sync.WaitGroup
+	defer beside.Wait()
+	beside.Go(func() { server.Client.Do(context.Background(), "debug", "reload") })
+	testrig.Until(t, "Redis to be loading", func() bool { return strings.Contains(server.Do("info"), "\nloading:1") })
+	var reader StorageReader
+	var err error
+	beside.Go(func() { reader, err = InspectRedis(t.Context(), server.URL, RedisOptions{}) })
+	testrig.Until(t, "a refusal", func() bool { return strings.Contains(server.Do("info"), "errorstat_LOADING") })
+	server.Do("config", "set", "key-load-delay", 0)
+	beside.Wait()
+	p.is(err, nil)
+	reader.Close()
+}

@@ -48,6 +48,8 @@ type StorageReader interface {
 	Meta(ctx context.Context, key region.Key) (map[ecs.Ref][]byte, error)
 	// Get returns a small named record, such as a world's, or nil if there is none.
 	Get(ctx context.Context, name string) ([]byte, error)
+	// Names returns those of the named records, in order.
+	Names(ctx context.Context) ([]string, error)
 	// Halted returns [ErrHalted] with its reason once storage is known to be halted, and nil before. It does no I/O.
 	Halted() error
 

@@ -389,6 +389,9 @@ func storageSwapComparesFirst(p storageProbe) {
 		p.settle(nil, func() (err error) { swapped, err = p.Swap(p.t.Context(), "", step.old, step.next); return err })
 		p.settle(nil, func() (err error) { after, err = p.Get(p.t.Context(), ""); return err })
 		p.same([]any{swapped, after}, []any{step.swapped, step.after})
+		var names []string
+		p.settle(nil, func() (err error) { names, err = p.Names(p.t.Context()); return err })
+		p.same(slices.Contains(names, ""), after != nil)
 	}
 }
 

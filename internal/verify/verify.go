@@ -3,6 +3,7 @@ package verify
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,6 +42,13 @@ type auditor struct {
 func Storage(ctx context.Context, storage cluster.StorageReader, game *world.Game) (Report, error) {
 	a := &auditor{Report: Report{Problems: []string{}}, storage: storage, game: game, worlds: map[string]*world.World{}}
 	before, err := storage.List(ctx)
+	if err != nil {
+		return a.Report, err
+	}
+	names, err := worldrecord.Names(ctx, storage)
+	for _, name := range names {
+		err = cmp.Or(err, a.readWorld(ctx, name))
+	}
 	if err != nil {
 		return a.Report, err
 	}
@@ -107,7 +115,7 @@ func (a *auditor) readWorld(ctx context.Context, name string) error {
 		return nil
 	}
 	record, err := worldrecord.Read(ctx, a.storage, name)
-	if _, refused := errors.AsType[*wire.Refusal](err); err != nil && !refused {
+	if _, refused := errors.AsType[*wire.Refusal](err); err != nil && !refused && !errors.Is(err, cluster.ErrDamaged) {
 		return err
 	}
 	var w *world.World
@@ -136,7 +144,7 @@ func (a *auditor) rows(key region.Key, rows map[string][]byte, copies map[ecs.Re
 	}
 	patch.Save(false, func(row wire.Row) {
 		ref := row.Entity.Ref
-		if !ref.IsZero() && !bytes.Equal(row.Meta, copies[ref]) {
+		if !ref.IsZero() && !a.sameMeta(row.Meta, copies[ref]) {
 			a.problem("region %s: entity %v has the meta %.200q, but its copy is %.200q", key, ref, row.Meta, copies[ref])
 		}
 		delete(copies, ref)
@@ -144,4 +152,21 @@ func (a *auditor) rows(key region.Key, rows map[string][]byte, copies map[ecs.Re
 	for _, ref := range slices.SortedFunc(maps.Keys(copies), ecs.Ref.Compare) {
 		a.problem("region %s has a copy of the meta of %v, which is not in it", key, ref)
 	}
+}
+
+// sameMeta reports whether two JSON objects are the same meta to this build. A copy is written only when its entity's
+// meta changes, so it may be in the form that an earlier build gave it.
+func (a *auditor) sameMeta(own, copied []byte) bool {
+	if bytes.Equal(own, copied) {
+		return true
+	}
+	var documents [2][]byte
+	for i, meta := range [][]byte{own, copied} {
+		holder, _, err := a.game.Components().DecodeDocument(fmt.Appendf(nil, `{"Meta":%s}`, meta))
+		if err != nil {
+			return false
+		}
+		documents[i] = holder.AppendDocument(nil)
+	}
+	return bytes.Equal(documents[0], documents[1])
 }

@@ -6,10 +6,12 @@ import (
 	"testing"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/progress"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/meta"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -21,6 +23,10 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+type camp struct{ X, Z int64 }
+
+var _ = meta.RegisterPersistent(ecs.EntityMeta, "camp", codec.Derive(camp{}), func(ecs.Ref) camp { return camp{} })
+
 // firstCommits returns those of a world with one entity in each of two regions.
 func firstCommits(t *testing.T, game *world.Game, refs [2]ecs.Ref) []*shard.Commit {
 	w, ids := must(game.World(world.Spec{Name: "w", RegionChunks: 1})), uint64(0)
@@ -29,7 +35,7 @@ func firstCommits(t *testing.T, game *world.Game, refs [2]ecs.Ref) []*shard.Comm
 		NetworkID: func() uint64 { ids++; return ids },
 	}, "w")
 	for i, ref := range refs {
-		h, _, err := game.Components().DecodeDocument([]byte(`{"Meta": {"xp": 5}}`))
+		h, _, err := game.Components().DecodeDocument([]byte(`{"Meta": {"xp": 5, "camp": {"X": 1}}}`))
 		if err == nil {
 			h.Ref = ref
 			ecs.TransformType.In(h).Ensure().Position.X = float64(32 * i)
@@ -58,9 +64,14 @@ func TestEachKindOfDamageIsReported(t *testing.T) {
 		"a stale copy":    {ecs.Ref{2}, record, func(c *shard.Commit) { c.Meta[0].JSON = []byte("{}") }, "its copy is"},
 		"a stray copy":    {ecs.Ref{2}, record, func(c *shard.Commit) { c.Meta[0].Ref = ecs.Ref{9} }, "not in it"},
 		"a damaged world": {ecs.Ref{2}, "{", nil, "damaged"},
+		"a newer world":   {ecs.Ref{2}, `{"Version": 2, "Clock": []}`, nil, "format version 2"},
+		"a copy from before a field was added": {ecs.Ref{2}, record, func(c *shard.Commit) {
+			c.Meta[0].JSON = []byte(`{"camp":{"X":1},"xp":5}`)
+		}, ""},
 	} {
 		storage := must(cluster.OpenFile(t.TempDir()))
 		must(storage.Swap(t.Context(), "world/w", nil, []byte(c.record)))
+		must(storage.Swap(t.Context(), "world/empty", nil, []byte(record)))
 		for _, commit := range firstCommits(t, game, [2]ecs.Ref{{1}, c.second}) {
 			if c.spoil != nil && commit.Fence.Region.ID == region.Cell(1, 0) {
 				c.spoil(commit)
@@ -72,7 +83,7 @@ func TestEachKindOfDamageIsReported(t *testing.T) {
 		report := must(Storage(t.Context(), storage, game))
 		storage.Close()
 		found := strings.Join(report.Problems, "\n")
-		if !strings.Contains(found, c.problem) || c.problem == "" && (found != "" || report.Entities != 2) {
+		if !strings.Contains(found, c.problem) || c.problem == "" && (found != "" || report.Entities != 2 || report.Worlds != 2) {
 			t.Errorf("%s: got %+v", name, report)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -71,6 +72,17 @@ func (r Record) Agrees(file Record) error {
 	}
 	return fmt.Errorf("world %q: %w: %s; use the original file, or export the world and import it into empty storage",
 		r.Name, ErrDisagrees, what)
+}
+
+// Names returns those of the worlds that storage has a record of, in order.
+func Names(ctx context.Context, storage cluster.StorageReader) (worlds []string, err error) {
+	names, err := storage.Names(ctx)
+	for _, name := range names {
+		if name, ok := strings.CutPrefix(name, prefix); ok {
+			worlds = append(worlds, name)
+		}
+	}
+	return worlds, err
 }
 
 // Read returns a world's record, or nil if storage has none. One that is damaged, or from a newer build, is a
