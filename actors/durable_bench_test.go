@@ -5,6 +5,13 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/worldmesh/worldmesh/actors"
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 )
 
 // BenchmarkDurableWrite reports the 99th percentile of a write to a moving entity on three nodes, in ticks at 30 Hz.
@@ -40,4 +47,26 @@ func BenchmarkDurableCrossings(b *testing.B) {
 	if found := len(r.census()); found != 6000 {
 		b.Fatalf("%d entities", found)
 	}
+}
+
+// BenchmarkImport puts entities that have UUIDs into a paused world, as many at a time as an import does.
+func BenchmarkImport(b *testing.B) {
+	r := plainRig(b)
+	r.files = []string{worldOf("w")}
+	node := must(r.tryStart(b.Context(), "a"))
+	must(node.Pause(b.Context(), "w"))
+	const count = 10_000
+	for b.Loop() {
+		var window errgroup.Group
+		window.SetLimit(1024)
+		for n := range count {
+			holder, _, err := node.Game().Components().DecodeDocument([]byte(standing(n, n%512, `, "Health": {}`)))
+			must(0, err)
+			holder.Ref = ecs.Ref(uuid.New())
+			parcel, once := engine.Arrival(node.World("w"), holder, ecs.Spawn), actors.Once{Key: holder.Ref.String()}
+			window.Go(func() error { return node.Inject(b.Context(), once, "w", parcel) })
+		}
+		must(0, window.Wait())
+	}
+	b.ReportMetric(float64(b.N*count)/b.Elapsed().Seconds(), "entities/s")
 }
