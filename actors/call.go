@@ -122,7 +122,9 @@ func regionRequest(m method, body []byte) (func(*shard.Region, shard.Ticket), er
 }
 
 // tryRegion asks a region's owner something, once, and wakes the region if it has none.
-func (n *Node) tryRegion(ctx context.Context, patience time.Duration, m method, key region.Key, body []byte) shard.Outcome {
+func (n *Node) tryRegion(
+	ctx context.Context, patience time.Duration, m method, key region.Key, body []byte,
+) shard.Outcome {
 	owner, ok := n.members.View().Owner(key)
 	if !ok {
 		n.members.Want(key)
@@ -137,7 +139,8 @@ func (n *Node) tryRegion(ctx context.Context, patience time.Duration, m method, 
 func (n *Node) callRegion(ctx context.Context, m method, key region.Key, body []byte) shard.Outcome {
 	var r retry
 	for {
-		if outcome := n.tryRegion(ctx, r.patience(m), m, key, body); outcome.Cause != wire.Unavailable || !r.again(ctx, n) {
+		outcome := n.tryRegion(ctx, r.patience(m), m, key, body)
+		if outcome.Cause != wire.Unavailable || !r.again(ctx, n) {
 			return outcome
 		}
 	}

@@ -39,8 +39,8 @@ func withNode(use func(context.Context, *actors.Node)) {
 	defer telemetry.Close()
 
 	node := must(actors.Start(ctx, actors.Config{
-		Name: "a", Game: game, Worlds: []actors.World{{World: file.World, Digest: file.Digest, Populate: file.Populate}},
-		Storage: storage, NATS: conn, Telemetry: telemetry, Log: log,
+		Name: "a", Game: game, Storage: storage, NATS: conn, Telemetry: telemetry, Log: log,
+		Worlds: []actors.World{{World: file.World, Digest: file.Digest, Populate: file.Populate}},
 	}))
 	defer node.Kill()
 	use(ctx, node)
@@ -75,7 +75,8 @@ func ExampleNode_Join() {
 		login := actors.Login{UUID: ecs.Ref{7}, Username: "Ann"}
 		first := must(node.Join(ctx, login, nil))
 		second := must(node.Join(ctx, login, nil))
-		fmt.Println(second.Username, "is in", second.Region(), "as the same entity:", first.NetworkID == second.NetworkID)
+		fmt.Println(second.Username, "is in", second.Region(), "as the same entity:",
+			first.NetworkID == second.NetworkID)
 	})
 	// Output: Ann is in meadow/0_0 as the same entity: true
 }

@@ -76,5 +76,7 @@ func withPlayers(w *world.World, tick int64, lines, offline []wire.Line) []wire.
 			metAgain[string(name(lines[i]))] = true
 		}
 	}
-	return append(lines, slices.DeleteFunc(offline, func(line wire.Line) bool { return metAgain[string(name(line))] })...)
+	return append(lines, slices.DeleteFunc(offline, func(line wire.Line) bool {
+		return metAgain[string(name(line))]
+	})...)
 }

@@ -161,7 +161,9 @@ func TestDamagedRegionStopsAloneAndIsNeverOverwritten(t *testing.T) {
 	defer storage.Close()
 	key := region.Key{World: "w", ID: region.Cell(0, 0)}
 	log := must(storage.Take(t.Context(), key, "vandal", must(storage.Read(t.Context(), key)).Owner))
-	junk := &shard.Commit{Fence: log.Fence, Seq: log.Seq + 1, Record: []byte("\x01not a record at all"), State: shard.Released}
+	junk := &shard.Commit{
+		Fence: log.Fence, Seq: log.Seq + 1, Record: []byte("\x01not a record at all"), State: shard.Released,
+	}
 	must(0, storage.Commit(t.Context(), junk))
 
 	node := r.start("a")[0]

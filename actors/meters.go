@@ -76,7 +76,9 @@ func newMeters(n *Node) (*meters, error) {
 		total(func(h *host) int { return h.account.Load().entities }))
 	observe("outbox.depth", "Parcels sent and not acknowledged.",
 		total(func(h *host) int { return h.account.Load().outbox }))
-	observe("regions", "Regions of the map on this node.", total(func(h *host) int { return count(!h.key.ID.IsHome()) }))
+	observe("regions", "Regions of the map on this node.", total(func(h *host) int {
+		return count(!h.key.ID.IsHome())
+	}))
 	observe("regions.stopped", "Regions whose stored state cannot be read.",
 		total(func(h *host) int { return count(h.account.Load().stopped) }))
 	observe("tick.load", "Time that this node's regions take, in seconds a second.", m.load.get)

@@ -51,7 +51,8 @@ func TestOneUUIDIsOneEntityWhenEveryNodeSpawnsItAtOnce(t *testing.T) {
 		var racers sync.WaitGroup
 		for i := range causes {
 			racers.Go(func() {
-				body := fmt.Sprintf(`{"UUID": "%s", "Components": {"Transform": {"Position": {"X": %d}}}}`, refOf(n), 32*i)
+				body := fmt.Sprintf(`{"UUID": "%s", "Components": {"Transform": {"Position": {"X": %d}}}}`, refOf(n),
+					32*i)
 				_, err := r.write(wire.Identity{}, wire.Edit{Verb: wire.Spawn, World: "w", Body: []byte(body)})
 				causes[i] = causeOf(err)
 			})
@@ -166,7 +167,8 @@ func TestReplacingEveryNodeWithANewerBuildLosesNothing(t *testing.T) {
 	testrig.Until(t, "the entity to cross through both builds", func() bool {
 		visited[strings.HasPrefix(must(r.read(id(0))).Node, "old")] = true
 		must(r.write(id(0), wire.Edit{
-			Verb: wire.Teleport, Body: fmt.Appendf(nil, `{"X": %d, "Z": %d}`, time.Now().UnixNano()%96, time.Now().UnixMicro()%96),
+			Verb: wire.Teleport,
+			Body: fmt.Appendf(nil, `{"X": %d, "Z": %d}`, time.Now().UnixNano()%96, time.Now().UnixMicro()%96),
 		}))
 		return len(visited) == 2
 	})

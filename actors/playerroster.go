@@ -14,7 +14,7 @@ import (
 
 const (
 	rosterListener = "roster"
-	// A node with players lists them to the others when they change, and every rosterEvery. A list counts for rosterLife.
+	// A node with players lists them to the others when they change, and every rosterEvery. One counts for rosterLife.
 	rosterEvery = 2 * time.Second
 	rosterLife  = 3 * rosterEvery
 )

@@ -13,7 +13,9 @@ import (
 
 // poll puts one question to every member at once, and yields each with its answer as that arrives. The answer is nil
 // if the member gave none within limit.
-func poll[A any](ctx context.Context, n *Node, limit time.Duration, m method, question any) iter.Seq2[cluster.Member, *A] {
+func poll[A any](
+	ctx context.Context, n *Node, limit time.Duration, m method, question any,
+) iter.Seq2[cluster.Member, *A] {
 	type result struct {
 		member cluster.Member
 		answer *A

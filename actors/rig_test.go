@@ -112,7 +112,9 @@ func (r *rig) tryStart(ctx context.Context, name string) (*actors.Node, error) {
 	}
 	for _, content := range r.files {
 		file := must(worldfile.Parse("world.json", []byte(content), config.Game, worldfile.Overrides{}))
-		config.Worlds = append(config.Worlds, actors.World{World: file.World, Digest: file.Digest, Populate: file.Populate})
+		config.Worlds = append(config.Worlds, actors.World{
+			World: file.World, Digest: file.Digest, Populate: file.Populate,
+		})
 	}
 	node, err := actors.Start(ctx, config)
 	if err == nil {
@@ -170,7 +172,9 @@ func insist[T any](r *rig, request func(context.Context, *actors.Node) (T, error
 
 func (r *rig) write(id wire.Identity, edit wire.Edit) (actors.Result, error) {
 	once := actors.Once{Key: fmt.Sprint(rand.Uint64())}
-	return insist(r, func(ctx context.Context, n *actors.Node) (actors.Result, error) { return n.Write(ctx, once, id, edit) })
+	return insist(r, func(ctx context.Context, n *actors.Node) (actors.Result, error) {
+		return n.Write(ctx, once, id, edit)
+	})
 }
 
 func (r *rig) read(id wire.Identity) (actors.Result, error) {

@@ -32,7 +32,8 @@ func BenchmarkTelemetry(b *testing.B) {
 	b.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", collector.URL)
 	game, err := world.NewGame(motion.Plugin, combat.Plugin, poison.Plugin, progress.Plugin, trade.Plugin, flock.Plugin)
 	check(err)
-	file, err := worldfile.Parse("world.json", []byte(`{"Name": "w", "Wrap": true, "Spawns": [{"Count": 4000, "Speed": 4}],
+	file, err := worldfile.Parse("world.json", []byte(`{"Name": "w", "Wrap": true,
+		"Spawns": [{"Count": 4000, "Speed": 4}],
 		"Bounds": {"MinX": 0, "MinZ": 0, "MaxX": 256, "MaxZ": 256}}`), game, worldfile.Overrides{})
 	check(err)
 	h := &host{node: &Node{}}
@@ -42,12 +43,12 @@ func BenchmarkTelemetry(b *testing.B) {
 	h.node.meters, err = newMeters(h.node)
 	check(err)
 	var finished func(string)
-	patch := engine.NewPatch(file.World, region.Cell(0, 0), engine.PatchConfig{Durable: true, Finished: func(step string) {
+	config := engine.PatchConfig{Durable: true, Finished: func(step string) {
 		if finished != nil {
 			finished(step)
 		}
-	}})
-
+	}}
+	patch := engine.NewPatch(file.World, region.Cell(0, 0), config)
 	check(file.Populate(func(p wire.Parcel) {
 		_, err := patch.Accept(p)
 		check(err)

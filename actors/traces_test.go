@@ -80,7 +80,8 @@ func (c *collector) await(t *testing.T, prefix string, names ...string) {
 func TestOneTraceFollowsARequestThroughAMigration(t *testing.T) {
 	const trace = "0af7651916cd43dd8448eb211c80319c"
 	c, r := startCollector(t), plainRig(t)
-	r.files = []string{`{"Name": "w", "Entities": [{"UUID": "` + refOf(0).String() + `", "Components": {"Transform": {}}}]}`}
+	r.files = []string{`{"Name": "w",
+		"Entities": [{"UUID": "` + refOf(0).String() + `", "Components": {"Transform": {}}}]}`}
 	node := must(r.tryStart(t.Context(), "a"))
 	must(r.tryStart(t.Context(), "b"))
 	header := propagation.MapCarrier{"traceparent": "00-" + trace + "-b7ad6b7169203331-01"}

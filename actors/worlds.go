@@ -59,7 +59,9 @@ func (n *Node) openWorlds() error {
 		if n.worlds[fresh.Name] != nil {
 			return fmt.Errorf("two worlds are named %q", fresh.Name)
 		}
-		n.worlds[fresh.Name] = &servedWorld{World: given.World, name: fresh.Name, fresh: fresh, contents: given.Populate}
+		n.worlds[fresh.Name] = &servedWorld{
+			World: given.World, name: fresh.Name, fresh: fresh, contents: given.Populate,
+		}
 		if err := n.insist("reading a world", func() error {
 			stored, err := worldrecord.Read(n.life, n.config.Storage, fresh.Name)
 			if stored == nil {

@@ -77,10 +77,14 @@ func TestRiderStaysInItsWorldWhenItsMountIsInAnother(t *testing.T) {
 	r := plainRig(t)
 	r.files = []string{worldOf("w", standing(0, 1, "")), worldOf("nether", standing(1, 1, ""))}
 	must(r.start("a")[0].SkipTo(t.Context(), "w", 1_000_000))
-	must(r.write(id(0), wire.Edit{Verb: wire.PutComponent, Name: "Attached", Body: fmt.Appendf(nil, `{"Mount":"%s"}`, refOf(1))}))
-	testrig.Until(t, "the rider to be set down", func() bool { return !bytes.Contains(must(r.read(id(0))).JSON, []byte("Attached")) })
+	must(r.write(id(0), wire.Edit{Verb: wire.PutComponent, Name: "Attached",
+		Body: fmt.Appendf(nil, `{"Mount":"%s"}`, refOf(1))}))
+	testrig.Until(t, "the rider to be set down", func() bool {
+		return !bytes.Contains(must(r.read(id(0))).JSON, []byte("Attached"))
+	})
 	must(r.write(id(1), wire.Edit{Verb: wire.Teleport, Body: []byte(`{"X": 5000}`)}))
-	if rider, mount := must(r.read(id(0))).Region, must(r.read(id(1))).Region; rider.World != "w" || mount.World != "nether" {
+	rider, mount := must(r.read(id(0))).Region, must(r.read(id(1))).Region
+	if rider.World != "w" || mount.World != "nether" {
 		t.Errorf("the rider is in %s, and the mount in %s", rider, mount)
 	}
 }

@@ -58,8 +58,8 @@ func ExampleJoin() {
 	members, err := cluster.Join(ctx, conn, cluster.JoinConfig{Self: cluster.Member{Name: "a"}})
 	check(err)
 	defer members.Leave()
-	members.Want(region.Key{World: "meadow", ID: region.Cell(3, -2)})
 	for len(members.View().Regions("a")) == 0 {
+		members.Want(region.Key{World: "meadow", ID: region.Cell(3, -2)})
 		<-members.Changed()
 	}
 	fmt.Println(members.View().Leader, "leads, and runs", members.View().Regions("a"))

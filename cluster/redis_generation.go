@@ -93,7 +93,9 @@ type redisRoot struct {
 // readRoot also learns of a halt, and of a loss in the shard that lists the regions, which no fence would show.
 func (s *redisStorage) readRoot(ctx context.Context) (redisRoot, error) {
 	known := s.enrolled.Load()
-	reply, err := s.run(ctx, redisCall{script: redisRootScript, keys: []string{s.rootKey("store"), s.rootKey("regions")}})
+	reply, err := s.run(ctx, redisCall{
+		script: redisRootScript, keys: []string{s.rootKey("store"), s.rootKey("regions")},
+	})
 	if err != nil {
 		return redisRoot{}, err
 	}

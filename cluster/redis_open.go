@@ -90,7 +90,9 @@ type redisMismatch struct{ error }
 // redisRefused tells a mistake in the set-up from a server that is not ready.
 func redisRefused(err error) bool {
 	if errors.As(err, new(redis.Error)) {
-		return !slices.ContainsFunc(redisNotReady, func(code string) bool { return strings.Contains(err.Error(), code) })
+		return !slices.ContainsFunc(redisNotReady, func(code string) bool {
+			return strings.Contains(err.Error(), code)
+		})
 	}
 	var alert *net.OpError
 	return errors.As(err, new(redisMismatch)) ||
@@ -118,7 +120,8 @@ func connectRedis(ctx context.Context, target *redisTarget, o RedisOptions, read
 		return nil, err
 	}
 	s := &redisStorage{
-		prefix: url.QueryEscape(cmp.Or(o.Cluster, "worldmesh")), waitReplicas: o.WaitReplicas, log: o.Log, stop: func() {},
+		prefix: url.QueryEscape(cmp.Or(o.Cluster, "worldmesh")), waitReplicas: o.WaitReplicas, log: o.Log,
+		stop: func() {},
 	}
 	s.lists.run = s.listBatch
 	if mode != redisCluster && !readOnly {

@@ -71,7 +71,7 @@ local last = redis.call('HGET', root, 'ids')
 if last + ARGV[2] < 2^53 then redis.call('HINCRBY', root, 'ids', ARGV[2]) end
 return {last}`)
 
-	// KEYS: the root hash, the set of regions. Reply: the format, the generation, why it is halted, the size of the set.
+	// KEYS: the root hash, the set of regions. Reply: the format, the generation, why it is halted, the set's size.
 	redisRootScript = redis.NewScript(`
 local stored = redis.call('HMGET', KEYS[1], 'format', 'generation', 'halted')
 return {stored[1] or '', stored[2] or '', stored[3] or '', tostring(redis.call('SCARD', KEYS[2]))}`)

@@ -36,7 +36,8 @@ func requireRedisRefusal(t *testing.T, url, want string) {
 	ctx, cancel := context.WithTimeout(t.Context(), testrig.Patience)
 	defer cancel()
 	_, err := OpenRedis(ctx, url, RedisOptions{Log: slog.New(slog.DiscardHandler)})
-	if err == nil || ctx.Err() != nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+	if err == nil || ctx.Err() != nil || !strings.Contains(err.Error(), want) ||
+		strings.Contains(err.Error(), "secret") {
 		t.Errorf("%s gave %v, want at once an error that says %q and no password", url, err, want)
 	}
 }

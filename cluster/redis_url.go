@@ -46,14 +46,16 @@ func parseRedisURL(text string) (*redisTarget, error) {
 	base, mode, _ := strings.Cut(strings.ToLower(scheme), "+")
 	t := &redisTarget{mode: redisMode(mode)}
 	if base != "redis" && base != "rediss" || t.mode != "" && t.mode != redisCluster && t.mode != redisSentinel {
-		return nil, errors.New("it must start with redis:// or rediss://, with +cluster or +sentinel before :// if need be")
+		return nil, errors.New("it must start with redis:// or rediss://, " +
+			"with +cluster or +sentinel before :// if need be")
 	}
 	// net/url takes one host, so the list is lifted out.
 	end := strings.IndexAny(rest+"/", "/?#")
 	start := strings.LastIndexByte(rest[:end], '@') + 1
 	u, err := url.Parse("redis://" + rest[:start] + "host" + rest[end:])
 	if err != nil || strings.ContainsAny(rest[end:], "@#") {
-		return nil, errors.New("it is malformed: write @, /, ?, # and % in a password or parameter as %40, %2F and so on")
+		return nil, errors.New("it is malformed: write @, /, ?, # and % in a password or parameter " +
+			"as %40, %2F and so on")
 	}
 	query, err := url.ParseQuery(u.RawQuery)
 	if err != nil {
@@ -106,7 +108,8 @@ func (t *redisTarget) setAddresses(hosts []string) error {
 			address += ":" + usualPort
 		}
 		host, port, err := net.SplitHostPort(address)
-		if number, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil || host == "" || number == 0 {
+		number, badPort := strconv.ParseUint(port, 10, 16)
+		if err != nil || badPort != nil || host == "" || number == 0 {
 			return errors.New("each server must be written as host or host:port")
 		}
 		t.options.Addrs = append(t.options.Addrs, address)

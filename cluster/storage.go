@@ -101,7 +101,8 @@ const (
 
 func checkStorageFormat(format uint64) error {
 	if format > storageFormat {
-		return fmt.Errorf("the store has format %d and this build reads up to %d: use a newer build", format, storageFormat)
+		return fmt.Errorf("the store has format %d and this build reads up to %d: use a newer build",
+			format, storageFormat)
 	}
 	return nil
 }

@@ -87,7 +87,8 @@ func NewAudit(regions []*Contents) *Audit {
 // channel checks one end of an exchange against the other.
 func (a *Audit) channel(from region.Key, c, other *channel) {
 	if c.cursor > other.last() {
-		a.problem("region %s has taken %d parcels from %s, which has sent only %d", from, c.cursor, c.peer, other.last())
+		a.problem("region %s has taken %d parcels from %s, which has sent only %d",
+			from, c.cursor, c.peer, other.last())
 	}
 	if c.acked > other.cursor {
 		a.problem("region %s has dropped %d parcels as delivered, but %s has taken only %d",

@@ -29,7 +29,8 @@ func ExampleRegion() {
 	]}`), game, worldfile.Overrides{})
 	check(err)
 	config := shard.Config{
-		Game: game, Universe: engine.NewUniverse([]*world.World{file.World}, nil), NetworkID: func() uint64 { return 1 },
+		Game: game, Universe: engine.NewUniverse([]*world.World{file.World}, nil),
+		NetworkID: func() uint64 { return 1 },
 	}
 	population := shard.NewPopulation(config, "meadow")
 	check(file.Populate(func(parcel wire.Parcel) { check(population.Add(parcel)) }))
@@ -40,7 +41,8 @@ func ExampleRegion() {
 		check(err)
 		r.Advance(clock.Time(1), clock)
 		ready := r.Ready()
-		fmt.Println(first.Fence.Region, "has commit", ready.Commit.Seq, "to store, and", len(ready.Envelopes), "to send")
+		fmt.Println(first.Fence.Region, "has commit", ready.Commit.Seq, "to store, and",
+			len(ready.Envelopes), "to send")
 		r.Committed()
 		fmt.Println("now it sends to", r.Ready().Envelopes[0].To)
 	}

@@ -81,7 +81,8 @@ func (r *Region) restore(stored *image) error {
 	}
 	for _, c := range r.busy {
 		if c.last() != c.durable {
-			return fmt.Errorf("region %s: its stored outbox for %s ends at %d, not %d", r.key, c.peer, c.last(), c.durable)
+			return fmt.Errorf("region %s: its stored outbox for %s ends at %d, not %d",
+				r.key, c.peer, c.last(), c.durable)
 		}
 	}
 	return nil

@@ -101,8 +101,10 @@ func newMarket(t testing.TB, seed uint64) *market {
 			partners = ""
 		}
 		speed := []float64{0, 10, 40, 600}[random.IntN(4)]
-		documents = append(documents, mover(n, random.Float64()*96-32, random.Float64()*64, speed, speed*random.Float64(),
-			fmt.Sprintf(`, "Wallet": {"Coins": %d}, "Trader": {"Partners": [%s], "Every": %d}`, startCoins, partners, 1+n%3)))
+		trader := fmt.Sprintf(`, "Wallet": {"Coins": %d}, "Trader": {"Partners": [%s], "Every": %d}`,
+			startCoins, partners, 1+n%3)
+		x, z := random.Float64()*96-32, random.Float64()*64
+		documents = append(documents, mover(n, x, z, speed, speed*random.Float64(), trader))
 	}
 	m := &market{stage: newStage(t, seed, torus, documents), coins: map[*shard.Contents]int64{}}
 	m.Check = m.check

@@ -76,7 +76,7 @@ func DecodeOrder(data []byte) (Order, error) {
 		Site: r.Key(), Parcel: r.Parcel(), Trace: r.Text(),
 	}
 	if r.Err == nil && o.Task > lastTask {
-		return o, fmt.Errorf("the order has task %d, and this build knows up to %d: use a newer build", o.Task, lastTask)
+		return o, fmt.Errorf("it has task %d, and this build knows up to %d: use a newer build", o.Task, lastTask)
 	}
 	return o, r.Err
 }

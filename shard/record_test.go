@@ -66,7 +66,8 @@ func TestAnyDamageToARecordIsRefused(t *testing.T) {
 func TestRecordFromANewerBuildIsRefusedByVersion(t *testing.T) {
 	config, commit := firstCommit(t, 1)
 	commit.Record[0]++
-	if _, err := load(config, commit, 1, commit.Record); err == nil || !strings.Contains(err.Error(), "format version 2") {
+	_, err := load(config, commit, 1, commit.Record)
+	if err == nil || !strings.Contains(err.Error(), "format version 2") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -119,7 +120,8 @@ func TestOrderThatWasHeldUpPastItsDeadlineTakesNoEffect(t *testing.T) {
 		t.Fatal(err)
 	}
 	home.Submit(1, order, now.Add(-time.Second))
-	if ready := home.Ready(); ready.Commit != nil || len(ready.Replies) != 1 || ready.Replies[0].Cause != wire.Unavailable {
+	ready := home.Ready()
+	if ready.Commit != nil || len(ready.Replies) != 1 || ready.Replies[0].Cause != wire.Unavailable {
 		t.Errorf("got %+v", ready)
 	}
 }

@@ -99,7 +99,8 @@ func (r *Region) commit(motion bool) *Commit {
 	if motion {
 		coming += r.motionSize
 	}
-	c.Snapshot = r.closing != 0 || r.seq == 0 || r.records >= maxRecords || r.logSize+coming > max(r.snapshotSize, minLog)
+	c.Snapshot = r.closing != 0 || r.seq == 0 || r.records >= maxRecords ||
+		r.logSize+coming > max(r.snapshotSize, minLog)
 	header := recordHeader{seq: c.Seq, tick: r.tick}
 	if c.Snapshot {
 		header.flags = flagSnapshot

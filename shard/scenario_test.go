@@ -85,7 +85,8 @@ func TestEntityThatOutgrowsTheLimitIsStillSaved(t *testing.T) {
 			}
 		}},
 	}}
-	s := newStage(t, 1, plain, []string{still(0, 1, `, "Hoard": {}, "Wallet": {"Coins": 7}`), still(1, 500, `, "Wallet": {}`)}, grow)
+	s := newStage(t, 1, plain, []string{still(0, 1, `, "Hoard": {}, "Wallet": {"Coins": 7}`),
+		still(1, 500, `, "Wallet": {}`)}, grow)
 	var reports []error
 	s.Fault = func(err error) { reports = append(reports, err) }
 	s.run(t, time.Second)
@@ -280,7 +281,8 @@ func TestPauseEndsHandlersThatAnswerEachOtherForEver(t *testing.T) {
 
 func TestStorageStaysFlatOverTenMinutes(t *testing.T) {
 	s := newStage(t, 1, torus, []string{
-		mover(0, 1, 1, 20, 3, fmt.Sprintf(`, "Wallet": {"Coins": 9000}, "Trader": {"Partners": ["%s"], "Every": 5}`, refOf(1))),
+		mover(0, 1, 1, 20, 3, fmt.Sprintf(`, "Wallet": {"Coins": 9000}, "Trader": {"Partners": ["%s"], "Every": 5}`,
+			refOf(1))),
 		mover(1, 40, 40, 0, 0, `, "Wallet": {}`),
 	})
 	s.Unaudited = true
@@ -297,7 +299,9 @@ func TestStorageStaysFlatOverTenMinutes(t *testing.T) {
 // glider returns a pattern of Life that is some blocks short of the corner of four regions, and heading for it.
 func glider(short int32) (cells []world.Block) {
 	for _, at := range [][2]int32{{30, 29}, {31, 30}, {29, 31}, {30, 31}, {31, 31}} {
-		cells = append(cells, world.Block{At: ecs.BlockPos{X: at[0] - short, Z: at[1] - short}, Cell: ecs.Cell{Name: "Life"}})
+		cells = append(cells, world.Block{
+			At: ecs.BlockPos{X: at[0] - short, Z: at[1] - short}, Cell: ecs.Cell{Name: "Life"},
+		})
 	}
 	return cells
 }
@@ -383,7 +387,8 @@ func TestGliderCrossesACornerInRealTimeWhenNothingIsLate(t *testing.T) {
 
 func TestOversizedMessageIsReportedAndStillDelivered(t *testing.T) {
 	letter, received := world.DefineMessage("Letter", codec.String), 0
-	s := newStage(t, 1, plain, []string{still(0, 1, ""), still(1, 500, "")}, world.Plugin{Name: "post", Parts: []world.Part{
+	apart := []string{still(0, 1, ""), still(1, 500, "")}
+	s := newStage(t, 1, plain, apart, world.Plugin{Name: "post", Parts: []world.Part{
 		letter.Handle(ecs.Query{}, func(e world.Entity, _ ecs.Ref, text string) {
 			if received = len(text); e.Ref() == refOf(0) {
 				letter.Send(e, refOf(1), strings.Repeat("x", 2*world.MaxEntityBytes))

@@ -51,7 +51,9 @@ func (r *Region) updateTrails(p *post, change func(*trail)) {
 }
 
 func (r *Region) forgetTrails() {
-	maps.DeleteFunc(r.trails, func(_ ecs.Ref, t trail) bool { return t.carrier == nil && r.now.Sub(t.left) > trailLife })
+	maps.DeleteFunc(r.trails, func(_ ecs.Ref, t trail) bool {
+		return t.carrier == nil && r.now.Sub(t.left) > trailLife
+	})
 	maps.DeleteFunc(r.followed, func(_ ecs.Ref, until time.Time) bool { return r.now.After(until) })
 }
 

@@ -91,7 +91,8 @@ func (r *Region) reachOffline(p *post) {
 		} else {
 			r.conclude(p, nil, errOffline(p.Target))
 		}
-	case p.Kind == wire.Message && engine.Waits(r.config.Game, p.Parcel, len(o.mail) >= maxMail || r.mail >= maxHomeMail):
+	case p.Kind == wire.Message &&
+		engine.Waits(r.config.Game, p.Parcel, len(o.mail) >= maxMail || r.mail >= maxHomeMail):
 		o.mail, r.mail = append(o.mail, p), r.mail+1
 	default:
 		p.gone = true

@@ -35,7 +35,8 @@ func homeOf(players int) (home *Region, letters []wire.Parcel) {
 		}},
 	}}))
 	holder := func(ref ecs.Ref) *ecs.Holder {
-		h, _, err := game.Components().DecodeDocument(fmt.Appendf(nil, `{"UUID": "%v", "Components": {"Transform": {}}}`, ref))
+		h, _, err := game.Components().DecodeDocument(fmt.Appendf(nil,
+			`{"UUID": "%v", "Components": {"Transform": {}}}`, ref))
 		return must(h, err)
 	}
 	w := must(game.World(world.Spec{Name: "w"}))

@@ -83,14 +83,15 @@ func (f *Fleet) Start(ctx context.Context) error {
 	return nil
 }
 
+const fileChanged = "the world file, or how the game reads it, has changed since it populated the world: " +
+	"its settings apply, but not its entities, spawns or blocks; to start afresh, use empty storage"
+
 // reportChangedFiles explains, once for the process, why an edit of a world file seems to do nothing.
 func (f *Fleet) reportChangedFiles(ctx context.Context) {
 	for _, w := range f.config.Node.Worlds {
 		stored, err := worldrecord.Read(ctx, f.storage, w.World.Spec().Name)
 		if err == nil && stored != nil && stored.Digest != w.Digest {
-			f.config.Node.Log.Info("the world file, or how the game reads it, has changed since it populated the world: "+
-				"its settings apply, but not its entities, spawns or blocks; to start afresh, use empty storage",
-				"world", stored.Name)
+			f.config.Node.Log.Info(fileChanged, "world", stored.Name)
 		}
 	}
 }

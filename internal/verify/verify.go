@@ -73,7 +73,8 @@ func Storage(ctx context.Context, storage cluster.StorageReader, game *world.Gam
 	for _, problem := range audit.Problems {
 		a.problem("%v", problem)
 	}
-	a.Worlds, a.Entities, a.Pending = int64(len(a.worlds)), int64(len(audit.Entities))-a.Players, int64(len(audit.Pending))
+	a.Worlds, a.Pending = int64(len(a.worlds)), int64(len(audit.Pending))
+	a.Entities = int64(len(audit.Entities)) - a.Players
 	return a.Report, nil
 }
 
@@ -145,7 +146,8 @@ func (a *auditor) rows(key region.Key, rows map[string][]byte, copies map[ecs.Re
 	patch.Save(false, func(row wire.Row) {
 		ref := row.Entity.Ref
 		if !ref.IsZero() && !a.sameMeta(row.Meta, copies[ref]) {
-			a.problem("region %s: entity %v has the meta %.200q, but its copy is %.200q", key, ref, row.Meta, copies[ref])
+			a.problem("region %s: entity %v has the meta %.200q, but its copy is %.200q",
+				key, ref, row.Meta, copies[ref])
 		}
 		delete(copies, ref)
 	})

@@ -83,7 +83,8 @@ func TestEachKindOfDamageIsReported(t *testing.T) {
 		report := must(Storage(t.Context(), storage, game))
 		storage.Close()
 		found := strings.Join(report.Problems, "\n")
-		if !strings.Contains(found, c.problem) || c.problem == "" && (found != "" || report.Entities != 2 || report.Worlds != 2) {
+		if !strings.Contains(found, c.problem) ||
+			c.problem == "" && (found != "" || report.Entities != 2 || report.Worlds != 2) {
 			t.Errorf("%s: got %+v", name, report)
 		}
 	}

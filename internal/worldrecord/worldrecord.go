@@ -50,7 +50,9 @@ func New(spec world.Spec, digest string) Record {
 
 // Spec returns the part of the world's spec that is stored.
 func (r Record) Spec() world.Spec {
-	return world.Spec{Name: r.Name, TickRate: r.Clock.Rate, RegionChunks: r.RegionChunks, Bounds: r.Bounds, Wrap: r.Wrap}
+	return world.Spec{
+		Name: r.Name, TickRate: r.Clock.Rate, RegionChunks: r.RegionChunks, Bounds: r.Bounds, Wrap: r.Wrap,
+	}
 }
 
 // Agrees returns [ErrDisagrees] if a stored record cannot be used with the file whose new record is given.
