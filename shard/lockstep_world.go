@@ -96,7 +96,7 @@ func (lw *LockstepWorld) settle() error {
 // Tick returns the last tick that has run.
 func (lw *LockstepWorld) Tick() int64 { return lw.nodes[0].Tick() }
 
-// Figures returns the world's figures, for [world.World.Summaries].
+// Figures returns the world's figures.
 func (lw *LockstepWorld) Figures() []byte { return lw.nodes[0].Figures() }
 
 // Counts sums up the run so far.

@@ -1,82 +1,11 @@
 package world
 
 import (
-	"maps"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/suggest"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/meta"
 )
-
-// edit is a [wire.Edit] of an entity, with its body read and checked.
-type edit struct {
-	*wire.Edit
-	holder    *ecs.Holder // Spawn
-	component ecs.Value   // PutComponent
-	message   []byte      // Deliver
-	position  ecs.Vec3    // Teleport
-}
-
-// checkEdit refuses an edit with a bad body, name or position. Its error is a [*wire.Refusal].
-func (g *Game) checkEdit(e *wire.Edit) error {
-	if e.Verb == wire.GetBlock || e.Verb == wire.PutBlock {
-		return g.checkBlockEdit(e)
-	}
-	_, err := g.readEdit(e)
-	return err
-}
-
-func (g *Game) readEdit(raw *wire.Edit) (e edit, err error) {
-	if len(raw.Body) > 4*MaxEntityBytes {
-		return e, wire.Refuse(wire.TooLarge, "the body has %d bytes, and an entity may take %d", len(raw.Body),
-			MaxEntityBytes)
-	}
-	switch e.Edit = raw; e.Verb {
-	case wire.GetEntity, wire.GetMeta, wire.Remove, wire.RemoveComponent, wire.RemoveMeta:
-	case wire.Spawn:
-		if e.holder, err = g.readDocument(e.Body); err == nil {
-			if err := checkSize(len(e.holder.AppendBinary(nil, true))); err != nil {
-				return e, wire.Refuse(wire.TooLarge, "%v", err)
-			}
-		}
-	case wire.PutComponent:
-		if e.component, err = g.components.DecodeComponent(e.Name, e.Body); err == nil {
-			err = checkHolder(ecs.NewHolder(e.component))
-		}
-	case wire.PutMeta:
-		err = ecs.EntityMeta.PutJSON(new(meta.Store[ecs.Ref]), e.Name, e.Body)
-	case wire.Deliver:
-		names := g.Messages()
-		if !slices.Contains(names, e.Name) {
-			return e, wire.Refuse(wire.Invalid, "the game has no message %.80q%s", e.Name, suggest.Hint(e.Name, names))
-		}
-		body := e.Body
-		if len(body) == 0 {
-			body = []byte("null")
-		}
-		e.message, err = g.messages[e.Name].kind.fromJSON(body)
-	case wire.Teleport:
-		if err = ecs.Vec3Codec.DecodeStrict(e.Body, &e.position); err == nil {
-			err = checkPosition(e.position)
-		}
-	default:
-		return e, wire.Refuse(wire.Invalid, "this build does not know edits of kind %d", e.Verb)
-	}
-	if err != nil {
-		return e, wire.Refuse(wire.Invalid, "%v", err)
-	}
-	return e, nil
-}
-
-// Messages returns the names of the messages that can be delivered from outside the game, sorted.
-func (g *Game) Messages() []string {
-	internal := func(name string) bool { return strings.HasPrefix(name, builtIn+".") }
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(g.messages)), internal)
-}
 
 // Apply carries out an edit at once, and leaves whatever follows from it ready in Drain. Its error is a
 // [*wire.Refusal], and then nothing has changed.
@@ -231,43 +160,6 @@ func (p *patch) changeRow(row ecs.Entity, e *edit) (err error) {
 		}
 	}
 	return err
-}
-
-// checkpoint is what it takes to undo an edit. Game code changes no entity but its own, and sends.
-type checkpoint struct {
-	entity []byte
-	seated bool
-	riders []ecs.Entity
-	sent   int
-}
-
-func (p *patch) checkpoint(row ecs.Entity) checkpoint {
-	riders := slices.Clone(p.seating.riders[p.store.Ref(row)])
-	return checkpoint{p.store.AppendBinary(nil, row, true), p.seated(row), riders, len(p.outbox)}
-}
-
-func (p *patch) rollBack(row ecs.Entity, to *checkpoint) {
-	p.outbox = p.outbox[:to.sent]
-	if p.store.Alive(row) {
-		if slices.Equal(p.store.AppendBinary(nil, row, true), to.entity) {
-			return
-		}
-		p.unseat(row, p.mountOf(row))
-		p.store.Discard(row, ecs.Unload)
-	}
-	row, err := p.store.AddBinary(to.entity, ecs.Load, true)
-	if err != nil {
-		panic(err) // this very build wrote those bytes a moment ago
-	}
-	if to.seated {
-		p.seat(row, p.mountOf(row))
-	}
-	ref := p.store.Ref(row)
-	delete(p.seating.riders, ref)
-	for _, rider := range to.riders {
-		attachedType.Put(p.store, rider, attached{ref})
-		p.seat(rider, ref)
-	}
 }
 
 // settle is the end of a tick for one entity that was edited, and for those that it rides with.

@@ -2,6 +2,9 @@ package world
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
@@ -138,3 +141,9 @@ func (m *Message[T]) decoding(handle func(Entity, ecs.Ref, T)) func(Entity, ecs.
 
 func (m *Message[T]) toJSON(binary []byte) []byte          { return binaryToJSON(m.codec, binary) }
 func (m *Message[T]) fromJSON(json []byte) ([]byte, error) { return binaryFromJSON(m.codec, json) }
+
+// Messages returns the names of the messages that can be delivered from outside the game, sorted.
+func (g *Game) Messages() []string {
+	internal := func(name string) bool { return strings.HasPrefix(name, builtIn+".") }
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(g.messages)), internal)
+}

@@ -166,7 +166,7 @@ func (p *patch) landShared() {
 	s.writes = nil
 }
 
-// shares reports whether the game has any world-wide state. It is for the engine.
+// shares reports whether the game has any world-wide state.
 func (w *World) shares() bool { return len(w.game.shared) > 0 }
 
 // Shared returns the world-wide state, or nil if there is none or this is not where it lives.

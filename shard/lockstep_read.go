@@ -1,0 +1,62 @@
+package shard
+
+import (
+	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// Tick returns the last tick that has run.
+func (n *LockstepNode) Tick() int64 { return n.tick }
+
+// Figures returns the whole world's figures. The node must be settled.
+func (n *LockstepNode) Figures() []byte { return n.figures }
+
+// LockstepCounts sums up a node, or a run.
+type LockstepCounts struct {
+	Entities int64
+	// Regions counts those on the map that are running: not those that stopped for being empty.
+	Regions int64
+	// Migrations counts the times that an entity was sent to another region.
+	Migrations int64
+}
+
+// Add adds other to c.
+func (c *LockstepCounts) Add(other LockstepCounts) {
+	c.Entities += other.Entities
+	c.Regions += other.Regions
+	c.Migrations += other.Migrations
+}
+
+// Counts returns this node's share of the run so far. The node must be settled.
+func (n *LockstepNode) Counts() LockstepCounts {
+	counts := LockstepCounts{Migrations: n.migrations}
+	for _, r := range n.byID {
+		counts.Entities += int64(r.residents)
+		for i := range r.inbox {
+			counts.Entities += int64(len(r.inbox[i].Carries))
+		}
+		if (r.patch != nil || r.hasInbox()) && !r.id.IsHome() {
+			counts.Regions++
+		}
+	}
+	return counts
+}
+
+// Export yields this node's share of an export, in no order, and from as many goroutines as Each uses. A line is
+// valid only during its call. The node must be settled.
+func (n *LockstepNode) Export(yield func(wire.Line)) error {
+	if err := n.work((*LockstepRegion).hasInbox, (*LockstepRegion).admit); err != nil {
+		return err
+	}
+	needs := func(r *LockstepRegion) bool { return r.patch != nil || r.hasMail() }
+	return n.workAll(needs, func(r *LockstepRegion) {
+		if r.patch != nil {
+			r.prepare()
+			r.patch.Export(yield)
+			r.noteFaults()
+		}
+		for _, p := range r.mail {
+			yield(engine.ExportParcel(n.config.World, p))
+		}
+	})
+}

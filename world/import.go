@@ -1,0 +1,105 @@
+package world
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// importLine returns the parcels that put back a line of an export, other than its header. To hooks, an entity that is
+// imported has only migrated.
+func (w *World) importLine(line []byte) ([]wire.Parcel, error) {
+	kind := "UUID"
+	if !bytes.HasPrefix(line, []byte(`{"UUID"`)) {
+		kind = ""
+		err := codec.Members(line, func(key string, _ []byte, _ int64) error {
+			if slices.Contains([]string{"UUID", "Components", "Group", "Message", "Shared"}, key) {
+				kind = key
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	switch kind {
+	case "UUID", "Components":
+		return w.importEntities(line)
+	case "Group":
+		var group struct{ Group []json.RawMessage }
+		if err := json.Unmarshal(line, &group); err != nil {
+			return nil, err
+		}
+		return w.importEntities(group.Group...)
+	case "Message", "Shared":
+		return w.importLetter(line)
+	}
+	return w.importBlocks(line)
+}
+
+func (w *World) importEntities(documents ...json.RawMessage) ([]wire.Parcel, error) {
+	var parcels []wire.Parcel
+	for _, document := range documents {
+		h, err := w.game.readDocument(document)
+		if err != nil {
+			// What is set aside is invalid by definition, and must come back all the same.
+			if h, _ = w.game.components.DecodeTrustedDocument(document); h == nil || !h.Has(asideType) {
+				return nil, err
+			}
+		}
+		if h.Ref.IsZero() {
+			return nil, errors.New("an entity in an export must have a UUID")
+		}
+		parcels = append(parcels, w.arrival(h, ecs.MigrateIn))
+	}
+	return parcels, nil
+}
+
+func (w *World) importLetter(line []byte) ([]wire.Parcel, error) {
+	var l letter
+	if err := json.Unmarshal(line, &l); err != nil {
+		return nil, err
+	}
+	m, err := l.envelope(w.game)
+	switch {
+	case err != nil:
+		return nil, err
+	case m.form == writeShared:
+		return []wire.Parcel{w.sharedWrite(m)}, nil
+	case m.to.IsZero():
+		return nil, errors.New(`a message in an export must have a "To"`)
+	}
+	return []wire.Parcel{{Kind: wire.Message, Target: m.to, Tick: m.tick, Body: m.append(nil)}}, nil
+}
+
+func (l *letter) envelope(g *Game) (m *envelope, err error) {
+	m = &envelope{stamp: stamp{tick: l.Sent, sequence: l.Sequence}, form: messageSent, name: l.Message, value: l.Binary}
+	if l.Shared != "" {
+		m.form, m.name = writeShared, l.Shared
+	} else if l.Returned {
+		m.form = messageReturned
+	}
+	if l.From != "" {
+		m.from, err = ecs.ParseRef(l.From)
+	}
+	if l.To != "" && err == nil {
+		m.to, err = ecs.ParseRef(l.To)
+	}
+	if err != nil || l.Value == nil {
+		return m, err
+	}
+	kind := g.transcoder(m.form, m.name)
+	if kind == nil {
+		return nil, fmt.Errorf("this build does not know %.80q; use the plugins that wrote the export", m.name)
+	}
+	if m.value, err = kind.fromJSON(l.Value); err != nil {
+		return nil, codec.AsError(err).Within(0, "Value")
+	}
+	return m, nil
+}
