@@ -62,7 +62,7 @@ lint-go:
 	env golangci-lint run ./...
 	go -C scripts/api run .
 
-# Records the API that games use, which lint then holds every change to.
+# Records the exported API, which lint then holds every change to.
 .PHONY: api
 api:
 	go -C scripts/api run . -write

@@ -1,6 +1,6 @@
-// Api records the exported surface of the packages that games use, as Go declarations in the folder api, and has
-// apidiff say whether a game that was written against that record still compiles. It is a module of its own, so that
-// worldmesh does not depend on apidiff. Run it with "make api" and "make lint".
+// Api records the exported surface of every package that another module can import, as Go declarations in the folder
+// api, and has apidiff say whether a program that was written against that record still compiles. It is a module of its
+// own, so that worldmesh does not depend on apidiff. Run it with "make api" and "make lint".
 package main
 
 import (
@@ -15,9 +15,11 @@ import (
 	"go/types"
 	"io"
 	"log"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/exp/apidiff"
@@ -25,16 +27,8 @@ import (
 
 const module = "github.com/worldmesh/worldmesh"
 
-// public lists the packages that games use.
-var public = []string{".", "./client", "./codec", "./ecs", "./game/...", "./meta", "./world", "./worldtest"}
-
-// engineOnly matches what is exported for the engine's other packages, and promised to no game. So is whatever names
-// one of these, or a type from an internal package.
-var engineOnly = []string{
-	"world.Game.CheckLogin", "world.Game.ReadInput", "world.Game.SettingsSchemas",
-	"world.NewUniverse", "world.Patch", "engine.PatchConfig", "engine.PlayerStorage",
-	"world.World.Looks", "world.World.MergeFigures", "world.World.OfflineDocument", "world.World.Summaries",
-}
+// engine lists the packages that games do not use, whose API may name internal types.
+var engine = []string{module + "/actors", module + "/cluster", module + "/shard"}
 
 func main() {
 	log.SetFlags(0)
@@ -44,20 +38,20 @@ func main() {
 	if err := os.Chdir(*root); err != nil {
 		log.Fatal(err)
 	}
-	paths, imports, err := load(public...)
+	paths, imports, err := load("./...")
 	if err == nil && *write {
 		err = record(paths, imports)
 	} else if err == nil {
-		err = check(imports)
+		err = check(paths, imports)
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-// load compiles some packages, and returns their paths and an importer for them and all that they import.
+// load compiles some packages, and returns the paths of those that other modules can import, and an importer.
 func load(patterns ...string) (paths []string, _ types.Importer, _ error) {
-	const format = "{{.ImportPath}}\t{{.DepOnly}}\t{{.Export}}"
+	const format = "{{.ImportPath}}\t{{or .DepOnly (eq .Name `main`)}}\t{{.Export}}"
 	list := exec.Command("go", append([]string{"list", "-export", "-deps", "-f", format}, patterns...)...)
 	list.Stderr = os.Stderr
 	out, err := list.Output()
@@ -67,7 +61,7 @@ func load(patterns ...string) (paths []string, _ types.Importer, _ error) {
 	exports := map[string]string{}
 	for line := range strings.Lines(string(out)) {
 		fields := strings.SplitN(strings.TrimRight(line, "\r\n"), "\t", 3)
-		if exports[fields[0]] = fields[2]; fields[1] == "false" {
+		if exports[fields[0]] = fields[2]; fields[1] == "false" && !isInternal(fields[0]) {
 			paths = append(paths, fields[0])
 		}
 	}
@@ -80,33 +74,49 @@ func load(patterns ...string) (paths []string, _ types.Importer, _ error) {
 	return paths, importer.ForCompiler(token.NewFileSet(), "gc", open), nil
 }
 
-func record(paths []string, imports types.Importer) error {
+func isInternal(path string) bool { return strings.Contains(path+"/", "/internal/") }
+
+// surfaces returns what the records would be now, by file. A package that exports nothing has none.
+func surfaces(paths []string, imports types.Importer) (map[string][]byte, error) {
 	records := map[string][]byte{}
 	for _, path := range paths {
 		pkg, err := imports.Import(path)
 		if err != nil {
-			return err
+			return nil, err
+		}
+		if !slices.ContainsFunc(pkg.Scope().Names(), token.IsExported) {
+			continue
 		}
 		name := strings.ReplaceAll(strings.TrimPrefix(path, module+"/"), "/", "-")
 		if path == module {
 			name = pkg.Name()
 		}
-		if records[name], err = surface(pkg); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
+		if records[filepath.Join("api", name+".txt")], err = surface(pkg); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	err := errors.Join(os.RemoveAll("api"), os.Mkdir("api", 0o777))
-	for name, text := range records {
-		err = errors.Join(err, os.WriteFile(filepath.Join("api", name+".txt"), text, 0o666))
+	return records, nil
+}
+
+func record(paths []string, imports types.Importer) error {
+	records, err := surfaces(paths, imports)
+	if err != nil {
+		return err
+	}
+	err = errors.Join(os.RemoveAll("api"), os.Mkdir("api", 0o777))
+	for file, text := range records {
+		err = errors.Join(err, os.WriteFile(file, text, 0o666))
 	}
 	return err
 }
 
-func check(imports types.Importer) error {
-	files, _ := filepath.Glob("api/*.txt")
-	if len(files) == 0 {
-		return errors.New("no API is recorded; run make api")
+// check refuses an incompatible change, and then a compatible one that has not been recorded and so would not be held.
+func check(paths []string, imports types.Importer) error {
+	records, err := surfaces(paths, imports)
+	if err != nil {
+		return err
 	}
+	files, _ := filepath.Glob("api/*.txt")
 	var broken []error
 	for _, file := range files {
 		text, err := os.ReadFile(file)
@@ -115,12 +125,17 @@ func check(imports types.Importer) error {
 		}
 		if err != nil {
 			broken = append(broken, fmt.Errorf("%s: %w", file, err))
+		} else if bytes.Equal(bytes.ReplaceAll(text, []byte("\r"), nil), records[file]) {
+			delete(records, file)
 		}
 	}
 	if broken != nil {
-		broken = append(broken, errors.New("games may break; if that is meant, run make api and commit the change"))
+		return errors.Join(append(broken, errors.New("programs written against a release would break"))...)
 	}
-	return errors.Join(broken...)
+	if len(records) > 0 {
+		return fmt.Errorf("the API has grown past its record in %v; run make api", slices.Sorted(maps.Keys(records)))
+	}
+	return nil
 }
 
 // compare returns the incompatible changes that a package has had since a record of it was made.

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"errors"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -37,5 +40,25 @@ func TestOnlyIncompatibleChangesFail(t *testing.T) {
 		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("from %q: got %v, want %q", c.then, err, c.want)
 		}
+	}
+}
+
+func TestAnAdditionMustBeRecorded(t *testing.T) {
+	t.Chdir("../..")
+	paths, imports, err := load("./meta")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(t.TempDir())
+	if err := errors.Join(record(paths, imports), check(paths, imports)); err != nil {
+		t.Fatal(err)
+	}
+	text, _ := os.ReadFile("api/meta.txt")
+	earlier := regexp.MustCompile(`func NewRegistry.*\n`).ReplaceAll(text, nil)
+	if err := os.WriteFile("api/meta.txt", earlier, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := check(paths, imports); err == nil || !strings.Contains(err.Error(), "run make api") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"strings"
 )
 
-// While a declaration is written, these stand before the names of its own package's types, and of internal ones.
-const ownMark, internalMark = "§", "¤"
+// While a declaration is written, this stands before the names of its own package's types.
+const ownMark = "§"
 
 var ownName = regexp.MustCompile(ownMark + `\.(\w+)`)
 
@@ -23,9 +23,7 @@ type writer struct {
 	// queue holds the names to declare: the exported ones, and then the unexported types that those turn out to use.
 	queue   []string
 	imports map[string]bool
-	// named holds the imports of the declaration that is being written.
-	named []string
-	text  strings.Builder
+	text    strings.Builder
 }
 
 // surface returns the exported part of a package as Go source, with no function bodies.
@@ -37,54 +35,40 @@ func surface(pkg *types.Package) ([]byte, error) {
 	}
 	text := fmt.Sprintf("// Written by \"make api\".\n\npackage %s // import %q\n\n", pkg.Name(), pkg.Path())
 	for _, path := range slices.Sorted(maps.Keys(w.imports)) {
+		if isInternal(path) && !slices.Contains(engine, pkg.Path()) {
+			return nil, fmt.Errorf("its API names a type from %s, which a game cannot import", path)
+		}
 		text += fmt.Sprintf("import %q\n", path)
 	}
 	return format.Source([]byte(text + "\n" + w.text.String()))
 }
 
 func (w *writer) qualify(other *types.Package) string {
-	switch {
-	case other == w.pkg:
+	if other == w.pkg {
 		return ownMark
-	case strings.Contains(other.Path(), "/internal/"):
-		return internalMark
 	}
-	w.named = append(w.named, other.Path())
+	w.imports[other.Path()] = true
 	return other.Name()
 }
 
-func (w *writer) isEngines(name string) bool {
-	return slices.Contains(engineOnly, w.pkg.Name()+"."+name)
-}
-
-// add keeps a declaration unless it is the engine's, and reports whether it did.
-func (w *writer) add(name, declaration string) bool {
-	named, uses := w.named, ownName.FindAllStringSubmatch(declaration, -1)
-	w.named = nil
-	if w.isEngines(name) || strings.Contains(declaration, internalMark) ||
-		slices.ContainsFunc(uses, func(use []string) bool { return w.isEngines(use[1]) }) {
-		return false
-	}
-	for _, use := range uses {
+// add writes a declaration, and queues the unexported types that it uses.
+func (w *writer) add(declaration string) {
+	for _, use := range ownName.FindAllStringSubmatch(declaration, -1) {
 		if !slices.Contains(w.queue, use[1]) {
 			w.queue = append(w.queue, use[1])
 		}
 	}
-	for _, path := range named {
-		w.imports[path] = true
-	}
 	w.text.WriteString(ownName.ReplaceAllString(declaration, "$1") + "\n")
-	return true
 }
 
 func (w *writer) declare(object types.Object) {
 	switch object := object.(type) {
 	case *types.Const:
-		w.add(object.Name(), w.constant(object))
+		w.add(w.constant(object))
 	case *types.TypeName:
 		w.declareType(object)
 	default:
-		w.add(object.Name(), types.ObjectString(object, w.qualify))
+		w.add(types.ObjectString(object, w.qualify))
 	}
 }
 
@@ -102,17 +86,15 @@ func (w *writer) constant(c *types.Const) string {
 func (w *writer) declareType(name *types.TypeName) {
 	named, ok := name.Type().(*types.Named)
 	if !ok {
-		w.add(name.Name(), types.ObjectString(name, w.qualify))
+		w.add(types.ObjectString(name, w.qualify))
 		return
 	}
-	if !w.add(name.Name(), "type "+types.TypeString(named, w.qualify)+" "+w.body(named)) {
-		return
-	}
+	w.add("type " + types.TypeString(named, w.qualify) + " " + w.body(named))
 	byName := func(a, b *types.Func) int { return strings.Compare(a.Name(), b.Name()) }
 	for _, method := range slices.SortedFunc(named.Methods(), byName) {
 		if method.Exported() {
 			receiver := types.TypeString(method.Signature().Recv().Type(), w.qualify)
-			w.add(name.Name()+"."+method.Name(), fmt.Sprintf("func (%s) %s", receiver, w.method(method)))
+			w.add(fmt.Sprintf("func (%s) %s", receiver, w.method(method)))
 		}
 	}
 }
