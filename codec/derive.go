@@ -69,7 +69,7 @@ func deriveShape(t reflect.Type, around []reflect.Type) (*shape, error) {
 		return s, nil
 	}
 	if slices.Contains(around, t) {
-		return nil, fmt.Errorf("%v contains itself", t)
+		return nil, fmt.Errorf("%v contains itself; keep such values in a slice, and refer to them by index", t)
 	}
 	around = append(around, t)
 	switch t.Kind() {

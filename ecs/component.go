@@ -2,6 +2,8 @@ package ecs
 
 import (
 	"fmt"
+	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/worldmesh/worldmesh/codec"
@@ -35,12 +37,17 @@ type ComponentType[T any] struct {
 	index int
 }
 
+// definedTypes gives out ids from 1, so that the index of a zero ComponentType is that of no column.
 var definedTypes atomic.Uint32
+
+// definedNames holds every name that Define has been given, in lower case.
+var definedNames sync.Map
 
 // Define describes a component: plain data with a name, and a codec that also gives its default. Call it once, for a
 // package-level variable, and add the result to a [Registry].
 func Define[T any](name string, c codec.Codec[T], options ...Option) ComponentType[T] {
-	t := &Type{id: definedTypes.Add(1) - 1, name: name, size: sizeOf[T](), values: &valuesOf[T]{c}, err: c.Err()}
+	definedNames.Store(strings.ToLower(name), nil)
+	t := &Type{id: definedTypes.Add(1), name: name, size: sizeOf[T](), values: &valuesOf[T]{c}, err: c.Err()}
 	if c.IsZero() {
 		return ComponentType[T]{t, int(t.id)}
 	}

@@ -203,7 +203,11 @@ func (d *documentReader) trustedComponent(name string, src []byte) error {
 }
 
 func (d *documentReader) warnOfNearMiss(name string, offset int64, prefix string) {
-	if hint := suggest.Hint(name, d.registry.names); hint != "" {
+	hint := suggest.Hint(name, d.registry.names)
+	if _, defined := definedNames.Load(strings.ToLower(name)); defined && hint == "" {
+		hint = " (this program defines it: list it in a plugin's Components, and give that plugin to the game)"
+	}
+	if hint != "" {
 		cause := fmt.Sprintf("unknown component %q is kept, but does nothing%s", name, hint)
 		d.warnings = append(d.warnings, &codec.Error{Offset: offset, Path: prefix + name, Cause: cause})
 	}

@@ -65,6 +65,16 @@ func (r *Registry) Lookup(name string) *Type {
 // Has reports whether the component is registered.
 func (r *Registry) Has(c Component) bool { return r.byName[c.Untyped().name] == c.Untyped() }
 
+// Lacks returns a component of the holder that was put there by its type and is not registered, or nil.
+func (r *Registry) Lacks(h *Holder) *Type {
+	for i := range h.parts {
+		if t := h.parts[i].typ; t != nil && !r.Has(t) {
+			return t
+		}
+	}
+	return nil
+}
+
 // Names returns the names of the registered components, sorted.
 func (r *Registry) Names() []string { return slices.Sorted(slices.Values(r.names)) }
 

@@ -62,6 +62,7 @@ func (w *World) arrival(h *ecs.Holder, reason ecs.AddReason) wire.Parcel {
 
 // spawning returns the Arrival of a new entity that is a copy of a holder.
 func (w *World) spawning(h *ecs.Holder, ref ecs.Ref) wire.Parcel {
+	w.game.mustKnowAll(h)
 	child := *h
 	child.Ref, child.NetworkID, child.Hops = ref, 0, 0
 	return w.arrival(&child, ecs.Spawn)

@@ -116,6 +116,12 @@ func (w *World) CheckBlock(b *Block) error {
 	return cmp.Or(w.checkInside(b.At), b.checkContent())
 }
 
+func (g *Game) mustKnowBlock(b *Block) {
+	if b.Data != nil {
+		g.mustKnowAll(&b.Data.Components)
+	}
+}
+
 func (b *Block) checkContent() error {
 	if b.Data != nil {
 		if err := checkSize(len(b.Data.AppendBinary(nil, true))); err != nil {

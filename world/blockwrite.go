@@ -22,6 +22,7 @@ func (e Entity) SetBlock(at ecs.BlockPos, cell ecs.Cell) {
 // PlaceBlock is [Entity.SetBlock] for a whole document: it replaces components and meta too, or only a
 // part of the cell.
 func (e Entity) PlaceBlock(b Block) {
+	e.World().game.mustKnowBlock(&b)
 	write := placing(&b)
 	e.writeBlock(&write)
 }
@@ -33,6 +34,7 @@ func (e Entity) PlaceBlock(b Block) {
 // get no messages.
 func (e Entity) PlaceBlockIf(still string, b Block, outcome *Message[BlockOutcome]) {
 	p := e.live()
+	p.world.game.mustKnowBlock(&b)
 	write := placing(&b)
 	write.condition = &blockCondition{still: plainCell(ecs.Cell{Name: still}).Name}
 	if outcome != nil && e.row != (ecs.Entity{}) {
@@ -76,6 +78,7 @@ func (w *World) placement(blocks []Block) []wire.Parcel {
 // Place puts blocks in a new world. It panics if one does not pass [World.CheckBlock].
 func (p *Population) Place(blocks ...Block) {
 	for i := range blocks {
+		p.world.game.mustKnowBlock(&blocks[i])
 		if err := p.world.CheckBlock(&blocks[i]); err != nil {
 			panic(fmt.Sprintf("world: the block at %v cannot be placed: %v", blocks[i].At, err))
 		}

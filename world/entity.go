@@ -112,6 +112,13 @@ func (g *Game) mustKnow(t ecs.Component) {
 	}
 }
 
+// mustKnowAll refuses a holder from game code whose components would otherwise be carried as unknown, and do nothing.
+func (g *Game) mustKnowAll(h *ecs.Holder) {
+	if t := g.components.Lacks(h); t != nil {
+		g.mustKnow(t)
+	}
+}
+
 // command is a change to the shape of the store, which waits until no game code is running.
 type command struct {
 	row   ecs.Entity

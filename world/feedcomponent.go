@@ -31,7 +31,7 @@ const fedKind = "visible or private component"
 
 func declareFed[T any](t ecs.ComponentType[T], private bool) Part {
 	return part(func(r *registrar) {
-		r.uses(fedKind, t.Name(), ecs.All(t))
+		r.uses("the Visible or Private part for", t.Name(), ecs.All(t))
 		key := [2]string{fedKind, t.Name()}
 		if first, taken := r.game.names[key]; !taken {
 			r.game.names[key] = claim{r.plugin, newFedComponent(t, t.Codec(), private)}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/meta"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -125,4 +127,40 @@ func TestACycleOfSystemsNamesEveryPluginInIt(t *testing.T) {
 	_, err := world.NewGame(world.Plugin{Name: "tower", Parts: []world.Part{idleSystem("a", "b")}},
 		world.Plugin{Name: "church", Parts: []world.Part{idleSystem("b", "a")}})
 	wantText(t, err, `plugin "church" and plugin "tower": systems are ordered in a cycle`)
+}
+
+func TestAComponentThatNoPluginListsCannotBeSpawnedOrPlaced(t *testing.T) {
+	bell := ecs.Define("Bell", world.Empty).With(struct{}{})
+	block := world.Block{Cell: ecs.Cell{Name: "Tower"}, Data: ecs.NewBlockHolder(bell)}
+	for _, mistake := range []func(world.Entity){
+		func(e world.Entity) { e.Spawn(ecs.NewHolder(bell)) },
+		func(e world.Entity) { e.PlaceBlock(block) },
+		func(e world.Entity) { e.PlaceBlockIf("", block, nil) },
+	} {
+		err := stage(cast(actor(1, 0, 0)), script(mistake)).Start(t, 1, 1).Run(1)
+		wantText(t, err, `plugin "test"`, `"Bell" is not registered; list it`)
+	}
+	for _, populate := range []world.Populate{
+		func(p *world.Population) error { p.Spawn(ecs.NewHolder(bell)); return nil },
+		func(p *world.Population) error { p.Place(block); return nil },
+	} {
+		err := engine.Populate(stage(nil, populate).World(t, 1), func(wire.Parcel) {})
+		wantText(t, err, `plugin "test"`, `"Bell" is not registered; list it`)
+	}
+}
+
+func TestAZeroComponentTypeReadsNoOtherComponent(t *testing.T) {
+	var zero ecs.ComponentType[float64]
+	look := script(func(e world.Entity) { write(e, "%t", world.Get(e, zero) == nil) })
+	wantDiary(t, stage(cast(actor(1, 0, 0)), look).Run(t, 1), 1, "1: true")
+}
+
+func TestADocumentWarnsOfAComponentThatIsDefinedButNotListed(t *testing.T) {
+	ecs.Define("Belfry", world.Empty)
+	components := stage(nil).World(t, 1).Game().Components()
+	_, warnings, err := components.DecodeDocument([]byte(`{"Components": {"belfry": {}, "Foreign": {}}}`))
+	if err != nil || len(warnings) != 1 {
+		t.Fatalf("got %v and %v", warnings, err)
+	}
+	wantText(t, warnings[0], `"belfry" is kept, but does nothing`, "list it in a plugin's Components")
 }
