@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
@@ -25,7 +26,7 @@ func (c Cut) String() string {
 var Whole = Cut{Nodes: 1, RegionChunks: world.MaxRegionChunks}
 
 // FewestChunks returns the smallest RegionChunks that a world's Reach allows.
-func FewestChunks(w *world.World) int { return int(math.Ceil(w.Reach() / 32)) }
+func FewestChunks(w *world.World) int { return int(math.Ceil(w.Reach() / ecs.ChunkSize)) }
 
 // Loader returns a world with regions of a given width, and its population.
 type Loader func(regionChunks int) (*world.World, shard.LockstepPopulation, error)
@@ -37,9 +38,9 @@ type Check struct {
 	From, Ticks int64
 
 	Cuts []Cut
-	// ResumeOn, unless zero, is the cut of one more run, which starts from an export taken after ResumeAfter ticks.
-	ResumeOn    Cut
-	ResumeAfter int64
+	// Resumes gives the cut of one more run, by the number of ticks after which it starts from an export. It goes on
+	// until the next takes its place.
+	Resumes map[int64]Cut
 
 	// Progress, if set, is told how many ticks have been compared.
 	Progress func(ticks int64)
@@ -52,7 +53,7 @@ func NewCheck(w *world.World, nodes int, load Loader, from, ticks int64) Check {
 	finest := Cut{Nodes: 3, RegionChunks: FewestChunks(w)}
 	return Check{
 		Load: load, From: from, Ticks: ticks, Cuts: []Cut{own, finest},
-		ResumeAfter: ticks / 2, ResumeOn: Cut{Nodes: 2, RegionChunks: finest.RegionChunks + 1},
+		Resumes: map[int64]Cut{ticks / 2: {Nodes: 2, RegionChunks: finest.RegionChunks + 1}},
 	}
 }
 
@@ -73,18 +74,20 @@ func (c Check) Run(ctx context.Context) error {
 		}
 		trials = append(trials, t)
 	}
+	straight := len(trials)
 	for done := int64(0); ctx.Err() == nil; done++ {
-		if done == c.ResumeAfter && c.ResumeOn != (Cut{}) {
-			resumed, err := c.resume(trials[0])
+		if cut, ok := c.Resumes[done]; ok {
+			resumed, err := c.resume(cut, trials[0])
 			if err != nil {
 				return err
 			}
-			trials = append(trials, resumed)
-		}
-		for _, t := range trials[1:] {
-			if d := compare(trials[0], t); d != nil {
+			if d := firstDifference(trials); d != nil { // the run that gives way has had its last tick
 				return d
 			}
+			trials = append(trials[:straight], resumed)
+		}
+		if d := firstDifference(trials); d != nil {
+			return d
 		}
 		if c.Progress != nil {
 			c.Progress(done)
@@ -103,6 +106,15 @@ func (c Check) Run(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
+func firstDifference(trials []*trial) *Difference {
+	for _, t := range trials[1:] {
+		if d := compare(trials[0], t); d != nil {
+			return d
+		}
+	}
+	return nil
+}
+
 func (c Check) start(cut Cut, tick int64, load Loader) (*trial, error) {
 	w, populate, err := load(min(cut.RegionChunks, world.MaxRegionChunks))
 	if err != nil {
@@ -116,8 +128,8 @@ func (c Check) start(cut Cut, tick int64, load Loader) (*trial, error) {
 }
 
 // resume starts a trial from the lines of another.
-func (c Check) resume(from *trial) (*trial, error) {
-	t, err := c.start(c.ResumeOn, from.world.Tick(), func(chunks int) (*world.World, shard.LockstepPopulation, error) {
+func (c Check) resume(cut Cut, from *trial) (*trial, error) {
+	t, err := c.start(cut, from.world.Tick(), func(chunks int) (*world.World, shard.LockstepPopulation, error) {
 		w, _, err := c.Load(chunks)
 		return w, shard.LockstepResume(w, from.lines), err
 	})

@@ -118,7 +118,7 @@ func TestRandomWorldsAreTheSameOnAnyCutAndAfterAResume(t *testing.T) {
 			cut := func() Cut { return Cut{Nodes: 1 + r.IntN(5), RegionChunks: pick(r, 1, 1, 2, 3)} }
 			check := Check{
 				Load: loader(t, randomWorld(r), mischief), Ticks: 36,
-				Cuts: []Cut{cut(), cut()}, ResumeOn: cut(), ResumeAfter: r.Int64N(25),
+				Cuts: []Cut{cut(), cut()}, Resumes: map[int64]Cut{r.Int64N(25): cut()},
 			}
 			if err := check.Run(t.Context()); err != nil {
 				t.Fatal(err)

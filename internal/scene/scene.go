@@ -1,14 +1,14 @@
-// Package scene runs small worlds for the tests of game code, and holds each run to the promise that the cut does not
-// show.
+// Package scene runs small worlds for the engine's own tests of game code. Unlike worldtest it lets a test choose UUIDs,
+// and so their order, and it holds every run to the promise that the cut does not show.
 package scene
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math"
 	"testing"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/cuts"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -39,24 +39,32 @@ func At(n int, x, z float64, components ...ecs.Value) *ecs.Holder {
 // World returns the scene's world, cut into regions of some chunks: or of as many as Reach needs, if that is more.
 func (s Scene) World(t testing.TB, chunks int) *world.World {
 	t.Helper()
-	game, err := world.NewGame(s.Plugins...)
-	check(t, err)
-	s.Spec.Name, s.Spec.RegionChunks = "scene", max(chunks, int(math.Ceil(s.Spec.Reach/32)))
-	w, err := game.World(s.Spec)
+	w, _, err := s.load(chunks)
 	check(t, err)
 	return w
+}
+
+func (s Scene) load(chunks int) (*world.World, shard.LockstepPopulation, error) {
+	game, err := world.NewGame(s.Plugins...)
+	if err != nil {
+		return nil, nil, err
+	}
+	s.Spec.Name, s.Spec.RegionChunks = "scene", max(chunks, int(math.Ceil(s.Spec.Reach/ecs.ChunkSize)))
+	w, err := game.World(s.Spec)
+	return w, func(yield func(wire.Parcel)) error {
+		for _, h := range s.Entities {
+			yield(engine.Arrival(w, h, ecs.Spawn))
+		}
+		return engine.Populate(w, yield)
+	}, err
 }
 
 // Start populates the scene in one cut.
 func (s Scene) Start(t testing.TB, chunks, nodes int) *shard.LockstepWorld {
 	t.Helper()
-	w := s.World(t, chunks)
-	run, err := shard.NewLockstepWorld(w, nodes, 0, func(yield func(wire.Parcel)) error {
-		for _, h := range s.Entities {
-			yield(engine.Arrival(w, h, ecs.Spawn))
-		}
-		return engine.Populate(w, yield)
-	})
+	w, populate, err := s.load(chunks)
+	check(t, err)
+	run, err := shard.NewLockstepWorld(w, nodes, 0, populate)
 	check(t, err)
 	return run
 }
@@ -69,43 +77,30 @@ type State struct {
 }
 
 // Run runs the scene in large regions, in small ones on several nodes, and stopped and resumed in another cut after
-// each of its first ticks. It fails the test unless all of them end the same.
+// each of its first ticks. It fails the test unless all of them are the same at every tick.
 func (s Scene) Run(t testing.TB, ticks int) State {
 	t.Helper()
-	straight := func(chunks, nodes int) []wire.Line {
-		run := s.Start(t, chunks, nodes)
-		check(t, run.Run(ticks))
-		return lines(t, run)
+	const stops = 8
+	resumes := map[int64]cuts.Cut{}
+	for tick := range min(ticks, stops) {
+		resumes[int64(tick)] = cuts.Cut{Nodes: 1 + tick%2, RegionChunks: 1 + tick%3}
 	}
-	want := straight(1024, 1)
-	compare(t, "regions of one chunk", straight(1, 3), want)
-	compare(t, "regions of two chunks", straight(2, 1), want)
-	compare(t, "a resumed run", s.stopAndGo(t, ticks), want)
+	small := []cuts.Cut{{Nodes: 3, RegionChunks: 1}, {Nodes: 1, RegionChunks: 2}}
+	check(t, cuts.Check{Load: s.load, Ticks: int64(ticks), Cuts: small, Resumes: resumes}.Run(t.Context()))
 
-	state := State{Entities: map[ecs.Ref]*ecs.Holder{}, Export: join(want)}
-	components := s.World(t, 1).Game().Components()
-	for _, line := range want {
-		if line.IsEntity() {
+	run := s.Start(t, cuts.Whole.RegionChunks, 1)
+	check(t, run.Run(ticks))
+	lines, err := run.Lines()
+	check(t, err)
+	state, components := State{Entities: map[ecs.Ref]*ecs.Holder{}}, s.World(t, 1).Game().Components()
+	for _, line := range lines {
+		if state.Export = append(append(state.Export, line.JSON...), '\n'); line.IsEntity() {
 			h, _, err := components.DecodeDocument(line.JSON)
 			check(t, err)
 			state.Entities[h.Ref] = h
 		}
 	}
 	return state
-}
-
-func (s Scene) stopAndGo(t testing.TB, ticks int) []wire.Line {
-	const stops = 8
-	run := s.Start(t, 3, 1)
-	for tick := range min(ticks, stops) {
-		w := s.World(t, 1+tick%3)
-		var err error
-		run, err = shard.NewLockstepWorld(w, 1+tick%2, int64(tick), shard.LockstepResume(w, lines(t, run)))
-		check(t, err)
-		check(t, run.Run(1))
-	}
-	check(t, run.Run(max(ticks-stops, 0)))
-	return lines(t, run)
 }
 
 // Get returns a component of entity ID(n), and fails the test if either is missing.
@@ -116,31 +111,6 @@ func Get[T any](t testing.TB, s State, n int, component ecs.ComponentType[T]) T 
 		t.Fatalf("entity %d is gone or has no %s:\n%s", n, component.Name(), s.Export)
 	}
 	return *component.In(h).Get()
-}
-
-func lines(t testing.TB, run *shard.LockstepWorld) []wire.Line {
-	all, err := run.Lines()
-	check(t, err)
-	return all
-}
-
-func join(lines []wire.Line) (text []byte) {
-	for _, line := range lines {
-		text = append(append(text, line.JSON...), '\n')
-	}
-	return text
-}
-
-func compare(t testing.TB, what string, got, want []wire.Line) {
-	t.Helper()
-	for i := range min(len(got), len(want)) {
-		if !bytes.Equal(got[i].JSON, want[i].JSON) {
-			t.Fatalf("the cut shows in %s, at line %d:\n got %s\nwant %s", what, i+1, got[i].JSON, want[i].JSON)
-		}
-	}
-	if len(got) != len(want) {
-		t.Fatalf("the cut shows in %s: %d lines, not %d", what, len(got), len(want))
-	}
 }
 
 func check(t testing.TB, err error) {
