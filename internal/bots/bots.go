@@ -78,7 +78,7 @@ func Run(ctx context.Context, config Config) (Report, error) {
 		})
 	}
 	err, start := group.Wait(), time.Now()
-	if err == nil {
+	if err == nil && !slices.Contains(bots, nil) {
 		if config.Joined != nil {
 			config.Joined()
 		}
