@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -31,6 +32,8 @@ type Config struct {
 	Guests bool
 
 	MaxConnections, ViewChunks int
+	// MaxPerAddress is the most connections from one public address, or 0 for no limit but MaxConnections.
+	MaxPerAddress int
 
 	Meter metric.Meter
 	Log   *slog.Logger
@@ -46,12 +49,14 @@ type Gateway struct {
 	hub    *hub
 	closed bool
 	open   int
+	// from counts the open connections by their source, unless that is zero.
+	from   map[netip.Prefix]int
 	served sync.WaitGroup
 }
 
 // New returns a gateway, which does nothing until it has a connection.
 func New(config Config) (*Gateway, error) {
-	g := &Gateway{config: config}
+	g := &Gateway{config: config, from: map[netip.Prefix]int{}}
 	_, err := config.Meter.Int64ObservableGauge("worldmesh.players",
 		metric.WithDescription("Players who are connected to this process."),
 		metric.WithInt64Callback(func(_ context.Context, o metric.Int64Observer) error {
@@ -87,19 +92,20 @@ func (g *Gateway) Close() {
 }
 
 func (g *Gateway) serve(w http.ResponseWriter, r *http.Request, attend func(*hub, *conn, *protocol.Hello)) error {
-	h, err := g.admit()
+	source := sourceOf(r.RemoteAddr)
+	h, err := g.admit(source)
 	if err != nil {
 		return err
 	}
 	// Origins are the server's guard's to judge. No cookie or header counts here, so a foreign page gains nothing.
 	socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
-		g.release()
+		g.release(source)
 		return nil // Accept has replied.
 	}
 	// Returning frees the request and the stack that served it, for however long the player stays.
 	go func() {
-		defer g.release()
+		defer g.release(source)
 		c := newConn(socket, func() { g.dropped.Add(context.Background(), 1) })
 		defer c.finish()
 		defer context.AfterFunc(h.life, func() { c.close(websocket.StatusServiceRestart, "the node is stopping") })()
@@ -110,8 +116,21 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request, attend func(*hub
 	return nil
 }
 
+// sourceOf returns what a connection is counted under: its IPv4 address, or the IPv6 network that one host is given.
+// It is zero for an address that is not public, which may be a proxy's and so stand for any number of players.
+func sourceOf(remote string) (source netip.Prefix) {
+	peer, _ := netip.ParseAddrPort(remote)
+	if address := peer.Addr().Unmap(); address.IsGlobalUnicast() && !address.IsPrivate() && !shared.Contains(address) {
+		source, _ = address.Prefix(min(address.BitLen(), 64))
+	}
+	return source
+}
+
+// shared is the address space of RFC 6598, in which some clusters put their pods.
+var shared = netip.MustParsePrefix("100.64.0.0/10")
+
 // admit counts a connection, and returns the hub of the node that is current.
-func (g *Gateway) admit() (*hub, error) {
+func (g *Gateway) admit(source netip.Prefix) (*hub, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	node, err := g.config.Node()
@@ -122,19 +141,26 @@ func (g *Gateway) admit() (*hub, error) {
 		return nil, wire.Refuse(wire.Unavailable, "the node is stopping")
 	case g.open >= g.config.MaxConnections:
 		return nil, wire.Refuse(wire.Unavailable, "the node is full, with %d connections", g.open)
+	case g.config.MaxPerAddress > 0 && g.from[source] >= g.config.MaxPerAddress:
+		return nil, wire.Refuse(wire.Unavailable, "this address has %d connections, which is the limit", g.from[source])
 	}
 	if g.hub == nil || g.hub.node != node {
 		g.hub = startHub(node, g.config.ViewChunks, g.config.Log)
 	}
-	g.open++
+	if g.open++; source.IsValid() {
+		g.from[source]++
+	}
 	g.served.Add(1)
 	return g.hub, nil
 }
 
-func (g *Gateway) release() {
+func (g *Gateway) release(source netip.Prefix) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.open--
+	if g.from[source]--; g.from[source] <= 0 {
+		delete(g.from, source)
+	}
 	g.served.Done()
 }
 

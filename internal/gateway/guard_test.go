@@ -1,11 +1,14 @@
 package gateway_test
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -187,6 +190,47 @@ func TestConnectionsAreLimitedAndCounted(t *testing.T) {
 	})
 	ada.Close()
 	join(t, client.Config{}, a)
+}
+
+func TestOnePublicAddressCannotFillANode(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil, torus+"}")
+	r.gateway.MaxPerAddress = 1
+	a := r.start("a")
+	// Every connection is from loopback, so each says in its query where the gateway is to think it is from.
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.RemoteAddr = r.URL.Query().Get("from")
+		if err := a.gateway.Play(w, r); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		}
+	}))
+	defer front.Close()
+	dial := func(from string) *websocket.Conn {
+		socket, _, err := websocket.Dial(patient(t), front.URL+"?from="+url.QueryEscape(from), nil)
+		if err != nil {
+			return nil
+		}
+		t.Cleanup(func() { socket.CloseNow() })
+		if err := socket.Write(patient(t), websocket.MessageText, []byte(hello("Guest", rand.Text()))); err != nil {
+			t.Fatal(err)
+		}
+		return socket
+	}
+	first := dial("192.0.2.1:1")
+	for _, c := range []struct {
+		from  string
+		taken bool
+	}{
+		{"192.0.2.1:2", false}, {"[::ffff:192.0.2.1]:3", false}, {"192.0.2.2:1", true},
+		{"[2001:db8::1]:1", true}, {"[2001:db8::2]:1", false}, {"[2001:db8:0:1::1]:1", true},
+		{"127.0.0.1:1", true}, {"127.0.0.1:2", true}, {"10.0.0.1:1", true}, {"10.0.0.1:2", true},
+	} {
+		if taken := dial(c.from) != nil; taken != c.taken {
+			t.Errorf("from %s: taken is %t", c.from, taken)
+		}
+	}
+	first.CloseNow()
+	testrig.Until(t, "room for the first address", func() bool { return dial("192.0.2.1:4") != nil })
 }
 
 func TestClientThatStopsReadingIsDroppedAndSlowsNobody(t *testing.T) {
