@@ -53,8 +53,8 @@ type Death struct {
 // Dying happens to an entity whose health has reached zero.
 var Dying = world.DefineEvent[Death]("Dying")
 
-// KillXP is what the last attacker earns by a death.
-const KillXP = 10
+// killXP is what the last attacker earns by a death.
+const killXP = 10
 
 // Plugin adds health and damage to a game.
 var Plugin = world.Plugin{
@@ -91,7 +91,7 @@ func die(e world.Entity) {
 		return
 	}
 	if !death.Killer.IsZero() {
-		progress.GainXP.Send(e, death.Killer, progress.Gain{Amount: KillXP})
+		progress.GainXP.Send(e, death.Killer, progress.Gain{Amount: killXP})
 	}
 	if death.Respawns {
 		LastAttacker.Remove(e.Meta())

@@ -23,3 +23,17 @@ func Example() {
 	fmt.Println(string(inventoryCodec.AppendJSON(nil, &loaded, nil)), err)
 	// Output: {"Slots":[{"Id":"Axe","Quantity":1,"Meta":{"wear":3}}]} <nil>
 }
+
+func ExampleInventory() {
+	bag, stone := new(item.Inventory), item.Stack{ID: "Stone", Quantity: 2}
+	bag.Add(stone)
+	bag.Add(stone)
+	slot := bag.Find("Stone")
+	fmt.Println(bag.TakeOne(slot).Quantity, bag.At(slot).Quantity, bag.Fits(stone))
+
+	var none *item.Inventory
+	fmt.Println(none.Find("Stone"), none.At(0), none.Fits(stone))
+	// Output:
+	// 1 3 true
+	// -1 <nil> false
+}

@@ -16,11 +16,12 @@ const (
 )
 
 // Inventory is the stacks that an entity carries. No slot is empty: when a stack runs out, the later ones move up.
+// A nil Inventory, as [world.Get] gives for an entity that has none, holds nothing and has no room.
 type Inventory struct{ Slots []Stack }
 
 // InventoryType has a prefix, so that it cannot be mistaken for a component in a file from another server.
 var InventoryType = ecs.Define("item.Inventory", codec.Builder(Inventory{},
-	codec.Field("Slots", codec.Array(StackCodec), func(inv *Inventory) *[]Stack { return &inv.Slots }),
+	codec.Field("Slots", codec.Array(stackCodec), func(inv *Inventory) *[]Stack { return &inv.Slots }),
 ))
 
 // Damage is what a stack adds to an attack that is made with it.
@@ -44,6 +45,9 @@ func (inv *Inventory) At(slot int) *Stack {
 
 // Find returns the first slot that holds an item, or -1.
 func (inv *Inventory) Find(id string) int {
+	if inv == nil {
+		return -1
+	}
 	return slices.IndexFunc(inv.Slots, func(s Stack) bool { return s.ID == id })
 }
 
@@ -78,6 +82,7 @@ func (inv *Inventory) TakeOne(slot int) Stack {
 }
 
 // Give adds a stack to the inventory of the entity that is being visited, and gives it one if it has none.
+// That one comes as [world.Put] does, after the running code, so give only one stack at a time to such an entity.
 func Give(e world.Entity, stack Stack) {
 	if inv := world.Get(e, InventoryType); inv != nil {
 		inv.Add(stack)

@@ -16,12 +16,11 @@ type Stack struct {
 // StackMeta is the registry of keys for stacks.
 var StackMeta = meta.NewRegistry[*Stack]()
 
-// StackCodec encodes a stack with its meta.
-var StackCodec = codec.Builder(Stack{Quantity: 1},
+var stackCodec = codec.Builder(Stack{Quantity: 1},
 	codec.Field("Id", codec.String, func(s *Stack) *string { return &s.ID }, codec.NonEmpty[string]()),
 	codec.Field("Quantity", codec.Integer, func(s *Stack) *int32 { return &s.Quantity }, codec.AtLeast[int32](1)),
 	codec.Field("Meta", StackMeta.Codec(), func(s *Stack) *meta.Store[*Stack] { return &s.Meta }),
 )
 
-// Codec returns [StackCodec], so that a component with stacks in it can use [codec.Derive].
-func (Stack) Codec() codec.Codec[Stack] { return StackCodec }
+// Codec returns the codec of a Stack, with its meta. [codec.Derive] uses it for a component with stacks in it.
+func (Stack) Codec() codec.Codec[Stack] { return stackCodec }

@@ -12,8 +12,8 @@ import (
 	"github.com/worldmesh/worldmesh/world"
 )
 
-// FistDamage is what an attack does before any weapon adds to it.
-const FistDamage = 10
+// fistDamage is what an attack does before any weapon adds to it.
+const fistDamage = 10
 
 // blow is an attack on its way to its target.
 type blow struct {
@@ -37,7 +37,7 @@ var errNoTarget = errors.New("there is nothing to hit")
 
 // wield works out the damage, with the stack in the target slot as the weapon.
 func wield(e world.Entity, use *interaction.Use) {
-	hit := combat.Hit{Amount: FistDamage}
+	hit := combat.Hit{Amount: fistDamage}
 	if slot, ok := interaction.TargetSlot.GetIfPresent(&use.Context.Meta); ok {
 		if weapon := world.Get(e, item.InventoryType).At(*slot); weapon != nil && item.Damage.Has(&weapon.Meta) {
 			hit.Amount += *item.Damage.Get(&weapon.Meta, weapon)

@@ -11,8 +11,7 @@ import (
 	"github.com/worldmesh/worldmesh/world"
 )
 
-// MaxTitleBytes is the longest title.
-const MaxTitleBytes = 64
+const maxTitleBytes = 64
 
 var commands = []world.Part{
 	world.Command{Name: "whoami", Summary: "says who and where you are", Run: whoami},
@@ -22,10 +21,14 @@ var commands = []world.Part{
 	world.Command{Name: "poison", Usage: "[player]", Summary: "poisons a player", Role: world.Admin, Run: envenom},
 
 	trade.Pay.Handle(connected.All(trade.WalletType), func(e world.Entity, _ ecs.Ref, p trade.Payment) {
-		e.Tell("You have received %d coins.", p.Amount)
+		e.Tell("You have received %s.", trade.FormatCoins(p.Amount))
 	}),
 	trade.Pay.Returned(func(e world.Entity, to ecs.Ref, p trade.Payment) {
-		e.Tell("%v could not be paid, and your %d coins are back.", to, p.Amount)
+		verb := "are"
+		if p.Amount == 1 {
+			verb = "is"
+		}
+		e.Tell("%v could not be paid, and your %s %s back.", to, trade.FormatCoins(p.Amount), verb)
 	}),
 }
 
@@ -37,8 +40,8 @@ func whoami(call world.Call) error {
 }
 
 func title(call world.Call) error {
-	if len(call.Text) > MaxTitleBytes {
-		return fmt.Errorf("a title may have %d bytes", MaxTitleBytes)
+	if len(call.Text) > maxTitleBytes {
+		return fmt.Errorf("a title may have %d bytes", maxTitleBytes)
 	}
 	*world.Meta(call.Entity, progress.Title) = call.Text
 	call.Tell("Your title is now %q.", call.Text)
@@ -57,11 +60,11 @@ func pay(call world.Call) error {
 	}
 	wallet := world.Get(call.Entity, trade.WalletType)
 	if wallet == nil || wallet.Coins < amount {
-		return fmt.Errorf("you do not have %d coins", amount)
+		return fmt.Errorf("you do not have %s", trade.FormatCoins(amount))
 	}
 	wallet.Coins -= amount
 	trade.Pay.Send(call.Entity, payee, trade.Payment{Amount: amount})
-	call.Tell("You have sent %d coins to %s.", amount, call.Args[0])
+	call.Tell("You have sent %s to %s.", trade.FormatCoins(amount), call.Args[0])
 	return nil
 }
 

@@ -20,5 +20,8 @@ func Example() {
 		interaction.Plugin, item.Plugin, motion.Plugin, poison.Plugin, progress.Plugin, trade.Plugin)
 	ann, bob := w.Join("Ann"), w.Join("Bob")
 	fmt.Println(ann.Command("/pay bob 30"), bob.Told())
-	// Output: [You have sent 30 coins to bob.] [You have received 30 coins.]
+	fmt.Println(bob.Command("/pay ann 1"), ann.Told())
+	// Output:
+	// [You have sent 30 coins to bob.] [You have received 30 coins.]
+	// [You have sent 1 coin to ann.] [You have received 1 coin.]
 }

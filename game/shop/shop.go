@@ -79,7 +79,7 @@ func buy(e world.Entity, use *interaction.Use) error {
 	case b.Item == "" || b.Coins < 0:
 		return errors.New("name an item and make an offer")
 	case wallet == nil || wallet.Coins < b.Coins:
-		return fmt.Errorf("you do not have %d coins", b.Coins)
+		return fmt.Errorf("you do not have %s", trade.FormatCoins(b.Coins))
 	case !world.Get(e, item.InventoryType).Fits(item.Stack{ID: b.Item, Quantity: 1}):
 		return errors.New("your inventory is full")
 	}
@@ -98,11 +98,11 @@ func sell(e world.Entity, buyer ecs.Ref, b bid) {
 	case !priced || slot < 0 || till.Coins > math.MaxInt64-price:
 		reply.Note = fmt.Sprintf("Cannot buy: the shop has no %.64q to sell.", b.Item)
 	case price > b.Coins:
-		reply.Note = fmt.Sprintf("Cannot buy: it costs %d coins.", price)
+		reply.Note = fmt.Sprintf("Cannot buy: it costs %s.", trade.FormatCoins(price))
 	default:
 		till.Coins += price
 		reply.Stacks, reply.Coins = []item.Stack{stock.TakeOne(slot)}, b.Coins-price
-		reply.Note = fmt.Sprintf("Bought %s for %d coins.", b.Item, price)
+		reply.Note = fmt.Sprintf("Bought %s for %s.", b.Item, trade.FormatCoins(price))
 	}
 	delivery.Send(e, buyer, reply)
 }

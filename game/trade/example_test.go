@@ -16,3 +16,8 @@ func Example() {
 	fmt.Println(coins.Sum, "coins; some have grown rich:", coins.Max > 5)
 	// Output: 100 coins; some have grown rich: true
 }
+
+func ExampleFormatCoins() {
+	fmt.Println(trade.FormatCoins(1), "and", trade.FormatCoins(30))
+	// Output: 1 coin and 30 coins
+}

@@ -3,6 +3,7 @@
 package trade
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/worldmesh/worldmesh/codec"
@@ -17,6 +18,14 @@ type Wallet struct{ Coins int64 }
 var WalletType = ecs.Define("Wallet", codec.Builder(Wallet{},
 	codec.Field("Coins", codec.Long, func(w *Wallet) *int64 { return &w.Coins }, codec.AtLeast[int64](0)),
 ))
+
+// FormatCoins words an amount for a player: "1 coin", "30 coins".
+func FormatCoins(amount int64) string {
+	if amount == 1 {
+		return "1 coin"
+	}
+	return fmt.Sprintf("%d coins", amount)
+}
 
 // Trader pays one coin every so many ticks: to a partner, or, having none, to any other wallet within reach.
 type Trader struct {
