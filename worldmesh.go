@@ -1,5 +1,11 @@
 // Package worldmesh turns a set of plugins into a program that simulates and serves their worlds, on one machine or
 // many. A game's whole main package is a call of [Main]; package world is what its plugins are written with.
+//
+//   - world: plugins, systems, messages, views, blocks and players.
+//   - ecs, codec and meta: components, their forms in JSON and storage, and data under keys. Each works alone too.
+//   - game/...: the stock plugins.
+//   - worldtest: a game's tests, with no server.
+//   - client: the Go SDK for players.
 package worldmesh
 
 import (

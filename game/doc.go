@@ -1,3 +1,7 @@
 // Package game holds the stock plugins, one in each package below it. They use the public API alone, and are meant to
 // be read and copied. Start with poison, then combat for messages, and flock for neighbours.
+//
+//   - Entities: motion, combat, poison, progress, trade and flock.
+//   - Blocks: life.
+//   - Players: player, interaction, item and shop. They need world.Players.
 package game
