@@ -32,7 +32,7 @@ func Builder[T any](def T, parts ...Part[T]) Codec[T] {
 		case part.version != 0:
 			rec.version = part.version
 		default:
-			return mistaken[T]("Builder", "a Part is the zero value; define it before whatever uses it").WithDefault(def)
+			return mistaken[T]("Builder", "a Part is the zero value; define it before its use").WithDefault(def)
 		}
 	}
 	if err := rec.compile(); err != nil {

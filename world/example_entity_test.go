@@ -128,7 +128,9 @@ func ExampleNeighbour_Position() {
 	}
 	w := worldtest.New(nil, `{"Name": "ring", "Wrap": true, "Bounds": {"MaxX": 512, "MaxZ": 512}}`, world.Plugin{
 		Name: "scouting", Components: []ecs.Component{scout},
-		Parts: []world.Part{world.System{Name: "look", Query: ecs.All(scout), Sees: []*world.View{everybody}, Each: look}},
+		Parts: []world.Part{
+			world.System{Name: "look", Query: ecs.All(scout), Sees: []*world.View{everybody}, Each: look},
+		},
 	})
 	w.Spawn(worldtest.At(1, 0, 5), scout.With(struct{}{}))
 	w.Spawn(worldtest.At(510, 0, 5))

@@ -16,7 +16,8 @@ func ExampleEntity_Announce() {
 			e.Announce("%s has come.", world.Get(e, world.PlayerRefType).Username)
 		}
 	})
-	w := worldtest.New(nil, `{"Name": "hall"}`, world.Players, world.Plugin{Name: "herald", Parts: []world.Part{herald}})
+	w := worldtest.New(nil, `{"Name": "hall"}`, world.Players,
+		world.Plugin{Name: "herald", Parts: []world.Part{herald}})
 	ann := w.Join("Ann")
 	w.Join("Bob")
 	fmt.Println(ann.Told())

@@ -96,7 +96,7 @@ func TestAHandleWithNoValueYetIsReportedWithItsPlugin(t *testing.T) {
 		rung     *world.Shared[int64]
 		event    *world.Event[int64]
 	)
-	each := func(world.Entity) {}
+	each, bells := func(world.Entity) {}, world.DefineView("Bells", ecs.Query{}, world.Show(bell))
 	plugins := []world.Plugin{{Components: []ecs.Component{bell}}, {Meta: []meta.AnyKey{nil}}}
 	for _, part := range []world.Part{
 		ring, question, rung, world.Visible(bell), world.DefineCopy("Copy", bell),
@@ -106,7 +106,7 @@ func TestAHandleWithNoValueYetIsReportedWithItsPlugin(t *testing.T) {
 		world.DefineFigure("Bells", bell, func(*int64) float64 { return 0 }),
 		world.System{Name: "ring", Query: ecs.None(bell), Each: each},
 		world.System{Name: "look", Sees: []*world.View{nil}, Each: each},
-		world.System{Name: "look", Sees: []*world.View{world.DefineView("V", ecs.Query{}, world.Show(bell))}, Each: each},
+		world.System{Name: "look", Sees: []*world.View{bells}, Each: each},
 	} {
 		plugins = append(plugins, world.Plugin{Parts: []world.Part{part}})
 	}

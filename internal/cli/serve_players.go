@@ -11,7 +11,7 @@ type playerFlags struct {
 
 	AllowGuests    bool `help:"Take players with no token, even beyond loopback or with a player secret."`
 	MaxConnections int  `default:"10000" placeholder:"N" help:"Most at once (default: ${default})."`
-	MaxPerAddress  int  `default:"256" placeholder:"N" help:"Most from one public address; 0 for any (default: ${default})."`
+	MaxPerAddress  int  `default:"256" placeholder:"N" help:"Most per public address, or 0 (default: ${default})."`
 	ViewChunks     int  `default:"2" placeholder:"N" help:"How far players see (default: ${default})."`
 }
 

@@ -46,8 +46,8 @@ type Check struct {
 	Progress func(ticks int64)
 }
 
-// NewCheck returns the usual check of a world on some nodes: its own cut, the smallest regions on three nodes, and a run
-// that is exported and resumed on another cut half-way.
+// NewCheck returns the usual check of a world on some nodes: its own cut, the smallest regions on three nodes, and a
+// run that is exported and resumed on another cut half-way.
 func NewCheck(w *world.World, nodes int, load Loader, from, ticks int64) Check {
 	own := Cut{Nodes: nodes, RegionChunks: w.Spec().RegionChunks}
 	finest := Cut{Nodes: 3, RegionChunks: FewestChunks(w)}

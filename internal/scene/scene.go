@@ -1,5 +1,5 @@
-// Package scene runs small worlds for the engine's own tests of game code. Unlike worldtest it lets a test choose UUIDs,
-// and so their order, and it holds every run to the promise that the cut does not show.
+// Package scene runs small worlds for the engine's own tests of game code. Unlike worldtest it lets a test choose
+// UUIDs, and so their order, and it holds every run to the promise that the cut does not show.
 package scene
 
 import (
