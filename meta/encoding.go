@@ -200,8 +200,8 @@ func (r *Registry[P]) PutJSON(s *Store[P], name string, src []byte) error {
 	return nil
 }
 
-// Remove deletes the value with this name, known or not, and reports whether there was one.
-func (r *Registry[P]) Remove(s *Store[P], name string) bool {
+// RemoveNamed deletes the value with this name, known or not, and reports whether there was one.
+func (r *Registry[P]) RemoveNamed(s *Store[P], name string) bool {
 	if s == nil || s.in == nil {
 		return false
 	}

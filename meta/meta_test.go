@@ -164,8 +164,8 @@ func TestValuesAreReachedByNameKnownOrNot(t *testing.T) {
 		equal(t, b.DecodeBinary(b.AppendBinary(nil, s, false), s, false), nil)
 		got, ok := b.GetJSON(s, name)
 		equal(t, ok && string(got) == value, true)
-		equal(t, b.Remove(s, name), true)
-		equal(t, b.Remove(s, name), false)
+		equal(t, b.RemoveNamed(s, name), true)
+		equal(t, b.RemoveNamed(s, name), false)
 	}
 	equal(t, b.AppendBinary(nil, s, true), nil)
 }

@@ -147,7 +147,7 @@ func (p *patch) changeRow(row ecs.Entity, e *edit) (err error) {
 			err = wire.Refuse(wire.Invalid, "%v", failure)
 		}
 	case wire.RemoveMeta:
-		if !ecs.EntityMeta.Remove(p.store.Meta(row), e.Name) {
+		if !ecs.EntityMeta.RemoveNamed(p.store.Meta(row), e.Name) {
 			err = p.lacks(row, "meta value", e.Name)
 		}
 	default:
