@@ -18,3 +18,6 @@ func (s *Session) Ended() bool {
 	defer s.mu.Unlock()
 	return s.ended
 }
+
+// ReachesSteadily reports whether the node has long reached storage, or long failed to.
+func (n *Node) ReachesSteadily(reached bool) bool { return n.contact.steadily(reached) }

@@ -206,3 +206,25 @@ func TestNodeCutOffFromRedisAloneGivesUpItsRegionsUntilItIsBack(t *testing.T) {
 	r.audit()
 	r.verify()
 }
+
+func TestRedisThatIsDownForEveryNodeDrainsNone(t *testing.T) {
+	t.Parallel()
+	redis := testrig.StartRedis(t)
+	r := newRig(t, testrig.StartNATS(t).URL, redis.URL)
+	nodes := r.start("a", "b")
+	watchUntil := func(reached bool) {
+		testrig.Until(t, "both nodes to be sure of storage", func() bool {
+			for _, node := range nodes[0].Status(t.Context()).Nodes {
+				if node.Draining {
+					t.Fatalf("node %s is draining", node.Name)
+				}
+			}
+			return nodes[0].ReachesSteadily(reached) && nodes[1].ReachesSteadily(reached)
+		})
+	}
+	redis.Kill()
+	watchUntil(false)
+	redis.Start()
+	watchUntil(true)
+	r.audit()
+}
