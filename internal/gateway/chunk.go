@@ -112,10 +112,12 @@ func (c *chunk) settle() {
 
 func (c *chunk) unused() bool { return c.viewers == 0 && len(c.stayers) == 0 && len(c.edits) == 0 }
 
-func (c *chunk) writeHeader(out *protocol.Records) {
+func (c *chunk) writeHeader(out *protocol.Records) { writeChunkHeader(out, c.at) }
+
+func writeChunkHeader(out *protocol.Records, at ecs.ChunkPos) {
 	out.Tag(protocol.Chunk)
-	out.Int(int64(c.at.X))
-	out.Int(int64(c.at.Z))
+	out.Int(int64(at.X))
+	out.Int(int64(at.Z))
 }
 
 // stayerChanges returns the records for a viewer who saw the chunk in the last frame.

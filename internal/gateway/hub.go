@@ -15,9 +15,8 @@ import (
 )
 
 const (
-	// A hub makes a frame at every second beat, and with more than manyViewers at every fourth. At the other beats it
-	// only shows players the effect of their own input.
-	beatEvery   = 25 * time.Millisecond
+	// A hub makes a frame at every beat, and with more than manyViewers at every second.
+	beatEvery   = 50 * time.Millisecond
 	manyViewers = 250
 )
 
@@ -35,14 +34,17 @@ type hub struct {
 	viewers  map[*viewer]struct{}
 	watchers map[*watcher]struct{}
 	scratch  protocol.Records
-	// beats counts those since the last frame.
-	beats int
+	// latest holds the last viewer to come for each network id.
+	latest map[uint64]*viewer
+	// skipped is set if the last beat made no frame.
+	skipped bool
 }
 
 func startHub(node *actors.Node, viewChunks int, log *slog.Logger) *hub {
 	h := &hub{
 		node: node, viewChunks: viewChunks,
 		scenes: map[string]*scene{}, viewers: map[*viewer]struct{}{}, watchers: map[*watcher]struct{}{},
+		latest: map[uint64]*viewer{},
 	}
 	h.life, h.stop = context.WithCancel(context.Background())
 	h.mu.Lock()
@@ -77,13 +79,8 @@ func (h *hub) run() {
 func (h *hub) beat(now time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.beats++; h.beats >= 4 || h.beats >= 2 && len(h.viewers) <= manyViewers {
-		h.beats = 0
+	if h.skipped = !h.skipped && len(h.viewers) > manyViewers; !h.skipped {
 		h.frame(now)
-		return
-	}
-	for v := range h.viewers {
-		h.scratch = v.echo(h.scratch[:0])
 	}
 }
 
@@ -105,7 +102,14 @@ func (h *hub) frame(now time.Time) {
 func (h *hub) receive(topic wire.Topic, snapshot bool, body []byte) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.scenes[topic.Region.World].receive(topic, snapshot, body)
+	s := h.scenes[topic.Region.World]
+	err := s.receive(topic, snapshot, body)
+	for _, id := range s.answered {
+		if v := h.latest[id]; v != nil && v.scene == s {
+			h.scratch = v.echo(h.scratch[:0])
+		}
+	}
+	return err
 }
 
 func (h *hub) addViewer(c *conn, session *actors.Session) *viewer {
@@ -113,7 +117,7 @@ func (h *hub) addViewer(c *conn, session *actors.Session) *viewer {
 	v.window.radius = int32(h.viewChunks)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.viewers[v] = struct{}{}
+	h.viewers[v], h.latest[session.NetworkID] = struct{}{}, v
 	return v
 }
 
@@ -121,6 +125,9 @@ func (h *hub) removeViewer(v *viewer) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.viewers, v)
+	if id := v.session.NetworkID; h.latest[id] == v {
+		delete(h.latest, id)
+	}
 	v.leaveScene()
 }
 

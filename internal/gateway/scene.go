@@ -42,6 +42,8 @@ type scene struct {
 	chunks   map[ecs.ChunkPos]*chunk
 	// own counts the viewers of each network id.
 	own map[uint64]int
+	// answered holds the players for whom the last message of a feed showed an input's effect.
+	answered []uint64
 
 	frame uint64
 	now   time.Time
@@ -99,6 +101,7 @@ var errOutOfStep = errors.New("the changes do not follow on from what is known")
 
 func (s *scene) receive(topic wire.Topic, snapshot bool, body []byte) error {
 	from := s.sources[topic]
+	s.answered = s.answered[:0]
 	switch {
 	case from == nil || !snapshot && from.snapshots == 0:
 		return errOutOfStep
@@ -116,6 +119,8 @@ func (s *scene) receive(topic wire.Topic, snapshot bool, body []byte) error {
 			return r.Err
 		} else if !s.apply(from, &u) {
 			err = errOutOfStep
+		} else if u.Fields&wire.FieldSequence != 0 {
+			s.answered = append(s.answered, u.ID)
 		}
 	}
 	if snapshot {

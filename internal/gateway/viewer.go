@@ -80,11 +80,14 @@ func (v *viewer) show(out protocol.Records, in *scene) protocol.Records {
 // the changes, which does no harm.
 func (v *viewer) echo(out protocol.Records) protocol.Records {
 	self, offered := v.self, v.offered.Load()
-	if offered == v.sequence || self == nil || self.sequence <= v.sequence || self.sequence > offered ||
-		self.chunk == nil || self.chunk.at != chunkAt(self.Position) {
+	if offered == v.sequence || self == nil || self.sequence <= v.sequence || self.sequence > offered || self.chunk == nil {
 		return out
 	}
-	self.chunk.writeHeader(&out)
+	at := chunkAt(self.Position)
+	if !v.scene.covers(v.window, at) { // Their surroundings come with the next frame.
+		return out
+	}
+	writeChunkHeader(&out, at)
 	self.writeChanges(&out)
 	v.writePrivate(&out, self, offered)
 	v.conn.send(websocket.MessageBinary, out)
