@@ -32,7 +32,7 @@ var Plugin = world.Plugin{
 	Name:       "item",
 	Components: []ecs.Component{InventoryType},
 	Meta:       []meta.AnyKey{Damage},
-	Parts:      []world.Part{world.Private(InventoryType)},
+	Parts:      []world.Part{world.Private(InventoryType), gift.Handle(ecs.All(), receive)},
 }
 
 // At returns the stack in a slot, to read and to change, or nil if there is none.
@@ -81,11 +81,22 @@ func (inv *Inventory) TakeOne(slot int) Stack {
 	return taken
 }
 
-// Give adds a stack to the inventory of the entity that is being visited, and gives it one if it has none.
-// That one comes as [world.Put] does, after the running code, so give only one stack at a time to such an entity.
+// Give adds a stack to the inventory of the entity that is being visited. An entity that has none gets it, with the
+// stack, in the next tick.
 func Give(e world.Entity, stack Stack) {
 	if inv := world.Get(e, InventoryType); inv != nil {
 		inv.Add(stack)
+	} else {
+		gift.Send(e, e.Ref(), stack)
+	}
+}
+
+// gift is a message because, of two calls of [world.Put] in one handler, only the last would count.
+var gift = world.DefineMessage("item.Gift", stackCodec)
+
+func receive(e world.Entity, _ ecs.Ref, stack Stack) {
+	if world.Has(e, InventoryType) {
+		Give(e, stack)
 	} else {
 		world.Put(e, InventoryType, Inventory{Slots: []Stack{stack}})
 	}
