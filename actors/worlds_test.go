@@ -33,7 +33,7 @@ func TestNoTickReadsDefaultWorldWideStateAfterARestart(t *testing.T) {
 	r := plainRig(t)
 	r.files = []string{worldOf("w", standing(0, 1, ""))}
 	r.plugins = []world.Plugin{{Name: "prices", Parts: []world.Part{
-		price, set.Handle(ecs.Query{}, func(e world.Entity, _ ecs.Ref, to int64) { price.Set(e, to) }),
+		price, set.Handle(ecs.Query{}, func(e world.Entity, _ ecs.Ref, to int64) { price.Put(e, to) }),
 		world.System{Name: "look", Query: ecs.All(ecs.TransformType), Each: func(e world.Entity) {
 			if price.Get(e) == 42 {
 				read.Add(1)

@@ -13,11 +13,9 @@ import (
 	"github.com/worldmesh/worldmesh/internal/suggest"
 )
 
-// Limits on a [Block]. Its components and meta are held to [MaxEntityBytes].
-const (
-	MaxBlockCoordinate = MaxCoordinate
-	MaxBlockNameBytes  = 256
-)
+// MaxBlockNameBytes is the longest name of a block or a fluid. A block's position is held to [MaxCoordinate], and its
+// components and meta to [MaxEntityBytes].
+const MaxBlockNameBytes = 256
 
 // emptyName is what documents call the absence of a block or a fluid. In Go that is "", and both are accepted.
 const emptyName = "Empty"
@@ -89,8 +87,8 @@ func checkCell(c *ecs.Cell) error {
 
 func checkBlockPos(at ecs.BlockPos) error {
 	for i, n := range [...]int32{at.X, at.Y, at.Z} {
-		if n < -MaxBlockCoordinate || n > MaxBlockCoordinate {
-			return badSpec("XYZ"[i:i+1], "must be within %d of the origin, got %d", MaxBlockCoordinate, n)
+		if n < -MaxCoordinate || n > MaxCoordinate {
+			return badSpec("XYZ"[i:i+1], "must be within %d of the origin, got %d", MaxCoordinate, n)
 		}
 	}
 	return nil
@@ -132,7 +130,7 @@ func (b *Block) checkContent() error {
 }
 
 var (
-	coordinateCodec = codec.Integer.With(codec.Range[int32](-MaxBlockCoordinate, MaxBlockCoordinate))
+	coordinateCodec = codec.Integer.With(codec.Range[int32](-MaxCoordinate, MaxCoordinate))
 	blockNameCodec  = codec.String.With(codec.Check(checkBlockName))
 	fluidCodec      = codec.Builder(ecs.Fluid{},
 		codec.Field("Name", blockNameCodec, func(f *ecs.Fluid) *string { return &f.Name }).Required(),
@@ -249,8 +247,8 @@ func (d *blockDecoder) components(value []byte, offset int64) error {
 	return nil
 }
 
-// AppendJSON appends the block's document, leaving out what is zero. Equal blocks give equal bytes.
-func (b *Block) AppendJSON(dst []byte) []byte {
+// AppendDocument appends the block's document, leaving out what is zero. Equal blocks give equal bytes.
+func (b *Block) AppendDocument(dst []byte) []byte {
 	number := func(key string, n int32) { dst = strconv.AppendInt(append(dst, key...), int64(n), 10) }
 	extra := func(key string, n int32) {
 		if n != 0 {

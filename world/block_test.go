@@ -137,7 +137,7 @@ func TestBlockDocumentComesBackEqualWithoutItsZeros(t *testing.T) {
 		`{"Fluid":{"Name":"Lava"}}`: `{"X":0,"Y":0,"Z":0,"Name":"Empty","Fluid":{"Name":"Lava","Level":0}}`,
 	} {
 		block, _, err := engine.DecodeBlock(w, []byte(given))
-		if got := string(block.AppendJSON(nil)); err != nil || got != want {
+		if got := string(block.AppendDocument(nil)); err != nil || got != want {
 			t.Errorf("%s came back as %s, %v", given, got, err)
 		}
 	}
@@ -418,7 +418,7 @@ func FuzzDamagedBlockBytesAreRefusedOrHarmless(f *testing.F) {
 	chest := blockNamed("Kiln", 1, 2, 3)
 	chest.Data = ecs.NewBlockHolder(kilnType.With(kiln{Fuel: 1}))
 	f.Add(engine.Placement(w, []world.Block{chest, blockNamed("A", 0, 0, 0)})[0].Body)
-	f.Add(chest.AppendJSON(nil))
+	f.Add(chest.AppendDocument(nil))
 	f.Add([]byte{0, 1, 16, 0, 0, 9, 1, 1, 1, 'A', 0, 0, 0, 0, 0})
 	f.Fuzz(func(t *testing.T, data []byte) {
 		p := newBlockPatch(t, w)
@@ -431,8 +431,8 @@ func FuzzDamagedBlockBytesAreRefusedOrHarmless(f *testing.F) {
 		p.Land()
 		_ = p.See(region.Cell(1, 0), data)
 		if block, _, err := engine.DecodeBlock(w, data); err == nil {
-			again, _, err := engine.DecodeBlock(w, block.AppendJSON(nil))
-			if err != nil || !bytes.Equal(again.AppendJSON(nil), block.AppendJSON(nil)) {
+			again, _, err := engine.DecodeBlock(w, block.AppendDocument(nil))
+			if err != nil || !bytes.Equal(again.AppendDocument(nil), block.AppendDocument(nil)) {
 				t.Errorf("%s does not come back: %v", data, err)
 			}
 		}

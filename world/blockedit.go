@@ -55,5 +55,5 @@ func (b *blocks) apply(edit *wire.Edit) ([]byte, error) {
 	if b.edits != nil {
 		reply.Data = b.edits.PeekData(at)
 	}
-	return reply.AppendJSON(nil), nil
+	return reply.AppendDocument(nil), nil
 }

@@ -31,7 +31,7 @@ func (b *blocks) export(emit func(wire.Line)) {
 			}
 			block := Block{At: at, Cell: edit, Data: b.edits.PeekData(at)}
 			b.reportInvalid(&block)
-			placed = block.AppendJSON(append(placed, ','))
+			placed = block.AppendDocument(append(placed, ','))
 		}
 		line = append(appendList(appendList(line[:0], "Blocks", placed), "Cleared", cleared), '}')
 		line[0] = '{' // in place of the first comma

@@ -27,7 +27,7 @@ func (w *World) wrapBlock(at ecs.BlockPos) (_ ecs.BlockPos, inside bool) {
 		}
 		at.X, at.Z = wrap(at.X, w.edge.MinX, w.edge.MaxX), wrap(at.Z, w.edge.MinZ, w.edge.MaxZ)
 	}
-	return at, w.edge.holds(at) && max(at.X, at.Y, at.Z) <= MaxBlockCoordinate && at.Y >= -MaxBlockCoordinate
+	return at, w.edge.holds(at) && max(at.X, at.Y, at.Z) <= MaxCoordinate && at.Y >= -MaxCoordinate
 }
 
 // regionOfBlock takes a position that is in the world.

@@ -55,7 +55,7 @@ func ExampleDefineShared() {
 		Name: "weather", Components: []ecs.Component{shaman},
 		Parts: []world.Part{
 			weather,
-			world.System{Name: "dance", Query: ecs.All(shaman), Each: func(e world.Entity) { weather.Set(e, "rain") }},
+			world.System{Name: "dance", Query: ecs.All(shaman), Each: func(e world.Entity) { weather.Put(e, "rain") }},
 			world.System{Name: "look", Query: ecs.None(shaman), Each: func(e world.Entity) {
 				fmt.Println(e.Now(), weather.Get(e))
 			}},

@@ -160,7 +160,7 @@ func TestWorldWideStateAndFiguresAreSeenEverywhereNextTick(t *testing.T) {
 			case e.Now() == 1:
 				spell.Send(e, *world.Get(e, countType))
 			case cue(e, 2, 2):
-				word.Set(e, "reset")
+				word.Put(e, "reset")
 			case cue(e, 2, 3):
 				spell.Send(e, 0)
 				e.Despawn()

@@ -41,8 +41,8 @@ func (s *Shared[T]) Get(e Entity) T {
 	return s.codec.Clone(value)
 }
 
-// Set replaces the state. To build on what others do in the same tick, use a [Change].
-func (s *Shared[T]) Set(e Entity, value T) {
+// Put replaces the state. To build on what others do in the same tick, use a [Change].
+func (s *Shared[T]) Put(e Entity, value T) {
 	e.live().writeShared(e.ref, s.name, s, s.codec.AppendBinary(nil, &value, nil))
 }
 

@@ -73,7 +73,7 @@ func Send[T any](w *World, to ecs.Ref, message *world.Message[T], value T) {
 func (w *World) PutBlock(block world.Block) {
 	w.t.Helper()
 	edit := wire.Edit{Verb: wire.PutBlock, Block: [3]int32{block.At.X, block.At.Y, block.At.Z}}
-	edit.Body = block.AppendJSON(nil)
+	edit.Body = block.AppendDocument(nil)
 	w.submit(shard.Order{Task: shard.TaskEdit, Edit: edit, Site: w.cluster.Site(edit.Block)})
 }
 

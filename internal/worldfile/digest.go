@@ -45,7 +45,7 @@ func (h *hasher) addValues(values ...any)      { h.add(fmt.Appendln(h.scratch[:0
 func (h *hasher) addHolder(holder *ecs.Holder) { h.add(holder.AppendBinary(h.scratch[:0], true)) }
 
 func (h *hasher) addBlock(b *world.Block) {
-	h.add(append(b.AppendJSON(h.scratch[:0]), byte(b.Only)))
+	h.add(append(b.AppendDocument(h.scratch[:0]), byte(b.Only)))
 }
 
 func (h *hasher) sum() string { return fmt.Sprintf("%x", h.state.Sum128().Bytes()) }

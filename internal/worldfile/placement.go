@@ -21,7 +21,7 @@ type placement struct {
 }
 
 var (
-	coordinateCodec = codec.Integer.With(codec.Range[int32](-world.MaxBlockCoordinate, world.MaxBlockCoordinate))
+	coordinateCodec = codec.Integer.With(codec.Range[int32](-world.MaxCoordinate, world.MaxCoordinate))
 	blockPosCodec   = codec.Builder(ecs.BlockPos{},
 		codec.Field("X", coordinateCodec, func(p *ecs.BlockPos) *int32 { return &p.X }),
 		codec.Field("Y", coordinateCodec, func(p *ecs.BlockPos) *int32 { return &p.Y }),

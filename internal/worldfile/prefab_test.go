@@ -64,7 +64,7 @@ func TestPrefabTakesTheCallersUUIDsOrPlacesNothing(t *testing.T) {
 			refs = append(refs, id.Ref)
 		}
 	}
-	expectRefusal(t, "at the limit", prefab.Place(ecs.BlockPos{Y: world.MaxBlockCoordinate}, fresh, emit), "does not fit")
+	expectRefusal(t, "at the limit", prefab.Place(ecs.BlockPos{Y: world.MaxCoordinate}, fresh, emit), "does not fit")
 	if parcels != 0 {
 		t.Errorf("%d parcels of a refused prefab", parcels)
 	}
