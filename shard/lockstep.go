@@ -47,7 +47,8 @@ type LockstepConfig struct {
 //	             └── seek ◄──┘ if there are riders           if any missed └ seek ◄┘
 //
 // A tick after which nothing has to land takes one round: its leavers, whom no view shows and no figure counts, wait
-// in their new regions' inboxes for the next tick, or until the world is read or searched.
+// in their new regions' inboxes for the next tick, or until the world is read or searched. While every region
+// everywhere is idle or coasts, most ticks take none.
 //
 // While a node is settled its regions hold the state after a tick, and it can be read.
 type LockstepNode struct {
@@ -139,6 +140,9 @@ func (n *LockstepNode) Step(frames [][]byte) ([][]byte, error) {
 	n.settled = false
 	if err := n.next(n.in); err != nil || n.settled {
 		return nil, err
+	}
+	if n.busy() {
+		n.raised |= lockstepBusy
 	}
 	frames = make([][]byte, len(n.out))
 	for i := range n.out {
@@ -289,6 +293,10 @@ func (n *LockstepNode) advance([]lockstepFrame) error {
 	n.mail = false
 	n.tick++
 	n.index.expire(n.tick)
+	if n.flags&lockstepBusy == 0 && !n.catchesUp() {
+		n.settled, n.next = true, n.deliver
+		return nil
+	}
 	slices.Reverse(n.awake) // The regions that ran last are still in the processor's cache.
 	if err := n.work((*LockstepRegion).mustTick, (*LockstepRegion).advance); err != nil {
 		return err

@@ -1,5 +1,7 @@
 package shard
 
+import "slices"
+
 // A tick of a large world is limited by memory, which it reads from end to end. A region whose ticks nobody could
 // notice coasts: it puts them off, and runs several at once while its rows are in the cache. Anything that reaches it
 // first brings it up to date, so being behind is always safe. Its leavers wait for its next real tick, and until then
@@ -20,9 +22,17 @@ func (r *LockstepRegion) gainsByCoasting() bool {
 	return r.leavers*lockstepStayers < int64(r.residents-lockstepStayers)*ticks
 }
 
+// catchesUp reports whether coasting regions run in the present tick.
+func (n *LockstepNode) catchesUp() bool { return (n.config.Last-n.tick)%lockstepCoast == 0 }
+
 // putsOff reports whether the region leaves the node's present tick for later.
-func (r *LockstepRegion) putsOff() bool {
-	return r.coasts && (r.node.config.Last-r.node.tick)%lockstepCoast != 0
+func (r *LockstepRegion) putsOff() bool { return r.coasts && !r.node.catchesUp() }
+
+// busy is asked as a round is sent. If no node is, the ticks until the next catching up need no rounds.
+func (n *LockstepNode) busy() bool {
+	sends := func(f lockstepFrame) bool { return len(f.parcels)+len(f.ghosts) > 0 }
+	works := func(r *LockstepRegion) bool { return !r.idle && !r.coasts || r.wakeAt != 0 || r.called() }
+	return n.mail || slices.ContainsFunc(n.out, sends) || slices.ContainsFunc(n.awake, works)
 }
 
 // gather sends on the leavers that coasting regions still hold, because a rider must find its mount where that stands.

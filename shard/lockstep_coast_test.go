@@ -236,3 +236,23 @@ func TestAFaultWhileCoastingNamesItsOwnTick(t *testing.T) {
 		}
 	}
 }
+
+func TestNodesSkipTheRoundsOfTicksThatAllPutOff(t *testing.T) {
+	var crowd []*ecs.Holder
+	for n := range 2 * lockstepStayers {
+		crowd = append(crowd, lockstepMover(n, 1, 1.0/64))
+	}
+	lw := lockstepRing(t, nil, crowd...)
+	lockstepRun(t, lw, lockstepCoast)
+	for range lockstepCoast - 1 {
+		for _, n := range lw.nodes {
+			if frames, err := n.Step(nil); frames != nil || err != nil {
+				t.Fatalf("tick %d took a round: %v", n.Tick(), err)
+			}
+		}
+	}
+	lines, err := lw.Lines()
+	if want := `"X":1.234375,`; err != nil || !bytes.Contains(lines[0].JSON, []byte(want)) {
+		t.Errorf("after %d ticks got %s and %v, want %s", lw.Tick(), lines[0].JSON, err, want)
+	}
+}

@@ -84,8 +84,12 @@ func (r *LockstepRegion) owesBounces() bool { return len(r.bounces) > 0 }
 func (r *LockstepRegion) mustLand() bool    { return r.unlanded || r.hasInbox() }
 
 func (r *LockstepRegion) mustTick() bool {
-	return !r.idle && !r.putsOff() || r.wakeAt != 0 && r.wakeAt <= r.node.tick || len(r.wakers) > 0 ||
-		r.hasInbox() || r.hasMail() || r.owesBounces()
+	return !r.idle && !r.putsOff() || r.wakeAt != 0 && r.wakeAt <= r.node.tick || r.called()
+}
+
+// called reports whether something from outside gives the region work.
+func (r *LockstepRegion) called() bool {
+	return len(r.wakers) > 0 || r.hasInbox() || r.hasMail() || r.owesBounces()
 }
 
 // prepare starts the region, or brings it up to date after it was skipped.
