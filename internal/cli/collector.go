@@ -19,10 +19,16 @@ func tuneCollector() (undo func()) {
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}
-	ballast, before := make([]byte, 128<<20), debug.SetGCPercent(30)
-	hugePages.Do(preferHugePages) // after the ballast, which stays untouched only if it gets fresh memory
+	// The runtime clears, and so touches, all of an allocation if any of it has been used before. The plug is too large
+	// for the gaps in a young heap, so it takes what has been used at the top. With the collector off nothing is freed
+	// past it, and what follows gets fresh memory.
+	before := debug.SetGCPercent(-1)
+	plug, ballast := make([]byte, 8<<20), make([]byte, 120<<20)
+	hugePages.Do(preferHugePages)
+	debug.SetGCPercent(30)
 	return func() {
 		debug.SetGCPercent(before)
+		runtime.KeepAlive(plug)
 		runtime.KeepAlive(ballast)
 	}
 }
