@@ -22,7 +22,7 @@ var contenders = []contender{
 func main() {
 	entities := flag.Int("entities", 16384, "entities in each store")
 	passes := flag.Int("passes", 200, "timed passes of each work, of which the fastest counts")
-	rounds := flag.Int("rounds", 2, "times to take each whole run, of which the fastest counts; 0 skips them")
+	rounds := flag.Int("rounds", 3, "times to take each whole run, of which the fastest counts; 0 skips them")
 	flag.Parse()
 	if *entities < 1 || *passes < 1 {
 		fmt.Fprintln(os.Stderr, "bench: -entities and -passes must be at least 1")

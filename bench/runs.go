@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"text/tabwriter"
 	"time"
 )
@@ -71,23 +72,24 @@ func (r *runner) once(s scene, ticks int) (seconds, megabytes, crossings float64
 	return seconds, peakMegabytes(run.ProcessState), float64(summary.Migrations)
 }
 
-// measure takes a tick as the difference between the best run with ticks and the best with none.
-func (r *runner) measure(s scene) cost {
-	start, total, megabytes, crossings := math.Inf(1), math.Inf(1), 0.0, 0.0
+// race takes the scenes, and the plain loop if there is one, in turn and round after round, so that a slow minute on
+// the host counts against them all. A tick is the difference between the best run with ticks and the best with none.
+func (r *runner) race(plain func() (tick func()), plainTicks int, scenes ...scene) (plainTick float64, costs []cost) {
+	plainTick, costs = math.Inf(1), slices.Repeat([]cost{{start: math.Inf(1)}}, len(scenes))
+	totals := slices.Repeat([]float64{math.Inf(1)}, len(scenes))
 	for range r.rounds {
-		empty, _, _ := r.once(s, 0)
-		full, peak, count := r.once(s, s.ticks)
-		start, total, megabytes, crossings = min(start, empty), min(total, full), max(megabytes, peak), count
+		for i, s := range scenes {
+			empty, _, _ := r.once(s, 0)
+			full, peak, crossings := r.once(s, s.ticks)
+			c, ticks := &costs[i], float64(s.ticks)
+			c.start, totals[i], c.megabytes = min(c.start, empty), min(totals[i], full), max(c.megabytes, peak)
+			c.tick, c.crossingsPerTick = (totals[i]-c.start)/ticks, crossings/ticks
+		}
+		if plain != nil {
+			plainTick = min(plainTick, timeLoop(plain(), plainTicks))
+		}
 	}
-	return cost{start, (total - start) / float64(s.ticks), megabytes, crossings / float64(s.ticks)}
-}
-
-func (r *runner) loop(ticks int, fresh func() (tick func())) float64 {
-	best := math.Inf(1)
-	for range r.rounds {
-		best = min(best, timeLoop(fresh(), ticks))
-	}
-	return best
+	return plainTick, costs
 }
 
 // reportRuns builds worldmesh, and prints how whole runs compare with their targets.
@@ -117,18 +119,19 @@ func reportRuns(out io.Writer, rounds int) error {
 
 func (r *runner) rows() []row {
 	// The small worlds come first, because Linux counts this process's own peak of memory towards a child's.
-	fewDrift := r.measure(scene{100_000, 1024, 1536, drifters, 4000, 1, 0})
-	fewFlock := r.measure(scene{10_000, 512, 768, boids, 100, 1, 0})
-	manyDrift := r.measure(scene{1_000_000, 5120, 3072, drifters, 800, 1, 0})
-	manyFlock := r.measure(scene{100_000, 2560, 1536, boids, 100, 1, 0})
-	plainDrift := r.loop(400, func() func() { return newCrowd(1_000_000, 4096).drift })
-	drift := r.measure(scene{1_000_000, 4096, 4096, drifters, 800, 1, 0})
-	three := r.measure(scene{1_000_000, 4096, 4096, drifters, 800, 3, 0})
-	busy := r.measure(scene{1_000_000, 4096, 4096, drifters, 800, 1, 2500})
-	plainFlock := r.loop(100, func() func() { return newFlock(100_000, 2048).tick })
-	flocking := r.measure(scene{100_000, 2048, 2048, boids, 100, 1, 0})
-	// Each of two nodes has one region, so every crossing goes over the network.
-	leap := r.measure(scene{20_000, 512, 256, leapers, 100, 2, 0})
+	_, sizes := r.race(nil, 0,
+		scene{100_000, 1024, 1536, drifters, 4000, 1, 0}, scene{1_000_000, 5120, 3072, drifters, 800, 1, 0},
+		scene{10_000, 512, 768, boids, 100, 1, 0}, scene{100_000, 2560, 1536, boids, 100, 1, 0})
+	fewDrift, manyDrift, fewFlock, manyFlock := sizes[0], sizes[1], sizes[2], sizes[3]
+	plainDrift, drifts := r.race(func() func() { return newCrowd(1_000_000, 4096).drift }, 400,
+		scene{1_000_000, 4096, 4096, drifters, 800, 1, 0}, scene{1_000_000, 4096, 4096, drifters, 800, 3, 0},
+		scene{1_000_000, 4096, 4096, drifters, 800, 1, 2500})
+	drift, three, busy := drifts[0], drifts[1], drifts[2]
+	plainFlock, others := r.race(func() func() { return newFlock(100_000, 2048).tick }, 100,
+		scene{100_000, 2048, 2048, boids, 100, 1, 0},
+		// Each of two nodes has one region, so every crossing goes over the network.
+		scene{20_000, 512, 256, leapers, 100, 2, 0})
+	flocking, leap := others[0], others[1]
 	crossings := leap.crossingsPerTick / leap.tick
 	return []row{
 		tickRatio("1,000,000 drifters, to the plain loop", drift.tick, plainDrift, 1),
