@@ -73,7 +73,7 @@ lint-js:
 	npm ci --no-audit --no-fund
 	npm run lint
 
-# Prints the tables of docs/performance.md, in about three minutes.
+# Prints the tables of docs/performance.md, in about four minutes.
 bench:
 	go -C bench run .
 

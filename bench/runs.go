@@ -120,11 +120,11 @@ func reportRuns(out io.Writer, rounds int) error {
 func (r *runner) rows() []row {
 	// The small worlds come first, because Linux counts this process's own peak of memory towards a child's.
 	_, sizes := r.race(nil, 0,
-		scene{100_000, 1024, 1536, drifters, 4000, 1, 0}, scene{1_000_000, 5120, 3072, drifters, 800, 1, 0},
+		scene{100_000, 1024, 1536, drifters, 8000, 1, 0}, scene{1_000_000, 5120, 3072, drifters, 2400, 1, 0},
 		scene{10_000, 512, 768, boids, 100, 1, 0}, scene{100_000, 2560, 1536, boids, 100, 1, 0})
 	fewDrift, manyDrift, fewFlock, manyFlock := sizes[0], sizes[1], sizes[2], sizes[3]
 	plainDrift, drifts := r.race(func() func() { return newCrowd(1_000_000, 4096).drift }, 400,
-		scene{1_000_000, 4096, 4096, drifters, 800, 1, 0}, scene{1_000_000, 4096, 4096, drifters, 800, 3, 0},
+		scene{1_000_000, 4096, 4096, drifters, 2400, 1, 0}, scene{1_000_000, 4096, 4096, drifters, 2400, 3, 0},
 		scene{1_000_000, 4096, 4096, drifters, 800, 1, 2500})
 	drift, three, busy := drifts[0], drifts[1], drifts[2]
 	plainFlock, others := r.race(func() func() { return newFlock(100_000, 2048).tick }, 100,
