@@ -256,3 +256,19 @@ func TestNodesSkipTheRoundsOfTicksThatAllPutOff(t *testing.T) {
 		t.Errorf("after %d ticks got %s and %v, want %s", lw.Tick(), lines[0].JSON, err, want)
 	}
 }
+
+func TestNodesSkipNoTickInWhichATimerFiresOrALoneLeaverMoves(t *testing.T) {
+	sleeper := lockstepMover(1, 5, 0)
+	sleeper.RemoveNamed("Velocity")
+	lw := lockstepRing(t, []world.Part{
+		world.Hook{Name: "alarm", Added: func(e world.Entity, _ ecs.AddReason) { poke.After(e, 10, 0) }},
+		poke.Handle(ecs.All(), func(e world.Entity, _ ecs.Ref, _ int64) {
+			world.Put(e, motion.VelocityType, motion.Velocity{Velocity: ecs.Vec3{X: 32}})
+		}),
+	}, sleeper)
+	lockstepRun(t, lw, 19) // It wakes in tick 11, and leaves its region empty in that and each of the next eight.
+	lines, err := lw.Lines()
+	if want := `"X":293,`; err != nil || len(lines) != 1 || !bytes.Contains(lines[0].JSON, []byte(want)) {
+		t.Errorf("got %s and %v, want %s", lines, err, want)
+	}
+}
