@@ -65,7 +65,8 @@ func measure(w work, contenders []contender, entities, passes int) ([]float64, e
 	}
 	for i, s := range stores {
 		if got, want := s.get(), stores[0].get(); got != want {
-			return nil, fmt.Errorf("%s: %s ends with positions that sum to %v, not %v", w.name, contenders[i].name, got, want)
+			return nil, fmt.Errorf("%s: %s ends with positions that sum to %v, not %v",
+				w.name, contenders[i].name, got, want)
 		}
 	}
 	return best, nil

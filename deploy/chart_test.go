@@ -173,7 +173,8 @@ func checkClosed(t *testing.T, r release) {
 		t.Errorf("as a guest: %v", err)
 	}
 	node := r.selected(component("node"))[0]
-	conn, err := tls.Dial("tcp", node.addressOf("mesh"), &tls.Config{InsecureSkipVerify: true, NextProtos: []string{"h2"}})
+	conn, err := tls.Dial("tcp", node.addressOf("mesh"),
+		&tls.Config{InsecureSkipVerify: true, NextProtos: []string{"h2"}})
 	must(t, err)
 	defer conn.Close()
 	if _, err := conn.Read(make([]byte, 1)); !strings.Contains(fmt.Sprint(err), "certificate required") {
@@ -189,7 +190,8 @@ func checkClosed(t *testing.T, r release) {
 			t.Fatalf("no network policy covers %s", p.Metadata.Name)
 		}
 		for name, port := range p.namedPorts() {
-			nodes, strangers := policies.Items[i].admits(node.Metadata, port), policies.Items[i].admits(metadata{}, port)
+			nodes := policies.Items[i].admits(node.Metadata, port)
+			strangers := policies.Items[i].admits(metadata{}, port)
 			if nodes != (name != "monitor") || strangers != (name == "http") {
 				t.Errorf("port %s of %s: open to nodes %t, to strangers %t", name, p.Metadata.Name, nodes, strangers)
 			}
@@ -199,7 +201,8 @@ func checkClosed(t *testing.T, r release) {
 
 func checkDurable(t *testing.T, r release) {
 	store := redis.NewClient(&redis.Options{
-		Addr: r.selected(component("redis"))[0].addressOf("redis"), Password: string(r.secret("worldmesh-redis")["password"]),
+		Addr:        r.selected(component("redis"))[0].addressOf("redis"),
+		Password:    string(r.secret("worldmesh-redis")["password"]),
 		ReadTimeout: testrig.Patience,
 	})
 	defer store.Close()
@@ -256,7 +259,8 @@ func testAutoscalerOff(t *testing.T, plane *controlPlane) {
 	testrig.Until(t, "the autoscaler's minimum", func() bool { return replicas() == 3 })
 	n.install("--set=pools.main.autoscaling.enabled=false,pools.main.replicas=5")
 	var autoscalers struct{ Items []any }
-	if n.read("autoscaling/v2", "horizontalpodautoscalers", &autoscalers); len(autoscalers.Items) > 0 || replicas() != 5 {
+	n.read("autoscaling/v2", "horizontalpodautoscalers", &autoscalers)
+	if len(autoscalers.Items) > 0 || replicas() != 5 {
 		t.Errorf("there are %d autoscalers and %d replicas, want 0 and 5", len(autoscalers.Items), replicas())
 	}
 }
@@ -269,7 +273,8 @@ func testOwnServers(t *testing.T, plane *controlPlane) {
 		"cave.json": `{"Name": "cave", "Bounds": {"MinX": 0, "MinZ": 0, "MaxX": 64, "MaxZ": 64}, "Wrap": true,
 			"Spawns": [{"Count": 7, "Speed": 1}]}`,
 	}}))
-	k.install("--set-literal=nats.url="+nats.URL, "--set=redis.existingSecret=own,admin.existingSecret=own,cluster=blue",
+	k.install("--set-literal=nats.url="+nats.URL,
+		"--set=redis.existingSecret=own,admin.existingSecret=own,cluster=blue",
 		"--set=worldConfigMap.name=own,worldConfigMap.files={cave.json},node.autoscaling.enabled=false,node.replicas=1")
 	r := release{k, token}
 	r.until("the world", func() error {

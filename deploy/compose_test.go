@@ -69,7 +69,9 @@ func TestComposeFileFormsAClusterThatSendsTraces(t *testing.T) {
 		must(t, err)
 		c.aliases, hosts[name], hosts["127.0.0.1:8080"] = hosts, c.ip, c.address(8080)
 		c.start(s.Image, s.Command, s.env())
-		testrig.Eventually(t, name+" to be healthy", func() error { return c.exec(s.Healthcheck.Test[1:], s.env()).Run() })
+		testrig.Eventually(t, name+" to be healthy", func() error {
+			return c.exec(s.Healthcheck.Test[1:], s.env()).Run()
+		})
 		front = c.api(8080, token)
 	}
 	testrig.Eventually(t, "three nodes", func() error { return front.expectNodes("a", "b", "c") })

@@ -91,7 +91,9 @@ func (p *controlPlane) newNamespace(t *testing.T) namespace {
 	must(t, p.call(http.MethodPost, "/api/v1/namespaces", object{"metadata": object{"name": n.name, "labels": object{
 		"pod-security.kubernetes.io/enforce": "restricted", "pod-security.kubernetes.io/warn": "restricted",
 	}}}, nil))
-	testrig.Eventually(t, "a service account", func() error { return n.get(n.path("v1", "serviceaccounts/default"), nil) })
+	testrig.Eventually(t, "a service account", func() error {
+		return n.get(n.path("v1", "serviceaccounts/default"), nil)
+	})
 	return n
 }
 

@@ -156,5 +156,7 @@ func TestImageServesByItself(t *testing.T) {
 	t.Parallel()
 	c := newContainer(t, "127.0.0.1", 8080)
 	c.start(builtImage(t).tags[0], []string{"serve", "--listen=:8080"}, builtImage(t).Config.Env)
-	testrig.Eventually(t, "the demo world", func() error { return c.api(8080, "").expectEntities("demo", demoEntities) })
+	testrig.Eventually(t, "the demo world", func() error {
+		return c.api(8080, "").expectEntities("demo", demoEntities)
+	})
 }

@@ -67,9 +67,13 @@ func TestHotPathsDoNotAllocate(t *testing.T) {
 		"get":               func() { BackpackType.Get(s, e); s.ByRef(numberedRef(5)); s.ByNetworkID(5) },
 		"create and remove": func() { s.Discard(s.Add(template, ecs.Spawn), ecs.Remove) },
 		"a component":       func() { HealthType.Put(s, e, Health{}); HealthType.Remove(s, e) },
-		"commands":          func() { PurseType.PutLater(cb, e, Purse{}); hit.Emit(cb, e, 1); PurseType.RemoveLater(cb, e) },
-		"a crossing":        crossing(t, s),
-		"a document":        func() { document = s.AppendDocument(document[:0], first(s)) },
+		"commands": func() {
+			PurseType.PutLater(cb, e, Purse{})
+			hit.Emit(cb, e, 1)
+			PurseType.RemoveLater(cb, e)
+		},
+		"a crossing": crossing(t, s),
+		"a document": func() { document = s.AppendDocument(document[:0], first(s)) },
 	} {
 		if n := testing.AllocsPerRun(50, func() { work(); cb.Apply(); ignoreChanges(s, true) }); n > 0 {
 			t.Errorf("%s allocates %v times", name, n)

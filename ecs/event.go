@@ -12,8 +12,8 @@ type handler[T any] struct {
 // DefineEvent returns a new kind of event. Call it once, for a package-level variable.
 func DefineEvent[T any]() Event[T] { return Event[T]{DefineResource[[]handler[T]](nil)} }
 
-// Listen calls f for each such event whose entity the query selects. Handlers run in the order of registration, and each
-// sees what earlier ones did to the value. They may write components, and change structure through the buffer.
+// Listen calls f for each such event whose entity the query selects. Handlers run in the order of registration, and
+// each sees what earlier ones did to the value. They may write components, and change structure through the buffer.
 func (v Event[T]) Listen(s *Store, q Query, f func(cb *CommandBuffer, e Entity, value *T)) {
 	handlers := v.handlers.Get(s)
 	*handlers = append(*handlers, handler[T]{q, f})

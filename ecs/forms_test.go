@@ -51,7 +51,8 @@ func TestNewerBuildsDataSurvivesAnOlderBuildInEveryForm(t *testing.T) {
 	}
 	richer := ecs.Define("Purse", codec.Derive(richerPurse{}))
 	newer := registryOf(richer, HealthType, BackpackType, StunnedType, RouteType)
-	original := ecs.NewHolder(richer.With(richerPurse{math.MaxInt64, numberedRef(9)}), HealthType.With(Health{0.1, 1e20}),
+	original := ecs.NewHolder(richer.With(richerPurse{math.MaxInt64, numberedRef(9)}),
+		HealthType.With(Health{0.1, 1e20}),
 		BackpackType.With(Backpack{[]string{strings.Repeat("é", 200)}}),
 		StunnedType.With(Stunned{2}), RouteType.With(Route{}))
 	original.Ref, original.NetworkID = numberedRef(1), 1
@@ -188,7 +189,8 @@ func TestOneComponentIsReadAndWrittenByName(t *testing.T) {
 	if src, _ := PurseType.AppendBinary(nil, s, e); PurseType.PutBinaryIn(held, src) != nil || purse.Coins != 2 {
 		t.Errorf("a holder's purse was not set in place: %s", held.AppendComponents(nil))
 	}
-	if !s.RemoveNamed(e, "Aura") || !s.RemoveNamed(e, "PURSE") || s.RemoveNamed(e, "Aura") || len(s.Copy(e).Names()) > 0 {
+	if !s.RemoveNamed(e, "Aura") || !s.RemoveNamed(e, "PURSE") || s.RemoveNamed(e, "Aura") ||
+		len(s.Copy(e).Names()) > 0 {
 		t.Errorf("after removal: %s", s.AppendDocument(nil, e))
 	}
 }

@@ -229,7 +229,8 @@ func (m *storeModel) Check(t *rapid.T) {
 
 func TestStoreAndItsChangesAgreeWithAPlainMap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		m := &storeModel{store: countingStore(components), entities: map[ecs.Ref]*modelEntity{}, removed: map[ecs.Ref]bool{}}
+		m := &storeModel{store: countingStore(components), entities: map[ecs.Ref]*modelEntity{},
+			removed: map[ecs.Ref]bool{}}
 		m.store.TrackChanges()
 		for range 4 {
 			t.Repeat(rapid.StateMachineActions(m))

@@ -41,7 +41,8 @@ func (r *Registry) Add(components ...Component) error {
 			return fmt.Errorf("component %q: %w", t.name, t.err)
 		}
 		if other := r.Lookup(t.name); other != nil && other != t {
-			return fmt.Errorf("component name %q is taken by another component, %q: rename one of them", t.name, other.name)
+			return fmt.Errorf("component name %q is taken by another component, %q: rename one of them",
+				t.name, other.name)
 		}
 		r.put(t)
 	}

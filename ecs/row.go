@@ -43,7 +43,8 @@ func (s *Store) Validate(e Entity) error {
 // entity even if the component is continuous.
 func (s *Store) PutValue(e Entity, v Value) {
 	if v.part.typ == nil && s.registry.Lookup(v.part.name) != nil {
-		panic("ecs: this value of " + v.part.name + " was decoded by a registry that lacks it; use the store's registry")
+		panic("ecs: this value of " + v.part.name + " was decoded by a registry that lacks it; " +
+			"use the store's registry")
 	}
 	s.putPart(e, v.part.clone())
 }

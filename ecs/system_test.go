@@ -44,8 +44,12 @@ func TestHooksAreToldWhy(t *testing.T) {
 	var log []string
 	adds := map[ecs.AddReason]string{ecs.Spawn: "spawn", ecs.Load: "load", ecs.MigrateIn: "in"}
 	removes := map[ecs.RemoveReason]string{ecs.Remove: "remove", ecs.Unload: "unload", ecs.MigrateOut: "out"}
-	s.OnAdd(ecs.None(FrozenType), func(_ *ecs.CommandBuffer, _ ecs.Entity, r ecs.AddReason) { log = append(log, adds[r]) })
-	s.OnRemove(ecs.Query{}, func(_ *ecs.CommandBuffer, _ ecs.Entity, r ecs.RemoveReason) { log = append(log, removes[r]) })
+	s.OnAdd(ecs.None(FrozenType), func(_ *ecs.CommandBuffer, _ ecs.Entity, r ecs.AddReason) {
+		log = append(log, adds[r])
+	})
+	s.OnRemove(ecs.Query{}, func(_ *ecs.CommandBuffer, _ ecs.Entity, r ecs.RemoveReason) {
+		log = append(log, removes[r])
+	})
 	PurseType.OnAdd(s, func(_ *ecs.CommandBuffer, _ ecs.Entity, p *Purse, r ecs.AddReason) {
 		log = append(log, fmt.Sprint(adds[r], p.Coins))
 	})

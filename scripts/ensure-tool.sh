@@ -38,7 +38,8 @@ from_conda_forge() {
 	[ -x "$bin/$1" ] && launcher "$1" "$bin/$1" "PATH=\"$bin:\$PATH\"" && return
 	for conda in micromamba mamba conda; do
 		command -v "$conda" >/dev/null || continue
-		"$conda" create --yes --quiet --prefix "$tools/conda/$package" --override-channels --channel conda-forge "$package" &&
+		"$conda" create --yes --quiet --prefix "$tools/conda/$package" \
+			--override-channels --channel conda-forge "$package" &&
 			launcher "$1" "$bin/$1" "PATH=\"$bin:\$PATH\"" && return
 	done
 	return 1

@@ -17,7 +17,9 @@ func ExampleMessage() {
 			knock.Send(e, world.Get(e, guest).Door, struct{}{})
 			world.Remove(e, guest)
 		}},
-		knock.Handle(ecs.Query{}, func(e world.Entity, _ ecs.Ref, _ struct{}) { fmt.Println("heard in tick", e.Now()) }),
+		knock.Handle(ecs.Query{}, func(e world.Entity, _ ecs.Ref, _ struct{}) {
+			fmt.Println("heard in tick", e.Now())
+		}),
 		knock.Returned(func(e world.Entity, _ ecs.Ref, _ struct{}) { fmt.Println("came back in tick", e.Now()) }),
 	}}
 

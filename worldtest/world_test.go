@@ -173,7 +173,8 @@ func TestBlocksAreReadAndWritten(t *testing.T) {
 		w.PutBlock(world.Block{At: ecs.BlockPos{X: x - 1}, Cell: ecs.Cell{Name: "Life"}})
 	}
 	w.Step(1)
-	if born, died := w.Block(ecs.BlockPos{Z: -1}), w.Block(ecs.BlockPos{X: -1}); born.Name != "Life" || died.Name != "" {
+	born, died := w.Block(ecs.BlockPos{Z: -1}), w.Block(ecs.BlockPos{X: -1})
+	if born.Name != "Life" || died.Name != "" {
 		t.Errorf("the blinker did not turn:\n%s", w.Export())
 	}
 }
@@ -266,7 +267,10 @@ func TestMistakesFailTheTestWithTheirCause(t *testing.T) {
 		"Crash it first":          func(t testing.TB) { w, _ := one(t); w.Restart(0) },
 		"every node is down":      func(t testing.TB) { w, _ := one(t); w.Crash(0); w.Crash(1); w.Crash(2); w.Step(1) },
 		"there is no entity":      func(t testing.TB) { w, _ := one(t); w.Despawn(ecs.Ref{1}) },
-		`"Wallet" is not regist`:  func(t testing.TB) { w, _ := one(t); w.Spawn(trade.WalletType.With(trade.Wallet{})) },
+		`"Wallet" is not regist`: func(t testing.TB) {
+			w, _ := one(t)
+			w.Spawn(trade.WalletType.With(trade.Wallet{}))
+		},
 		"has no Wallet": func(t testing.TB) {
 			w, ref := one(t, trade.Plugin)
 			worldtest.Get(w, ref, trade.WalletType)

@@ -22,7 +22,8 @@ func main() {
 	name := flag.String("name", "worldmesh:dev", "the image's repository and tag")
 	out := flag.String("out", "dist/image.tar", "the archive to write")
 	arch := flag.String("arch", runtime.GOARCH, "the processor, as Go names it")
-	authorities := flag.String("authorities", systemAuthorities(), "a PEM file of the authorities that the image trusts")
+	authorities := flag.String("authorities", systemAuthorities(),
+		"a PEM file of the authorities that the image trusts")
 	flag.Parse()
 	if flag.NArg() != 1 {
 		fmt.Fprintln(os.Stderr, "usage: image [flags] PACKAGE")

@@ -261,7 +261,9 @@ func TestRefusedJoinLeavesThePlayerStored(t *testing.T) {
 	})}})
 	refusal = func() error { return nil }
 	r.must(r.Await(r.join(ann).Leave))
-	for _, refusal = range []func() error{func() error { return errors.New("closed") }, func() error { panic("oops") }} {
+	for _, refusal = range []func() error{
+		func() error { return errors.New("closed") }, func() error { panic("oops") },
+	} {
 		if r.Await(func(done func(shard.Outcome)) { r.Join(world.PlayerRef{UUID: ann}, done) }) == nil {
 			t.Error("a refused player came in")
 		}

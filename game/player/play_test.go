@@ -138,7 +138,8 @@ func TestOnlyDeclaredInputIsTaken(t *testing.T) {
 	expect(t, "inputs", fmt.Sprint(game.Inputs()), "[Interact Walk world.Chat world.Command]")
 	for _, bad := range [][2]string{
 		{"Pay", `{"Amount": 5}`}, {"world.Despawn", "{}"}, {"shop.Goods", `{"Coins": 5}`}, {"Walk", `{"X": "NaN"}`},
-		{"Walk", "{"}, {world.ChatInput, `"a\nb"`}, {world.ChatInput, `"` + strings.Repeat("x", world.MaxLineBytes+1) + `"`},
+		{"Walk", "{"}, {world.ChatInput, `"a\nb"`},
+		{world.ChatInput, `"` + strings.Repeat("x", world.MaxLineBytes+1) + `"`},
 		{"Walk", strings.Repeat(" ", world.MaxInputBytes) + "{}"}, {world.ChatInput, ""},
 		{"Interact", `{"Name": "buy", "Meta": {"offer": -5}}`},
 	} {

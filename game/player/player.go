@@ -39,7 +39,9 @@ var Plugin = world.Plugin{
 		Settings,
 		world.OnJoin(equip),
 		combat.Dying.Listen(respawn),
-		progress.Promoted.Listen(func(e world.Entity, p *progress.Promotion) { e.Tell("You have reached level %d.", p.To) }),
+		progress.Promoted.Listen(func(e world.Entity, p *progress.Promotion) {
+			e.Tell("You have reached level %d.", p.To)
+		}),
 	}),
 }
 

@@ -23,7 +23,9 @@ var (
 )
 
 var travelling = []world.Part{
-	world.Command{Name: "tp", Usage: "<x> <y> <z> | <player>", Summary: "teleports you", Role: world.Admin, Run: teleport},
+	world.Command{
+		Name: "tp", Usage: "<x> <y> <z> | <player>", Summary: "teleports you", Role: world.Admin, Run: teleport,
+	},
 	world.Command{Name: "world", Usage: "[name]", Summary: "lists the worlds, or takes you to one", Run: changeWorld},
 
 	visit.Handle(ecs.All(ecs.TransformType), func(e world.Entity, visitor ecs.Ref, _ struct{}) {

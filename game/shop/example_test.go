@@ -12,7 +12,8 @@ import (
 )
 
 func Example() {
-	w := worldtest.New(nil, `{"Name": "town"}`, world.Players, shop.Plugin, interaction.Plugin, item.Plugin, trade.Plugin)
+	w := worldtest.New(nil, `{"Name": "town"}`,
+		world.Players, shop.Plugin, interaction.Plugin, item.Plugin, trade.Plugin)
 	baker := w.Spawn(worldtest.At(2, 64, 0),
 		shop.ShopType.With(shop.Shop{Prices: map[string]int64{"Bread": 3}}),
 		item.InventoryType.With(item.Inventory{Slots: []item.Stack{{ID: "Bread", Quantity: 10}}}),

@@ -61,7 +61,8 @@ func (p *importPlan) agree(ctx context.Context, r *request) (context.Context, co
 	case p.Refusal != "":
 		return nil, nil, wire.Refuse(wire.Exists, "%s; nothing was imported", p.Refusal)
 	case time.Since(p.Began) > importTime:
-		return nil, nil, wire.Refuse(wire.Exists, "the import did not finish within %v, and a part of it is in", importTime)
+		return nil, nil, wire.Refuse(wire.Exists,
+			"the import did not finish within %v, and a part of it is in", importTime)
 	}
 	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), p.Began.Add(importTime))
 	return ctx, cancel, nil

@@ -69,7 +69,8 @@ func (s *restoration) read(w *world.World) error {
 	if from.Map != to.Map {
 		differ := fmt.Sprintf("the export's map is %.80q, and that of world %q is %q", from.Map, s.into, to.Map)
 		if w.Spec().Bounds != nil { // Its edges would move entities and refuse blocks.
-			return wire.Refuse(wire.Invalid, "%s: %s: serve a world with the same Bounds and Wrap", s.fileName(), differ)
+			return wire.Refuse(wire.Invalid, "%s: %s: serve a world with the same Bounds and Wrap",
+				s.fileName(), differ)
 		}
 		s.warnings = append(s.warnings, differ)
 	}

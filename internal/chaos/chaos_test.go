@@ -62,7 +62,8 @@ func call(n *node, method, path, body, key string) (int, []byte) {
 // insist repeats a request with one key, on any node, until it succeeds. Only "try again" is an excuse.
 func (c *cluster) insist(method, path, body string) []byte {
 	key := strconv.FormatUint(rand.Uint64(), 16)
-	for deadline := time.Now().Add(*outage + testrig.Patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	deadline := time.Now().Add(*outage + testrig.Patience)
+	for ; time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		switch status, reply := call(c.nodes[rand.IntN(len(c.nodes))], method, path, body, key); status {
 		case http.StatusOK, http.StatusNoContent:
 			return reply
@@ -147,7 +148,9 @@ func TestClientsSeeOneWorldWhateverFails(t *testing.T) {
 					continue
 				}
 				time.Sleep(time.Second)
-				c.suffer(faults[i], c.nodes[random.IntN(len(c.nodes))], *outage-time.Duration(random.Int64N(int64(min(*outage/2, 3*time.Second)))))
+				victim := c.nodes[random.IntN(len(c.nodes))]
+				early := time.Duration(random.Int64N(int64(min(*outage/2, 3*time.Second))))
+				c.suffer(faults[i], victim, *outage-early)
 			}
 		}
 	}()
@@ -183,7 +186,8 @@ func (c *cluster) audit() {
 		}
 		found[document.UUID], coins, lines = true, coins+document.Components.Wallet.Coins, lines+1
 	}
-	if got, want := fmt.Sprint(lines, len(found), coins), fmt.Sprint(traders, traders, traders*startCoins); got != want {
+	got, want := fmt.Sprint(lines, len(found), coins), fmt.Sprint(traders, traders, traders*startCoins)
+	if got != want {
 		c.t.Errorf("entities, UUIDs and coins are %s, not %s", got, want)
 	}
 	for _, n := range c.nodes {

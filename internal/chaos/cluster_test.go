@@ -46,7 +46,8 @@ type node struct {
 
 func startCluster(t *testing.T, random *rand.Rand) *cluster {
 	dir := t.TempDir()
-	c := &cluster{t: t, binary: filepath.Join(dir, "worldmesh"), nats: testrig.StartNATS(t), redis: testrig.StartRedis(t)}
+	c := &cluster{t: t, binary: filepath.Join(dir, "worldmesh"), nats: testrig.StartNATS(t),
+		redis: testrig.StartRedis(t)}
 	if out, err := exec.Command("go", "build", "-o", c.binary, "../../cmd/worldmesh").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

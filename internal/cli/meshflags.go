@@ -36,7 +36,8 @@ func (f *meshFlags) config(cluster string, log *slog.Logger) (mesh.Config, error
 	case f.MeshCert+f.MeshKey+f.MeshCA != "":
 		return config, badUsage("mutual TLS needs all of --mesh-cert, --mesh-key and --mesh-ca")
 	case !f.MeshTrusted && !api.IsLoopback(host):
-		return config, badUsage("--mesh-listen %s is beyond loopback, where anyone who connects could change the world: "+
+		return config, badUsage("--mesh-listen %s is beyond loopback, "+
+			"where anyone who connects could change the world: "+
 			"give --mesh-cert, --mesh-key and --mesh-ca, or --mesh-trusted if only nodes can reach it", f.MeshListen)
 	}
 	return config, nil

@@ -124,7 +124,9 @@ func TestNodeThatDiffersStopsEveryNode(t *testing.T) {
 		want, path string
 		plugins    int
 	}{{"another world file", other, 3}, {"another set of plugins", path, 2}} {
-		flags := []string{"--ticks", "5", "--nodes", "2", "--region-chunks", "2", "--nats", nats.URL, "--run-id", c.want}
+		flags := []string{
+			"--ticks", "5", "--nodes", "2", "--region-chunks", "2", "--nats", nats.URL, "--run-id", c.want,
+		}
 		usual := startChild(t, 3, append([]string{"run", path}, flags...)...)
 		odd := startChild(t, c.plugins, append([]string{"run", c.path}, flags...)...)
 		odd.expect(t, exitFailed, c.want)

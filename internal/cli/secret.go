@@ -59,7 +59,8 @@ type playerSecretFlags struct {
 func (f *playerSecretFlags) secret() (string, error) {
 	value, err := secret("player-secret", f.PlayerSecret, f.PlayerSecretFile)
 	if err == nil && value != "" && len(value) < gateway.MinSecret {
-		return "", badUsage("the player secret must have at least %d bytes; try: openssl rand -hex 32", gateway.MinSecret)
+		return "", badUsage("the player secret must have at least %d bytes; try: openssl rand -hex 32",
+			gateway.MinSecret)
 	}
 	return value, err
 }

@@ -35,7 +35,7 @@ type serveCommand struct {
 	Nodes       int           `group:"Nodes" default:"1" placeholder:"K" help:"How many embedded nodes (default: 1)."`
 	StopTimeout time.Duration `group:"Nodes" default:"25s" help:"How long to spend on handing over and saving."`
 
-	NATS     string         `group:"Cluster" name:"nats" placeholder:"URL" help:"With --redis, be one node of a cluster."`
+	NATS     string         `group:"Cluster" name:"nats" placeholder:"URL" help:"With --redis, join a cluster."`
 	NATSFile string         `group:"Cluster" name:"nats-file" placeholder:"FILE" help:"A file that holds that URL."`
 	Area     []cluster.Area `group:"Cluster" sep:";" placeholder:"WORLD:MINX,MINZ,MAXX,MAXZ" help:"Host only this."`
 	Mesh     meshFlags      `group:"Cluster" embed:""`

@@ -111,7 +111,8 @@ func loadWorlds(a *app, paths []string) (worlds []actors.World, err error) {
 	}
 	if len(paths) == 0 {
 		if !demo.Suits(a.game) {
-			a.log.Warn("no world file was given, so this is the stock game's demo; name your own, as in: serve world.json")
+			a.log.Warn("no world file was given, so this is the stock game's demo; " +
+				"name your own, as in: serve world.json")
 		}
 		file, err := demo.Load(a.game)
 		if err == nil {

@@ -60,7 +60,8 @@ func refused(t *testing.T, status int, cause string, args ...string) {
 
 func audit(t *testing.T, args ...string) (report verify.Report) {
 	t.Helper()
-	if err := json.Unmarshal([]byte(mustCall(t, append([]string{"verify", "--json"}, args...)...)), &report); err != nil {
+	printed := mustCall(t, append([]string{"verify", "--json"}, args...)...)
+	if err := json.Unmarshal([]byte(printed), &report); err != nil {
 		t.Fatal(err)
 	}
 	return report
@@ -85,7 +86,8 @@ func TestServeRefusesBadUsageBeforeItChangesAnything(t *testing.T) {
 		"both --nats":       {"--nats", "nats://127.0.0.1:1"},
 		"not both":          {"--redis", "redis://127.0.0.1:1"},
 	} {
-		refused(t, exitUsage, cause, slices.Concat([]string{"serve", "--data", data, "--listen", "127.0.0.1:0"}, args)...)
+		refused(t, exitUsage, cause,
+			slices.Concat([]string{"serve", "--data", data, "--listen", "127.0.0.1:0"}, args)...)
 	}
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -104,7 +106,8 @@ func TestServeRefusesBadUsageBeforeItChangesAnything(t *testing.T) {
 func TestDemoIsPopulatedOnceAndSurvivesAKill(t *testing.T) {
 	data := t.TempDir()
 	s := startServer(t, "--data", data, "--nodes", "2")
-	refused(t, exitFailed, "could not join", "bots", "--server", strings.TrimPrefix(s.url, "http://")) // No Players here.
+	// This game has no Players.
+	refused(t, exitFailed, "could not join", "bots", "--server", strings.TrimPrefix(s.url, "http://"))
 	refused(t, exitFailed, "in use by another process", "serve", "--data", data, "--listen", "127.0.0.1:0")
 	s.Kill()
 	first := audit(t, "--data", data)

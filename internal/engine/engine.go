@@ -56,7 +56,8 @@ type byLevel = map[int32][]byte
 var (
 	NewUniverse = borrow[func([]*world.World, func() []world.Presence) *world.Universe]("NewUniverse")
 	CheckLogin  = borrow[func(*world.Game, *world.PlayerRef) error]("CheckLogin")
-	AddPlayer   = borrow[func(*world.Universe, PlayerStorage, world.PlayerRef, string) (wire.Parcel, error)]("AddPlayer")
+	AddPlayer   = borrow[func(*world.Universe, PlayerStorage, world.PlayerRef, string) (wire.Parcel, error)](
+		"AddPlayer")
 	StorePlayer = borrow[func(*world.Game, PlayerStorage, wire.Parcel) error]("StorePlayer")
 	ReadInput   = borrow[func(g *world.Game, name string, json []byte) ([]byte, error)]("ReadInput")
 	Waits       = borrow[func(g *world.Game, message wire.Parcel, full bool) bool]("Waits")

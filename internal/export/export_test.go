@@ -32,7 +32,10 @@ func newWorld(t testing.TB, spec world.Spec) *world.World {
 // exported returns the export of some parcels, which are all for one region.
 func exported(t testing.TB, w *world.World, parcels []wire.Parcel) string {
 	var id uint64
-	patch := engine.NewPatch(w, engine.RegionAt(w, ecs.Vec3{}), engine.PatchConfig{NetworkID: func() uint64 { id++; return id }})
+	patch := engine.NewPatch(w, engine.RegionAt(w, ecs.Vec3{}), engine.PatchConfig{NetworkID: func() uint64 {
+		id++
+		return id
+	}})
 	for _, parcel := range parcels {
 		if _, err := patch.Accept(parcel); err != nil {
 			t.Fatal(err)

@@ -54,8 +54,8 @@ func NewReader(name string, src io.Reader) (*Reader, error) {
 		return nil, first.RefuseAt("", `not an export: those are JSON Lines, and the first has "Format": %q`, Format)
 	}
 	if version := member(first, "Version", codec.Long); version > Version {
-		return nil, first.RefuseAt("Version", "the export has version %d, and this build reads up to %d: use a newer build",
-			version, Version)
+		return nil, first.RefuseAt("Version",
+			"the export has version %d, and this build reads up to %d: use a newer build", version, Version)
 	}
 	if _, err := headerCodec.DecodeJSON(first.JSON, &r.Header); err != nil {
 		return nil, first.Refuse(err)
@@ -144,7 +144,8 @@ func (r *Reader) finish(line jsonfile.Value, count int64) error {
 	}
 	if end.Lines != count {
 		return line.RefuseAt(footerKey+".Lines",
-			"the export was written with %d lines of content, and has %d; if it was edited on purpose, correct this count",
+			"the export was written with %d lines of content, and has %d; "+
+				"if it was edited on purpose, correct this count",
 			end.Lines, count)
 	}
 	return r.lines.End()

@@ -50,7 +50,8 @@ func liveMemory() float64 {
 // world, or all at one point. Memory is all that the server gains with them, feeds and players' entities included.
 func BenchmarkThousandBots(b *testing.B) {
 	scatter := world.OnJoin(func(join *world.Join) error {
-		ecs.TransformType.In(join.Holder).Ensure().Position = ecs.Vec3{X: 2048 * rand.Float64(), Z: 2048 * rand.Float64()}
+		at := ecs.Vec3{X: 2048 * rand.Float64(), Z: 2048 * rand.Float64()}
+		ecs.TransformType.In(join.Holder).Ensure().Position = at
 		return nil
 	})
 	b.Run("scattered", func(b *testing.B) { walkBots(b, scatter) })

@@ -140,7 +140,8 @@ func TestOnlyDeclaredComponentsAreSentAndPrivateOnesToTheirOwner(t *testing.T) {
 				t.Errorf("entity %d shows %s, want %s", id, e.Components, want)
 			}
 		}
-		if private := string(v.Private); !strings.Contains(private, `"Coins":100`) || strings.Contains(private, "4242") {
+		if private := string(v.Private); !strings.Contains(private, `"Coins":100`) ||
+			strings.Contains(private, "4242") {
 			t.Errorf("the other player's private components are %s", private)
 		}
 	})
@@ -165,7 +166,8 @@ func TestBlocksAndTerrainAreSeenAndLookingMakesNoRegions(t *testing.T) {
 	shows("Rock", -60, 1, -60)
 	for _, name := range []string{"Stone", "Empty"} {
 		a.write(t, 0, wire.Edit{
-			Verb: wire.PutBlock, World: "plain", Block: [3]int32{40, 1, 5}, Body: fmt.Appendf(nil, `{"Name": %q}`, name),
+			Verb: wire.PutBlock, World: "plain", Block: [3]int32{40, 1, 5},
+			Body: fmt.Appendf(nil, `{"Name": %q}`, name),
 		})
 		shows(strings.TrimPrefix(name, "Empty"), 40, 1, 5)
 	}

@@ -80,7 +80,8 @@ func (v *viewer) show(out protocol.Records, in *scene) protocol.Records {
 // the changes, which does no harm.
 func (v *viewer) echo(out protocol.Records) protocol.Records {
 	self, offered := v.self, v.offered.Load()
-	if offered == v.sequence || self == nil || self.sequence <= v.sequence || self.sequence > offered || self.chunk == nil {
+	if offered == v.sequence || self == nil || self.sequence <= v.sequence || self.sequence > offered ||
+		self.chunk == nil {
 		return out
 	}
 	at := chunkAt(self.Position)

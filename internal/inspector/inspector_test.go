@@ -41,7 +41,8 @@ func TestEveryFileIsServedWithItsTypeAndThePolicy(t *testing.T) {
 
 func TestNothingElseIsServed(t *testing.T) {
 	for _, path := range []string{
-		"/inspector/", "/inspector/absent.js", "/inspector/..", "/inspector/..%2Finspector.go", "/client/browser/embed.go",
+		"/inspector/", "/inspector/absent.js", "/inspector/..", "/inspector/..%2Finspector.go",
+		"/client/browser/embed.go",
 	} {
 		if reply := get(path); reply.Code != http.StatusNotFound {
 			t.Errorf("%s: status %d", path, reply.Code)

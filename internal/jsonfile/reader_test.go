@@ -116,7 +116,8 @@ func TestRefusalsNameThePlaceAndTheCause(t *testing.T) {
 
 func TestErrorHasOnePlaceInEveryEncoding(t *testing.T) {
 	for name, form := range encodings("{\"Name\": \"é\",\r\n \"List\": [\"🦊\", ?]}") {
-		if _, err := readAll(strings.NewReader(form)); err == nil || !strings.HasPrefix(err.Error(), "f.json:2:16: List[1]") {
+		if _, err := readAll(strings.NewReader(form)); err == nil ||
+			!strings.HasPrefix(err.Error(), "f.json:2:16: List[1]") {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -185,7 +186,9 @@ func TestLongListIsNotHeld(t *testing.T) {
 
 // FuzzReader holds the reader to hujson, which reads the same dialect from a syntax tree.
 func FuzzReader(f *testing.F) {
-	for _, seed := range []string{`{"List": [1, /* c */ {"a": "\"",},], "Name": null} // x`, `{"a":[,]}`, "\xff\xfe{\x00}"} {
+	for _, seed := range []string{
+		`{"List": [1, /* c */ {"a": "\"",},], "Name": null} // x`, `{"a":[,]}`, "\xff\xfe{\x00}",
+	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {

@@ -71,7 +71,8 @@ func (e Engine) moduleFiles(modulePath string, files map[string][]byte) (goVersi
 	case semver.IsValid(e.Version) && semver.Build(e.Version) == "": // One that ends in "+dirty" cannot be fetched.
 		requires = fmt.Sprintf("require %s %s\n", EnginePath, e.Version)
 	}
-	mod, err := modfile.Parse("go.mod", fmt.Appendf(nil, "module %s\n\ngo %s\n\n%s", modulePath, goVersion, requires), nil)
+	text := fmt.Appendf(nil, "module %s\n\ngo %s\n\n%s", modulePath, goVersion, requires)
+	mod, err := modfile.Parse("go.mod", text, nil)
 	if err == nil {
 		files["go.mod"], err = mod.Format()
 	}

@@ -102,7 +102,9 @@ func StartNATSCluster(t testing.TB) *NATSCluster {
 		n.Start()
 	}
 	Until(t, "a JetStream leader", func() bool {
-		return slices.ContainsFunc(c.Servers, func(n *NATS) bool { return len(n.server.JetStreamClusterPeers()) == size })
+		return slices.ContainsFunc(c.Servers, func(n *NATS) bool {
+			return len(n.server.JetStreamClusterPeers()) == size
+		})
 	})
 	c.URL = strings.Join(urls, ",")
 	return c

@@ -77,7 +77,8 @@ func (c *contentReader) addEntity(v jsonfile.Value) error {
 		return err
 	}
 	if first, twice := c.explicit[h.Ref]; twice {
-		return v.RefuseAt("UUID", "%v is given twice: first in Entities[%d], at %v", h.Ref, first.index, c.placeOf(first))
+		return v.RefuseAt("UUID", "%v is given twice: first in Entities[%d], at %v",
+			h.Ref, first.index, c.placeOf(first))
 	}
 	if h.Ref.IsZero() {
 		h.Ref = engine.DeriveRef(c.World, unnamedPurpose, c.unnamed)
@@ -106,7 +107,8 @@ func (c *contentReader) checkDerived() error {
 			ref := engine.DeriveRef(c.World, refs.purpose, n)
 			if at, ok := c.explicit[ref]; ok {
 				return c.placeOf(at).Refuse(fmt.Sprintf("Entities[%d].UUID", at.index),
-					"%v is given twice: the seed gives it to one of %s; choose another, or leave it out", ref, refs.purpose)
+					"%v is given twice: the seed gives it to one of %s; choose another, or leave it out",
+					ref, refs.purpose)
 			}
 		}
 	}

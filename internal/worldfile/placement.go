@@ -28,7 +28,8 @@ var (
 		codec.Field("Z", coordinateCodec, func(p *ecs.BlockPos) *int32 { return &p.Z }),
 	)
 	placementCodec = codec.Builder(placement{},
-		codec.Field("File", codec.Path, func(p *placement) *string { return &p.file }, codec.NonEmpty[string]()).Required(),
+		codec.Field("File", codec.Path, func(p *placement) *string { return &p.file },
+			codec.NonEmpty[string]()).Required(),
 		codec.Field("At", blockPosCodec, func(p *placement) *ecs.BlockPos { return &p.at }),
 	)
 )

@@ -17,7 +17,8 @@ func TestPlayerComesBackEqual(t *testing.T) {
 	const path = "testdata/" + fox + ".json"
 	player := must(ReadPlayer(path, stockGame()))
 	written := must(WritePlayer(t.TempDir(), player.Holder))
-	got, want := must(codec.Canonical(nil, must(os.ReadFile(written)))), must(codec.Canonical(nil, must(os.ReadFile(path))))
+	got, want := must(codec.Canonical(nil, must(os.ReadFile(written)))),
+		must(codec.Canonical(nil, must(os.ReadFile(path))))
 	if filepath.Base(written) != filepath.Base(path) || !bytes.Equal(got, want) {
 		t.Errorf("%s holds\n%s, not\n%s", written, got, want)
 	}
@@ -28,7 +29,9 @@ func TestPlayerHasOneUUID(t *testing.T) {
 	read := func(name, text string) (Player, error) {
 		return ReadPlayer(writeFile(t, filepath.Join(dir, name), text), stockGame())
 	}
-	for name, text := range map[string]string{"renard é.json": foxes, strings.ToUpper(fox + ".json"): `{"Components": {}}`} {
+	for name, text := range map[string]string{
+		"renard é.json": foxes, strings.ToUpper(fox + ".json"): `{"Components": {}}`,
+	} {
 		if player, err := read(name, text); err != nil || player.Holder.Ref.String() != fox {
 			t.Errorf("%s: got %+v, %v", name, player, err)
 		}
@@ -36,7 +39,8 @@ func TestPlayerHasOneUUID(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
 		{owl + ".json", foxes, "Components.UUID.UUID: is " + fox + ", but the file is named for " + owl},
 		{owl + ".json", `{"UUID": "` + fox + `", "Components": {}}`, "1:10: UUID: is " + fox},
-		{owl + ".json", `{"Components": {"UUID": {"UUID": {"$binary": "AA=="}}}}`, "1:34: Components.UUID.UUID: must be"},
+		{owl + ".json", `{"Components": {"UUID": {"UUID": {"$binary": "AA=="}}}}`,
+			"1:34: Components.UUID.UUID: must be"},
 		{owl + ".json", `{}`, "not a player file"},
 		{"owl.json", `{"Components": {}}`, "the player has no UUID"},
 	} {
@@ -65,7 +69,8 @@ func TestFolderGivesGoodPlayersAndListsBadOnes(t *testing.T) {
 			bad = append(bad, name)
 		}
 	}
-	if !slices.Equal(good, []string{fox + ".json", owl + ".JSON"}) || !slices.Equal(bad, []string{fox + " - Copy.json", "cut.json"}) {
+	if !slices.Equal(good, []string{fox + ".json", owl + ".JSON"}) ||
+		!slices.Equal(bad, []string{fox + " - Copy.json", "cut.json"}) {
 		t.Errorf("good %q, bad %q", good, bad)
 	}
 }
@@ -81,12 +86,16 @@ func TestImportsAreToldApartByContent(t *testing.T) {
 			t.Errorf("%s: got %v, %v", text, got, err)
 		}
 	}
-	for path, want := range map[string]Kind{dir: PlayerFolder, writeFile(t, filepath.Join(dir, "a.json.bak"), ""): BackupFile} {
+	for path, want := range map[string]Kind{
+		dir: PlayerFolder, writeFile(t, filepath.Join(dir, "a.json.bak"), ""): BackupFile,
+	} {
 		if got, err := Detect(path); got != want {
 			t.Errorf("%s: got %v, %v", path, got, err)
 		}
 	}
-	for text, want := range map[string]string{`{"Name": "w", "Blocks": []}`: "a world file", "{}": "not a player", "": "empty"} {
+	for text, want := range map[string]string{
+		`{"Name": "w", "Blocks": []}`: "a world file", "{}": "not a player", "": "empty",
+	} {
 		_, err := Detect(writeFile(t, filepath.Join(dir, "data"), text))
 		expectRefusal(t, text, err, want)
 	}

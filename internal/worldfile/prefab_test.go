@@ -120,7 +120,8 @@ func FuzzPrefab(f *testing.F) {
 func generatedPrefab(blocks int) []byte {
 	text := []byte(`{"version": 8, "blocks": [`)
 	for i := range blocks {
-		text = fmt.Appendf(text, "\n    {\n      \"x\": %d,\n      \"y\": %d,\n      \"z\": %d,\n      \"name\": \"Stone_%d\"\n    },",
+		text = fmt.Appendf(text,
+			"\n    {\n      \"x\": %d,\n      \"y\": %d,\n      \"z\": %d,\n      \"name\": \"Stone_%d\"\n    },",
 			i/10_000, i/100%100, i%100, i%40)
 	}
 	return append(text, "]}"...)

@@ -119,7 +119,8 @@ func (p *prefabReader) readVersion(r *jsonfile.Reader) error {
 		return err
 	}
 	if *p.version != prefabVersion {
-		return v.RefuseAt("", "prefab version %.40s is not supported: this build reads version %d", v.JSON, prefabVersion)
+		return v.RefuseAt("", "prefab version %.40s is not supported: this build reads version %d",
+			v.JSON, prefabVersion)
 	}
 	return nil
 }

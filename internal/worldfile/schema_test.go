@@ -29,8 +29,9 @@ func TestSchemaAgreesWithTheReader(t *testing.T) {
 	schema := must(compiler.Compile("urn:world"))
 	clean := string(must(os.ReadFile("testdata/orchard.json")))
 	for old, edited := range map[string]string{
-		"": "", `"Name": "orchard",`: "", `"TickRate"`: `"TickRat"`, `"TickRate": 20`: `"TickRate": 0`, "Cohesion": "Glue",
-		`"flock"`: `"herd"`, `"Count": 50`: `"Count": -1`, `"Boid": {}`: `"Poison": {"DamagePerTick": 0}`,
+		"": "", `"Name": "orchard",`: "", `"TickRate"`: `"TickRat"`, `"TickRate": 20`: `"TickRate": 0`,
+		"Cohesion": "Glue",
+		`"flock"`:  `"herd"`, `"Count": 50`: `"Count": -1`, `"Boid": {}`: `"Poison": {"DamagePerTick": 0}`,
 		`"xp": 5`: `"xp": "five"`, `"Rotation": 1`: `"Turn": 1`, `"File"`: `"Path"`, `"Satchel"`: `"Pouch"`,
 		`"orchard"`: `"a/b"`, `orchard"`: `Große Wiese 2"`, `chard"`: strings.Repeat("x", 63) + `"`,
 		`"MaxX": 192`: `"MaxX": 200`, `"Level"`: `"Depth"`, `"Blocks": [`: `"Blocks": [{"X": 1}, `,

@@ -131,7 +131,9 @@ func (s *specReader) blame(refusal *codec.Error, file string, overrides Override
 		v := s.given["Settings."+plugin]
 		rest, ok := strings.CutPrefix(refusal.Path+".", "Settings."+plugin+".")
 		if ok && bytes.Equal(v.JSON, s.spec.Settings[plugin]) {
-			return v.Refuse(&codec.Error{Offset: refusal.Offset, Path: strings.TrimSuffix(rest, "."), Cause: refusal.Cause})
+			return v.Refuse(&codec.Error{
+				Offset: refusal.Offset, Path: strings.TrimSuffix(rest, "."), Cause: refusal.Cause,
+			})
 		}
 	}
 	key, rest, _ := strings.Cut(refusal.Path, ".")

@@ -60,7 +60,10 @@ func populate(t *testing.T, f *File) (p populated) {
 	err := f.Populate(func(parcel wire.Parcel) {
 		id := parcel.To.ID
 		if patches[id] == nil {
-			patches[id] = engine.NewPatch(f.World, id, engine.PatchConfig{NetworkID: func() uint64 { networkID++; return networkID }})
+			patches[id] = engine.NewPatch(f.World, id, engine.PatchConfig{NetworkID: func() uint64 {
+				networkID++
+				return networkID
+			}})
 		}
 		must(patches[id].Accept(parcel))
 	})
@@ -106,7 +109,8 @@ func expectRefusal(t *testing.T, input string, err error, want string) {
 func TestEveryKeyIsRead(t *testing.T) {
 	f := must(Load("testdata/orchard.json", stockGame(), Overrides{}))
 	got := f.World.Spec()
-	spec := fmt.Sprintln(got.Name, got.Seed, got.TickRate, got.RegionChunks, got.Reach, *got.Bounds, got.Wrap, got.SpawnPoint)
+	spec := fmt.Sprintln(got.Name, got.Seed, got.TickRate, got.RegionChunks, got.Reach, *got.Bounds, got.Wrap,
+		got.SpawnPoint)
 	if want := "orchard 11 20 2 12 {-64 -32 192 96} true {1 70 2}\n"; spec != want {
 		t.Errorf("got %swant %s", spec, want)
 	}
@@ -132,7 +136,8 @@ func TestResultDoesNotDependOnHowTheFileWasSaved(t *testing.T) {
 		string(must(json.Marshal(tree))),
 		"\ufeff// mine\r\n" + strings.NewReplacer("\n", "\r\n", "]", ",]").Replace(string(clean)),
 		strings.NewReplacer(fox, strings.ToUpper(fox), `"Count": 50`, `"count": 5e1`, `"Seed": 11`, `"SEED": 11.0`,
-			`"Spawns"`, `"spawns"`, `"Transform"`, `"transform"`, `"flock"`, `"Flock"`, `"./`, `".\\`).Replace(string(clean)),
+			`"Spawns"`, `"spawns"`, `"Transform"`, `"transform"`, `"flock"`, `"Flock"`,
+			`"./`, `".\\`).Replace(string(clean)),
 	}
 	want := parse(t, string(clean), Overrides{})
 	for i, form := range forms {
@@ -147,8 +152,9 @@ func TestDigestChangesWithAnyContent(t *testing.T) {
 	clean := string(must(os.ReadFile("testdata/orchard.json")))
 	digest := parse(t, clean, Overrides{}).Digest
 	for old, edited := range map[string]string{
-		`"Seed": 11`: `"Seed": 12`, "0.5": "0.6", "993": "992", `"Count": 50`: `"Count": 51`, `"Speed": 3`: `"Speed": 4`,
-		"Bark": "Moss", `"X": 40`: `"X": 41`, `"MaxX": 192`: `"MaxX": 224`, `"xp": 5`: `"xp": 6`,
+		`"Seed": 11`: `"Seed": 12`, "0.5": "0.6", "993": "992", `"Count": 50`: `"Count": 51`,
+		`"Speed": 3`: `"Speed": 4`,
+		"Bark":       "Moss", `"X": 40`: `"X": 41`, `"MaxX": 192`: `"MaxX": 224`, `"xp": 5`: `"xp": 6`,
 	} {
 		if parse(t, strings.Replace(clean, old, edited, 1), Overrides{}).Digest == digest {
 			t.Errorf("%s leaves the digest as it was", edited)
@@ -227,9 +233,11 @@ func TestNearMissIsKeptWithOneWarning(t *testing.T) {
 
 func TestFlagsOverrideTheFile(t *testing.T) {
 	const text = `{"Name": "w", "Seed": 3, "Settings": {"Flock": {"cohesion": "wrong", "Alignment": 2}}}`
-	f := parse(t, text, Overrides{new(int64(0)), 3, []string{"flock.Cohesion=9", "flock.Cohesion=1", "flock.separation=4"}})
+	f := parse(t, text,
+		Overrides{new(int64(0)), 3, []string{"flock.Cohesion=9", "flock.Cohesion=1", "flock.separation=4"}})
 	want := flock.Weights{Cohesion: 1, Alignment: 2, Separation: 4}
-	if spec, got := f.World.Spec(), *flock.Settings.In(f.World); got != want || spec.Seed != 0 || spec.RegionChunks != 3 {
+	if spec, got := f.World.Spec(), *flock.Settings.In(f.World); got != want || spec.Seed != 0 ||
+		spec.RegionChunks != 3 {
 		t.Errorf("got %+v in %+v", got, spec)
 	}
 }
@@ -239,14 +247,16 @@ func TestRefusalBlamesTheFlagOrTheFile(t *testing.T) {
 		{`{}`, "Cohesion=1", "--set Cohesion=1: must have the form plugin.Key=value"},
 		{`{}`, "flock.Cohesion", "must have the form"},
 		{`{}`, "flock.Cohesion=much", "--set flock.Cohesion=much: Settings.flock.Cohesion: "},
-		{`{}`, "flock.Cohesoin=1", `--set flock.Cohesoin=1: Settings.flock: unknown key "Cohesoin" (did you mean "Cohesion"?)`},
+		{`{}`, "flock.Cohesoin=1",
+			`--set flock.Cohesoin=1: Settings.flock: unknown key "Cohesoin" (did you mean "Cohesion"?)`},
 		{`{}`, "flok.Cohesion=1", `--set flok.Cohesion=1: Settings.flok: no plugin named "flok"`},
 		{`{"flock": {"Alignment": "x"}}`, "flock.Cohesion=1", "w.json:1:51: Settings.flock.Alignment: "},
 		{`{"flock": {"Alinement": 1}}`, "flock.Cohesion=1", `: Settings.flock: unknown key "Alinement"`},
 	} {
 		text := `{"Name": "w", "Settings": ` + c.settings + "}"
 		_, err := Parse("w.json", []byte(text), stockGame(), Overrides{Set: []string{c.set}})
-		if expectRefusal(t, c.set, err, c.want); err != nil && strings.HasPrefix(err.Error(), "--") != (c.settings == "{}") {
+		if expectRefusal(t, c.set, err, c.want); err != nil &&
+			strings.HasPrefix(err.Error(), "--") != (c.settings == "{}") {
 			t.Errorf("wrongly blamed: %v", err)
 		}
 	}

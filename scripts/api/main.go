@@ -156,7 +156,8 @@ func compare(text []byte, imports types.Importer) error {
 			f.Body = new(ast.BlockStmt) // A generic function must have one, even if it is ignored.
 		}
 	}
-	then, err := (&types.Config{Importer: imports, IgnoreFuncBodies: true}).Check(path, positions, []*ast.File{file}, nil)
+	checker := types.Config{Importer: imports, IgnoreFuncBodies: true}
+	then, err := checker.Check(path, positions, []*ast.File{file}, nil)
 	if err != nil {
 		return err
 	}

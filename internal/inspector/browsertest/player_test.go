@@ -80,7 +80,8 @@ func theSDKCarriesOnAtAnotherServer(t *testing.T, r rig) {
 	who := evaluate[struct{ UUID string }](page, `cy.welcome`).UUID
 
 	// The first command takes effect and its answer is held back, so the SDK has to send it again.
-	if _, err := relay.Toxics.AddToxicJson(strings.NewReader(`{"type": "timeout", "stream": "downstream"}`)); err != nil {
+	const silence = `{"type": "timeout", "stream": "downstream"}`
+	if _, err := relay.Toxics.AddToxicJson(strings.NewReader(silence)); err != nil {
 		t.Fatal(err)
 	}
 	evaluate[chromedp.Void](page, `void (granted = Promise.all([cy.command("/xp 7"), cy.command("/xp 20")]))`)

@@ -131,7 +131,9 @@ func (page tab) awaitChange(selector, was string) {
 
 func (page tab) until(condition string, args ...any) {
 	page.t.Helper()
-	testrig.Until(page.t, fmt.Sprintf(condition, args...), func() bool { return evaluate[bool](page, condition, args...) })
+	testrig.Until(page.t, fmt.Sprintf(condition, args...), func() bool {
+		return evaluate[bool](page, condition, args...)
+	})
 }
 
 // centre returns the middle of an element, once it can be used.
