@@ -22,7 +22,7 @@ import { View } from "./view.js";
  * @typedef {object} PlayerEvents
  * @property {import("./link.js").State} state
  * @property {Welcome} welcome After each login, the first and any that follows a broken connection.
- * @property {View} view After each frame.
+ * @property {View} view After each change to it.
  * @property {string} said A line for this player, such as a command's reply.
  * @property {{from: string, text: string}} chat An announcement is from "".
  * @property {ClosedError} end Nothing follows.
@@ -53,6 +53,7 @@ export class Player extends Emitter {
       }),
       message: (message) => this.#hear(message),
       frame: (frame) => {
+        if (frame.done) return; // An empty frame only shows that the server is there.
         this.view.apply(frame);
         this.emit("view", this.view);
       },

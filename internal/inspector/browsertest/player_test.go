@@ -58,6 +58,9 @@ func theSDKShowsAPlayerItsSurroundings(t *testing.T, r rig) {
 	page.until(`bo.view.blocks.at(100.5, 64, 90)?.name === "<i>Stone</i>"`)
 	page.until(`bo.view.blocks.at(100, -2.5, 90)?.name === "Clay"`)
 	page.until(`bo.view.blocks.at(101, 64, 90) === undefined`)
+	if evaluate[bool](page, `bo.heard.includes("a view of nothing")`) {
+		t.Error("a view was announced before the player was in it")
+	}
 
 	// Any one input may be lost, so each look sends another.
 	page.until(`bo.input("Walk", {X: 0, Z: -1}) > bo.view.applied && bo.view.applied > 0 && bo.self.position.z < 100`)
