@@ -4,7 +4,7 @@ import "slices"
 
 // A tick of a large world is limited by memory, which it reads from end to end. A region whose ticks nobody could
 // notice coasts: it puts them off, and runs several at once while its rows are in the cache. Anything that reaches it
-// first brings it up to date, so being behind is always safe. Its leavers wait for its next real tick, and until then
+// first brings it up to date, so being behind is always safe. Its leavers wait for it to catch up, and until then
 // take their messages where they are.
 
 const (

@@ -35,8 +35,10 @@ var (
 )
 
 type drift struct {
-	seed    uint64
-	wrap    bool
+	seed uint64
+	wrap bool
+	// leaps has two entities cross several borders between two real ticks.
+	leaps   bool
 	meddles func(e world.Entity)
 	// putOff makes the systems ColumnsOnly, and went counts how often one was then run for an earlier tick than before.
 	putOff bool
@@ -117,6 +119,8 @@ func (d *drift) start(t *testing.T) *LockstepWorld {
 			v := ecs.Vec3{X: chance.NormFloat64() / 16, Z: chance.NormFloat64() / 16}
 			if n < driftWalkers {
 				at, v = walkerAt(n, 0), ecs.Vec3{X: 1}
+			} else if d.leaps && n < driftWalkers+2 {
+				v.X, v.Z = float64(n-driftWalkers)*150, 100
 			}
 			h := ecs.NewHolder(ecs.TransformType.With(ecs.Transform{Position: at}))
 			motion.VelocityType.In(h).Put(motion.Velocity{Velocity: v})
@@ -196,10 +200,10 @@ func TestCoastingGivesTheSameBytesAsTicking(t *testing.T) {
 	}
 }
 
-func TestCoastingLeavesNoCrossingUncountedAtTheLastTick(t *testing.T) {
+func TestCoastingCountsEveryCrossing(t *testing.T) {
 	var counts [2]LockstepCounts
 	for i := range counts {
-		lw := (&drift{wrap: true, meddles: func(world.Entity) {}, putOff: i == 1}).start(t)
+		lw := (&drift{wrap: true, meddles: func(world.Entity) {}, putOff: i == 1, leaps: true}).start(t)
 		for _, n := range lw.nodes {
 			n.config.Last = 29
 		}

@@ -16,7 +16,7 @@ type LockstepCounts struct {
 	Entities int64
 	// Regions counts those on the map that are running: not those that stopped for being empty.
 	Regions int64
-	// Migrations counts the times that an entity was sent to another region.
+	// Migrations counts the times that an entity has changed region.
 	Migrations int64
 }
 

@@ -102,7 +102,7 @@ func (r *LockstepRegion) prepareAt(tick int64) {
 		r.coasts, r.sweptAt = false, tick
 	}
 	if r.tick != tick && r.coasts {
-		r.patch.Coast(tick)
+		r.leavers += r.patch.Coast(tick)
 		r.strays = true
 	} else if r.tick != tick {
 		r.patch.SetTick(tick)
@@ -212,6 +212,11 @@ func (r *LockstepRegion) deliver() {
 }
 
 func (r *LockstepRegion) advance() {
+	if r.coasts && !r.called() {
+		r.prepare()
+		r.conclude(r.patch.Sweep)
+		return
+	}
 	r.prepareAt(r.node.tick - 1)
 	r.takeInbox()
 	for i := range r.shown {
@@ -228,10 +233,15 @@ func (r *LockstepRegion) advance() {
 		r.unlanded = false
 		return
 	}
+	r.conclude(func() { r.patch.Tick(r.node.tick) })
+}
+
+// conclude brings the region to the end of the present tick, by a step that sends off its leavers.
+func (r *LockstepRegion) conclude(step func()) {
 	r.tick, r.unlanded, r.coasts, r.strays = r.node.tick, true, false, false
 	r.patch.Recycle(r.routed)
 	r.routed = nil
-	r.patch.Tick(r.tick)
+	step()
 	r.finish()
 	r.quiet = r.countLeavers() && r.patch.Unwatched()
 	r.coasts, r.sweptAt = r.gainsByCoasting() && r.patch.Coasts(), r.tick

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
 )
 
 // coastRows is how many rows run all their ticks before the next begin: few enough to stay in the first-level cache.
@@ -21,9 +22,9 @@ func (p *patch) Coasts() bool {
 
 // Coast runs the ticks up to n of a patch that [patch.Coasts], and leaves every entity as Tick would. It takes a few
 // rows through all those ticks at a time, so memory is read once and not once a tick. Whoever has crossed the border
-// stays resident until the next Tick or Sweep.
-func (p *patch) Coast(n int64) {
-	first := p.tick + 1
+// stays resident until the next Tick or Sweep. It returns how many crossings their leaving will then not account for.
+func (p *patch) Coast(n int64) (crossings int64) {
+	first, strayed := p.tick+1, p.misplaced
 	for rows := range p.store.Batches(ecs.None(asideType)) {
 		p.coasting = p.coasting[:0]
 		for _, s := range p.world.game.systems {
@@ -32,27 +33,63 @@ func (p *patch) Coast(n int64) {
 			}
 		}
 		for i := 0; i < rows.Len() && len(p.coasting) > 0; i += coastRows {
-			p.coast(rows.Slice(i, min(i+coastRows, rows.Len())), first, n)
+			crossings += p.coast(rows.Slice(i, min(i+coastRows, rows.Len())), first, n, strayed)
 		}
 	}
 	p.tick = first - 1
 	p.SetTick(n)
+	return crossings
 }
 
-// coast stops at a fault, since that ends a lockstep run.
-func (p *patch) coast(rows ecs.Batch, first, last int64) {
-	transforms, inside := ecs.TransformType.Column(rows), boxOf(p.world.edge)
+// coast stops at a fault, since that ends a lockstep run. strayed says whether rows may stand outside to begin with.
+func (p *patch) coast(rows ecs.Batch, first, last int64, strayed bool) (crossings int64) {
+	var strays strays
+	transforms := ecs.TransformType.Column(rows)
+	if p.tick = first - 1; strayed {
+		strays.follow(p, rows, transforms)
+	}
 	for p.tick = first; p.tick <= last && len(p.faults.reported) == 0; p.tick++ {
 		for _, s := range p.coasting {
 			s.columns(p, rows)
 		}
-		p.indexes = inside.outside(p.indexes[:0], transforms)
-		for _, i := range p.indexes {
-			at := &transforms[i].Position
-			*at = p.world.confine(*at)
-			if err := checkPosition(*at); err != nil {
-				p.report(errSetAside(rows.Refs()[i], errPosition(err)))
+		crossings += strays.follow(p, rows, transforms)
+	}
+	p.misplaced = p.misplaced || strays.count > 0
+	return crossings
+}
+
+// strays is which of some coasting rows stand in another region.
+type strays struct {
+	count int64
+	// rows holds where each row was last found outside, and the tick after that.
+	rows [coastRows]struct {
+		in   region.ID
+		next int64
+	}
+}
+
+// follow wraps or clamps positions, as the end of a tick does. It returns the crossings that no leaver will account
+// for: one for a stray that has gone on to a third region, and two for one that has come back.
+func (s *strays) follow(p *patch, rows ecs.Batch, transforms []ecs.Transform) (crossings int64) {
+	returned := s.count
+	s.count, p.indexes = 0, p.box.outside(p.indexes[:0], transforms)
+	for _, i := range p.indexes {
+		at, stray := &transforms[i].Position, &s.rows[i]
+		*at = p.world.confine(*at)
+		if err := checkPosition(*at); err != nil {
+			p.report(errSetAside(rows.Refs()[i], errPosition(err)))
+		}
+		in := p.world.regionAt(*at)
+		if in == p.id {
+			continue
+		}
+		if stray.in != 0 && stray.next == p.tick {
+			if returned--; stray.in != in {
+				crossings++
 			}
 		}
+		stray.in, stray.next = in, p.tick+1
+		s.count++
 	}
+	return crossings + 2*returned
 }

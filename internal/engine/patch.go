@@ -23,7 +23,7 @@ type Patch interface {
 
 	// Ticks that are put off, in lockstep.
 	Coasts() bool
-	Coast(n int64)
+	Coast(n int64) (crossings int64)
 	Sweep()
 	AwaitsMounts() bool
 
