@@ -15,7 +15,7 @@ const (
 	lockstepMail                              // it has sent or holds messages
 	lockstepSeeking                           // it asks where entities are
 	lockstepFound                             // it has found some that were asked for
-	lockstepBusy                              // it may have something to do or send before coasting regions next catch up
+	lockstepBusy                              // it may have work before coasting regions next catch up
 )
 
 // lockstepFrame is all that one node has for another in one round.

@@ -155,7 +155,7 @@ func panicSite() string {
 	return ""
 }
 
-// checkSize reports a value that is past the limit. It is carried all the same: refusing it could lose what it pays for.
+// checkSize reports a value that is past the limit. It is still carried: refusing it could lose what it pays for.
 func (p *patch) checkSize(kind, name string, value []byte) {
 	if len(value) > MaxEntityBytes {
 		p.reportSparingly(fmt.Sprintf("%s %.80q", kind, name), func() string {

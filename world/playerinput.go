@@ -30,7 +30,8 @@ func (g *Game) readInput(name string, json []byte) ([]byte, error) {
 	case !ok:
 		return nil, wire.Refuse(wire.Invalid, "players cannot send %.80q%s", name, suggest.Hint(name, g.Inputs()))
 	case len(json) > MaxInputBytes:
-		return nil, wire.Refuse(wire.TooLarge, "%s has %d bytes, and an input may have %d", name, len(json), MaxInputBytes)
+		return nil, wire.Refuse(wire.TooLarge, "%s has %d bytes, and an input may have %d",
+			name, len(json), MaxInputBytes)
 	case len(json) == 0:
 		json = []byte("null")
 	}

@@ -125,8 +125,8 @@ func (s *Spec) check() error {
 	case s.Name == "":
 		return badSpec("Name", "is required")
 	case !worldName.MatchString(s.Name):
-		return badSpec("Name", `must be up to 64 letters and digits, with "_", "-", "." or spaces among them, got %.80q`,
-			s.Name)
+		return badSpec("Name",
+			`must be up to 64 letters and digits, with "_", "-", "." or spaces among them, got %.80q`, s.Name)
 	case s.TickRate < 1 || s.TickRate > MaxTickRate:
 		return badSpec("TickRate", "must be from 1 to %d, got %d", MaxTickRate, s.TickRate)
 	case s.RegionChunks < 1 || s.RegionChunks > MaxRegionChunks:

@@ -68,7 +68,11 @@ func New(config Config) (*Gateway, error) {
 	}
 	g.dropped, err = config.Meter.Int64Counter("worldmesh.connections.dropped",
 		metric.WithDescription("Connections that were dropped because the client had stopped reading."))
-	return g, err
+	if err != nil {
+		return nil, err
+	}
+	g.dropped.Add(context.Background(), 0) // An alert needs the series before the first event.
+	return g, nil
 }
 
 // Play serves a player until their connection ends. It returns an error only if it has not replied.
