@@ -30,6 +30,7 @@ from_conda_forge() {
 	case $1 in
 	chromium) return 1 ;;
 	npm) package=nodejs ;;
+	redis-cli) package=redis-server ;;
 	helm) package=kubernetes-helm ;;
 	kube-*) package=kubernetes-server ;;
 	*) package=$1 ;;
@@ -51,7 +52,11 @@ from_debian() {
 	root=$tools/debian
 	mkdir -p "$root/lists/partial" "$root/cache/archives/partial"
 	apt="apt-get -qq -y -o Dir::State::Lists=$root/lists -o Dir::Cache=$root/cache -o Debug::NoLocking=1"
-	$apt update && $apt install --download-only --no-install-recommends "$1" || return 1
+	case $1 in
+	redis-cli) package=redis-tools ;;
+	*) package=$1 ;;
+	esac
+	$apt update && $apt install --download-only --no-install-recommends "$package" || return 1
 	for package in "$root"/cache/archives/*.deb; do
 		dpkg-deb --extract "$package" "$root/files" || return 1
 	done
