@@ -13,11 +13,9 @@ const coastRows = 256
 // Coasts reports whether the patch's ticks, until it next accepts something, can only change its own columns, in ways
 // that nobody sees. They may then be put off, and run by Coast.
 func (p *patch) Coasts() bool {
-	g := p.world.game
 	acts := func(s *system) bool { return s.columns == nil && p.runs(s) }
-	looks := func(w watcher) bool { return p.store.Contains(w.query) }
-	return !slices.ContainsFunc(g.systems, acts) && !p.owesWork() && len(p.seating.riders) == 0 &&
-		!p.store.Contains(withTimers) && !p.watched() && !slices.ContainsFunc(g.watchers, looks)
+	return !slices.ContainsFunc(p.world.game.systems, acts) && !p.owesWork() && len(p.seating.riders) == 0 &&
+		!p.store.Contains(withTimers) && !p.watched() && !p.hasLookers()
 }
 
 // Coast runs the ticks up to n of a patch that [patch.Coasts], and leaves every entity as Tick would. It takes a few

@@ -106,6 +106,11 @@ func (p *patch) gridFor(v *View) *grid {
 	return p.sight.grids[slices.Index(p.world.game.views, v)]
 }
 
+// hasLookers reports whether some system or handler that looks matches a resident.
+func (p *patch) hasLookers() bool {
+	return slices.ContainsFunc(p.world.game.watchers, func(w watcher) bool { return p.store.Contains(w.query) })
+}
+
 // survey copies what anybody here may look at. Where nobody looks, it copies nothing.
 func (p *patch) survey() {
 	s := &p.sight
@@ -113,8 +118,7 @@ func (p *patch) survey() {
 	for _, g := range s.grids {
 		g.built = false
 	}
-	looks := func(w watcher) bool { return p.store.Contains(w.query) }
-	if p.ticking && slices.ContainsFunc(p.world.game.watchers, looks) {
+	if p.ticking && p.hasLookers() {
 		p.borrowSight()
 	}
 	s.survey++
