@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/mesh"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
@@ -75,6 +76,7 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 			n.Kill()
 		}
 	}()
+	engine.OnWarning(config.Game, func(warning string) { n.log.Warn(warning) })
 	n.shard = shard.Config{
 		Game: config.Game, Universe: n.newUniverse(),
 		NetworkID: n.nextNetworkID, Sample: n.sampleCrossing, PlayerGrace: config.playerGrace,

@@ -47,6 +47,7 @@ func Load(config Config, fence Fence, seq uint64, records [][]byte, now time.Tim
 		tick = max(tick, due)
 	}
 	r.setTick(tick)
+	r.patch.SetPaused(r.clock.Paused)
 	// The rows are not wanted. Saving sets aside what this build finds invalid, and is what changes are measured from.
 	r.patch.Save(false, func(row wire.Row) {
 		if row.Meta != nil {

@@ -180,6 +180,7 @@ func (r *LockstepRegion) report() {
 	r.ghosts, r.figures, r.shared = r.patch.Ghosts(), r.patch.Figures(), r.patch.Shared()
 	r.idle, r.wakeAt = r.patch.Idle()
 	r.unlanded, r.landedAt = false, r.tick
+	r.noteFaults()
 }
 
 func (r *LockstepRegion) takeBounces() {

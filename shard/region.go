@@ -113,6 +113,7 @@ func (r *Region) Advance(now time.Time, clock Clock) {
 	}
 	r.clock = clock
 	if r.patch != nil {
+		r.patch.SetPaused(clock.Paused)
 		r.runDueTick()
 		r.receiveEarly()
 	}

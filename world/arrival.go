@@ -63,6 +63,12 @@ func (w *World) arrival(h *ecs.Holder, reason ecs.AddReason) wire.Parcel {
 // spawning returns the Arrival of a new entity that is a copy of a holder.
 func (w *World) spawning(h *ecs.Holder, ref ecs.Ref) wire.Parcel {
 	w.game.mustKnowAll(h)
+	if !h.Ref.IsZero() {
+		w.game.warn("Spawn", func() string {
+			return fmt.Sprintf("Spawn%s ignores its holder's Ref: the new entity is %v, not %v; "+
+				"use the Ref that Spawn returns, and leave the holder's zero", panicSite(), ref, h.Ref)
+		})
+	}
 	child := *h
 	child.Ref, child.NetworkID, child.Hops = ref, 0, 0
 	return w.arrival(&child, ecs.Spawn)
@@ -86,10 +92,10 @@ func (p *patch) depart(root ecs.Entity, c crossing, parcel wire.Parcel) {
 	}
 	body := c.append(p.scratch[:0])
 	for _, row := range p.party {
-		if err := p.encode(row, true); err != nil {
-			p.setAside(row, err)
-			p.encoded = p.store.AppendBinary(p.encoded[:0], row, true)
+		if c.way == fromAnotherWorld { // it leaves on every cut
+			p.inspect(row)
 		}
+		p.encode(row, true)
 		body.Bytes(p.encoded)
 		delete(p.seating.riders, p.store.Ref(row))
 		p.store.Discard(row, ecs.MigrateOut)

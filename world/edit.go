@@ -119,7 +119,7 @@ func (p *patch) change(row ecs.Entity, e *edit) error {
 		return err
 	}
 	if p.store.Alive(row) && e.Verb != wire.Deliver {
-		p.encoded = p.store.AppendBinary(p.encoded[:0], row, true)
+		p.encode(row, true)
 		if err := checkSize(len(p.encoded)); err != nil && len(p.encoded) > len(before.entity) {
 			p.rollBack(row, &before)
 			return wire.Refuse(wire.TooLarge, "with this, %v", err)
@@ -186,7 +186,7 @@ func (p *patch) mend(row ecs.Entity) {
 	if !asideType.Has(p.store, row) {
 		return
 	}
-	if checkSize(len(p.store.AppendBinary(nil, row, true))) == nil && p.validate(row) == nil {
+	if p.validate(row) == nil {
 		asideType.Remove(p.store, row)
 	}
 }

@@ -26,6 +26,7 @@ func init() {
 		"DecodeBlock":     (*World).decodeBlock,
 		"CheckEdit":       (*Game).checkEdit,
 		"SettingsSchemas": (*Game).settingsSchemas,
+		"OnWarning":       (*Game).onWarning,
 
 		"RowIdentity":  rowIdentity,
 		"MergeFigures": (*World).mergeFigures,

@@ -95,7 +95,8 @@ func (e Entity) Despawn() {
 func (e Entity) Despawned() bool { return e.live().doomed[e.row] }
 
 // Spawn adds an entity to the world from the next tick, wherever its Transform says, and returns its UUID, which is
-// derived as [Entity.Rand] is. The holder is copied at once, and may be used again.
+// derived as [Entity.Rand] is. The holder is copied at once, and may be used again. Its own Ref is ignored, with a
+// warning.
 func (e Entity) Spawn(h *ecs.Holder) ecs.Ref {
 	p := e.live()
 	ref := p.draw(e.ref).ref()

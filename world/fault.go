@@ -37,16 +37,57 @@ func errSetAside(ref ecs.Ref, cause error) error {
 
 func errPosition(cause error) error { return fmt.Errorf("Components.Transform.Position.%w", cause) }
 
-// encode leaves an entity's binary form in p.encoded. Its error says why the entity should now be set aside.
-func (p *patch) encode(row ecs.Entity, transient bool) error {
+// encode leaves an entity's binary form in p.encoded.
+func (p *patch) encode(row ecs.Entity, transient bool) {
 	p.encoded = p.store.AppendBinary(p.encoded[:0], row, transient)
-	if asideType.Has(p.store, row) {
-		return nil
-	}
+}
+
+// judge says why the entity that was last encoded is invalid. Call it only at moments that the cut does not choose,
+// and so never at a crossing: a value that is wrong for one tick would otherwise fail on some cuts and pass on others.
+func (p *patch) judge(row ecs.Entity) error {
 	if err := checkSize(len(p.encoded)); err != nil {
 		return err
 	}
-	return p.validate(row)
+	return p.checkValues(row)
+}
+
+// validate refuses an entity that would be refused if it came from outside. It overwrites p.encoded.
+func (p *patch) validate(row ecs.Entity) error {
+	p.encode(row, true)
+	return p.judge(row)
+}
+
+// inspect sets an entity aside if it is invalid.
+func (p *patch) inspect(row ecs.Entity) {
+	if err := p.validate(row); err != nil {
+		p.setAside(row, err)
+	}
+}
+
+// SetPaused says whether the world is paused. Its saves then judge nothing, so that a step gives what lockstep gives,
+// which never saves. What they pass over is judged at the first save after the pause.
+func (p *patch) SetPaused(paused bool) { p.paused = paused }
+
+// judgeSaved is judge for an entity that is being saved.
+func (p *patch) judgeSaved(row ecs.Entity) error {
+	if p.paused {
+		p.unjudged = true
+		return nil
+	}
+	if asideType.Has(p.store, row) {
+		return nil
+	}
+	return p.judge(row)
+}
+
+// catchUpJudging inspects every entity, if a pause has ended in which some were saved.
+func (p *patch) catchUpJudging() {
+	if p.unjudged && !p.paused {
+		p.unjudged = false
+		for _, row := range p.rows(ecs.None(asideType)) {
+			p.inspect(row)
+		}
+	}
 }
 
 func checkSize(bytes int) error {
@@ -56,8 +97,7 @@ func checkSize(bytes int) error {
 	return nil
 }
 
-// validate refuses an entity that would be refused if it came from outside.
-func (p *patch) validate(row ecs.Entity) error {
+func (p *patch) checkValues(row ecs.Entity) error {
 	if t := ecs.TransformType.Peek(p.store, row); t != nil && !p.box.holds(&t.Position) {
 		if err := checkPosition(p.world.confine(t.Position)); err != nil {
 			return errPosition(err)

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/worldmesh/worldmesh/ecs"
@@ -12,21 +13,40 @@ import (
 type Figure struct {
 	name    string
 	query   ecs.Query
-	measure func(rows ecs.Batch, t *tally)
+	// measure adds a batch to the patch's tally.
+	measure func(*patch, ecs.Batch)
 }
 
 // DefineFigure returns a figure over one component of the entities that have it. Measure must change nothing. A result
-// that is not finite is left out.
+// that is not finite is left out: as a fault in that tick if the entity is invalid, and otherwise with one warning.
 func DefineFigure[T any](name string, t ecs.ComponentType[T], measure func(*T) float64) *Figure {
 	if measure == nil {
 		return &Figure{name: name}
 	}
-	return &Figure{name, ecs.All(t).None(asideType), func(rows ecs.Batch, sum *tally) {
+	return &Figure{name, ecs.All(t).None(asideType), func(p *patch, rows ecs.Batch) {
 		values := t.PeekColumn(rows)
 		for i := range values {
-			sum.add(measure(&values[i]))
+			if x := measure(&values[i]); finite(x) {
+				p.tally.add(x)
+			} else {
+				p.leaveOut(name, rows.Entity(i), x)
+			}
 		}
 	}}
+}
+
+// leaveOut says why a figure does not count an entity. Every cut measures every entity at every tick, so this is a fair
+// moment to judge one. A valid entity is no fault, since a measure may return NaN to pass over it.
+func (p *patch) leaveOut(figure string, row ecs.Entity, x float64) {
+	place := "figure " + figure
+	measured := func() string { return fmt.Sprintf("measured %v on entity %v", x, p.store.Ref(row)) }
+	if err := p.checkValues(row); err != nil {
+		p.reportSparingly(place, func() string { return fmt.Sprintf("%s, which is invalid: %v", measured(), err) })
+		return
+	}
+	p.world.game.warn(place, func() string {
+		return fmt.Sprintf("tick %d: %s %s, and leaves out every result that is not finite", p.tick, place, measured())
+	})
 }
 
 func (f *Figure) register(r *registrar) {
@@ -73,10 +93,8 @@ type tally struct {
 }
 
 func (t *tally) add(x float64) {
-	if finite(x) {
-		t.widen(1, x, x)
-		t.sum.add(x)
-	}
+	t.widen(1, x, x)
+	t.sum.add(x)
 }
 
 func (t *tally) widen(count int64, low, high float64) {
@@ -121,7 +139,7 @@ func (p *patch) Figures() []byte {
 		t := &p.tally
 		*t = tally{}
 		for rows := range p.store.Batches(f.query) {
-			p.guard("figure "+f.name, ecs.Ref{}, func() { f.measure(rows, t) })
+			p.guard("figure "+f.name, ecs.Ref{}, func() { f.measure(p, rows) })
 		}
 		t.write(&out, f.name)
 	}

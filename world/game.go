@@ -29,6 +29,7 @@ type Game struct {
 
 	names    map[[2]string]claim // by kind and name
 	mistakes []error
+	warnings warnings
 }
 
 // NewGame makes a game of plugins. Its error lists every mistake in them, each with its plugin's name and the fix.

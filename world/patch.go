@@ -35,6 +35,8 @@ type patch struct {
 	// misplaced is set while a resident may be standing outside the region.
 	misplaced bool
 	unwatched bool
+	// unjudged is set once a paused patch has saved an entity without validating it.
+	paused, unjudged bool
 
 	mail    mail
 	seating seating

@@ -45,7 +45,7 @@ func (p *Population) World() *World { return p.world }
 func (p *Population) Rand() *rand.Rand { return p.rand }
 
 // Spawn adds an entity and returns its UUID, which is derived from the seed. The holder is copied at once, and may be
-// used again.
+// used again. Its own Ref is ignored, with a warning.
 func (p *Population) Spawn(h *ecs.Holder) ecs.Ref {
 	ref := p.world.deriveRef(p.purpose, p.spawned)
 	p.spawned++

@@ -28,8 +28,10 @@ func (k *entityKey) of(ref ecs.Ref) []byte {
 func (p *patch) Changes(continuous bool, visit func(wire.Row)) {
 	var key entityKey
 	var invalid []invalidRow
+	p.catchUpJudging()
 	changed := func(row ecs.Entity) {
-		if err := p.encode(row, false); err != nil {
+		p.encode(row, false)
+		if err := p.judgeSaved(row); err != nil {
 			invalid = append(invalid, invalidRow{row, err})
 			return
 		}
@@ -51,7 +53,8 @@ func (p *patch) Save(transient bool, visit func(wire.Row)) {
 	var key entityKey
 	var invalid []invalidRow
 	for row := range p.store.Entities(ecs.Query{}) {
-		if err := p.encode(row, transient); err != nil {
+		p.encode(row, transient)
+		if err := p.judgeSaved(row); err != nil {
 			invalid = append(invalid, invalidRow{row, err})
 			continue
 		}
@@ -77,7 +80,7 @@ func (p *patch) saveInvalid(invalid []invalidRow, transient bool, visit func(wir
 	var key entityKey
 	for _, bad := range invalid {
 		p.setAside(bad.row, bad.cause)
-		p.encoded = p.store.AppendBinary(p.encoded[:0], bad.row, transient)
+		p.encode(bad.row, transient)
 		visit(p.entityRow(&key, bad.row))
 		p.store.MarkClean(bad.row)
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/simulator"
 	"github.com/worldmesh/worldmesh/internal/worldfile"
 	"github.com/worldmesh/worldmesh/world"
@@ -45,14 +46,17 @@ func (w *World) game(plugins []world.Plugin) *world.Game {
 	w.t.Helper()
 	game, err := world.NewGame(plugins...)
 	w.check(err)
+	engine.OnWarning(game, w.warn)
 	return game
 }
+
+func (w *World) warn(warning string) { w.t.Logf("worldtest: warning: %s", warning) }
 
 func (w *World) start(file *worldfile.File, err error) {
 	w.t.Helper()
 	w.check(err)
 	for _, warning := range file.Warnings {
-		w.t.Logf("worldtest: warning: %s", warning)
+		w.warn(warning)
 	}
 	w.world = file.World
 	w.cluster, err = simulator.New(w.world, uint64(w.world.Spec().Seed), file.Populate)

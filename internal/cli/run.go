@@ -11,6 +11,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/mesh"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -78,6 +79,7 @@ func (c *runCommand) Validate() error {
 func (c *runCommand) Run(ctx context.Context, a *app) error {
 	began := time.Now()
 	defer tuneCollector()()
+	engine.OnWarning(a.game, func(warning string) { a.log.Warn(warning) })
 	start, err := c.load(a.game, c.RegionChunks)
 	if err != nil {
 		return err

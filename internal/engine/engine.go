@@ -42,6 +42,9 @@ var (
 	SettingsSchemas = borrow[func(*world.Game) map[string]codec.Schema]("SettingsSchemas")
 )
 
+// OnWarning says where a game's warnings go. Until it is called, they are dropped.
+var OnWarning = borrow[func(*world.Game, func(warning string))]("OnWarning")
+
 // Reading what patches give.
 var (
 	RowIdentity  = borrow[func(key, value []byte) (wire.Identity, bool)]("RowIdentity")

@@ -17,6 +17,7 @@ type Patch interface {
 	// Time.
 	Tick(n int64)
 	SetTick(n int64)
+	SetPaused(bool)
 	Handle()
 	Idle() (idle bool, wakeAt int64)
 	Faults() []error
