@@ -12,8 +12,10 @@ import (
 
 	"github.com/coder/websocket"
 	"go.opentelemetry.io/otel/metric"
+	"golang.org/x/time/rate"
 
 	"github.com/worldmesh/worldmesh/actors"
+	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/protocol"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -44,6 +46,7 @@ type Gateway struct {
 	config  Config
 	players atomic.Int64
 	dropped metric.Int64Counter
+	sends   allowances
 
 	mu     sync.Mutex
 	hub    *hub
@@ -57,6 +60,7 @@ type Gateway struct {
 // New returns a gateway, which does nothing until it has a connection.
 func New(config Config) (*Gateway, error) {
 	g := &Gateway{config: config, from: map[netip.Prefix]int{}}
+	g.sends.limiters = map[ecs.Ref]*rate.Limiter{}
 	_, err := config.Meter.Int64ObservableGauge("worldmesh.players",
 		metric.WithDescription("Players who are connected to this process."),
 		metric.WithInt64Callback(func(_ context.Context, o metric.Int64Observer) error {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/zeebo/xxh3"
-	"golang.org/x/time/rate"
 
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/internal/protocol"
@@ -31,7 +30,7 @@ type player struct {
 	conn    *conn
 	session *actors.Session
 	viewer  *viewer
-	limiter *rate.Limiter
+	allowed *allowances
 
 	mu sync.Mutex
 	// sends holds the durable sends that are not done. While there are any, a goroutine works on the first.
@@ -50,7 +49,7 @@ func (g *Gateway) play(h *hub, c *conn, hello *protocol.Hello) {
 		c.close(protocol.CloseUnauthorized, "%v", err)
 		return
 	}
-	p := &player{hub: h, conn: c, limiter: rate.NewLimiter(sendRate, maxSends)}
+	p := &player{hub: h, conn: c, allowed: &g.sends}
 	if !p.join(login) {
 		return
 	}
@@ -178,6 +177,10 @@ func (p *player) input(request *protocol.Request) error {
 		return errors.New("an input's Sequence must be above 0 and the last one, and below 2^53")
 	}
 	p.viewer.offered.Store(request.Sequence)
+	typed := request.Name == world.ChatInput || request.Name == world.CommandInput
+	if typed && !p.allowed.spend(p.session.Ref) {
+		return nil // An input has no reply, and may be lost.
+	}
 	return p.session.Input(request.Sequence, request.Name, request.Value)
 }
 
@@ -187,7 +190,7 @@ func (p *player) enqueue(request *protocol.Request) error {
 	switch {
 	case len(request.Key) > maxKey:
 		return wire.Refuse(wire.TooLarge, "a Key has at most %d bytes", maxKey)
-	case len(p.sends) >= maxSends || !p.limiter.Allow():
+	case len(p.sends) >= maxSends || !p.allowed.spend(p.session.Ref):
 		return wire.Refuse(wire.Unavailable, "a player may send %d a second, and have %d waiting", sendRate, maxSends)
 	}
 	if p.sends = append(p.sends, request); len(p.sends) == 1 {
