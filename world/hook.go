@@ -109,7 +109,7 @@ func (p *patch) reshape(row ecs.Entity, change func()) {
 		matched[i] = hooks[i].Query.Matches(p.store, row)
 	}
 	before := p.mountOf(row)
-	change()
+	p.keepingPlayerRef(row, change)
 	if after := p.mountOf(row); after != before {
 		p.remount(row, before, after)
 	}

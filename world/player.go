@@ -10,13 +10,14 @@ import (
 )
 
 // PlayerRef is a connected player's identity. It is on their entity from login to logout, across worlds and crashes.
+// Removing it logs them out.
 type PlayerRef struct {
 	UUID     ecs.Ref
 	Username string
 	Language string
 	// Roles are those that the login carried. Commands ask for them.
 	Roles []string
-	// Node and Session are where to send what the player is told. They are the engine's.
+	// Node and Session are where to send what the player is told. They are the engine's, and outlast a [Put].
 	Node    string
 	Session int64
 }
@@ -57,7 +58,7 @@ var (
 // Players lets players join a game, chat and type commands. It gives them nothing to do: see game/player for that.
 var Players = Plugin{
 	Name:       "world.Players",
-	Components: []ecs.Component{PlayerRefType, PlayerType, PlayerInputType, lastWorldType, travellingType},
+	Components: []ecs.Component{PlayerRefType, PlayerType, PlayerInputType, lastWorldType, travellingType, leavingType},
 	Parts: []Part{
 		commandInput.Input(dispatch),
 		chatInput.Input(chat),

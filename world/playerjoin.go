@@ -55,7 +55,6 @@ var Connected = DefineEvent[Connection]("Connected")
 
 // checkLogin refuses a login that is past a limit, or that this game cannot take. Its error is a [*wire.Refusal].
 func (g *Game) checkLogin(player *PlayerRef) error {
-	long := func(text string) bool { return len(text) > MaxUsernameBytes || !plainText(text) }
 	switch {
 	case !g.components.Has(PlayerRefType):
 		return wire.Refuse(wire.Invalid, "this game takes no players; add world.Players to its plugins")
@@ -65,13 +64,15 @@ func (g *Game) checkLogin(player *PlayerRef) error {
 		return wire.Refuse(wire.Invalid, "a player may have %d roles, got %d", MaxRoles, len(player.Roles))
 	}
 	for _, text := range append([]string{player.Username, player.Language}, player.Roles...) {
-		if long(text) {
+		if !validName(text) {
 			return wire.Refuse(wire.Invalid, "a username, language or role is up to %d bytes of text, got %.80q",
 				MaxUsernameBytes, text)
 		}
 	}
 	return nil
 }
+
+func validName(text string) bool { return len(text) <= MaxUsernameBytes && plainText(text) }
 
 func plainText(text string) bool {
 	return utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
@@ -111,11 +112,18 @@ func (u *Universe) addPlayer(storage door.PlayerStorage, player PlayerRef, start
 // prepare finds the player's world, position and name.
 func (j *Join) prepare(start string) error {
 	h, u := j.Holder, j.Universe
-	if j.World = cmp.Or(u.World(takeLastWorld(h)), u.World(start)); j.World == nil {
+	last, elsewhere := takeWhereabouts(h)
+	if j.World = cmp.Or(u.World(last), u.World(start)); j.World == nil {
 		if start != "" || len(u.worlds) == 0 {
 			return wire.Refuse(wire.Invalid, "there is no world %.80q", start)
 		}
 		j.World = u.worlds[0]
+	}
+	if name := j.World.spec.Name; last != "" && last != name { // Their position means nothing in this world.
+		h.RemoveNamed(ecs.TransformType.Name())
+		if at := elsewhere[name].LastPosition; at != nil {
+			ecs.TransformType.In(h).Put(ecs.Transform{Position: at.Vec3, Rotation: at.Rotation})
+		}
 	}
 	if !h.Has(ecs.TransformType) || checkHolder(h) != nil {
 		ecs.TransformType.In(h).Put(ecs.Transform{Position: j.World.spec.SpawnPoint})
@@ -123,6 +131,9 @@ func (j *Join) prepare(start string) error {
 	PlayerType.In(h).Ensure()
 	var nameplate struct{ Text string }
 	hasNameplate := readComponent(h, "Nameplate", &nameplate)
+	if !validName(nameplate.Text) {
+		nameplate.Text = ""
+	}
 	j.Player.Username = cmp.Or(j.Player.Username, nameplate.Text, "player-"+h.Ref.String()[:8])
 	if hasNameplate {
 		return nil
@@ -155,15 +166,29 @@ type lastWorld struct{ Name string }
 
 var lastWorldType = ecs.Define("world.LastWorld", codec.Derive(lastWorld{}))
 
-// takeLastWorld returns the world that a player left: here, or on the server that their file came from.
-func takeLastWorld(h *ecs.Holder) string {
+// perWorldData is where an imported player last stood in each world, by its name.
+type perWorldData map[string]struct {
+	LastPosition *struct {
+		ecs.Vec3
+		ecs.Rotation
+	}
+}
+
+// takeWhereabouts returns the world that a player left: here, or on the server that their file came from. What that
+// file says of other worlds counts only until they have played here.
+func takeWhereabouts(h *ecs.Holder) (world string, elsewhere perWorldData) {
 	if last := lastWorldType.In(h).Get(); last != nil {
 		defer lastWorldType.In(h).Remove()
-		return last.Name
+		return last.Name, nil
 	}
-	var imported struct{ PlayerData struct{ World string } }
+	var imported struct {
+		PlayerData struct {
+			World        string
+			PerWorldData perWorldData
+		}
+	}
 	readComponent(h, PlayerType.Name(), &imported)
-	return imported.PlayerData.World
+	return imported.PlayerData.World, imported.PlayerData.PerWorldData
 }
 
 // readComponent reads what it can of fields that the game need not know, and reports whether the component is there.
@@ -177,7 +202,7 @@ func readComponent(h *ecs.Holder, name string, into any) bool {
 // that had it is told. Its error is a [*wire.Refusal].
 func (p *patch) Connect(player PlayerRef) (Presence, uint64, error) {
 	row, resident := p.store.ByRef(player.UUID)
-	if !resident || !PlayerType.Has(p.store, row) {
+	if !resident || !PlayerType.Has(p.store, row) && !PlayerRefType.Has(p.store, row) {
 		return Presence{}, 0, wire.Refuse(wire.Exists, "%v is an entity that is not a player", player.UUID)
 	}
 	before := PlayerRefType.Ensure(p.store, row)

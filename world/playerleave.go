@@ -37,6 +37,34 @@ func (p *patch) CountSilence(limit int) (loggedOut bool) {
 	return loggedOut
 }
 
+// leavingType marks a player whose PlayerRef was removed. They keep it until no game code is running and they can
+// be logged out, so that hooks see this logout as they see any other.
+var (
+	leavingType = ecs.Define("world.Leaving", Empty)
+	withLeaving = ecs.All(leavingType)
+)
+
+// keepingPlayerRef makes a change to an entity's components, in a way that cannot part a player from their session.
+func (p *patch) keepingPlayerRef(row ecs.Entity, change func()) {
+	if !p.config.Durable || !PlayerRefType.Has(p.store, row) { // In lockstep nobody has a session.
+		change()
+		return
+	}
+	before := *PlayerRefType.Peek(p.store, row)
+	if leavingType.Has(p.store, row) { // To the change it is gone, and putting one back calls the logout off.
+		leavingType.Remove(p.store, row)
+		PlayerRefType.Remove(p.store, row)
+	}
+	change()
+	if after := PlayerRefType.Peek(p.store, row); after == nil {
+		PlayerRefType.Put(p.store, row, before)
+		leavingType.Ensure(p.store, row)
+	} else if after.session() != before.session() {
+		after = PlayerRefType.Get(p.store, row)
+		after.Node, after.Session = before.Node, before.Session
+	}
+}
+
 func (p *patch) logOut(row ecs.Entity, why string) {
 	p.begin()
 	defer p.blocks.end()
@@ -62,7 +90,7 @@ func (p *patch) logOut(row ecs.Entity, why string) {
 
 // takeOffline makes a player's holder ready for storage, but for its transient data.
 func (w *World) takeOffline(h *ecs.Holder, tick int64) {
-	for _, t := range []ecs.Component{PlayerRefType, attachedType, arrivingType, travellingType} {
+	for _, t := range []ecs.Component{PlayerRefType, attachedType, arrivingType, travellingType, leavingType} {
 		h.RemoveNamed(t.Untyped().Name())
 	}
 	lastWorldType.In(h).Put(lastWorld{w.spec.Name})
@@ -101,7 +129,8 @@ func (g *Game) storePlayer(storage door.PlayerStorage, parcel wire.Parcel) error
 	return err
 }
 
-// SendTravellers sends off those whom [Entity.Teleport] has bound for another world.
+// SendTravellers sends off those whom [Entity.Teleport] has bound for another world, and logs out those whose
+// PlayerRef was removed.
 func (p *patch) SendTravellers() {
 	for _, row := range p.rows(withTravelling) {
 		if !p.store.Alive(row) {
@@ -111,6 +140,11 @@ func (p *patch) SendTravellers() {
 		travellingType.Remove(p.store, row)
 		if err := p.teleport(row, &edit{Edit: &wire.Edit{World: to.World}, position: to.Position}); err != nil {
 			p.report(fmt.Errorf("entity %v: %w", p.store.Ref(row), err))
+		}
+	}
+	for _, row := range p.rows(withLeaving) {
+		if p.store.Alive(row) {
+			p.logOut(row, "the game has logged the player out")
 		}
 	}
 }

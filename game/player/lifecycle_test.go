@@ -3,6 +3,7 @@ package player_test
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -306,4 +307,108 @@ func TestOfTwoRacingLoginsTheLaterKeepsThePlayer(t *testing.T) {
 		r.must(r.RunUntil("both logins end", time.Minute, func() bool { return open == 0 }))
 		r.command(later, "/whoami")
 	}
+}
+
+func TestRemovingPlayerRefIsALogout(t *testing.T) {
+	for way, remove := range map[string]func(r *rig, own, other *simulator.Session){
+		"an edit": func(r *rig, _, _ *simulator.Session) {
+			r.edit(wire.Edit{Verb: wire.RemoveComponent, Ref: ann, Name: "PlayerRef"})
+		},
+		"Remove":                  func(r *rig, own, _ *simulator.Session) { r.command(own, "/quit") },
+		"a direct input":          func(_ *rig, own, _ *simulator.Session) { own.Input(world.CommandInput, `"/quit"`) },
+		"SendRemove":              func(r *rig, _, other *simulator.Session) { r.command(other, "/kick") },
+		"a system, in a crossing": func(r *rig, own, _ *simulator.Session) { r.command(own, "/title idle") },
+	} {
+		t.Run(way, func(t *testing.T) {
+			var hooks []string
+			players := ecs.All(world.PlayerRefType)
+			r := newRig(t, 1, world.Plugin{Name: "door", Parts: []world.Part{
+				world.Command{Name: "quit", Run: func(call world.Call) error {
+					world.Remove(call.Entity, world.PlayerRefType)
+					call.Detach() // A later change must not call it off.
+					return nil
+				}},
+				world.Command{Name: "kick", Run: func(call world.Call) error {
+					world.SendRemove(call.Entity, ann, world.PlayerRefType)
+					return nil
+				}},
+				world.System{Name: "idle", Query: players, Each: func(e world.Entity) {
+					if title := world.Meta(e, progress.Title); *title == "idle" {
+						*title = ""
+						world.Get(e, ecs.TransformType).Position.X += 40
+						world.Remove(e, world.PlayerRefType)
+					}
+				}},
+				world.Hook{
+					Name: "count", Query: players, Lost: func(world.Entity) { hooks = append(hooks, "lost") },
+					Removed: func(_ world.Entity, why ecs.RemoveReason) { hooks = append(hooks, fmt.Sprint(why)) },
+				},
+			}})
+			own, other := r.join(ann, world.Admin), r.join(bob)
+			r.command(own, "/xp 5")
+			remove(r, own, other)
+			r.run(2 * time.Second)
+			expect(t, "the last notice", own.Heard[len(own.Heard)-1].Kind, wire.LoggedOut)
+			expect(t, "a read of the body", r.read(ann).Cause, wire.Absent)
+			expect(t, "hooks", fmt.Sprint(hooks), fmt.Sprint([]ecs.RemoveReason{ecs.Unload}))
+			r.Crash(everywhere)
+			r.join(ann)
+			r.run(time.Second)
+			expect(t, "xp", r.get(ann).Meta["xp"], any(5.0))
+		})
+	}
+}
+
+func TestReplacingPlayerRefOrRemovingPlayerKeepsTheSession(t *testing.T) {
+	r := newRig(t, 1, world.Plugin{Name: "crown", Parts: []world.Part{
+		world.Command{Name: "crown", Run: func(call world.Call) error {
+			world.Remove(call.Entity, world.PlayerRefType)
+			world.Put(call.Entity, world.PlayerRefType, world.PlayerRef{UUID: ann, Roles: []string{world.Admin}})
+			world.Remove(call.Entity, world.PlayerType)
+			return nil
+		}},
+	}})
+	s := r.join(ann)
+	r.command(s, "/crown")
+	r.command(s, "/xp 1")
+	r.told(s, "Granted 1")
+	r.join(ann)
+	r.told(s, "elsewhere")
+}
+
+func TestStoredPlayerNeverStandsAtAnotherWorldsPosition(t *testing.T) {
+	const visited = `"PerWorldData": {"w": {"LastPosition": {"X": 9, "Y": 8, "Z": 7, "Yaw": 2}}}`
+	spawn, stood := ecs.Transform{Position: ecs.Vec3{X: 31, Z: 5}}, ecs.Transform{Position: ecs.Vec3{X: 70, Z: 20}}
+	for components, want := range map[string]ecs.Transform{
+		`"Player": {}`: stood,
+		`"Player": {"PlayerData": {"World": "w", ` + visited + `}}`: stood,
+		`"Player": {"PlayerData": {"World": "mine"}}`:               spawn,
+		`"Player": {"PlayerData": {"World": "mine", ` + visited + `}}`: {
+			Position: ecs.Vec3{X: 9, Y: 8, Z: 7}, Rotation: ecs.Rotation{Yaw: 2},
+		},
+		`"Player": {"PlayerData": {` + visited + `}}, "world.LastWorld": {"Name": "mine"}`: spawn,
+	} {
+		r := newRig(t, 1)
+		r.store(ann, `"Transform": {"Position": {"X": 70, "Z": 20}}, `+components)
+		r.join(ann)
+		expect(t, components, r.get(ann).Components.Transform, want)
+	}
+}
+
+func TestNameplateIsNoWayRoundTheLimitsOnAUsername(t *testing.T) {
+	for _, text := range []string{strings.Repeat("x", world.MaxUsernameBytes+1), "two\nlines"} {
+		r := newRig(t, 1)
+		r.store(ann, fmt.Sprintf(`"Nameplate": {"Text": %q}`, text))
+		s := r.join(ann)
+		r.command(s, "/whoami")
+		r.told(s, "You are player-")
+	}
+}
+
+// store keeps a player with some components as an offline one.
+func (r *rig) store(ref ecs.Ref, components string) {
+	r.t.Helper()
+	document := fmt.Appendf(nil, `{"UUID": "%v", "Components": {%s}}`, ref, components)
+	outcome, err := r.Do(shard.Order{Task: shard.TaskStorePlayer, Edit: wire.Edit{Ref: ref, Body: document}})
+	r.must(errors.Join(err, outcome.Err()))
 }

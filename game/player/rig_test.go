@@ -142,6 +142,13 @@ func (r *rig) read(ref ecs.Ref) shard.Outcome {
 	return outcome
 }
 
+func (r *rig) edit(edit wire.Edit) {
+	r.t.Helper()
+	outcome, err := r.Do(shard.Order{Task: shard.TaskEdit, Edit: edit})
+	r.must(err)
+	r.must(outcome.Err())
+}
+
 func (r *rig) get(ref ecs.Ref) (e entity) {
 	r.t.Helper()
 	outcome := r.read(ref)
