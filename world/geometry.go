@@ -114,6 +114,10 @@ func (w *World) confine(at ecs.Vec3) ecs.Vec3 {
 	return ecs.Vec3{X: w.x.confine(at.X), Y: at.Y, Z: w.z.confine(at.Z)}
 }
 
+// Confine returns where an entity that is sent to a position comes to stand: at the world's edge if the position lies
+// past it, or round the other side on a torus.
+func (w *World) Confine(at ecs.Vec3) ecs.Vec3 { return w.confine(at) }
+
 // Offset returns the way from one position to another: the shorter one, on a torus.
 func (w *World) Offset(from, to ecs.Vec3) ecs.Vec3 {
 	from, to = w.confine(from), w.confine(to)

@@ -2,9 +2,11 @@ package player
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/game/interaction"
 	"github.com/worldmesh/worldmesh/game/poison"
 	"github.com/worldmesh/worldmesh/game/progress"
 	"github.com/worldmesh/worldmesh/game/trade"
@@ -13,6 +15,15 @@ import (
 
 const maxTitleBytes = 64
 
+// These carry /xp and /poison to another entity, which alone can say what came of them. Each returns from one that is
+// in no world, and goes again as a message that waits for an offline player.
+var (
+	award = world.DefineMessage("player.Award", progress.GainXP.Codec())
+	venom = world.DefineMessage("player.Venom", world.Empty)
+)
+
+const inNoWorld = "%v is in no world. If that is an offline player, the %s waits for them."
+
 var commands = []world.Part{
 	world.Command{Name: "whoami", Summary: "says who and where you are", Run: whoami},
 	world.Command{Name: "title", Usage: "[text]", Summary: "sets or clears your title", Run: title},
@@ -20,8 +31,28 @@ var commands = []world.Part{
 	world.Command{Name: "xp", Usage: "[player] <amount>", Summary: "grants experience", Role: world.Admin, Run: xp},
 	world.Command{Name: "poison", Usage: "[player]", Summary: "poisons a player", Role: world.Admin, Run: envenom},
 
-	trade.Pay.Handle(connected.All(trade.WalletType), func(e world.Entity, _ ecs.Ref, p trade.Payment) {
-		e.Tell("You have received %s.", trade.FormatCoins(p.Amount))
+	award.Handle(ecs.Query{}, func(e world.Entity, admin ecs.Ref, gain progress.Gain) {
+		interaction.Reply.Send(e, admin, granted(e, gain.Amount))
+		progress.Grant(e, gain.Amount)
+	}),
+	award.Returned(func(e world.Entity, to ecs.Ref, gain progress.Gain) {
+		progress.GainXP.Send(e, to, gain)
+		e.Tell(inNoWorld, to, "xp")
+	}),
+	award.Fleeting(),
+	venom.Handle(ecs.Query{}, func(e world.Entity, admin ecs.Ref, _ struct{}) {
+		interaction.Reply.Send(e, admin, infect(e))
+	}),
+	venom.Returned(func(e world.Entity, to ecs.Ref, _ struct{}) {
+		world.SendPut(e, to, poison.PoisonType, poison.PoisonType.Default())
+		e.Tell(inNoWorld, to, "poison")
+	}),
+	venom.Fleeting(),
+
+	trade.Received.Listen(func(e world.Entity, p *trade.Payment) {
+		if world.Has(e, world.PlayerRefType) {
+			e.Tell("You have received %s.", trade.FormatCoins(p.Amount))
+		}
 	}),
 	trade.Pay.Returned(func(e world.Entity, to ecs.Ref, p trade.Payment) {
 		verb := "are"
@@ -73,13 +104,18 @@ func xp(call world.Call) error {
 	if err != nil {
 		return err
 	}
-	call.Tell("Granted %d xp.", amount)
 	if player == call.Ref() {
+		call.Tell("%s", granted(call.Entity, amount))
 		progress.Grant(call.Entity, amount)
 	} else {
-		progress.GainXP.Send(call.Entity, player, progress.Gain{Amount: amount})
+		award.Send(call.Entity, player, progress.Gain{Amount: amount})
 	}
 	return nil
+}
+
+// granted reports a grant that is about to be made, of which the entity may not have room for all.
+func granted(e world.Entity, amount int64) string {
+	return fmt.Sprintf("Granted %d xp.", min(amount, math.MaxInt64-max(*world.Meta(e, progress.XP), 0)))
 }
 
 func envenom(call world.Call) error {
@@ -88,12 +124,16 @@ func envenom(call world.Call) error {
 		return err
 	}
 	if player == call.Ref() {
-		world.Put(call.Entity, poison.PoisonType, poison.PoisonType.Default())
+		call.Tell("%s", infect(call.Entity))
 	} else {
-		world.SendPut(call.Entity, player, poison.PoisonType, poison.PoisonType.Default())
+		venom.Send(call.Entity, player, struct{}{})
 	}
-	call.Tell("The poison is at work.")
 	return nil
+}
+
+func infect(e world.Entity) string {
+	world.Put(e, poison.PoisonType, poison.PoisonType.Default())
+	return "The poison is at work."
 }
 
 // playerAndAmount reads "[player] <amount>".

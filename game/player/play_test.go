@@ -2,6 +2,7 @@ package player_test
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/interaction"
+	"github.com/worldmesh/worldmesh/game/trade"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/simulator"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -179,4 +181,77 @@ func TestWorldWithNoPlayersPaysNothing(t *testing.T) {
 		p.Export(func(line wire.Line) { exports[i] += string(line.JSON) })
 	}
 	expect(t, "the export", exports[1], exports[0])
+}
+
+func TestTeleportReportsWhereThePlayerWasSent(t *testing.T) {
+	r := newRig(t, 1)
+	s := r.join(ann, world.Admin)
+	r.command(s, "/tp 5000 64 -3")
+	r.told(s, "Teleported to 8.0 64.0 29.0")
+	expect(t, "position", r.get(ann).Components.Transform.Position, ecs.Vec3{X: 8, Y: 64, Z: 29})
+
+	walled, err := r.world.Game().World(world.Spec{Name: "w", Bounds: &world.Bounds{MaxX: 96, MaxZ: 32}})
+	r.must(err)
+	at := walled.Confine(ecs.Vec3{X: 5000, Y: 64, Z: -3})
+	expect(t, "past an edge", fmt.Sprintf("%.1f", at), "{96.0 64.0 0.0}")
+}
+
+func (r *rig) fill(ref ecs.Ref, coins int64) {
+	r.t.Helper()
+	r.edit(wire.Edit{Verb: wire.PutComponent, Ref: ref, Name: "Wallet", Body: fmt.Appendf(nil, `{"Coins": %d}`, coins)})
+}
+
+func TestPayeeIsToldOnlyOfCoinsThatFit(t *testing.T) {
+	r := newRig(t, 1)
+	payer, payee := r.join(ann), r.join(bob)
+	r.fill(bob, math.MaxInt64-4)
+	r.command(payer, "/pay %v 30", bob)
+	r.told(payee, "received 4 coins")
+	r.told(payer, "received 26 coins")
+	r.command(payer, "/pay %v 30", bob)
+	expect(t, "lines to a full wallet", len(payee.Heard), 0)
+	expect(t, "the payer's coins", r.get(ann).Components.Wallet.Coins, startCoins-4)
+}
+
+func TestRefundWaitsForRoomInAFullWallet(t *testing.T) {
+	for name, value := range map[string]string{
+		world.CommandInput: fmt.Sprintf(`"/pay %v 9"`, cat), "Interact": fmt.Sprintf(buySword, cat, 9),
+	} {
+		r := newRig(t, 1, world.Plugin{Name: "windfall", Parts: []world.Part{
+			world.System{Name: "windfall", Query: ecs.All(world.PlayerRefType), Each: func(e world.Entity) {
+				if wallet := world.Get(e, trade.WalletType); wallet.Coins == startCoins-9 {
+					wallet.Coins = math.MaxInt64
+				}
+			}},
+		}})
+		r.send(r.join(ann), name, "%s", value)
+		expect(t, "a full wallet", r.get(ann).Components.Wallet.Coins, math.MaxInt64)
+		r.fill(ann, 0)
+		r.run(2 * time.Second)
+		expect(t, "the refund of "+name, r.get(ann).Components.Wallet.Coins, 9)
+	}
+}
+
+func TestCommandsReportWhatCameOfThem(t *testing.T) {
+	r := newRig(t, 1)
+	admin, other := r.join(ann, world.Admin), r.join(bob)
+	for _, step := range [][2]string{
+		{"/xp " + bob.String() + " 7", "Granted 7 xp"}, {"/poison " + bob.String(), "at work"},
+		{"/xp " + cat.String() + " 7", "in no world"}, {"/poison " + cat.String(), "in no world"},
+		{fmt.Sprint("/xp ", math.MaxInt64-2), "Granted"}, {"/xp 5", "Granted 2 xp"},
+	} {
+		r.command(admin, "%s", step[0])
+		r.told(admin, step[1])
+	}
+	expect(t, "poisoned", r.get(bob).Components.Poison != nil, true)
+	r.must(r.Await(other.Leave))
+	r.command(admin, "/xp %v 3", bob)
+	r.told(admin, "waits for them")
+	r.join(bob)
+	r.run(time.Second)
+	expect(t, "xp", r.get(bob).Meta["xp"], any(10.0))
+
+	r.fill(shopRef, math.MaxInt64)
+	r.send(admin, "Interact", buySword, shopRef, 7)
+	r.told(admin, "no room for more coins")
 }

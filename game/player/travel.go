@@ -49,7 +49,8 @@ func goTo(e world.Entity, to spot) error {
 	if err := e.Teleport(w, to.Position); err != nil {
 		return err
 	}
-	e.Tell("Teleported to %.1f %.1f %.1f in %s.", to.Position.X, to.Position.Y, to.Position.Z, to.World)
+	at := w.Confine(to.Position)
+	e.Tell("Teleported to %.1f %.1f %.1f in %s.", at.X, at.Y, at.Z, to.World)
 	return nil
 }
 

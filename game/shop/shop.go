@@ -95,8 +95,10 @@ func sell(e world.Entity, buyer ecs.Ref, b bid) {
 	switch {
 	case !b.Aim.Reaches(e):
 		reply.Note = fmt.Sprintf("Cannot buy: %v.", interaction.ErrTooFar)
-	case !priced || slot < 0 || till.Coins > math.MaxInt64-price:
+	case !priced || slot < 0:
 		reply.Note = fmt.Sprintf("Cannot buy: the shop has no %.64q to sell.", b.Item)
+	case till.Coins > math.MaxInt64-price:
+		reply.Note = "Cannot buy: the shop has no room for more coins."
 	case price > b.Coins:
 		reply.Note = fmt.Sprintf("Cannot buy: it costs %s.", trade.FormatCoins(price))
 	default:
@@ -111,10 +113,13 @@ func receive(e world.Entity, _ ecs.Ref, g goods) {
 	for _, stack := range g.Stacks {
 		item.Give(e, stack)
 	}
-	if wallet := world.Get(e, trade.WalletType); wallet != nil {
-		wallet.Coins += min(g.Coins, math.MaxInt64-max(wallet.Coins, 0))
-	} else {
+	switch wallet := world.Get(e, trade.WalletType); {
+	case wallet == nil:
 		world.Put(e, trade.WalletType, trade.Wallet{Coins: g.Coins})
+	case wallet.Coins > math.MaxInt64-g.Coins: // A payment to oneself waits for room.
+		trade.Pay.Send(e, e.Ref(), trade.Payment{Amount: g.Coins})
+	default:
+		wallet.Coins += g.Coins
 	}
 	e.Tell("%s", g.Note)
 }

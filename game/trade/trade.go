@@ -47,6 +47,9 @@ var Pay = world.DefineMessage("Pay", codec.Builder(Payment{},
 	codec.Field("Amount", codec.Long, func(p *Payment) *int64 { return &p.Amount }, codec.AtLeast[int64](0)),
 ))
 
+// Received happens to an entity that has been paid, with the coins that its wallet had room for.
+var Received = world.DefineEvent[Payment]("Received")
+
 // Coins sums up the wallets. Coins on their way are in none.
 var Coins = world.DefineFigure("Coins", WalletType, func(w *Wallet) float64 { return float64(w.Coins) })
 
@@ -88,18 +91,30 @@ func choose(e world.Entity, partners []ecs.Ref) (ecs.Ref, bool) {
 
 // receive takes what the wallet has room for, and sends the rest back.
 func receive(e world.Entity, payer ecs.Ref, payment Payment) {
-	wallet := world.Get(e, WalletType)
-	taken := min(payment.Amount, math.MaxInt64-max(wallet.Coins, 0))
-	wallet.Coins += taken
-	if taken < payment.Amount && !payer.IsZero() {
-		Pay.Send(e, payer, Payment{Amount: payment.Amount - taken})
+	if taken := deposit(e, payer, payment.Amount); taken > 0 {
+		Received.Emit(e, Payment{Amount: taken})
 	}
 }
 
 func refund(e world.Entity, _ ecs.Ref, payment Payment) {
 	if world.Has(e, WalletType) {
-		receive(e, ecs.Ref{}, payment)
+		deposit(e, e.Ref(), payment.Amount)
 	} else {
 		world.Put(e, WalletType, Wallet{Coins: payment.Amount})
 	}
+}
+
+// deposit fills the wallet, and returns what does not fit to its owner. An entity's own coins wait until there is room.
+func deposit(e world.Entity, owner ecs.Ref, amount int64) (taken int64) {
+	wallet := world.Get(e, WalletType)
+	taken = min(amount, math.MaxInt64-max(wallet.Coins, 0))
+	wallet.Coins += taken
+	switch rest := (Payment{Amount: amount - taken}); {
+	case rest.Amount == 0, owner.IsZero():
+	case owner == e.Ref():
+		Pay.After(e, int64(e.World().Spec().TickRate), rest)
+	default:
+		Pay.Send(e, owner, rest)
+	}
+	return taken
 }
