@@ -19,10 +19,18 @@ func TestFullDiskCorruptsNothing(t *testing.T) {
 		}
 		return
 	}
-	p := probeFile(t, t.TempDir())
-	info := p.add(p.take(storageKey(0), "a", "").Info, "one")
+	dir, p := t.TempDir(), storageProbe{t: t}
 	var usual syscall.Rlimit
 	p.is(syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual), nil)
+	for _, room := range []uint64{0, 5000} { // a first start that is cut short leaves nothing that the next refuses
+		p.is(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: room, Max: usual.Max}), nil)
+		_, err := OpenFile(dir)
+		p.is(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual), nil)
+		p.is(err, errFull)
+	}
+
+	p = probeFile(t, dir)
+	info := p.add(p.take(storageKey(0), "a", "").Info, "one")
 	p.is(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: usual.Max}), nil)
 	large := commitAfter(info, string(storageNoise(2<<20)))
 	large.Snapshot = true

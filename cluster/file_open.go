@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -16,7 +17,11 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 )
 
-const storageFileName = "worldmesh.db"
+const (
+	storageFileName = "worldmesh.db"
+	// draftMark and a random number follow that name while the file is being made.
+	draftMark = ".draft-"
+)
 
 // Windows has its own numbers for a full disk, which package syscall does not name.
 const (
@@ -30,9 +35,21 @@ func OpenFile(dir string) (Storage, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the data folder: %w", err)
 	}
-	s, err := openStorageFile(dir, false)
+	path := filepath.Join(dir, storageFileName)
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		if err := createStorageFile(path); err != nil {
+			return nil, err
+		}
+	}
+	s, err := openStorageFile(path, false)
 	if err != nil {
 		return nil, err
+	}
+	entries, _ := os.ReadDir(dir) // a draft that stays does no harm
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), storageFileName+draftMark) {
+			os.Remove(filepath.Join(dir, entry.Name()))
+		}
 	}
 	// A new file is durable only once its name is. Not every system can sync a folder.
 	if folder, err := os.Open(dir); err == nil {
@@ -42,22 +59,47 @@ func OpenFile(dir string) (Storage, error) {
 	return s, nil
 }
 
+// createStorageFile gives a new store its name only once it is whole, so that a short file always means damage and
+// never a crash at the first start.
+func createStorageFile(path string) error {
+	draft := path + draftMark + strconv.FormatUint(randomToken(), 10)
+	defer os.Remove(draft)
+	s, err := openStorageFile(draft, false)
+	if err == nil {
+		err = s.Close()
+	}
+	if err == nil && os.Link(draft, path) == nil {
+		return nil
+	}
+	if _, missing := os.Lstat(path); missing == nil {
+		return nil // another process was first, and a rename would have replaced its file
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(draft, path) // the file system has no links
+}
+
 // InspectFile opens the storage in a folder that no process is serving, and changes nothing in it. It fails with
 // [ErrNoStore] if there is none.
 func InspectFile(dir string) (StorageReader, error) {
-	stat, err := os.Stat(filepath.Join(dir, storageFileName))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && stat.Size() == 0 {
+	path := filepath.Join(dir, storageFileName)
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w in %s", ErrNoStore, dir)
 	}
-	s, err := openStorageFile(dir, true)
+	s, err := openStorageFile(path, true)
 	if err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
-func openStorageFile(dir string, readOnly bool) (*fileStorage, error) {
-	s := &fileStorage{path: filepath.Join(dir, storageFileName)}
+func openStorageFile(path string, readOnly bool) (*fileStorage, error) {
+	if stat, err := os.Stat(path); err == nil && stat.Size() == 0 { // bbolt would take it for a new file
+		return nil, fmt.Errorf("%s: %w: it is empty: restore a backup, or remove it to start a new world",
+			path, ErrDamaged)
+	}
+	s := &fileStorage{path: path}
 	s.writes.run = s.writeBatch
 	err := s.guard(func() (err error) {
 		// The free list stays on disk: rebuilding it walks the file in a goroutine whose panic nobody could recover.
@@ -79,7 +121,8 @@ func openStorageFile(dir string, readOnly bool) (*fileStorage, error) {
 		s.db.Close()
 	}
 	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, fmt.Errorf("the data folder %s is in use by another process: stop it, or use another folder", dir)
+		return nil, fmt.Errorf("the data folder %s is in use by another process: stop it, or use another folder",
+			filepath.Dir(path))
 	}
 	return nil, err
 }

@@ -60,6 +60,30 @@ func TestInspectingAFolderCreatesNothing(t *testing.T) {
 	}
 }
 
+func TestEmptyFileIsNoEmptyFolderToInspect(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, storageFileName), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := InspectFile(dir); !errors.Is(err, ErrDamaged) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCrashAtTheFirstStartLeavesNothingInTheWay(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, storageFileName+draftMark+"1"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	p := probeFile(t, dir)
+	p.add(p.take(storageKey(0), "a", "").Info, "one")
+	p.is(createStorageFile(filepath.Join(dir, storageFileName)), nil) // as a process would that lost the race
+	p.Close()
+	entries, _ := os.ReadDir(dir)
+	p.same(len(entries), 1)
+	probeFile(t, dir).holds(storageKey(0), "one")
+}
+
 func TestNewerFileIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	p := probeFile(t, dir)
@@ -132,7 +156,7 @@ func TestDamagedFileIsAnErrorAndNeverAPanic(t *testing.T) {
 	flipped := slices.Clone(whole)
 	flipped[bytes.Index(whole, []byte(record[100:200]))] ^= 1
 	for name, content := range map[string][]byte{
-		"text": []byte("hello"), "noise": storageNoise(1 << 16), "one bit": flipped,
+		"empty": {}, "text": []byte("hello"), "noise": storageNoise(1 << 16), "one bit": flipped,
 		"one page left": whole[:page], "two pages left": whole[:2*page], "cut short": whole[:2*page+len(record)/2],
 	} {
 		if err := useDamagedFile(t, content, record); !errors.Is(err, ErrDamaged) {
