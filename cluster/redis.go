@@ -12,8 +12,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
@@ -28,16 +26,16 @@ const (
 
 // redisStorage keeps the contract in Redis.
 type redisStorage struct {
-	client       redis.UniversalClient
-	shards       *redis.ClusterClient // the same client on a Redis Cluster, and otherwise nil
+	masters      *redisMasters
+	clustered    bool // it is a Redis Cluster
 	prefix       string
 	waitReplicas int
 	log          *slog.Logger
 
-	lanes    sync.Map // redisLane to *storageBatcher[*redisCall]
+	vetted   sync.Map // the run ids of the servers whose settings have been read
 	lists    storageBatcher[*[]Info]
 	halted   atomic.Pointer[string] // the reason
-	enrolled atomic.Uint64          // the most regions that Redis has been seen to list
+	enrolled atomic.Uint64          // the most regions that an acknowledged write has found listed
 	stop     func()
 }
 
@@ -53,7 +51,7 @@ func (s *redisStorage) regionPrefix(key region.Key) string {
 func (s *redisStorage) regionKeys(key region.Key) []string {
 	prefix := s.regionPrefix(key)
 	keys := []string{prefix + "head", prefix + "log", prefix + "meta", prefix + "upload", s.rootKey("store")}
-	if s.shards != nil {
+	if s.clustered {
 		return keys[:4]
 	}
 	return keys
@@ -83,15 +81,17 @@ func (s *redisStorage) enrol(ctx context.Context, key region.Key) (uint64, error
 	if err := errors.Join(checkStorageName(key.World), s.Halted()); err != nil {
 		return 0, err
 	}
+	known := s.enrolled.Load()
 	reply, err := s.run(ctx, redisCall{
 		script: redisEnrolScript, keys: []string{s.rootKey("store"), s.rootKey("regions")},
-		args: []any{s.freshGeneration(), key.String()}, writes: true,
+		args: []any{s.freshGeneration(), key.String(), s.waitReplicas > 0}, writes: true,
 	})
 	if err != nil {
 		return 0, err
 	}
-	s.noteEnrolled(reply.number(1))
-	return reply.number(0), nil
+	s.weighListing(known, reply.number(1))
+	s.noteEnrolled(reply.number(2))
+	return reply.number(0), s.Halted()
 }
 
 var errRedisChanged = errors.New("the region or its generation changed during the call")
@@ -178,7 +178,9 @@ func (s *redisStorage) commit(ctx context.Context, c *shard.Commit, expected []b
 func (s *redisStorage) discardUpload(ctx context.Context, key string) {
 	ctx, cancel := context.WithTimeout(ctx, redisTimeout/10)
 	defer cancel()
-	s.client.Unlink(ctx, key)
+	if master, err := s.masters.of(key); err == nil {
+		master.Unlink(ctx, key)
+	}
 }
 
 // appendRedisMeta appends the number of removals, the removals, and the pairs to set. An entity's last change wins.
@@ -204,13 +206,18 @@ func (s *redisStorage) Check(ctx context.Context, fence shard.Fence, seq uint64)
 		return err
 	}
 	found, err := s.runOnRegion(ctx, fence.Region, redisCall{script: redisHeadScript})
+	if err == nil && s.waitReplicas > 0 && errors.Is(found.head.admit(found.generation, fence, seq), ErrWentBack) {
+		// A master that has been replaced lacks later writes too, but no replica would vouch for it.
+		found, err = s.runOnRegion(ctx, fence.Region, redisCall{script: redisCoveredHeadScript, writes: true})
+	}
 	if err != nil {
 		return err
 	}
 	return s.actOn(ctx, found.head.admit(found.generation, fence, seq), found.generation)
 }
 
-// Read takes a long log in pages. A log only grows until a snapshot replaces it, and then the reading starts again.
+// Read takes a long log in pages. The reading starts again if a snapshot replaces the log, or if a failover drops
+// its end.
 func (s *redisStorage) Read(ctx context.Context, key region.Key) (Stored, error) {
 	var pieces []string
 	var previous redisRegionReply
@@ -221,7 +228,8 @@ func (s *redisStorage) Read(ctx context.Context, key region.Key) (Stored, error)
 		if err != nil {
 			return Stored{}, err
 		}
-		if len(pieces) > 0 && (page.generation != previous.generation || page.head.folded != previous.head.folded) {
+		if len(pieces) > 0 && (page.generation != previous.generation || page.head.folded != previous.head.folded ||
+			page.head.token != previous.head.token || page.head.seq < previous.head.seq) {
 			pieces = nil
 			continue
 		}
@@ -303,5 +311,6 @@ func (s *redisStorage) LeaseIDs(ctx context.Context, n uint64) (uint64, error) {
 
 func (s *redisStorage) Close() error {
 	s.stop()
-	return s.client.Close()
+	s.masters.close()
+	return nil
 }

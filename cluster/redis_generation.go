@@ -20,15 +20,15 @@ const (
 
 // greet runs on every new connection before it carries a command. A restart or a failover breaks every connection, so
 // no commit reaches a server that may have lost writes until the generation has changed.
-func (s *redisStorage) greet(ctx context.Context, conn *redis.Conn) error {
-	if mode, err := redisModeOf(ctx, conn); err != nil || mode == redisSentinel {
+func (s *redisStorage) greet(ctx context.Context, address string, conn *redis.Conn) error {
+	if err := s.vet(ctx, address, conn); err != nil || s.clustered {
 		return err
 	}
 	return redisRenewScript.Eval(ctx, conn, []string{s.rootKey("store")}, s.freshGeneration(), "").Err()
 }
 
 func (s *redisStorage) freshGeneration() uint64 {
-	if s.shards != nil {
+	if s.clustered {
 		return redisClusterGeneration
 	}
 	return randomToken()
@@ -48,7 +48,7 @@ func (s *redisStorage) Halt(ctx context.Context, reason string) error {
 
 // end deals with a generation in which storage went back. Many regions may find that at once, and it ends only once.
 func (s *redisStorage) end(ctx context.Context, generation, reason string) error {
-	if s.shards == nil {
+	if !s.clustered {
 		s.log.Warn("Redis went back, so every region reloads", "reason", reason)
 		return s.renew(ctx, generation)
 	}
@@ -66,7 +66,7 @@ func (s *redisStorage) actOn(ctx context.Context, verdict error, generation uint
 		return verdict
 	}
 	err := s.end(ctx, strconv.FormatUint(generation, 10), verdict.Error())
-	if err != nil && s.shards == nil {
+	if err != nil && !s.clustered {
 		return err // so that the caller asks again, and does not reload within the old generation
 	}
 	return verdict
@@ -86,8 +86,8 @@ func (s *redisStorage) Halted() error {
 }
 
 type redisRoot struct {
-	format, generation uint64
-	halted             bool
+	format, generation, listed uint64
+	halted                     bool
 }
 
 // readRoot also learns of a halt, and of a loss in the shard that lists the regions, which no fence would show.
@@ -99,17 +99,38 @@ func (s *redisStorage) readRoot(ctx context.Context) (redisRoot, error) {
 	if err != nil {
 		return redisRoot{}, err
 	}
-	root := redisRoot{format: reply.number(0), generation: reply.number(1), halted: reply[2] != ""}
+	root := redisRoot{reply.number(0), reply.number(1), reply.number(3), reply[2] != ""}
 	if err := checkStorageFormat(root.format); err != nil {
 		return redisRoot{}, redisMismatch{err}
 	}
 	if root.halted {
 		s.noteHalted(reply[2])
-	} else if listed := reply.number(3); s.shards != nil && listed < known {
+	} else if s.clustered && root.listed < known && s.Halted() == nil {
+		err = s.countRegions(ctx)
+	}
+	return root, err
+}
+
+// countRegions counts the listed regions as a write, which waits for replicas. A plain read proves nothing: it sees
+// writes that failed their wait and may vanish in a failover, and it is answered by a master that has been replaced.
+func (s *redisStorage) countRegions(ctx context.Context) error {
+	known := s.enrolled.Load()
+	reply, err := s.run(ctx, redisCall{
+		script: redisCountScript, keys: []string{s.rootKey("store"), s.rootKey("regions")},
+		args: []any{s.waitReplicas > 0}, writes: true,
+	})
+	if err == nil {
+		s.weighListing(known, reply.number(0))
+		s.noteEnrolled(reply.number(0))
+	}
+	return err
+}
+
+// weighListing halts a Redis Cluster that lists fewer regions than were known before it was asked.
+func (s *redisStorage) weighListing(known, listed uint64) {
+	if s.clustered && listed < known {
 		s.noteHalted(fmt.Sprintf("Redis listed %d regions, and now lists %d", known, listed))
 	}
-	s.noteEnrolled(reply.number(3))
-	return root, nil
 }
 
 func (s *redisStorage) noteEnrolled(n uint64) {
@@ -118,7 +139,8 @@ func (s *redisStorage) noteEnrolled(n uint64) {
 	}
 }
 
-// startWatching keeps this node's idea of a halt and the stored one alike, whichever came first.
+// startWatching keeps this node's idea of a halt and the stored one alike, whichever came first. It also counts the
+// regions that other nodes enrol, so that their loss shows when those nodes are gone.
 func (s *redisStorage) startWatching() {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
@@ -129,6 +151,8 @@ func (s *redisStorage) startWatching() {
 			root, err := s.readRoot(ctx)
 			if reason := s.halted.Load(); err == nil && reason != nil && !root.halted {
 				_ = s.Halt(ctx, *reason) // the next round tries again
+			} else if err == nil && reason == nil && root.listed > s.enrolled.Load() {
+				_ = s.countRegions(ctx) // likewise
 			}
 		}
 	}()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
@@ -30,7 +31,7 @@ func (s *redisStorage) listBatch(results []*[]Info, _ int) error {
 	if err != nil {
 		return err
 	}
-	keys, err := s.readRegionKeys()
+	keys, err := s.readRegionKeys(root.listed)
 	if err != nil {
 		return err
 	}
@@ -44,7 +45,7 @@ func (s *redisStorage) listBatch(results []*[]Info, _ int) error {
 			value, _ := heads[i].(string)
 			head, err := decodeStoredHead(key, []byte(value))
 			if err == nil && !head.exists() {
-				// Either it is enrolled and not yet created, or its head is lost. The script tells which.
+				// It is enrolled and not yet created, or its head is lost or has moved. The script tells which.
 				var found redisRegionReply
 				found, err = s.runOnRegion(context.Background(), key, redisCall{script: redisHeadScript})
 				head = found.head
@@ -66,11 +67,15 @@ func (s *redisStorage) listBatch(results []*[]Info, _ int) error {
 	return nil
 }
 
-func (s *redisStorage) readRegionKeys() ([]region.Key, error) {
+func (s *redisStorage) readRegionKeys(count uint64) ([]region.Key, error) {
 	const perRegion = 10 * time.Microsecond
-	ctx, cancel := context.WithTimeout(context.Background(), redisTimeout+time.Duration(s.enrolled.Load())*perRegion)
+	master, err := s.masters.of(s.rootKey("regions"))
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(master.life, redisTimeout+time.Duration(count)*perRegion)
 	defer cancel()
-	names, err := s.client.SMembers(ctx, s.rootKey("regions")).Result()
+	names, err := master.SMembers(ctx, s.rootKey("regions")).Result()
 	if err != nil {
 		return nil, explainRedisError(err)
 	}
@@ -83,32 +88,44 @@ func (s *redisStorage) readRegionKeys() ([]region.Key, error) {
 	return keys, nil
 }
 
-// readHeads returns a string for each region that has a head, and nil for the others.
+// readHeads returns a string for each region whose head its master gives, and nil for the others.
 func (s *redisStorage) readHeads(keys []region.Key) ([]any, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), redisTimeout)
-	defer cancel()
 	names := make([]string, len(keys))
+	held := map[*redisMaster][]int{}
 	for i, key := range keys {
 		names[i] = s.regionPrefix(key) + "head"
-	}
-	if s.shards == nil {
-		return s.client.MGet(ctx, names...).Result()
-	}
-	pipe := s.shards.Pipeline()
-	gets := make([]*redis.StringCmd, len(names))
-	for i, name := range names {
-		gets[i] = pipe.Get(ctx, name)
-	}
-	if _, err := pipe.Exec(ctx); err != nil && !errors.As(err, new(redis.Error)) {
-		return nil, err
-	}
-	heads := make([]any, len(names))
-	for i, get := range gets {
-		if err := get.Err(); err == nil {
-			heads[i] = get.Val()
-		} else if !errors.Is(err, redis.Nil) && !redis.HasErrorPrefix(err, "WRONGTYPE") {
+		master, err := s.masters.of(names[i])
+		if err != nil {
 			return nil, err
 		}
+		held[master] = append(held[master], i)
 	}
-	return heads, nil
+	heads := make([]any, len(keys))
+	var group errgroup.Group
+	for master, indexes := range held {
+		group.Go(func() (err error) {
+			ctx, cancel := context.WithTimeout(master.life, redisTimeout)
+			defer cancel()
+			if !s.clustered {
+				heads, err = master.MGet(ctx, names...).Result()
+				return err
+			}
+			pipe := master.Pipeline() // MGET takes the keys of one slot
+			for _, i := range indexes {
+				pipe.Get(ctx, names[i])
+			}
+			gets, err := pipe.Exec(ctx)
+			if err != nil && !errors.As(err, new(redis.Error)) {
+				return err
+			}
+			for j, get := range gets {
+				if get.Err() == nil {
+					heads[indexes[j]] = get.(*redis.StringCmd).Val()
+				}
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	return heads, err
 }

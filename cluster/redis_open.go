@@ -45,19 +45,18 @@ func OpenRedis(ctx context.Context, url string, options RedisOptions) (Storage, 
 	if options.WaitReplicas < 0 {
 		return nil, fmt.Errorf("cannot wait for %d Redis replicas", options.WaitReplicas)
 	}
-	options.Log = cmp.Or(options.Log, slog.Default())
+	s := newRedisStorage(options)
 	var said time.Time
 	for {
-		s, err := connectRedis(ctx, target, options, false)
+		err := s.connect(ctx, target, false)
 		if err == nil {
-			s.warnOfWeakSettings(ctx)
 			return s, nil
 		}
 		if redisRefused(err) {
 			return nil, fmt.Errorf("cannot use Redis at %s: %w", target, err)
 		}
 		if time.Since(said) > 10*time.Second && ctx.Err() == nil {
-			options.Log.Info("waiting for Redis", "address", target.String(), "cause", err)
+			s.log.Info("waiting for Redis", "address", target.String(), "cause", err)
 			said = time.Now()
 		}
 		if !sleepFor(ctx, redisRetry) {
@@ -73,10 +72,10 @@ func InspectRedis(ctx context.Context, url string, options RedisOptions) (Storag
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrRedisURL, err)
 	}
-	options.Log = cmp.Or(options.Log, slog.Default())
-	s, err := connectRedis(ctx, target, options, true)
+	s := newRedisStorage(options)
+	err = s.connect(ctx, target, true)
 	for redis.HasErrorPrefix(err, "LOADING") && sleepFor(ctx, redisRetry) {
-		s, err = connectRedis(ctx, target, options, true)
+		err = s.connect(ctx, target, true)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read Redis at %s: %w", target, err)
@@ -107,7 +106,16 @@ var redisNotReady = []string{
 	"max number of clients",
 }
 
-func connectRedis(ctx context.Context, target *redisTarget, o RedisOptions, readOnly bool) (*redisStorage, error) {
+func newRedisStorage(o RedisOptions) *redisStorage {
+	s := &redisStorage{
+		prefix: url.QueryEscape(cmp.Or(o.Cluster, "worldmesh")), waitReplicas: o.WaitReplicas,
+		log: cmp.Or(o.Log, slog.Default()), stop: func() {},
+	}
+	s.lists.run = s.listBatch
+	return s
+}
+
+func (s *redisStorage) connect(ctx context.Context, target *redisTarget, readOnly bool) error {
 	options := target.options
 	options.Protocol, options.DisableIdentity = 2, true
 	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
@@ -117,30 +125,38 @@ func connectRedis(ctx context.Context, target *redisTarget, o RedisOptions, read
 
 	mode, err := probeRedis(ctx, target.mode, options)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s := &redisStorage{
-		prefix: url.QueryEscape(cmp.Or(o.Cluster, "worldmesh")), waitReplicas: o.WaitReplicas, log: o.Log,
-		stop: func() {},
+	if s.clustered = mode == redisCluster; s.clustered {
+		options.DB = 0 // Valkey would take another, and a cluster's data has always been in this one
 	}
-	s.lists.run = s.listBatch
-	if mode != redisCluster && !readOnly {
-		options.OnConnect = s.greet
-	}
+	s.masters = newRedisMasters(s.log, func(address string) *redis.Client {
+		o := options.Simple()
+		if !readOnly {
+			o.OnConnect = func(ctx context.Context, conn *redis.Conn) error { return s.greet(ctx, address, conn) }
+		}
+		return redisClientAt(address, *o)
+	})
 	switch mode {
 	case redisCluster:
-		s.shards = redis.NewClusterClient(options.Cluster())
-		s.client = s.shards
+		err = s.masters.follow(ctx, options.Addrs, options.Simple(), askRedisCluster)
 	case redisSentinel:
-		s.client = redis.NewFailoverClient(options.Failover())
+		err = s.masters.follow(ctx, options.Addrs, sentinelOptions(options), askSentinel(options.MasterName))
 	default:
-		s.client = redis.NewClient(options.Simple())
+		s.masters.adopt(redisLayoutOfOne(options.Addrs[0]))
 	}
-	if err := s.begin(ctx, readOnly); err != nil {
-		s.client.Close()
-		return nil, err
+	if err == nil {
+		err = s.begin(ctx, readOnly)
 	}
-	return s, nil
+	if err != nil {
+		s.masters.close()
+	}
+	return err
+}
+
+func sentinelOptions(o redis.UniversalOptions) *redis.Options {
+	o.Username, o.Password, o.DB = o.SentinelUsername, o.SentinelPassword, 0
+	return o.Simple()
 }
 
 // begin makes sure that there is a store which this build can read.
@@ -157,7 +173,7 @@ func (s *redisStorage) begin(ctx context.Context, readOnly bool) error {
 	if root.format == 0 {
 		return fmt.Errorf("%w under the cluster name %q", ErrNoStore, s.prefix)
 	}
-	if s.shards != nil && !readOnly {
+	if s.clustered && !readOnly {
 		s.startWatching()
 	}
 	return nil
@@ -185,11 +201,10 @@ func probeRedisAt(ctx context.Context, address string, want redisMode, o redis.U
 	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
 	defer cancel()
 	options := o.Simple()
-	options.Addr = address
 	if want == redisSentinel {
-		options.Username, options.Password, options.DB = o.SentinelUsername, o.SentinelPassword, 0
+		options = sentinelOptions(o)
 	}
-	client := redis.NewClient(options)
+	client := redisClientAt(address, *options)
 	defer client.Close()
 	mode, err := redisModeOf(ctx, client)
 	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) {
@@ -209,41 +224,6 @@ func redisModeOf(ctx context.Context, server redis.Cmdable) (redisMode, error) {
 		return redisMode(match[1]), nil
 	}
 	return redisStandalone, err
-}
-
-// redisDurableSettings are those under which Redis keeps every write that it acknowledges.
-var redisDurableSettings = [][2]string{
-	{"appendonly", "yes"}, {"appendfsync", "always"}, {"no-appendfsync-on-rewrite", "no"},
-	{"maxmemory-policy", "noeviction"},
-}
-
-func (s *redisStorage) warnOfWeakSettings(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
-	defer cancel()
-	warn := func(ctx context.Context, server *redis.Client) error {
-		for _, setting := range redisDurableSettings {
-			name, want := setting[0], setting[1]
-			values, err := server.ConfigGet(ctx, name).Result()
-			if err != nil {
-				return err
-			}
-			if got, ok := values[name]; ok && got != want {
-				s.log.Warn("Redis may lose acknowledged writes", "address", server.Options().Addr,
-					"setting", name, "is", got, "want", want)
-			}
-		}
-		return nil
-	}
-	var err error
-	if s.shards != nil {
-		err = s.shards.ForEachMaster(ctx, warn)
-	} else {
-		err = warn(ctx, s.client.(*redis.Client))
-	}
-	if err != nil {
-		s.log.Warn("cannot read Redis's settings: make sure of appendonly yes, appendfsync always and "+
-			"maxmemory-policy noeviction", "cause", err)
-	}
 }
 
 // redisLogger takes go-redis's one global log, which repeats on standard error what its calls return.

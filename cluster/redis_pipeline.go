@@ -30,14 +30,8 @@ type redisCall struct {
 	bytes  int // roughly, to send or to receive
 	writes bool
 
-	server *redis.Client
-	reply  *redis.Cmd
-}
-
-// redisLane names a pipeline. Each server has its own, so that a shard that is down holds up no other.
-type redisLane struct {
-	address string
-	bulk    bool
+	replicas int // that must have it
+	reply    *redis.Cmd
 }
 
 // redisReply is a script's reply: a list of strings, in which an empty one stands for nothing.
@@ -55,9 +49,6 @@ func (s *redisStorage) run(ctx context.Context, call redisCall) (redisReply, err
 		if err == nil {
 			return reply, nil
 		}
-		if s.shards != nil {
-			s.shards.ReloadState(ctx) // the slot may have moved
-		}
 		misdirected := slices.ContainsFunc([]string{"MOVED", "ASK", "TRYAGAIN", "NOSCRIPT"},
 			func(code string) bool { return redis.HasErrorPrefix(err, code) })
 		if !misdirected || time.Now().After(deadline) {
@@ -68,39 +59,30 @@ func (s *redisStorage) run(ctx context.Context, call redisCall) (redisReply, err
 }
 
 func (s *redisStorage) send(ctx context.Context, call redisCall) (redisReply, error) {
-	server, err := s.serverFor(ctx, call.keys[0])
+	master, err := s.masters.of(call.keys[0])
 	if err != nil {
 		return nil, err
 	}
-	name := redisLane{server.Options().Addr, call.bytes >= redisBulkBytes}
-	lane, ok := s.lanes.Load(name)
-	if !ok {
-		lane, _ = s.lanes.LoadOrStore(name, &storageBatcher[*redisCall]{run: s.pipeline})
+	lane := &master.small
+	if call.bytes >= redisBulkBytes {
+		lane = &master.bulk
 	}
-	call.server = server
-	if err := lane.(*storageBatcher[*redisCall]).do(ctx, &call, call.bytes); err != nil {
+	if call.writes {
+		call.replicas = s.waitReplicas
+	}
+	if err := lane.do(ctx, &call, call.bytes); err != nil {
 		return nil, err
 	}
 	return call.reply.StringSlice()
 }
 
-func (s *redisStorage) serverFor(ctx context.Context, key string) (*redis.Client, error) {
-	if s.shards == nil {
-		return s.client.(*redis.Client), nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
+// pipeline sends calls in one round trip, and so under one fsync.
+func (m *redisMaster) pipeline(calls []*redisCall, bytes int) error {
+	ctx, cancel := context.WithTimeout(m.life, redisTimeout+time.Duration(bytes)*(time.Second/redisSlowestRate))
 	defer cancel()
-	return s.shards.MasterForKey(ctx, key)
-}
-
-// pipeline sends calls for one server in one round trip, and so under one fsync.
-func (s *redisStorage) pipeline(calls []*redisCall, bytes int) error {
-	ctx, cancel := context.WithTimeout(context.Background(),
-		redisTimeout+time.Duration(bytes)*(time.Second/redisSlowestRate))
-	defer cancel()
-	pipe := calls[0].server.Pipeline()
+	pipe := m.Pipeline()
 	var loaded []*redis.Script
-	writes := false
+	replicas := 0
 	for _, call := range calls {
 		// A script's first use in a pipeline carries its text, so it matters not whether the server still has it.
 		if slices.Contains(loaded, call.script) {
@@ -109,26 +91,26 @@ func (s *redisStorage) pipeline(calls []*redisCall, bytes int) error {
 			call.reply = call.script.Eval(ctx, pipe, call.keys, call.args...)
 			loaded = append(loaded, call.script)
 		}
-		writes = writes || call.writes
+		replicas = max(replicas, call.replicas)
 	}
 	var wait *redis.Cmd
-	if writes && s.waitReplicas > 0 {
-		wait = pipe.Do(ctx, "wait", s.waitReplicas, redisReplicaTimeout.Milliseconds())
+	if replicas > 0 {
+		wait = pipe.Do(ctx, "wait", replicas, redisReplicaTimeout.Milliseconds())
 	}
 	if _, err := pipe.Exec(ctx); err != nil && !errors.As(err, new(redis.Error)) {
-		return err
+		return fmt.Errorf("%s: %w", m.Options().Addr, err)
 	}
 	if wait != nil {
-		s.requireReplicas(calls, wait)
+		requireReplicas(calls, wait, replicas)
 	}
 	return nil
 }
 
 // requireReplicas withdraws the success of writes that too few replicas have.
-func (s *redisStorage) requireReplicas(calls []*redisCall, wait *redis.Cmd) {
+func requireReplicas(calls []*redisCall, wait *redis.Cmd, replicas int) {
 	n, err := wait.Int()
-	if err == nil && n < s.waitReplicas {
-		err = fmt.Errorf("the write reached %d of the %d replicas that it must", n, s.waitReplicas)
+	if err == nil && n < replicas {
+		err = fmt.Errorf("the write reached %d of the %d replicas that it must", n, replicas)
 	}
 	for _, call := range calls {
 		if err != nil && call.writes && call.reply.Err() == nil {

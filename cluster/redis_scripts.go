@@ -8,10 +8,18 @@ import (
 
 // Redis does not undo a script that fails halfway, so each one checks first and writes last. Running out of memory
 // cannot split one: Redis refuses a script's first write or none. Replies are lists of strings.
+//
+// WAIT covers only what its own connection wrote, and all that came before. A script that finds its work done already
+// may be looking at a write that no replica has. So it calls cover, which writes and changes nothing.
 
 // redisRootLua begins the scripts whose KEYS[1] is the root hash.
 var redisRootLua = fmt.Sprintf("local format = %d", storageFormat) + `
 local root = KEYS[1]
+
+local function cover()
+	redis.call('HSET', root, 'cover', '')
+	redis.call('HDEL', root, 'cover')
+end
 
 -- renew returns the generation. It first starts the one called fresh if the server is not the one that last had the
 -- data, or if the generation is the one called ended, or if ended is 'any'.
@@ -52,17 +60,29 @@ if KEYS[5] then generation = redis.call('HGET', KEYS[5], 'generation') or '' end
 if (head ~= '' or pieces > 0) and (#head < 41 or head:byte(25) < 1 or head:byte(25) > 3) then
 	return {err = 'DAMAGED ' .. KEYS[1] .. ' is missing or cannot be read'}
 end
+
+local function cover()
+	redis.call('SET', KEYS[1], head)
+	if head == '' then redis.call('DEL', KEYS[1]) end
+end
 `
 
 var (
 	// ARGV: fresh, ended. Reply: the generation.
 	redisRenewScript = redis.NewScript(redisRootLua + `return {renew(ARGV[1], ARGV[2])}`)
 
-	// KEYS[2]: the set of regions. ARGV: fresh, a region. Reply: the generation, the size of the set.
+	// KEYS[2]: the set of regions. ARGV: fresh, a region, whether a repeat must write.
+	// Reply: the generation, the set's size before and after.
 	redisEnrolScript = redis.NewScript(redisRootLua + `
-local generation = renew(ARGV[1])
-redis.call('SADD', KEYS[2], ARGV[2])
-return {generation, tostring(redis.call('SCARD', KEYS[2]))}`)
+local generation, listed = renew(ARGV[1]), redis.call('SCARD', KEYS[2])
+local added = redis.call('SADD', KEYS[2], ARGV[2])
+if added == 0 and ARGV[3] == '1' then cover() end
+return {generation, tostring(listed), tostring(listed + added)}`)
+
+	// KEYS[2]: the set of regions. ARGV: whether it must write. Reply: the set's size.
+	redisCountScript = redis.NewScript(redisRootLua + `
+if ARGV[1] == '1' then cover() end
+return {tostring(redis.call('SCARD', KEYS[2]))}`)
 
 	// ARGV: fresh, a count. Reply: the last id before those leased, which is more than 2^53 - count if none were.
 	redisLeaseScript = redis.NewScript(redisRootLua + `
@@ -112,7 +132,8 @@ redis.call('EXPIRE', KEYS[1], 60)
 return {}`)
 
 	// Reply: the generation, the head.
-	redisHeadScript = redis.NewScript(redisRegionLua + `return {generation, head}`)
+	redisHeadScript        = redis.NewScript(redisRegionLua + `return {generation, head}`)
+	redisCoveredHeadScript = redis.NewScript(redisRegionLua + `cover() return {generation, head}`)
 
 	// ARGV: the generation, a token, the owner, whom to evict. Reply: the generation, the head.
 	redisTakeScript = redis.NewScript(redisRegionLua + `
@@ -144,8 +165,7 @@ return reply`)
 	redisCommitScript = redis.NewScript(redisRegionLua + `
 if generation ~= ARGV[1] then return {generation, head} end
 if head:sub(1, 24) ~= ARGV[2] then
-	-- WAIT covers only what its own connection wrote, and the first attempt may have come by another.
-	if ARGV[4] == '1' and head ~= '' then redis.call('SET', KEYS[1], head) end
+	if ARGV[4] == '1' then cover() end
 	return {generation, head}
 end
 local snapshot, uploaded, removals = #ARGV[3] == 41, tonumber(ARGV[5]), tonumber(ARGV[7])

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -152,6 +153,47 @@ func TestWeakRedisSettingsAreNamed(t *testing.T) {
 			t.Errorf("with %s the log should say %q:\n%s", setting, want, logged())
 		}
 	}
+}
+
+func TestRedisUserOfTheManualIsEnough(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile("../docs/storage.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	allow := func(user string, servers ...*testrig.Redis) {
+		command := regexp.MustCompile(`(?s)ACL SETUSER ` + user + ` .*?[^\\]\n`).Find(page)
+		var words []any
+		for word := range strings.FieldsSeq(strings.NewReplacer(`\`, "", "'", "").Replace(string(command))) {
+			words = append(words, word)
+		}
+		for _, server := range servers {
+			server.Do(words...)
+		}
+	}
+	withUser := func(url string) string { return strings.Replace(url, "://", "://worldmesh:PASSWORD@", 1) }
+	shards, watched := testrig.StartRedisCluster(t), testrig.StartSentinel(t)
+	allow("worldmesh", append(shards.Servers, watched.Master)...)
+	allow("watcher", watched.Sentinel)
+	for url, replicas := range map[string]int{
+		shards.URL: 0, watched.Master.URL + "/1": 0, watched.URL + "&sentinel_username=watcher&sentinel_password=PASSWORD": 1,
+	} {
+		p := probeRedisURL(t, withUser(url), RedisOptions{WaitReplicas: replicas})
+		for _, promise := range []func(storageProbe){
+			storageLargeRecordsComeBackWhole, storageSwapComparesFirst, storageLeasesNeverOverlap,
+		} {
+			promise(p)
+		}
+		p.list()
+		p.meta(storageKey(0))
+	}
+	for _, server := range append(shards.Servers, watched.Master, watched.Sentinel) {
+		p := storageProbe{t: t}
+		p.same(server.Do("acl", "log"), "[]") // of what was refused
+	}
+
+	watched.Master.Do("acl", "setuser", "worldmesh", "-time")
+	requireRedisRefusal(t, withUser(watched.Master.URL+"/2"), "'time'")
 }
 
 func TestOperatorsFindMetaInOneHash(t *testing.T) {

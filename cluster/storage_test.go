@@ -461,7 +461,7 @@ func storageEndsEveryFence(notice func(storageProbe, Info)) func(storageProbe) {
 		other := p.add(p.take(storageKey(1), "b", "").Info, "one")
 		notice(p, witness)
 		p.holds(storageKey(0), "one")
-		if s, ok := p.Storage.(*redisStorage); ok && s.shards != nil {
+		if s, ok := p.Storage.(*redisStorage); ok && s.clustered {
 			p.commit(commitAfter(other, "two"), ErrHalted)
 			p.check(other, ErrHalted)
 			_, err := p.Take(p.t.Context(), storageKey(1), "b", "")

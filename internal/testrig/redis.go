@@ -37,6 +37,7 @@ type Redis struct {
 
 	t       testing.TB
 	command []string
+	front   int // the port at which others reach it, if it is behind a network
 }
 
 // StartRedis starts a durable server and waits until it answers.
