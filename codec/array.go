@@ -59,8 +59,11 @@ func (n *arrayNode) layout() *template {
 }
 
 func (n *arrayNode) encode(dst []byte, f form, p addr, kept Unknown) []byte {
+	return f.close(n.encodeElements(f.open(dst, kindArray), f, p, kept), kindArray)
+}
+
+func (n *arrayNode) encodeElements(dst []byte, f form, p addr, kept Unknown) []byte {
 	elements := n.elements(p)
-	dst = f.open(dst, kindArray)
 	var inner []Unknown
 	if len(kept) > 0 {
 		inner = n.reunite(elements, kept)
@@ -72,7 +75,7 @@ func (n *arrayNode) encode(dst []byte, f form, p addr, kept Unknown) []byte {
 		}
 		dst = f.comma(n.element.encode(dst, f, elements.at(i), own))
 	}
-	return f.close(dst, kindArray)
+	return dst
 }
 
 // readTemplated reads a binary array whose elements all match their template, into a slice of just that length.

@@ -15,11 +15,12 @@ func Set[T comparable](element Codec[T]) Codec[map[T]struct{}] {
 type setNode struct {
 	typ     reflect.Type
 	element *shape
-	list    *shape // of a slice of elements
+	list    *arrayNode // of a slice of elements
 }
 
 func setShape(t reflect.Type, element *shape) *shape {
-	n := &setNode{typ: t, element: element, list: arrayShape(reflect.SliceOf(t.Key()), element)}
+	list := &arrayNode{typ: reflect.SliceOf(t.Key()), element: element, stride: element.typ.Size()}
+	n := &setNode{typ: t, element: element, list: list}
 	return newShape(t, n).withDefault(emptyMap(t))
 }
 
@@ -77,14 +78,58 @@ func (n *setNode) collect(p, list addr) {
 }
 
 func (n *setNode) encode(dst []byte, f form, p addr, kept Unknown) []byte {
-	return n.list.encode(dst, f, n.sorted(p), kept)
+	dst = n.list.encodeElements(f.open(dst, kindArray), f, n.sorted(p), kept)
+	for _, e := range kept.unpack() {
+		if e.role == roleMember {
+			dst = f.comma(f.kept(dst, e.body))
+		}
+	}
+	return f.close(dst, kindArray)
 }
 
 func (n *setNode) decode(r *reader, p addr) (Unknown, error) {
-	list := n.list.fresh()
+	list := reflect.New(n.list.typ).UnsafePointer()
 	kept, err := n.list.decode(r, list)
 	n.collect(p, list)
+	if kept != nil && valueAt(n.typ, p).Len() < n.list.elements(list).len {
+		return n.keepApart(list, kept)
+	}
 	return kept, err
+}
+
+// keepApart returns the Unknown of a set in which some elements differ only in what this build does not know, as a new
+// constant differs from the default. The set holds one of them, and the others are kept whole.
+func (n *setNode) keepApart(list addr, kept Unknown) (Unknown, error) {
+	elements := n.list.elements(list)
+	inner := n.list.reunite(elements, kept)
+	order := make([]int, elements.len)
+	for i := range order {
+		order[i] = i
+	}
+	// One that is known whole has the first right to its place.
+	slices.SortStableFunc(order, func(a, b int) int { return bytes.Compare(inner[a], inner[b]) })
+	var others entries
+	held, seen := map[uint64]Unknown{}, map[string]bool{}
+	for _, i := range order {
+		whole, print := n.element.encode(nil, binaryForm, elements.at(i), inner[i]), n.list.fingerprint(elements.at(i))
+		if _, taken := held[print]; !taken {
+			held[print] = inner[i]
+		} else if !seen[view(whole)] {
+			others = append(others, entry{role: roleMember, key: view(whole), body: whole})
+		}
+		seen[view(whole)] = true
+	}
+	own := map[int]Unknown{}
+	for i := range elements.len {
+		if u := held[n.list.fingerprint(elements.at(i))]; len(u) > 0 {
+			own[i] = u
+		}
+	}
+	kept, err := n.list.keep(elements, own)
+	if err != nil {
+		return nil, err
+	}
+	return append(others, kept.unpack()...).pack()
 }
 
 func (n *setNode) validate(p addr) error { return n.list.validate(n.sorted(p)) }
