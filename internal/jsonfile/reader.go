@@ -35,10 +35,13 @@ type Reader struct {
 
 // NewReader returns a reader of src, which errors call name.
 func NewReader(name string, src io.Reader) *Reader {
-	r := &Reader{window: window{src: AsUTF8(src), place: Place{name, 1, 1}}}
+	r := &Reader{window: window{src: AsUTF8(src), place: Place{name, 1, 1}, limit: MaxValueSize}}
 	r.decoder = jsontext.NewDecoder(&r.window)
 	return r
 }
+
+// AllowLargeValues raises the limit on the values that follow from [MaxValueSize] to [MaxFileSize].
+func (r *Reader) AllowLargeValues() { r.window.limit = MaxFileSize }
 
 // Place returns where the last key or value began.
 func (r *Reader) Place() Place { return r.window.place }
@@ -61,8 +64,8 @@ func (r *Reader) Value() (Value, error) {
 	}
 	r.window.advance(r.decoder.InputOffset() - int64(len(json)))
 	v := Value{JSON: json, Place: r.Place(), written: r.window.written[:len(json)], reader: r}
-	if len(json) > MaxValueSize {
-		return Value{}, v.Refuse(errValueTooLarge)
+	if len(json) > r.window.limit {
+		return Value{}, v.Refuse(r.window.tooLarge())
 	}
 	return v, nil
 }

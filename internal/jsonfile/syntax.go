@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -19,23 +20,44 @@ func (r *Reader) explain(err error) *Error {
 	case errors.Is(err, io.EOF):
 		return Place{File: w.place.File}.Refuse("", "the file is empty")
 	case errors.Is(err, errValueTooLarge):
-		return w.place.Refuse(currentPath(r.decoder), "%v", errValueTooLarge)
+		return w.place.Refuse(currentPath(r.decoder), "%v", w.tooLarge())
 	case errors.Is(err, errTooDeep), errors.Is(err, errOpenComment):
 		w.advance(w.fed)
 		return w.place.Refuse(currentPath(r.decoder), "%v", w.err)
 	case !ok:
 		return Unreadable(w.place.File, w.err)
 	}
-	path := pointerPath(syntax.JSONPointer)
+	pointer := r.locate(syntax)
+	path := pointerPath(pointer)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		w.advance(w.fed)
 		return w.place.Refuse(path, "the file ends too soon: it is truncated, or a bracket or quote is not closed")
 	}
 	w.advance(syntax.ByteOffset)
 	if errors.Is(err, jsontext.ErrDuplicateName) {
-		return w.place.Refuse(path, "duplicate key %.80q", syntax.JSONPointer.LastToken())
+		return w.place.Refuse(path, "duplicate key %.80q", pointer.LastToken())
 	}
 	return w.place.Refuse(path, "%s", diagnose(w.written, syntax.Err))
+}
+
+// locate returns the pointer to a syntax error. The decoder's own is good only as far as the value that it was reading:
+// it takes the keys within from a buffer whose contents it may have moved since. So that value is read again, from a
+// buffer that stays still.
+func (r *Reader) locate(syntax *jsontext.SyntacticError) jsontext.Pointer {
+	tokens, depth := slices.Collect(syntax.JSONPointer.Tokens()), r.decoder.StackDepth()
+	if len(tokens) <= depth {
+		return syntax.JSONPointer
+	}
+	var pointer jsontext.Pointer
+	for _, token := range tokens[:depth] {
+		pointer = pointer.AppendToken(token)
+	}
+	value := bytes.TrimLeft(r.decoder.UnreadBuffer(), " \t\r\n:,")
+	_, err := jsontext.NewDecoder(bytes.NewBuffer(value)).ReadValue()
+	if within, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		pointer += within.JSONPointer
+	}
+	return pointer
 }
 
 // mistakes are recognized by the text at which the decoder stopped.

@@ -9,7 +9,7 @@ import (
 
 const pieceSize = 32 << 10
 
-var errValueTooLarge = fmt.Errorf("a single value is too large: the limit is %d MiB", MaxValueSize>>20)
+var errValueTooLarge = errors.New("a single value is too large")
 
 // window feeds standard JSON to the decoder, and keeps the text as it was written from the last token onwards, which
 // is all that is needed to turn an offset into a line and a column.
@@ -18,6 +18,8 @@ type window struct {
 	written []byte // starts at offset and place; its bytes are never overwritten
 	offset  int64
 	place   Place
+	// limit is the size of the largest value.
+	limit int
 
 	standardizer standardizer
 	standard     []byte
@@ -42,8 +44,8 @@ func (w *window) Read(p []byte) (int, error) {
 
 func (w *window) fill() {
 	// A value's size is checked exactly once it has been read. This only stops one that would never end.
-	if len(w.written) > MaxValueSize+4*pieceSize {
-		w.err = errValueTooLarge
+	if len(w.written) > w.limit+4*pieceSize {
+		w.err = w.tooLarge()
 		return
 	}
 	start := len(w.written)
@@ -60,6 +62,10 @@ func (w *window) fill() {
 		w.err = err
 	}
 	w.unread = w.standard
+}
+
+func (w *window) tooLarge() error {
+	return fmt.Errorf("%w: the limit is %d MiB", errValueTooLarge, w.limit>>20)
 }
 
 // advance forgets the text before offset.
