@@ -6,6 +6,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/verbatim"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 )
@@ -13,7 +14,7 @@ import (
 // StorePlayer keeps an entity document, which must have a UUID, as an offline player. It is refused as [wire.Exists]
 // if that UUID is in a world, or, without replace, is an offline player already.
 func (n *Node) StorePlayer(ctx context.Context, once Once, document []byte, replace bool) error {
-	holder, _, err := n.config.Game.Components().DecodeDocument(document)
+	holder, err := verbatim.ReadPlayer(n.config.Game.Components(), document)
 	switch {
 	case err != nil:
 		return wire.Refuse(wire.Invalid, "%v", err)

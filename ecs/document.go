@@ -81,7 +81,7 @@ func (r *Registry) DecodeDocument(src []byte) (*Holder, []*codec.Error, error) {
 }
 
 // DecodeTrustedDocument is DecodeDocument for what AppendDocument wrote. Like [Registry.DecodeBinary] it runs no
-// validators on components, and carries one that it cannot read.
+// validators, and carries a component that it cannot read.
 func (r *Registry) DecodeTrustedDocument(src []byte) (*Holder, error) {
 	d := documentReader{registry: r, holder: new(Holder), trusted: true}
 	if err := d.document(src); err != nil {
@@ -152,6 +152,9 @@ func (d *documentReader) document(src []byte) error {
 		case "Components":
 			err = d.components(value, offset, "Components.")
 		case "Meta":
+			if d.trusted {
+				return EntityMeta.DecodeTrustedJSON(value, &d.holder.meta)
+			}
 			err = EntityMeta.DecodeJSON(value, &d.holder.meta)
 		}
 		return err

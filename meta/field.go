@@ -10,6 +10,16 @@ func (r *Registry[P]) Codec() codec.Codec[Store[P]] {
 	return codec.Convert(codec.RawJSON, r.readUnchecked, write).With(validate)
 }
 
+// DecodeTrustedJSON is [Registry.DecodeJSON] for what [Registry.AppendJSON] wrote. Like [Registry.DecodeBinary] it runs
+// no validators, and keeps constants that this build does not know.
+func (r *Registry[P]) DecodeTrustedJSON(src []byte, s *Store[P]) error {
+	read, err := r.readUnchecked(src)
+	if err == nil {
+		*s = read
+	}
+	return err
+}
+
 // readUnchecked reads JSON by way of the binary form, which runs no validators, so that stored values always load.
 func (r *Registry[P]) readUnchecked(src codec.Raw) (s Store[P], err error) {
 	if len(src) == 0 {

@@ -3,6 +3,7 @@ package shard
 import (
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/verbatim"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -64,7 +65,7 @@ func (s playerStorage) Save(holder *ecs.Holder) {
 
 // storePlayer carries out an order to keep a document as an offline player.
 func (r *Region) storePlayer(p *post, order *Order) {
-	holder, _, err := r.config.Game.Components().DecodeDocument(order.Edit.Body)
+	holder, err := verbatim.ReadPlayer(r.config.Game.Components(), order.Edit.Body)
 	if err != nil {
 		r.conclude(p, nil, wire.Refuse(wire.Invalid, "%v", err))
 		return
@@ -115,7 +116,7 @@ func (r *Region) offlineDocument(ref ecs.Ref) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return holder.AppendDocument(nil), nil
+	return verbatim.Player(r.config.Game.Components(), holder), nil
 }
 
 func (r *Region) offlineDocuments(visit func([]byte)) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/suggest"
+	"github.com/worldmesh/worldmesh/internal/verbatim"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -30,8 +31,7 @@ func (b *blocks) export(emit func(wire.Line)) {
 				continue
 			}
 			block := Block{At: at, Cell: edit, Data: b.edits.PeekData(at)}
-			b.reportInvalid(&block)
-			placed = block.AppendDocument(append(placed, ','))
+			placed = b.appendExported(append(placed, ','), &block)
 		}
 		line = append(appendList(appendList(line[:0], "Blocks", placed), "Cleared", cleared), '}')
 		line[0] = '{' // in place of the first comma
@@ -39,14 +39,20 @@ func (b *blocks) export(emit func(wire.Line)) {
 	}
 }
 
-// reportInvalid says so now, if game code has made a block into something that an import would refuse.
-func (b *blocks) reportInvalid(block *Block) {
-	if block.Data == nil {
-		return
+// appendExported appends a document that [World.importBlock] gives back whole. If game code has made the block invalid,
+// that is reported now.
+func (b *blocks) appendExported(dst []byte, block *Block) []byte {
+	start := len(dst)
+	if dst = block.AppendDocument(dst); block.Data == nil {
+		return dst
 	}
-	if err := cmp.Or(block.Data.Validate(), block.checkContent()); err != nil {
+	err := cmp.Or(block.Data.Validate(), block.checkContent())
+	if err != nil {
 		b.patch.report(fmt.Errorf("the block at %v is not valid: %w", block.At, err))
 	}
+	bare := func() []byte { return (&Block{At: block.At, Cell: block.Cell}).AppendDocument(nil) }
+	document := verbatim.Block(b.patch.world.game.components, dst[start:], block.Data, err != nil, bare)
+	return append(dst[:start], document...)
 }
 
 // appendList appends a comma and a member, unless the list is empty. Each of its elements starts with a comma.
@@ -114,13 +120,31 @@ func eachElement(src []byte, visit func([]byte) error) error {
 }
 
 func (w *World) importBlock(out *blockOutbox, src []byte) error {
-	block, _, err := w.decodeBlock(src)
+	block, err := w.readExportedBlock(src)
 	if err == nil {
 		write := placing(&block)
 		write.pinned = !block.IsEmpty()
 		out.add(w, &write)
 	}
 	return err
+}
+
+// readExportedBlock is [World.decodeBlock] for a block of an export, whose data may be more than ordinary input may.
+func (w *World) readExportedBlock(src []byte) (Block, error) {
+	block, _, refusal := w.decodeBlock(src)
+	if refusal == nil {
+		return block, nil
+	}
+	sealed := verbatim.Sealed(src)
+	data, rest, err := verbatim.ReadBlockData(w.game.components, src)
+	if err == nil {
+		block, _, err = w.decodeBlock(rest)
+		block.Data = data
+	}
+	if !sealed && (err != nil || block.Name == "" || block.checkContent() != nil) {
+		return Block{}, refusal
+	}
+	return block, err
 }
 
 func (w *World) importCleared(out *blockOutbox, src []byte) error {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/verbatim"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -31,6 +32,9 @@ func (p *patch) Export(visit func(wire.Line)) {
 	var key entityKey
 	line := func(row ecs.Entity) {
 		p.encoded = p.store.AppendDocument(p.encoded[:0], row)
+		if asideType.Has(p.store, row) || verbatim.Doubtful(p.encoded) {
+			p.encoded = p.world.game.exportEntity(p.store.Copy(row))
+		}
 		visit(wire.Line{Key: key.of(p.store.Ref(row)), JSON: p.encoded})
 	}
 	var invalid []invalidRow
@@ -53,6 +57,11 @@ func (p *patch) Export(visit func(wire.Line)) {
 		visit(wire.Line{Key: append([]byte{keyShared}, name...), JSON: state.JSON})
 	}
 	p.blocks.export(visit)
+}
+
+// exportEntity returns a document that [Game.importEntity] gives back whole.
+func (g *Game) exportEntity(h *ecs.Holder) []byte {
+	return verbatim.Entity(g.components, h, g.importEntity)
 }
 
 // exportParcel returns the line for a parcel that has not been delivered. It says nothing of the cut. A parcel that
@@ -94,7 +103,7 @@ func (w *World) arrivalLine(parcel *wire.Parcel) (wire.Line, error) {
 		if documents == nil {
 			key.of(h.Ref)
 		}
-		documents = append(documents, h.AppendDocument(nil))
+		documents = append(documents, w.game.exportEntity(h))
 	}
 	if len(documents) == 1 {
 		return wire.Line{Key: key[:], JSON: documents[0]}, r.Err

@@ -11,8 +11,8 @@ import (
 // Figure is a number that is measured on entities and summed up over the whole world after every tick. Systems read it
 // in the next, and "run --stats" writes it. It is a [Part].
 type Figure struct {
-	name    string
-	query   ecs.Query
+	name  string
+	query ecs.Query
 	// measure adds a batch to the patch's tally.
 	measure func(*patch, ecs.Batch)
 }

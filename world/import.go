@@ -9,6 +9,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/verbatim"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -46,12 +47,9 @@ func (w *World) importLine(line []byte) ([]wire.Parcel, error) {
 func (w *World) importEntities(documents ...json.RawMessage) ([]wire.Parcel, error) {
 	var parcels []wire.Parcel
 	for _, document := range documents {
-		h, err := w.game.readDocument(document)
+		h, err := w.game.importEntity(document)
 		if err != nil {
-			// What is set aside is invalid by definition, and must come back all the same.
-			if h, _ = w.game.components.DecodeTrustedDocument(document); h == nil || !h.Has(asideType) {
-				return nil, err
-			}
+			return nil, err
 		}
 		if h.Ref.IsZero() {
 			return nil, errors.New("an entity in an export must have a UUID")
@@ -59,6 +57,17 @@ func (w *World) importEntities(documents ...json.RawMessage) ([]wire.Parcel, err
 		parcels = append(parcels, w.arrival(h, ecs.MigrateIn))
 	}
 	return parcels, nil
+}
+
+func (g *Game) importEntity(document []byte) (*ecs.Holder, error) {
+	h, err := verbatim.ReadEntity(g.components, document)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkHolder(h); err != nil && !h.Has(asideType) && !verbatim.Sealed(document) {
+		return nil, err
+	}
+	return h, nil
 }
 
 func (w *World) importLetter(line []byte) ([]wire.Parcel, error) {

@@ -7,6 +7,7 @@ import (
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine/door"
 	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/verbatim"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -104,10 +105,10 @@ func (w *World) takeOffline(h *ecs.Holder, tick int64) {
 // offlineDocument returns the document of a connected player as it would be had they logged out after a tick, and false
 // for that of any other entity.
 func (w *World) offlineDocument(document []byte, tick int64) ([]byte, bool) {
-	if !bytes.Contains(document, []byte(`"`+PlayerRefType.Name()+`":`)) {
+	if !bytes.Contains(document, []byte(`"`+PlayerRefType.Name()+`":`)) && !verbatim.Sealed(document) {
 		return nil, false
 	}
-	h, err := w.game.components.DecodeTrustedDocument(document)
+	h, err := verbatim.ReadTrusted(w.game.components, document)
 	if err != nil || !h.Has(PlayerRefType) {
 		return nil, false
 	}
@@ -115,7 +116,7 @@ func (w *World) offlineDocument(document []byte, tick int64) ([]byte, bool) {
 	if h, err = w.game.components.DecodeBinary(h.AppendBinary(nil, false), false); err != nil {
 		return nil, false
 	}
-	return h.AppendDocument(nil), true
+	return verbatim.Player(w.game.components, h), true
 }
 
 // storePlayer saves the player in a parcel that [patch.Disconnect] made.

@@ -8,6 +8,7 @@ import (
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/export"
+	"github.com/worldmesh/worldmesh/internal/verbatim"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/meta"
 	"github.com/worldmesh/worldmesh/shard"
@@ -34,7 +35,7 @@ func (w *World) look() *snapshot {
 	s := &snapshot{lines: lines, entities: map[ecs.Ref]*ecs.Holder{}}
 	for _, line := range lines {
 		if line.IsEntity() {
-			h, err := w.world.Game().Components().DecodeTrustedDocument(line.JSON)
+			h, err := verbatim.ReadTrusted(w.world.Game().Components(), line.JSON)
 			w.check(err)
 			s.refs, s.entities[h.Ref] = append(s.refs, h.Ref), h
 		}

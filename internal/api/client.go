@@ -91,24 +91,35 @@ func (c *Client) Do(ctx context.Context, call Call, result any) error {
 	return nil
 }
 
-// Open makes a call, and returns the body of its success. A write takes effect once however often it is repeated.
+// Unsettled is the error of a call that may have taken effect all the same, in whole or in part.
+type Unsettled struct{ error }
+
+func (u Unsettled) Unwrap() error { return u.error }
+
+// Open makes a call, and returns the body of its success. A write takes effect once however often it is repeated, since
+// it is not repeated for longer than the cluster remembers its key.
 func (c *Client) Open(ctx context.Context, call Call) (io.ReadCloser, error) {
-	key := rand.Text()
+	key, began := rand.Text(), time.Now()
 	var failing time.Time
 	for {
 		body, err := c.try(ctx, call, key)
 		problem, answered := errors.AsType[*Problem](err)
-		if err == nil || answered && !problem.Temporary() || !c.reached.Load() {
+		forgotten := call.Method != http.MethodGet && time.Since(began) > importTime
+		switch refused := answered && !problem.Temporary(); {
+		case refused && forgotten && !failing.IsZero(): // It may be refused for what an earlier attempt did.
+			return nil, Unsettled{err}
+		case err == nil || refused || !c.reached.Load():
 			return body, err
-		}
-		if failing.IsZero() {
+		case forgotten:
+			return nil, Unsettled{fmt.Errorf("gave up after %v: %w", importTime, err)}
+		case failing.IsZero():
 			failing = time.Now()
-		} else if time.Since(failing) > c.patience {
-			return nil, fmt.Errorf("gave up after %v: %w", c.patience, err)
+		case time.Since(failing) > c.patience:
+			return nil, Unsettled{fmt.Errorf("gave up after %v: %w", c.patience, err)}
 		}
 		select {
 		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+			return nil, Unsettled{context.Cause(ctx)}
 		case <-time.After(retryPause):
 		}
 	}

@@ -59,10 +59,7 @@ func (p *importPlan) agree(ctx context.Context, r *request) (context.Context, co
 	case err != nil:
 		return nil, nil, err
 	case p.Refusal != "":
-		return nil, nil, wire.Refuse(wire.Exists, "%s; nothing was imported", p.Refusal)
-	case time.Since(p.Began) > importTime:
-		return nil, nil, wire.Refuse(wire.Exists,
-			"the import did not finish within %v, and a part of it is in", importTime)
+		return nil, nil, wire.Refuse(wire.Exists, "%s", p.Refusal)
 	}
 	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), p.Began.Add(importTime))
 	return ctx, cancel, nil
@@ -70,7 +67,7 @@ func (p *importPlan) agree(ctx context.Context, r *request) (context.Context, co
 
 // inject puts parcels into the request's world, many at once. Writes to one region keep their order, since a later one
 // replaces an earlier. Messages go last, so that they find their targets.
-func (r *request) inject(ctx context.Context, parcels []wire.Parcel) error {
+func (r *request) inject(ctx context.Context, parcels []wire.Parcel, progress *importProgress) error {
 	var first, last [][]int
 	writesTo := map[region.Key][]int{}
 	for i, parcel := range parcels {
@@ -86,19 +83,20 @@ func (r *request) inject(ctx context.Context, parcels []wire.Parcel) error {
 	for _, writes := range writesTo {
 		first = append(first, writes)
 	}
-	if err := r.injectRuns(ctx, parcels, first); err != nil {
+	if err := r.injectRuns(ctx, parcels, first, progress); err != nil {
 		return err
 	}
-	return r.injectRuns(ctx, parcels, last)
+	return r.injectRuns(ctx, parcels, last, progress)
 }
 
 // injectRuns injects each run of parcels, given by their indexes, in its order.
-func (r *request) injectRuns(ctx context.Context, parcels []wire.Parcel, runs [][]int) error {
+func (r *request) injectRuns(ctx context.Context, parcels []wire.Parcel, runs [][]int, progress *importProgress) error {
 	return inWindow(ctx, len(runs), func(ctx context.Context, run int) error {
 		for _, i := range runs[run] {
 			if err := r.node.Inject(ctx, r.part("parcel", i), r.PathValue("world"), parcels[i]); err != nil {
 				return err
 			}
+			progress.of(&parcels[i]).done.Add(1)
 		}
 		return nil
 	})
@@ -153,13 +151,14 @@ func placePrefab(ctx context.Context, r *request) (reply, error) {
 	if err := prefab.Place(at, fresh, func(p wire.Parcel) { parcels = append(parcels, p) }); err != nil {
 		return reply{}, wire.Refuse(wire.Invalid, "%s: %v", r.fileName(), err)
 	}
-	ctx, cancel, err := new(importPlan).agree(ctx, r)
+	plan, progress := new(importPlan), progressOf(parcels, 0)
+	ctx, cancel, err := plan.agree(ctx, r)
 	if err != nil {
 		return reply{}, err
 	}
 	defer cancel()
-	if err := r.inject(ctx, parcels); err != nil {
-		return reply{}, err
+	if err := r.inject(ctx, parcels, progress); err != nil {
+		return reply{}, r.stopped(plan, err, progress.String(), PrefabAdvice)
 	}
 	return replyValue(Imported{Entities: prefab.Entities(), Cells: prefab.Cells(), Warnings: prefab.Warnings})
 }

@@ -1,11 +1,16 @@
 package api
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -65,6 +70,58 @@ func TestBadExportImportsNothing(t *testing.T) {
 	r.expect("POST /v1/worlds/w/import?replace=true", export, 200, "")
 	r.expect("GET /v1/players/"+bo, "", 200, boOffline)
 	r.expect("GET /v1/worlds", "", 200, `"TickRate":10,"Paused":false`)
+}
+
+// planned gives a keyed import the plan of an earlier attempt, which began some time ago and found nothing in the way.
+func (r *rig) planned(path, body string, ago time.Duration) *rig {
+	call := httptest.NewRequest(http.MethodPost, path, nil)
+	call.Header.Set(keyHeader, "planned")
+	earlier := request{once: must(onceOf(call, []byte(body)))}
+	plan := must(json.Marshal(importPlan{Began: time.Now().Add(-ago), Resume: true}))
+	must(must(r.fleet.Node()).Remember(r.t.Context(), earlier.part("plan", 0), plan))
+	return r.with(keyHeader, "planned")
+}
+
+func TestImportThatStopsPartwaySaysHowFarItGot(t *testing.T) {
+	_, export := backup(t)
+	const path = "/v1/worlds/w/import"
+	partway := func(reply response, texts ...string) {
+		t.Helper()
+		problem := decode[Problem](t, reply)
+		for _, text := range texts {
+			if !strings.Contains(problem.Detail, text) || strings.Contains(problem.Detail, NothingImported) {
+				t.Errorf("got %q, want %q", problem.Detail, text)
+			}
+		}
+	}
+	r := serve(t, emptyField)
+	first, _, _ := strings.Cut(export[strings.Index(export, `{"UUID"`):], "\n")
+	r.expect("POST /v1/worlds/w/entities", first, 201, "")
+	partway(r.planned(path, export, 0).expect("POST "+path, export, 409, partialType),
+		"stopped partway", "of 50 entities, 1 of 1 players", `world "w" is paused`, RestoreAdvice)
+	r.expect("GET /v1/worlds", "", 200, `"Paused":true`)
+
+	r = serve(t, emptyField)
+	partway(r.planned(path, export, importTime).expect("POST "+path, export, 409, partialType),
+		"did not finish within 9m0s", "may be paused", RestoreAdvice)
+	r.expect("POST /v1/worlds/w/pause", "", 200, "")
+	r.expect("POST /v1/worlds/w/entities", first, 201, "")
+	partway(r.expect("POST "+path, export, 409, ""), "paused with 1 of the export's 50 entities", RestoreAdvice)
+
+	const prefab, place = `{"version": 8, "entities": [{"Components": {}}]}`, "/v1/worlds/w/prefabs"
+	r = serve(t, emptyField)
+	partway(r.planned(place, prefab, importTime).expect("POST "+place, prefab, 409, partialType),
+		"at least 0 of 1 entities", PrefabAdvice)
+}
+
+func TestClientThatGivesUpSaysThatItsWriteMayBeIn(t *testing.T) {
+	r := newRig(t, fleet.Config{}, Guard{}, emptyField) // It has not started, so it says to try again.
+	client := must(NewClient(r.url, "", 0))
+	defer client.Close()
+	err := client.Do(t.Context(), Call{Method: http.MethodPost, Path: "/v1/worlds/w/import", Bulk: true}, nil)
+	if _, ok := errors.AsType[Unsettled](err); !ok {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestImportsOfOneExportAtOnceDoubleNothing(t *testing.T) {

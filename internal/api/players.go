@@ -8,6 +8,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/verbatim"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -58,7 +59,10 @@ func storePlayer(ctx context.Context, r *request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	if err := engine.CheckEdit(r.node.Game(), &wire.Edit{Verb: wire.Spawn, Body: document.JSON}); err != nil {
+	if !verbatim.Sealed(document.JSON) {
+		err = engine.CheckEdit(r.node.Game(), &wire.Edit{Verb: wire.Spawn, Body: document.JSON})
+	}
+	if err != nil {
 		return reply{}, err
 	}
 	return reply{Status: http.StatusCreated}, r.node.StorePlayer(ctx, r.once, document.JSON, replace)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/export"
+	"github.com/worldmesh/worldmesh/internal/verbatim"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -47,14 +48,17 @@ func restoreExport(ctx context.Context, r *request) (reply, error) {
 		return reply{}, err
 	}
 	defer cancel()
-	if err := s.write(ctx); err != nil {
-		return reply{}, problemf(asProblem(err).Status,
-			"%v; world %q may be paused, with a part of the export in", err, s.into)
+	progress := progressOf(s.parcels, len(s.players))
+	if err := s.prepare(ctx); err != nil {
+		return reply{}, r.stopped(&plan, err,
+			fmt.Sprintf("world %q may be paused, with whatever an earlier attempt wrote", s.into), RestoreAdvice)
 	}
-	if plan.Resume {
-		if _, err := r.node.Resume(ctx, s.into); err != nil {
-			return reply{}, err
-		}
+	if err := s.write(ctx, progress); err != nil {
+		return reply{}, r.stopped(&plan, err, fmt.Sprintf("%v, and world %q is paused", progress, s.into), RestoreAdvice)
+	}
+	if err := s.finish(ctx, plan.Resume); err != nil {
+		return reply{}, partialf(asProblem(err).Status, "all of %s is in, but world %q may still be paused: %v. "+
+			"Do not import it again; POST /v1/worlds/%[2]s/resume sets the world going", r.fileName(), s.into, err)
 	}
 	return replyValue(Imported{Entities: len(s.entities), Players: len(s.players), Warnings: s.warnings})
 }
@@ -85,6 +89,10 @@ func (s *restoration) read(w *world.World) error {
 	return err
 }
 
+func (s *restoration) document(player *ecs.Holder) []byte {
+	return verbatim.Player(s.node.Game().Components(), player)
+}
+
 // plan looks for UUIDs that the cluster has already. One that it misses, because an entity is just crossing a border
 // or being made, is still not doubled: its own write is refused.
 func (s *restoration) plan(ctx context.Context) (plan importPlan, err error) {
@@ -94,7 +102,7 @@ func (s *restoration) plan(ctx context.Context) (plan importPlan, err error) {
 		if err != nil {
 			return plan, err
 		}
-		where := fmt.Sprintf("in world %q", w.Name)
+		where := inWorld(w.Name)
 		for _, entity := range entities {
 			taken[refOf(entity.JSON)] = where
 		}
@@ -108,38 +116,66 @@ func (s *restoration) plan(ctx context.Context) (plan importPlan, err error) {
 		switch ref := refOf(document); {
 		case given[ref] == nil:
 			taken[ref] = "as an offline player"
-		case bytes.Equal(given[ref].AppendDocument(nil), document):
+		case bytes.Equal(s.document(given[ref]), document):
 			s.present[ref] = true
 		case !s.replace:
 			taken[ref] = "as an offline player who differs, and whom --replace would overwrite"
 		}
 	})
 	if refs = slices.DeleteFunc(refs, func(ref ecs.Ref) bool { return taken[ref] == "" }); len(refs) > 0 {
-		plan.Refusal = fmt.Sprintf("%s: %d of its UUIDs exist already, such as %v, %s",
-			s.fileName(), len(refs), refs[0], taken[refs[0]])
+		plan.Refusal = fmt.Sprintf("%s: %d of its UUIDs exist already, such as %v, %s%s",
+			s.fileName(), len(refs), refs[0], taken[refs[0]], s.outcomeOfRefusal(taken, !plan.Resume))
 	}
 	return plan, err
 }
 
-// write leaves the world paused: no part of the export may run before the rest is in.
-func (s *restoration) write(ctx context.Context) error {
-	if _, err := s.node.Pause(ctx, s.into); err != nil {
-		return err
-	}
-	if _, err := s.node.SkipTo(ctx, s.into, s.tick); err != nil {
-		return err
-	}
-	err := inWindow(ctx, len(s.players), func(ctx context.Context, i int) error {
-		if s.present[s.players[i].Ref] {
-			return nil
+// outcomeOfRefusal says what a refusal leaves. A paused world that has only some of the export's entities is what an
+// import leaves when it stops partway, and the cluster remembers that import for just ten minutes.
+func (s *restoration) outcomeOfRefusal(taken map[ecs.Ref]string, paused bool) string {
+	in, here := 0, inWorld(s.into)
+	for _, ref := range s.entities {
+		if taken[ref] == here {
+			in++
 		}
-		return s.node.StorePlayer(ctx, s.part("player", i), s.players[i].AppendDocument(nil), s.replace)
-	})
-	if err == nil {
-		err = s.inject(ctx, s.parcels)
 	}
+	if !paused || in == 0 || in == len(s.entities) {
+		return NothingImported
+	}
+	return fmt.Sprintf("; this attempt wrote nothing, but world %q is paused with %d of the export's %d entities, "+
+		"as if an earlier import had stopped partway. If so: %s", s.into, in, len(s.entities), RestoreAdvice)
+}
+
+func inWorld(name string) string { return fmt.Sprintf("in world %q", name) }
+
+// prepare pauses the world at the export's tick: no part of the export may run before the rest is in.
+func (s *restoration) prepare(ctx context.Context) error {
+	_, err := s.node.Pause(ctx, s.into)
 	if err == nil {
-		_, err = s.node.Pause(ctx, s.into) // This waits for the messages to be handled.
+		_, err = s.node.SkipTo(ctx, s.into, s.tick)
+	}
+	return err
+}
+
+func (s *restoration) write(ctx context.Context, progress *importProgress) error {
+	err := inWindow(ctx, len(s.players), func(ctx context.Context, i int) error {
+		if player := s.players[i]; !s.present[player.Ref] {
+			if err := s.node.StorePlayer(ctx, s.part("player", i), s.document(player), s.replace); err != nil {
+				return err
+			}
+		}
+		progress.players.done.Add(1)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.inject(ctx, s.parcels, progress)
+}
+
+func (s *restoration) finish(ctx context.Context, resume bool) error {
+	_, err := s.node.Pause(ctx, s.into) // This waits for the messages to be handled.
+	if err == nil && resume {
+		_, err = s.node.Resume(ctx, s.into)
 	}
 	return err
 }

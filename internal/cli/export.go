@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/worldmesh/worldmesh/internal/api"
+	"github.com/worldmesh/worldmesh/internal/verbatim"
 	"github.com/worldmesh/worldmesh/internal/worldfile"
 )
 
@@ -89,9 +90,9 @@ func (c *exportCommand) exportPlayers(ctx context.Context, a *app, client *api.C
 			break
 		}
 		writing.Go(func() error {
-			player, err := a.game.Components().DecodeTrustedDocument(document)
+			player, err := verbatim.ReadTrusted(a.game.Components(), document)
 			if err == nil {
-				_, err = worldfile.WritePlayer(c.Players, player)
+				_, err = worldfile.WritePlayer(c.Players, a.game, player)
 			}
 			return err
 		})

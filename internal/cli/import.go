@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/api"
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/jsonfile"
+	"github.com/worldmesh/worldmesh/internal/verbatim"
 	"github.com/worldmesh/worldmesh/internal/worldfile"
 )
 
@@ -84,7 +86,7 @@ func (c *importCommand) Run(ctx context.Context, a *app) error {
 // importAll places prefabs and exports in the order given, and then stores the players.
 func (m *importer) importAll(ctx context.Context) error {
 	var players []iter.Seq2[worldfile.Player, error]
-	for _, path := range m.Files {
+	for i, path := range m.Files {
 		kind, err := worldfile.Detect(path)
 		switch kind {
 		case worldfile.PlayerFolder:
@@ -99,6 +101,9 @@ func (m *importer) importAll(ctx context.Context) error {
 			m.app.log.Warn("passed over a backup copy", "file", path)
 		}
 		if err := m.excuse(err); err != nil {
+			if untried := int64(len(m.Files) - i - 1 + len(players)); untried > 0 {
+				m.app.log.Warn(counted(untried, "other file or folder was", "other files or folders were") + " not tried")
+			}
 			return err
 		}
 	}
@@ -147,14 +152,18 @@ func (m *importer) storePlayers(ctx context.Context, sources []iter.Seq2[worldfi
 	}
 	err := group.Wait()
 	fmt.Fprintf(m.app.stdout, "imported %s\n", counted(stored.Load(), "player", "players"))
-	return cmp.Or(err, ctx.Err())
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return fmt.Errorf("%w; the import of players stopped partway, and a few more may be in than were counted. "+
+			"Run it again: those who are in are listed and left alone, unless --replace is given", err)
+	}
+	return nil
 }
 
 func (m *importer) storePlayer(ctx context.Context, player worldfile.Player) error {
 	m.warn(player.Warnings)
 	err := m.client.Do(ctx, api.Call{
 		Method: http.MethodPost, Path: "/v1/players", Query: url.Values{"replace": {fmt.Sprint(m.Replace)}},
-		Body: api.BytesBody(player.Holder.AppendDocument(nil)),
+		Body: api.BytesBody(verbatim.Player(m.app.game.Components(), player.Holder)),
 	}, nil)
 	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Status == http.StatusConflict && !m.Replace {
 		return fmt.Errorf("%s: %w (--replace overwrites an offline player)", player.Path, err)
@@ -206,10 +215,28 @@ func (m *importer) upload(ctx context.Context, path string, kind worldfile.Kind)
 	call.Path = world + call.Path
 	var done api.Imported
 	if err := m.client.Do(ctx, call, &done); err != nil {
-		return err
+		return account(path, kind, err)
 	}
 	m.warn(done.Warnings)
 	return m.report(path, kind, done)
+}
+
+// account turns the failure of an upload that may have left a part of the file in, into an error that says so. That is
+// no longer a [api.Problem], so it ends the command, whose other files may depend on this one.
+func account(path string, kind worldfile.Kind, err error) error {
+	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Partial() {
+		return errors.New(err.Error())
+	}
+	if _, unsettled := errors.AsType[api.Unsettled](err); !unsettled {
+		return err
+	}
+	state, advice := "", api.PrefabAdvice
+	if kind == worldfile.ExportFile {
+		state, advice = ", with its world paused", api.RestoreAdvice
+	}
+	return fmt.Errorf("%s: %s; a part of the file may be in%s. A server that is still up goes on with the import, "+
+		"so watch its count of entities in status. If that stops short: %s",
+		path, strings.TrimSuffix(err.Error(), api.NothingImported), state, advice)
 }
 
 func (m *importer) report(path string, kind worldfile.Kind, done api.Imported) error {

@@ -7,6 +7,7 @@ import (
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/jsonfile"
+	"github.com/worldmesh/worldmesh/internal/verbatim"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -25,7 +26,7 @@ func readPlayer(line jsonfile.Value, w *world.World, note noter, emit func(*ecs.
 		if player != nil {
 			return errors.New("a player's line holds nothing else")
 		}
-		player, _, err = w.Game().Components().DecodeDocument(document)
+		player, err = verbatim.ReadEntity(w.Game().Components(), document)
 		return err
 	})
 	if err != nil {

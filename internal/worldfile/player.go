@@ -15,6 +15,7 @@ import (
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/jsonfile"
+	"github.com/worldmesh/worldmesh/internal/verbatim"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -97,7 +98,7 @@ func readPlayer(path string, entity *entityReader) (Player, error) {
 		return player, v.RefuseAt("", `not a player file: it has no "Components"`)
 	}
 	earlier := len(entity.warnings.texts)
-	h, err := entity.read(v)
+	h, err := entity.readPlayer(v)
 	if err != nil {
 		return player, err
 	}
@@ -105,6 +106,18 @@ func readPlayer(path string, entity *entityReader) (Player, error) {
 		return player, err
 	}
 	return Player{path, h, slices.Clone(entity.warnings.texts[earlier:])}, nil
+}
+
+// readPlayer is read for a file that an export may have sealed.
+func (r *entityReader) readPlayer(v jsonfile.Value) (*ecs.Holder, error) {
+	if !verbatim.Sealed(v.JSON) {
+		return r.read(v)
+	}
+	h, err := verbatim.ReadPlayer(r.game.Components(), v.JSON)
+	if err != nil {
+		return nil, v.Refuse(err)
+	}
+	return h, nil
 }
 
 // playerRef returns the one UUID on which the component, the file's name and any top-level key agree.
@@ -130,11 +143,11 @@ func playerRef(path string, h *ecs.Holder, v jsonfile.Value) (ecs.Ref, error) {
 }
 
 // WritePlayer writes a player to <uuid>.json in a folder that exists, all at once, and returns the file's path.
-func WritePlayer(folder string, h *ecs.Holder) (string, error) {
+func WritePlayer(folder string, game *world.Game, h *ecs.Holder) (string, error) {
 	path := filepath.Join(folder, h.Ref.String()+".json")
 	unnamed := *h
 	unnamed.Ref = ecs.Ref{}
-	json := jsontext.Value(unnamed.AppendDocument(nil))
+	json := jsontext.Value(verbatim.Player(game.Components(), &unnamed))
 	if err := json.Indent(jsontext.WithIndent("  ")); err != nil {
 		return "", fmt.Errorf("writing %s: %w", path, err)
 	}

@@ -16,7 +16,7 @@ const owl = "e4a07b52-91c8-4d3e-b6f0-25d7c8a1930b"
 func TestPlayerComesBackEqual(t *testing.T) {
 	const path = "testdata/" + fox + ".json"
 	player := must(ReadPlayer(path, stockGame()))
-	written := must(WritePlayer(t.TempDir(), player.Holder))
+	written := must(WritePlayer(t.TempDir(), stockGame(), player.Holder))
 	got, want := must(codec.Canonical(nil, must(os.ReadFile(written)))),
 		must(codec.Canonical(nil, must(os.ReadFile(path))))
 	if filepath.Base(written) != filepath.Base(path) || !bytes.Equal(got, want) {
