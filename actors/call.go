@@ -58,6 +58,9 @@ func (n *Node) call(ctx context.Context, to cluster.Member, m method, key region
 	case <-ctx.Done():
 	case <-n.life.Done():
 	}
+	if cause := n.config.Outage.Err(); cause != nil {
+		return unavailable("%v", cause)
+	}
 	return unavailable("node %q did not answer in time; it may be stopped, or waiting for storage", to.Name)
 }
 

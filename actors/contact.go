@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
@@ -60,6 +61,9 @@ func (n *Node) keepContact() {
 func (n *Node) probe() (reached bool) {
 	_, err := n.config.Storage.Get(n.life, "probe")
 	n.contact.note(err == nil)
+	if n.life.Err() == nil {
+		n.config.Outage.note(n.Name(), cmp.Or(err, n.config.Storage.Halted()))
+	}
 	return err == nil
 }
 

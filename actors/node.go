@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,8 @@ type Config struct {
 	Mesh      mesh.Config
 	Telemetry *cluster.Telemetry
 	Log       *slog.Logger
+	// Outage, if set, is where the node records failures of storage, even while it starts.
+	Outage *Outage
 
 	playerGrace time.Duration // zero, except in tests
 }
@@ -69,6 +72,7 @@ type Node struct {
 
 // Start populates the worlds that are new, and joins the cluster. It waits for storage and NATS until ctx ends.
 func Start(ctx context.Context, config Config) (_ *Node, err error) {
+	config.Outage = cmp.Or(config.Outage, &Outage{})
 	n := &Node{config: config, id: uuid.NewString(), log: config.Log.With("node", config.Name)}
 	n.life, n.end = context.WithCancel(context.Background())
 	defer func() {
@@ -113,8 +117,10 @@ func (n *Node) run() {
 	n.mesh.Listen(replyListener, n.calls.receiveReply)
 	n.mesh.Listen(newsListener, n.receiveNews)
 	n.mesh.Listen(leaseListener, n.receiveLeases)
+	n.mesh.Listen(outageListener, n.config.Outage.receive)
 	n.work.Go(n.followPlan)
 	n.work.Go(n.keepContact)
+	n.work.Go(n.spreadOutages)
 	n.work.Go(func() { n.pulse("", nil) })
 	for name, w := range n.worlds {
 		n.work.Go(func() { n.pulse(name, w) })

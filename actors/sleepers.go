@@ -2,6 +2,7 @@ package actors
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	"github.com/worldmesh/worldmesh/cluster"
@@ -34,7 +35,7 @@ func (s *sleepers) read(ctx context.Context, n *Node, listed []cluster.Info) map
 				continue
 			}
 			if known.Sleeper, err = shard.InspectSleeper(key, log.Seq, log.Records); err != nil {
-				n.trouble("reading a sleeping region", err)
+				n.trouble("reading a sleeping region", fmt.Errorf("%w: %w", cluster.ErrDamaged, err))
 				continue
 			}
 			known.info = info

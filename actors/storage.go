@@ -42,6 +42,7 @@ func (n *Node) halt(proof string) {
 // trouble reports a failure of storage. Every region meets the same one, so few are logged.
 func (n *Node) trouble(what string, err error) {
 	if n.life.Err() == nil {
+		n.config.Outage.note(n.Name(), err)
 		n.meters.storageErrors.Add(context.Background(), 1)
 		n.meters.complaints.Do(func() { n.log.Error("storage failed", "while", what, "error", err) })
 	}

@@ -76,7 +76,7 @@ func (s *server) carryOut(kind weight, do action) http.Handler {
 		status, err := s.answer(w, r, kind, do)
 		level := slog.LevelDebug
 		if err != nil {
-			problem := asProblem(err)
+			problem := s.explain(asProblem(err))
 			if status = problem.Status; status == http.StatusInternalServerError {
 				level = slog.LevelError
 			}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/pprof"
+	"strings"
 
 	"github.com/worldmesh/worldmesh/actors"
 )
@@ -22,10 +23,21 @@ func alive(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "o
 
 func (s *server) ready(w http.ResponseWriter, r *http.Request) {
 	if err := s.Fleet.Ready(); err != nil {
-		problemf(http.StatusServiceUnavailable, "%v", err).write(w)
-		return
+		s.explain(problemf(http.StatusServiceUnavailable, "%v", err)).write(w)
+	} else if cause := s.Fleet.Outage(); cause != nil {
+		_, _ = io.WriteString(w, cause.Error()+"\n")
+	} else {
+		alive(w, r)
 	}
-	alive(w, r)
+}
+
+// explain adds to a 503 that storage is failing, if it is. Much can go wrong for that one reason.
+func (s *server) explain(p *Problem) *Problem {
+	cause := s.Fleet.Outage()
+	if p.Status != http.StatusServiceUnavailable || cause == nil || strings.Contains(p.Detail, "storage is failing") {
+		return p
+	}
+	return problemf(p.Status, "%s; %v", p.Detail, cause)
 }
 
 func (s *server) metrics(w http.ResponseWriter, r *http.Request) { s.Fleet.Metrics().ServeHTTP(w, r) }

@@ -23,7 +23,7 @@ const MaxNodes = 32
 
 // Config describes a fleet. It is embedded unless it has NATS and Redis.
 type Config struct {
-	// Node is what every node starts with, less its Storage and NATS. Its Telemetry is that of the process.
+	// Node is what every node starts with, less its Storage, NATS and Outage. Its Telemetry is that of the process.
 	// Embedded nodes add a number to its Name.
 	Node    actors.Config
 	Version string
@@ -61,6 +61,7 @@ var (
 
 // New returns a fleet that has not started.
 func New(config Config) *Fleet {
+	config.Node.Outage = &actors.Outage{}
 	return &Fleet{config: config, failed: make(chan error, 1), unready: errStarting}
 }
 
@@ -124,8 +125,15 @@ func (f *Fleet) Ready() error {
 	if unready != nil {
 		return unready
 	}
+	// Every node shares Redis, so to take them out of service for its sake would leave none to say what is wrong.
+	if cause := f.Outage(); cause != nil && f.Embedded() {
+		return wire.Refuse(wire.Unavailable, "%v", cause)
+	}
 	return members[0].Ready()
 }
+
+// Outage returns the cause while storage is failing, and otherwise nil.
+func (f *Fleet) Outage() error { return f.config.Node.Outage.Err() }
 
 // Failed yields the cause if a node is put out of the cluster.
 func (f *Fleet) Failed() <-chan error { return f.failed }
