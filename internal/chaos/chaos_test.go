@@ -129,7 +129,24 @@ func (c *cluster) work(id int, start time.Time, stop *atomic.Bool) (history []po
 
 func TestClientsSeeOneWorldWhateverFails(t *testing.T) {
 	random := rand.New(rand.NewPCG(*seed, 0))
-	c := startCluster(t, random)
+	c := startCluster(t, random, nil)
+	c.underLoad(func() {
+		for range *rounds {
+			for _, i := range random.Perm(len(faults)) {
+				if !strings.Contains(faults[i].name, *only) {
+					continue
+				}
+				time.Sleep(time.Second)
+				victim := c.nodes[random.IntN(len(c.nodes))]
+				early := time.Duration(random.Int64N(int64(min(*outage/2, 3*time.Second))))
+				c.suffer(faults[i], victim, *outage-early)
+			}
+		}
+	})
+}
+
+// underLoad has clients work during some faults, and then checks what they saw and what is stored.
+func (c *cluster) underLoad(faults func()) {
 	var (
 		clients   sync.WaitGroup
 		stop      atomic.Bool
@@ -142,24 +159,14 @@ func TestClientsSeeOneWorldWhateverFails(t *testing.T) {
 	func() {
 		defer clients.Wait()
 		defer stop.Store(true)
-		for range *rounds {
-			for _, i := range random.Perm(len(faults)) {
-				if !strings.Contains(faults[i].name, *only) {
-					continue
-				}
-				time.Sleep(time.Second)
-				victim := c.nodes[random.IntN(len(c.nodes))]
-				early := time.Duration(random.Int64N(int64(min(*outage/2, 3*time.Second))))
-				c.suffer(faults[i], victim, *outage-early)
-			}
-		}
+		faults()
 	}()
 
 	history := slices.Concat(histories[:]...)
 	if result := porcupine.CheckOperationsTimeout(counter, history, time.Minute); result != porcupine.Ok {
-		t.Errorf("the history of %d operations is %s", len(history), result)
+		c.t.Errorf("the history of %d operations is %s", len(history), result)
 	}
-	t.Logf("checked %d operations", len(history))
+	c.t.Logf("checked %d operations", len(history))
 	c.audit()
 }
 
@@ -191,10 +198,10 @@ func (c *cluster) audit() {
 		c.t.Errorf("entities, UUIDs and coins are %s, not %s", got, want)
 	}
 	for _, n := range c.nodes {
-		c.signal(n, syscall.SIGTERM)
+		c.signal(n.Process, syscall.SIGTERM)
 		testrig.Until(c.t, "a node to stop", n.Exited)
 	}
-	if out, err := exec.Command(c.binary, "verify", "--redis", c.redis.URL).CombinedOutput(); err != nil {
+	if out, err := exec.Command(c.binary, "verify", "--redis", c.redisURL).CombinedOutput(); err != nil {
 		c.t.Errorf("verify: %v\n%s", err, out)
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	toxiproxy "github.com/Shopify/toxiproxy/v2"
 	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/worldmesh/worldmesh/internal/testrig"
 )
@@ -33,8 +34,10 @@ type cluster struct {
 	t      *testing.T
 	binary string
 	nats   *testrig.NATS
-	redis  *testrig.Redis
-	nodes  []*node
+	// redis is the one server, unless the test brings its own deployment.
+	redis    *testrig.Redis
+	redisURL string
+	nodes    []*node
 }
 
 type node struct {
@@ -44,10 +47,16 @@ type node struct {
 	links []*toxiproxy.Proxy
 }
 
-func startCluster(t *testing.T, random *rand.Rand) *cluster {
+// startCluster starts its own Redis, unless it is given one that fails over.
+func startCluster(t *testing.T, random *rand.Rand, failover *testrig.Failover) *cluster {
 	dir := t.TempDir()
-	c := &cluster{t: t, binary: filepath.Join(dir, "worldmesh"), nats: testrig.StartNATS(t),
-		redis: testrig.StartRedis(t)}
+	c := &cluster{t: t, binary: filepath.Join(dir, "worldmesh"), nats: testrig.StartNATS(t)}
+	if failover != nil {
+		c.redisURL = failover.URL
+	} else {
+		c.redis = testrig.StartRedis(t)
+		c.redisURL = c.redis.URL
+	}
 	if out, err := exec.Command("go", "build", "-o", c.binary, "../../cmd/worldmesh").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
@@ -71,7 +80,11 @@ func startCluster(t *testing.T, random *rand.Rand) *cluster {
 		n.args = []string{
 			"serve", world, "--name", fmt.Sprint("n", i), "--listen", listen, "--mesh-listen", mesh,
 			"--mesh-advertise", link(mesh), "--nats", "nats://" + link(strings.TrimPrefix(c.nats.URL, "nats://")),
-			"--redis", "redis://" + link(testrig.Address(c.redis.Port)),
+		}
+		if failover != nil {
+			n.args = append(n.args, "--redis", failover.URL, "--wait-replicas", "1")
+		} else {
+			n.args = append(n.args, "--redis", "redis://"+link(testrig.Address(c.redis.Port)))
 		}
 		c.nodes = append(c.nodes, n)
 		c.start(n)
@@ -106,9 +119,9 @@ func (c *cluster) awaitReady() {
 	}
 }
 
-func (c *cluster) signal(n *node, signal syscall.Signal) {
-	if err := n.Signal(signal); err != nil {
-		c.t.Fatalf("%v:\n%s", err, n.Output())
+func (c *cluster) signal(p *testrig.Process, signal syscall.Signal) {
+	if err := p.Signal(signal); err != nil {
+		c.t.Fatalf("%v:\n%s", err, p.Output())
 	}
 }
 
@@ -124,7 +137,7 @@ var faults = []fault{
 		return func() { c.start(n) }
 	}},
 	{"stop a node", func(c *cluster, n *node) func() {
-		c.signal(n, syscall.SIGTERM)
+		c.signal(n.Process, syscall.SIGTERM)
 		testrig.Until(c.t, "a node to stop", n.Exited)
 		return func() { c.start(n) }
 	}},
@@ -143,12 +156,16 @@ var faults = []fault{
 		}
 	}},
 	{"freeze a node", func(c *cluster, n *node) func() {
-		c.signal(n, syscall.SIGSTOP)
-		return func() { c.signal(n, syscall.SIGCONT) }
+		c.signal(n.Process, syscall.SIGSTOP)
+		return func() { c.signal(n.Process, syscall.SIGCONT) }
 	}},
 	{"kill Redis", func(c *cluster, _ *node) func() {
 		c.redis.Kill()
 		return c.redis.Start
+	}},
+	{"freeze Redis", func(c *cluster, _ *node) func() {
+		c.signal(c.redis.Process, syscall.SIGSTOP)
+		return func() { c.signal(c.redis.Process, syscall.SIGCONT) }
 	}},
 	{"wipe NATS", func(c *cluster, _ *node) func() {
 		c.nats.Wipe()
@@ -173,6 +190,26 @@ func (c *cluster) cut(links ...*toxiproxy.Proxy) (mend func()) {
 	}
 }
 
+// awaitWrites waits until every node has taken writes, to enough entities that every shard of Redis has a part.
+func (c *cluster) awaitWrites(after string) {
+	var writers errgroup.Group
+	for i := range 8 * len(c.nodes) {
+		writers.Go(func() error {
+			n, path := c.nodes[i%len(c.nodes)], "/v1/entities/"+uuidOf(traders-1-i)+"/meta/player_title"
+			for deadline := time.Now().Add(testrig.Patience); ; time.Sleep(20 * time.Millisecond) {
+				if status, reply := call(n, http.MethodPut, path, `"back"`, ""); status/100 == 2 {
+					return nil
+				} else if time.Now().After(deadline) {
+					return fmt.Errorf("%d %s\n%s", status, reply, n.Output())
+				}
+			}
+		})
+	}
+	if err := writers.Wait(); err != nil {
+		c.t.Fatalf("no write works after %q: %v", after, err)
+	}
+}
+
 // suffer goes through one fault, and fails unless every node then takes a write with no operator.
 func (c *cluster) suffer(f fault, victim *node, length time.Duration) {
 	end := f.begin(c, victim)
@@ -180,11 +217,6 @@ func (c *cluster) suffer(f fault, victim *node, length time.Duration) {
 	end()
 	mended := time.Now()
 	c.awaitReady()
-	for i, n := range c.nodes {
-		testrig.Until(c.t, "a write after: "+f.name, func() bool {
-			status, _ := call(n, http.MethodPut, "/v1/entities/"+uuidOf(traders-1-i)+"/meta/player_title", `"back"`, "")
-			return status/100 == 2
-		})
-	}
+	c.awaitWrites(f.name)
 	c.t.Logf("%s for %.1f s: writes work %.1f s after", f.name, length.Seconds(), time.Since(mended).Seconds())
 }
