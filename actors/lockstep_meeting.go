@@ -4,10 +4,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -126,6 +128,11 @@ func (r *lockstepRoom) wait() error {
 	if r.disagreement != nil {
 		r.disagreeing += lockstepPulse
 		return nil
+	}
+	// NATS drops what a user may not send or hear, which would look like peers who never come.
+	if err := m.NATS.LastError(); errors.Is(err, nats.ErrPermissionViolation) &&
+		strings.Contains(err.Error(), m.subject()) {
+		return fmt.Errorf("NATS denies this user the subject on which the nodes meet: %w", err)
 	}
 	if !m.NATS.IsConnected() {
 		return nil

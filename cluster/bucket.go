@@ -19,13 +19,10 @@ const (
 	bucketReplicas = 3
 	// bucketTimeout bounds making a bucket, which on a NATS cluster includes an election.
 	bucketTimeout = 3 * time.Second
-)
-
-// The codes with which JetStream declines a bucket that it could hold with fewer replicas or in other storage.
-const (
-	codeNoPeers     jetstream.ErrorCode = 10005
-	codeNoResources jetstream.ErrorCode = 10023
-	codeNoMemory    jetstream.ErrorCode = 10028
+	// A bucket that needs no limit is given requiredBytes in an account that insists on one. No bucket is made smaller
+	// than leastBytes to fit an account.
+	requiredBytes = 8 << 20
+	leastBytes    = 256 << 10
 )
 
 // bucket is a NATS key-value bucket that is made on first use, and again whenever it has gone.
@@ -91,22 +88,26 @@ func (b *bucket) open(ctx context.Context) (jetstream.KeyValue, error) {
 	return kv, nil
 }
 
-// create makes the best bucket that NATS allows: replicated if it is a cluster, in memory if JetStream may use any.
+// create makes the best bucket that NATS allows: replicated if it is a cluster, then the largest, then in memory.
 func (b *bucket) create(ctx context.Context, js jetstream.JetStream) (kv jetstream.KeyValue, err error) {
 	ctx, cancel := context.WithTimeout(ctx, bucketTimeout)
 	defer cancel()
+	account, err := js.AccountInfo(ctx)
+	if err != nil {
+		return nil, err
+	}
 	counts := []int{1}
 	if b.nc.ConnectedClusterName() != "" {
 		counts = []int{bucketReplicas, 1}
 	}
-	config := b.config
-	for _, config.Replicas = range counts {
-		for _, config.Storage = range []jetstream.StorageType{jetstream.MemoryStorage, jetstream.FileStorage} {
+	for _, replicas := range counts {
+		for _, config := range b.choices(account, replicas) {
 			kv, err = js.CreateKeyValue(ctx, config)
-			if err == nil && config.Replicas < counts[0] {
-				b.log.Warn("too few NATS servers to replicate a bucket yet", "bucket", config.Bucket)
+			if err == nil && replicas < counts[0] {
+				b.log.Warn("too few NATS servers, or too little room, to replicate a bucket yet",
+					"bucket", config.Bucket)
 			}
-			if !lacksResources(err) {
+			if !lacksRoom(err) {
 				return kv, err
 			}
 		}
@@ -114,9 +115,34 @@ func (b *bucket) create(ctx context.Context, js jetstream.JetStream) (kv jetstre
 	return nil, err
 }
 
-func lacksResources(err error) bool {
-	api, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && (api.ErrorCode == codeNoPeers || api.ErrorCode == codeNoResources || api.ErrorCode == codeNoMemory)
+// choices returns the bucket in memory and in files, each cut to fit an account's limits, the larger first.
+func (b *bucket) choices(account *jetstream.AccountInfo, replicas int) []jetstream.KeyValueConfig {
+	// An account has limits for each number of replicas, or else one set, against which every replica counts.
+	tier, tiered := account.Tiers[fmt.Sprint("R", replicas)]
+	copies := int64(1)
+	if !tiered {
+		tier, copies = account.Tier, int64(replicas)
+	}
+	fit := func(storage jetstream.StorageType, total int64, taken uint64, each int64) jetstream.KeyValueConfig {
+		config := b.config
+		config.Storage, config.Replicas = storage, replicas
+		if config.MaxBytes == 0 && tier.Limits.MaxBytesRequired {
+			config.MaxBytes = requiredBytes
+		}
+		if total >= 0 { // Half is left, so that whichever bucket comes second has room too.
+			config.MaxBytes = min(config.MaxBytes, max(leastBytes, (total/copies-int64(taken))/2))
+		}
+		if each > 0 {
+			config.MaxBytes = min(config.MaxBytes, each)
+		}
+		return config
+	}
+	memory := fit(jetstream.MemoryStorage, tier.Limits.MaxMemory, tier.ReservedMemory, tier.Limits.MemoryMaxStreamBytes)
+	files := fit(jetstream.FileStorage, tier.Limits.MaxStore, tier.ReservedStore, tier.Limits.StoreMaxStreamBytes)
+	if files.MaxBytes > memory.MaxBytes {
+		return []jetstream.KeyValueConfig{files, memory}
+	}
+	return []jetstream.KeyValueConfig{memory, files}
 }
 
 // keepReplicated adds the replicas that a bucket lacks because it was made while its NATS cluster was still starting.

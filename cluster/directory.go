@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	directoryTTL   = 10 * time.Minute
+	directoryTTL = 10 * time.Minute
+	// directoryBytes bounds keys and values. With its indexes, NATS takes several times as much memory.
 	directoryBytes = 32 << 20
 	// directoryQueue is the most entities with a note waiting. Notes for others are dropped.
 	directoryQueue = 1 << 16
@@ -115,6 +116,7 @@ func (d *Directory) get(ctx context.Context, key string) (value string) {
 
 func (d *Directory) keepWriting(ctx context.Context) {
 	_, _ = d.bucket.open(ctx) // so that the first lookup need not
+	var refused sync.Once
 	for {
 		select {
 		case <-ctx.Done():
@@ -125,6 +127,11 @@ func (d *Directory) keepWriting(ctx context.Context) {
 		for batch := d.peek(); len(batch) > 0 && ctx.Err() == nil; batch = d.peek() {
 			if err := d.write(ctx, batch); err != nil {
 				d.bucket.log.Debug("cannot write to the directory", "cause", err)
+				if refusesBucket(d.bucket.nc, err) {
+					refused.Do(func() {
+						d.bucket.log.Warn("NATS refuses to keep the directory, so lookups are slower", "cause", err)
+					})
+				}
 				sleepFor(ctx, natsTimeout)
 				continue
 			}

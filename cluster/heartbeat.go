@@ -11,16 +11,27 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-const memberKeyPrefix = "member."
+const (
+	memberKeyPrefix = "member."
+	// refusalPatience is how long NATS must keep refusing a new node for it to give up. A server that is starting or
+	// stopping refuses for a moment too.
+	refusalPatience = 3 * time.Second
+)
 
 // keepBeating writes this node's key until it stops. It does nothing else, so that no slow work can cost the lease.
 func (m *Membership) keepBeating() {
 	ticker := time.NewTicker(beatInterval)
 	defer ticker.Stop()
 	var revision uint64
-	failures := 0
+	failures, unrefused := 0, time.Now()
 	for m.ctx.Err() == nil {
-		switch err := m.beat(m.ctx, &revision, false); {
+		err := m.beat(m.ctx, &revision, false)
+		if refusal := m.refusal(err); refusal == nil {
+			unrefused = time.Now()
+		} else if time.Since(unrefused) > refusalPatience {
+			m.expel(refusal)
+		}
+		switch {
 		case errors.Is(err, errNameTaken):
 			m.expel(err)
 		case err == nil || m.ctx.Err() != nil:
@@ -41,6 +52,23 @@ func (m *Membership) keepBeating() {
 		defer cancel()
 		_ = m.beat(ctx, &revision, true) // if this fails, the lease says the same a little later
 	}
+}
+
+// refusal returns what keeps a new node out until NATS is set up otherwise, given how a heartbeat went. A node that has
+// joined is never refused: its regions can run without NATS.
+func (m *Membership) refusal(beat error) error {
+	if m.wasAdmitted() {
+		return nil
+	}
+	name := m.bucket.config.Bucket
+	if err := deniedSubject(m.nc, name, m.subjects, "$JS.API.INFO", nats.InboxPrefix); err != nil {
+		return fmt.Errorf("NATS denies this user what a node needs: %w", err)
+	}
+	if refusesBucket(m.nc, beat) {
+		return fmt.Errorf("NATS refuses the bucket %s, which needs JetStream enabled and room in the account: %w",
+			name, beat)
+	}
+	return nil
 }
 
 // beat writes one heartbeat. Each is conditional on the one before, which is how a second user of the name shows.
@@ -102,10 +130,8 @@ func (m *Membership) defendName(challenge *nats.Msg) {
 
 // expel ends the membership for good.
 func (m *Membership) expel(cause error) {
-	select {
-	case <-m.admitted:
+	if m.wasAdmitted() { // Otherwise Join reports it.
 		m.log.Error("this node is no longer a member", "cause", cause)
-	default: // Join reports it
 	}
 	m.stop(cause)
 	nudge(m.changed)

@@ -80,7 +80,7 @@ type Membership struct {
 
 // Join announces a node, and returns once the cluster's plan lists it. It waits for NATS, and for a dead leader's
 // lease, until ctx ends, which has no effect afterwards. It fails at once if a running node has the same name, or
-// the cluster another wire version.
+// the cluster another wire version, and within seconds if NATS's settings or permissions keep the node out.
 func Join(ctx context.Context, nc *nats.Conn, config JoinConfig) (*Membership, error) {
 	if name := config.Self.Name; name == "" || len(name) > maxMemberName || !utf8.ValidString(name) {
 		return nil, fmt.Errorf("node name %.80q: must be 1 to %d bytes of UTF-8", name, maxMemberName)
@@ -159,6 +159,15 @@ func (m *Membership) inbox(id, kind string) string {
 
 func (m *Membership) byline() byline {
 	return byline{Wire: m.config.wire, Name: m.config.Self.Name, ID: m.id()}
+}
+
+func (m *Membership) wasAdmitted() bool {
+	select {
+	case <-m.admitted:
+		return true
+	default:
+		return false
+	}
 }
 
 // id returns this node's [Member.ID].

@@ -206,12 +206,8 @@ func (r *roster) act() {
 	} else {
 		r.resign()
 	}
-	select {
-	case <-r.admitted:
-	default:
-		if r.Fresh() && r.View().Alive(r.id()) {
-			close(r.admitted)
-		}
+	if !r.wasAdmitted() && r.Fresh() && r.View().Alive(r.id()) {
+		close(r.admitted)
 	}
 }
 
