@@ -1,12 +1,10 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
-	"os"
 	"strings"
 	"sync"
 	"time"
@@ -14,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	bridge "go.opentelemetry.io/contrib/bridges/prometheus"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetricgrpc"
 	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetrichttp"
@@ -47,16 +46,19 @@ type Telemetry struct {
 
 // StartTelemetry reads the standard OTEL_* variables. A signal with no OTLP endpoint is not exported; the tracer then
 // records nothing but still carries a caller's trace along. It does not wait for the collector, and no span or
-// measurement ever does: what a slow collector cannot take is dropped.
+// measurement ever does: what a slow collector cannot take is dropped. Failed exports, and settings that are passed
+// over, go to OpenTelemetry's global error handler.
 func StartTelemetry(ctx context.Context, node, version string) (*Telemetry, error) {
 	self, err := resource.New(ctx, resource.WithTelemetrySDK(), resource.WithAttributes(
 		attribute.String("service.name", "worldmesh"),
 		attribute.String("service.version", version),
 		attribute.String("service.instance.id", node),
 	), resource.WithFromEnv())
-	if err != nil {
+	// A partial resource has the attributes that could be read, and the SDK reports the rest.
+	if err != nil && !errors.Is(err, resource.ErrPartialResource) {
 		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}
+	reportUnsupported("OTEL_PROPAGATORS", "tracecontext", "baggage")
 	t := &Telemetry{node: node, traces: noop.NewTracerProvider()}
 	if err = t.startTraces(ctx, self); err == nil {
 		err = t.startMetrics(ctx, self, version)
@@ -70,12 +72,12 @@ func StartTelemetry(ctx context.Context, node, version string) (*Telemetry, erro
 
 func (t *Telemetry) startTraces(ctx context.Context, self *resource.Resource) error {
 	var exporter sdktrace.SpanExporter
-	protocol, err := otlpProtocol("TRACES")
-	switch protocol {
+	route, err := otlpRouteOf("TRACES")
+	switch route.protocol {
 	case overHTTP:
 		exporter, err = otlptracehttp.New(ctx)
 	case overGRPC:
-		exporter, err = otlptracegrpc.New(ctx)
+		exporter, err = otlptracegrpc.New(ctx, otlptracegrpc.WithEndpoint(route.target))
 	}
 	if exporter == nil || err != nil {
 		return err
@@ -102,12 +104,12 @@ func (t *Telemetry) startMetrics(ctx context.Context, self *resource.Resource, v
 		return err
 	}
 	var exporter sdkmetric.Exporter
-	protocol, err := otlpProtocol("METRICS")
-	switch protocol {
+	route, err := otlpRouteOf("METRICS", "prometheus")
+	switch route.protocol {
 	case overHTTP:
 		exporter, err = otlpmetrichttp.New(ctx)
 	case overGRPC:
-		exporter, err = otlpmetricgrpc.New(ctx)
+		exporter, err = otlpmetricgrpc.New(ctx, otlpmetricgrpc.WithEndpoint(route.target))
 	}
 	if err != nil {
 		return err
@@ -116,7 +118,9 @@ func (t *Telemetry) startMetrics(ctx context.Context, self *resource.Resource, v
 		sdkmetric.WithResource(self), sdkmetric.WithReader(scraped), sdkmetric.WithView(inSeconds),
 	}
 	if exporter != nil {
-		options = append(options, sdkmetric.WithReader(sdkmetric.NewPeriodicReader(exporter)))
+		// The alerts and the dashboard need the build's and the process's metrics, however they are collected.
+		process := sdkmetric.WithProducer(bridge.NewMetricProducer(bridge.WithGatherer(t.process)))
+		options = append(options, sdkmetric.WithReader(sdkmetric.NewPeriodicReader(exporter, process)))
 	}
 	t.meters = sdkmetric.NewMeterProvider(options...)
 	t.shutdown = append(t.shutdown, t.meters.Shutdown)
@@ -130,43 +134,6 @@ var inSeconds = sdkmetric.NewView(
 		Boundaries: []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10},
 	}},
 )
-
-const (
-	overHTTP = "http/protobuf"
-	overGRPC = "grpc"
-)
-
-// otlpProtocol returns how a signal, TRACES or METRICS, is exported, or nothing if it is not.
-func otlpProtocol(signal string) (string, error) {
-	exporter := "OTEL_" + signal + "_EXPORTER"
-	name, endpoint := otlpSetting(signal, "ENDPOINT")
-	if endpoint == "" || strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") ||
-		!strings.Contains(cmp.Or(os.Getenv(exporter), "otlp"), "otlp") {
-		return "", nil
-	}
-	// The exporters would pass over an endpoint that they cannot read, and send to their default instead.
-	if !isCollectorURL(endpoint) {
-		return "", fmt.Errorf("%s must be a URL such as http://collector:4318", name)
-	}
-	name, protocol := otlpSetting(signal, "PROTOCOL")
-	if protocol = cmp.Or(protocol, overHTTP); protocol != overHTTP && protocol != overGRPC {
-		return "", fmt.Errorf("%s must be %s or %s, got %.40q", name, overHTTP, overGRPC, protocol)
-	}
-	return protocol, nil
-}
-
-func isCollectorURL(text string) bool {
-	u, err := url.Parse(text)
-	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
-}
-
-// otlpSetting returns a signal's own variable if it is set, or else the one for all signals.
-func otlpSetting(signal, setting string) (name, value string) {
-	if name = "OTEL_EXPORTER_OTLP_" + signal + "_" + setting; os.Getenv(name) == "" {
-		name = "OTEL_EXPORTER_OTLP_" + setting
-	}
-	return name, strings.TrimSpace(os.Getenv(name))
-}
 
 // Tracer returns the node's tracer. Every root span is kept by default, so callers thin out frequent ones themselves.
 func (t *Telemetry) Tracer() trace.Tracer { return t.traces.Tracer(telemetryScope) }

@@ -97,11 +97,14 @@ func fromCaller(telemetry *Telemetry, flags string) context.Context {
 }
 
 func TestSpansAndMetricsReachACollector(t *testing.T) {
-	for _, protocol := range []string{overHTTP, overGRPC} {
-		t.Run(protocol, func(t *testing.T) {
+	for _, c := range []struct{ protocol, host string }{
+		{overHTTP, "http://127.0.0.1"}, {"HTTP/Protobuf", "http://127.0.0.1"}, {overGRPC, "http://127.0.0.1"},
+		{overGRPC, "127.0.0.1"}, {"GRPC", "localhost"}, {overGRPC, "dns:///127.0.0.1"},
+	} {
+		t.Run(c.protocol+" "+c.host, func(t *testing.T) {
 			r, listener := &otlpReceiver{traces: make(chan *tracepb.ExportTraceServiceRequest, 64)}, loopbackListener(t)
 			r.metrics = make(chan *metricspb.ExportMetricsServiceRequest, 64)
-			if protocol == overHTTP {
+			if strings.EqualFold(c.protocol, overHTTP) {
 				go func() { _ = http.Serve(listener, r) }()
 			} else {
 				server := grpc.NewServer()
@@ -110,7 +113,12 @@ func TestSpansAndMetricsReachACollector(t *testing.T) {
 				go func() { _ = server.Serve(listener) }()
 				t.Cleanup(server.Stop)
 			}
-			setOTEL(t, "http://"+listener.Addr().String(), protocol)
+			_, port, _ := net.SplitHostPort(listener.Addr().String())
+			setOTEL(t, c.host+":"+port, c.protocol)
+			t.Setenv("OTEL_EXPORTER_OTLP_INSECURE", "true")
+			t.Setenv("OTEL_TRACES_EXPORTER", "OTLP")
+			t.Setenv("OTEL_METRICS_EXPORTER", "prometheus, otlp")
+			t.Setenv("OTEL_RESOURCE_ATTRIBUTES", "team=blue,")
 			t.Setenv("OTEL_SERVICE_NAME", "my-game")
 			t.Setenv("OTEL_BSP_SCHEDULE_DELAY", "50")
 			t.Setenv("OTEL_METRIC_EXPORT_INTERVAL", "200")
@@ -127,8 +135,16 @@ func TestSpansAndMetricsReachACollector(t *testing.T) {
 			if len(spans) != 1 || spans[0].Name != "flags 01" || spans[0].TraceId[0] != 0x0a {
 				t.Errorf("want the one span that the caller sampled, in its trace; got %v", spans)
 			}
-			if self := sent.Resource.String(); !strings.Contains(self, "my-game") || !strings.Contains(self, `"n1"`) {
-				t.Errorf("the resource is %s", self)
+			for _, want := range []string{"my-game", `"n1"`, "blue"} {
+				if !strings.Contains(sent.Resource.String(), want) {
+					t.Errorf("the resource lacks %s: %s", want, sent.Resource)
+				}
+			}
+			exported := receive(t, r.metrics).String()
+			for _, want := range []string{"worldmesh_build_info", "process_start_time_seconds", "go_goroutines"} {
+				if !strings.Contains(exported, want) {
+					t.Errorf("%s was not exported", want)
+				}
 			}
 			for !strings.Contains(receive(t, r.metrics).String(), "worldmesh.migrations") {
 				t.Log("an export came before the first count")
@@ -209,7 +225,8 @@ func TestEachNodeServesItsOwnMetrics(t *testing.T) {
 func TestBadOTELSettingIsRefusedByName(t *testing.T) {
 	address := loopbackListener(t).Addr().String()
 	for _, bad := range [][3]string{
-		{address, "grpc", "OTLP_ENDPOINT"}, {"http://" + address, "thrift", "OTLP_PROTOCOL"},
+		{address, overHTTP, "OTLP_ENDPOINT"}, {"tcp://" + address, overGRPC, "OTLP_ENDPOINT"},
+		{address + "0000", overGRPC, "OTLP_ENDPOINT"}, {"http://" + address, "thrift", "OTLP_PROTOCOL"},
 	} {
 		setOTEL(t, bad[0], bad[1])
 		if _, err := StartTelemetry(t.Context(), "n1", "v1"); err == nil || strings.Count(err.Error(), bad[2]) != 1 {

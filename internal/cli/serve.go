@@ -24,7 +24,7 @@ type serveCommand struct {
 
 	Listen      string     `group:"HTTP" default:"127.0.0.1:8080" placeholder:"ADDR" help:"Default: ${default}."`
 	Admin       adminFlags `group:"HTTP" embed:""`
-	AllowOrigin []string   `group:"HTTP" placeholder:"URL" help:"A page or proxy to admit on loopback. Repeatable."`
+	AllowOrigin []string   `group:"HTTP" placeholder:"URL" help:"A page that may call the API. Repeatable."`
 
 	Players playerFlags `group:"Players" embed:""`
 
@@ -71,6 +71,7 @@ func (c *serveCommand) Run(ctx context.Context, a *app) error {
 	}
 	defer listener.Close()
 	config.Node.Name = c.nodeName(config, listener.Addr())
+	logTelemetryTrouble(a.log)
 	if config.Node.Telemetry, err = cluster.StartTelemetry(ctx, config.Node.Name, config.Version); err != nil {
 		return usageError{err}
 	}
