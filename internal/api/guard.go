@@ -16,7 +16,8 @@ type Guard struct {
 	AdminToken string
 	// Exposed is set if the server listens beyond loopback, where its names are not known and tokens alone decide.
 	Exposed bool
-	// Origins lists pages, such as https://game.example, that are not foreign on loopback. Nor are their hosts.
+	// Origins lists pages, such as https://game.example, that browsers are told may read replies. They are not foreign
+	// on loopback, and nor are their hosts.
 	Origins []string
 }
 
@@ -31,13 +32,20 @@ func IsLoopback(host string) bool {
 func (g Guard) local(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		switch origin := r.Header.Get("Origin"); {
-		case g.Exposed:
-			next.ServeHTTP(w, r)
-		case !g.ownHost(r.Host):
+		origin := r.Header.Get("Origin")
+		if len(g.Origins) > 0 {
+			w.Header().Add("Vary", "Origin")
+		}
+		if g.allows(origin) {
+			shareWith(origin, w.Header())
+		}
+		switch {
+		case !g.Exposed && !g.ownHost(r.Host):
 			problemf(http.StatusForbidden, "the Host %.100q is foreign: see --allow-origin", r.Host).write(w)
-		case origin != "" && !strings.EqualFold(origin, "http://"+r.Host) && !g.allows(origin):
+		case !g.Exposed && origin != "" && !strings.EqualFold(origin, "http://"+r.Host) && !g.allows(origin):
 			problemf(http.StatusForbidden, "the Origin %.100q is foreign: see --allow-origin", origin).write(w)
+		case g.allows(origin) && isPreflight(r):
+			answerPreflight(w, r)
 		default:
 			next.ServeHTTP(w, r)
 		}
@@ -45,7 +53,16 @@ func (g Guard) local(next http.Handler) http.Handler {
 }
 
 func (g Guard) allows(origin string) bool {
-	return slices.ContainsFunc(g.Origins, func(allowed string) bool { return strings.EqualFold(allowed, origin) })
+	origin = plainOrigin(origin)
+	return slices.ContainsFunc(g.Origins, func(allowed string) bool { return plainOrigin(allowed) == origin })
+}
+
+// plainOrigin writes an origin as a browser does: in lower case, and without its scheme's usual port.
+func plainOrigin(origin string) string {
+	if origin = strings.ToLower(origin); strings.HasPrefix(origin, "https:") {
+		return strings.TrimSuffix(origin, ":443")
+	}
+	return strings.TrimSuffix(origin, ":80")
 }
 
 func (g Guard) ownHost(host string) bool {
