@@ -130,6 +130,7 @@ func (c *runCommand) startMeshes(a *app) (meshes []*mesh.Mesh, err error) {
 		}
 		count = 1
 	}
+	config.InProcess = c.Nodes == 1
 	for range count {
 		m, err := mesh.Start(config)
 		if err != nil {

@@ -46,6 +46,7 @@ func (f *Fleet) embed(ctx context.Context, name string) (err error) {
 		return err
 	}
 	config.Name, config.Telemetry = name, m.telemetry
+	config.Mesh.InProcess = f.config.Nodes == 1 // A node alone needs no port, nor do those that are added to it.
 	return f.enlist(ctx, m, config)
 }
 

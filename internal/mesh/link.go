@@ -120,7 +120,7 @@ func (l *link) retire() bool {
 
 // connectAndSend returns an error if it cannot connect, and nil when a connection that it made has ended.
 func (l *link) connectAndSend() error {
-	conn, err := grpc.NewClient("passthrough:///"+l.address,
+	conn, err := grpc.NewClient("passthrough:///"+l.address, dialerFor(l.address),
 		grpc.WithTransportCredentials(l.mesh.credentials()), grpc.WithNoProxy(),
 		grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(window),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: pingInterval, Timeout: pingInterval}))

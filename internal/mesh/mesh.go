@@ -54,6 +54,8 @@ type Config struct {
 	Listen string
 	// Advertise is what peers dial, if that is not Listen: a host, with or without a port.
 	Advertise string
+	// InProcess opens no port, so that only the meshes of this process can reach this one.
+	InProcess bool
 	// Cluster must be the same on nodes that are to talk.
 	Cluster string
 	// TLS, as made by [LoadTLS], encrypts the mesh and admits only peers with a certificate.
@@ -80,13 +82,8 @@ type Mesh struct {
 // Start binds the port and begins to accept peers.
 func Start(config Config) (*Mesh, error) {
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
-	socket, err := net.Listen("tcp", cmp.Or(config.Listen, "127.0.0.1:0"))
+	socket, address, err := listen(config)
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the port for other nodes: %w", err)
-	}
-	address, err := advertised(config.Advertise, socket.Addr().(*net.TCPAddr))
-	if err != nil {
-		socket.Close()
 		return nil, err
 	}
 	m := &Mesh{
@@ -107,6 +104,21 @@ func Start(config Config) (*Mesh, error) {
 		}
 	})
 	return m, nil
+}
+
+// listen returns a mesh's socket, and the address that peers dial it at.
+func listen(config Config) (socket net.Listener, address string, err error) {
+	if config.InProcess {
+		pipe := listenInProcess()
+		return pipe, pipe.address, nil
+	}
+	if socket, err = net.Listen("tcp", cmp.Or(config.Listen, "127.0.0.1:0")); err != nil {
+		return nil, "", fmt.Errorf("cannot open the port for other nodes: %w", err)
+	}
+	if address, err = advertised(config.Advertise, socket.Addr().(*net.TCPAddr)); err != nil {
+		socket.Close()
+	}
+	return socket, address, err
 }
 
 // advertised returns the address that peers can dial a socket at.

@@ -226,3 +226,15 @@ func TestMutualTLSAdmitsOnlyTheClustersCertificates(t *testing.T) {
 		})
 	}
 }
+
+func TestMeshesWithNoPortReachEachOther(t *testing.T) {
+	a, b := start(t, Config{InProcess: true}), start(t, Config{InProcess: true})
+	reach(t, a, b)
+	reach(t, b, a)
+	if b.Close(); a.Address() == b.Address() {
+		t.Errorf("both are at %s", a.Address())
+	}
+	if _, open := pipes.Load(b.Address()); open {
+		t.Error("a closed mesh is still listed")
+	}
+}
