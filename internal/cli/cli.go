@@ -90,6 +90,7 @@ func execute(ctx context.Context, program string, args []string, a *app, plugins
 		handler = slog.NewJSONHandler(a.stderr, options)
 	}
 	a.log = slog.New(cluster.WithTraceIDs(handler))
+	warnOfIgnoredFlags(command, a.log)
 	if a.game, err = world.NewGame(plugins...); err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func parse(flags *commands, program string, args []string, a *app) (*kong.Contex
 	case args[0] == "help":
 		args = slices.Concat(args[1:], []string{"--help"})
 	}
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(gatherArguments(parser.Model.Node, args))
 	switch {
 	case answered:
 		return nil, nil
@@ -41,6 +41,44 @@ func parse(flags *commands, program string, args []string, a *app) (*kong.Contex
 		return nil, badUsage("%s (see --help)", explain(err, args))
 	}
 	return command, nil
+}
+
+// gatherArguments moves a command's list of arguments behind its flags, since the parser ends a list at the first flag.
+func gatherArguments(root *kong.Node, args []string) []string {
+	var flags, list []string
+	command := root
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case arg == "--":
+			list, i = append(list, args[i+1:]...), len(args)
+		case takesValue(command, arg):
+			if i++; i == len(args) {
+				return args
+			}
+			flags = append(flags, arg, args[i])
+		case len(arg) > 1 && arg[0] == '-':
+			flags = append(flags, arg)
+		case command != root:
+			list = append(list, arg)
+		default:
+			named := slices.IndexFunc(root.Children, func(child *kong.Node) bool { return child.Name == arg })
+			if named < 0 {
+				return args
+			}
+			command, flags = root.Children[named], append(flags, arg)
+		}
+	}
+	if len(list) < 2 || !slices.ContainsFunc(command.Positional, (*kong.Positional).IsCumulative) {
+		return args
+	}
+	return slices.Concat(flags, []string{"--"}, list)
+}
+
+// takesValue reports whether a word is a flag whose value is the next word.
+func takesValue(command *kong.Node, word string) bool {
+	return slices.ContainsFunc(slices.Concat(command.AllFlags(false)...), func(flag *kong.Flag) bool {
+		return word == "--"+flag.Name && !flag.IsBool()
+	})
 }
 
 var (
