@@ -91,7 +91,7 @@ func (g *Gateway) Close() {
 	g.mu.Lock()
 	g.closed = true
 	if g.hub != nil {
-		g.hub.stop()
+		g.hub.stop(nil)
 	}
 	g.mu.Unlock()
 	ctx, done := context.WithTimeout(context.Background(), time.Second)
@@ -116,7 +116,7 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request, attend func(*hub
 		defer g.release(source)
 		c := newConn(socket, func() { g.dropped.Add(context.Background(), 1) })
 		defer c.finish()
-		defer context.AfterFunc(h.life, func() { c.close(websocket.StatusServiceRestart, "the node is stopping") })()
+		defer context.AfterFunc(h.life, func() { h.dismiss(c) })()
 		if hello := c.readHello(); hello != nil {
 			attend(h, c, hello)
 		}

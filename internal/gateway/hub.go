@@ -2,10 +2,12 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
 
+	"github.com/coder/websocket"
 	"golang.org/x/time/rate"
 
 	"github.com/worldmesh/worldmesh/actors"
@@ -20,13 +22,15 @@ const (
 	manyViewers = 250
 )
 
+var errNodeDied = errors.New("the node has died")
+
 // hub is one node's connections, and what they see.
 type hub struct {
 	node       *actors.Node
 	viewChunks int
-	// life ends when the node or the gateway does.
+	// life ends when the gateway does, or with errNodeDied when the node does first.
 	life context.Context
-	stop context.CancelFunc
+	stop context.CancelCauseFunc
 
 	// mu guards all that follows, and every scene, viewer and watcher.
 	mu       sync.Mutex
@@ -46,7 +50,7 @@ func startHub(node *actors.Node, viewChunks int, log *slog.Logger) *hub {
 		scenes: map[string]*scene{}, viewers: map[*viewer]struct{}{}, watchers: map[*watcher]struct{}{},
 		latest: map[uint64]*viewer{},
 	}
-	h.life, h.stop = context.WithCancel(context.Background())
+	h.life, h.stop = context.WithCancelCause(context.Background())
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	feeds, complaints := node.Subscriber(h.receive), &rate.Sometimes{Interval: time.Minute}
@@ -59,7 +63,7 @@ func startHub(node *actors.Node, viewChunks int, log *slog.Logger) *hub {
 }
 
 func (h *hub) run() {
-	defer h.stop()
+	defer h.stop(errNodeDied)
 	ticker := time.NewTicker(beatEvery)
 	defer ticker.Stop()
 	for {
@@ -73,6 +77,15 @@ func (h *hub) run() {
 		start := time.Now()
 		h.beat(start)
 		time.Sleep(min(time.Since(start), time.Second)) // A hub with too much to do makes fewer frames.
+	}
+}
+
+// dismiss ends a connection once the hub's life has. A node that has died says nothing, as if its process had crashed.
+func (h *hub) dismiss(c *conn) {
+	if errors.Is(context.Cause(h.life), errNodeDied) {
+		c.close(0, "")
+	} else {
+		c.close(websocket.StatusServiceRestart, "the node is stopping")
 	}
 }
 
