@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/redis/go-redis/v9"
 
 	"github.com/worldmesh/worldmesh/actors"
@@ -27,6 +29,8 @@ func TestChart(t *testing.T) {
 		"PoolsKeepToTheirAreasAndAreMonitored":   testPools,
 		"OwnServersAndSecretsAreUsed":            testOwnServers,
 		"AutoscalerCanBeTurnedOff":               testAutoscalerOff,
+		"StoppedNodesCanBeUpgraded":              testStoppedUpgrade,
+		"GoIsToldOfMemoryLimits":                 testMemoryLimits,
 		"WrongValuesFailWithTheCause":            testWrongValues,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -265,16 +269,101 @@ func testAutoscalerOff(t *testing.T, plane *controlPlane) {
 	}
 }
 
+// testStoppedUpgrade follows "Stop every node" in the manual.
+func testStoppedUpgrade(t *testing.T, plane *controlPlane) {
+	n := plane.newNamespace(t)
+	const scale = "deployments/worldmesh-main/scale"
+	const url = "tls://nats?ca=/etc/ca.pem&creds=/etc/user.creds"
+	n.install("--set=node.autoscaling.enabled=false", "--set-literal=nats.url="+url)
+	scaleByHand := func(replicas int) {
+		must(t, n.call(http.MethodPatch, n.path("apps/v1", scale+"?fieldManager=kubectl"),
+			object{"spec": object{"replicas": replicas}}, nil))
+	}
+	upgrade := func(args ...string) {
+		t.Helper()
+		n.install(append(args, "--reset-then-reuse-values")...)
+		var scaled struct{ Spec struct{ Replicas int } }
+		if n.read("apps/v1", scale, &scaled); scaled.Spec.Replicas != 3 {
+			t.Errorf("there are %d replicas, want 3", scaled.Spec.Replicas)
+		}
+	}
+	scaleByHand(0)
+	upgrade("--force-conflicts", "--set=image.tag=next")
+	scaleByHand(1)
+	if output, err := n.helm("--reset-then-reuse-values"); err == nil || !strings.Contains(output, ".spec.replicas") {
+		t.Errorf("the manual says that a plain upgrade now conflicts, but it gave:\n%s", output)
+	}
+	upgrade("--force-conflicts")
+	n.install("--reset-then-reuse-values", "--set=node.replicas=2") // Later upgrades need no force.
+	if got := string(n.secret("worldmesh-nats")["url"]); got != url {
+		t.Errorf("the URL of NATS became %s", got)
+	}
+}
+
+func testMemoryLimits(t *testing.T, plane *controlPlane) {
+	n := plane.newNamespace(t)
+	n.install("--set=otlp.protocol=grpc,otlp.endpoint=collector:4317", `--set-json=pools={"main": {},
+		"half": {"resources": {"limits": {"memory": "1.5Gi"}}}, "metric": {"resources": {"limits": {"memory": "1G"}}},
+		"bytes": {"resources": {"limits": {"memory": 2000000000}}},
+		"own": {"extraEnv": [{"name": "GOMEMLIMIT", "value": "1GiB"}]}}`)
+	expect := func(name, want string) {
+		var deployment struct{ Spec struct{ Template podObject } }
+		n.read("apps/v1", "deployments/worldmesh-"+name, &deployment)
+		got := ""
+		for _, variable := range deployment.Spec.Template.Spec.Containers[0].Env {
+			if variable.Name == "GOMEMLIMIT" {
+				got += variable.Value
+			}
+		}
+		if got != want {
+			t.Errorf("%s has GOMEMLIMIT %q, want %q", name, got, want)
+		}
+	}
+	for name, want := range map[string]string{
+		"main": "1932735283", "half": "1449551462", "metric": "900000000", "bytes": "1800000000", "own": "1GiB",
+		"nats": "483183820",
+	} {
+		expect(name, want)
+	}
+	n.install("--set=node.resources.limits=null,nats.resources=null")
+	expect("main", "")
+	expect("nats", "")
+}
+
+// guardedNATS starts a server that wants a client certificate, and returns a Secret with which to reach it.
+func guardedNATS(t *testing.T) object {
+	c := testrig.NewCertificate(t)
+	config, err := server.GenTLSConfig(&server.TLSConfigOpts{
+		CertFile: c.CertFile, KeyFile: c.KeyFile, CaFile: c.CertFile, Verify: true,
+	})
+	must(t, err)
+	s, err := server.NewServer(&server.Options{
+		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoLog: true, NoSigs: true, JetStream: true, StoreDir: t.TempDir(),
+		TLSConfig: config,
+	})
+	must(t, err)
+	s.Start()
+	t.Cleanup(s.Shutdown)
+	files := object{"url": fmt.Sprintf("tls://%s?ca=%s/tls.crt&cert=%[2]s/tls.crt&key=%[2]s/tls.key",
+		s.Addr(), "/etc/worldmesh/nats")}
+	for name, path := range map[string]string{"tls.crt": c.CertFile, "tls.key": c.KeyFile} {
+		content, err := os.ReadFile(path)
+		must(t, err)
+		files[name] = string(content)
+	}
+	return object{"stringData": files}
+}
+
 func testOwnServers(t *testing.T, plane *controlPlane) {
 	const token = "a-token-of-the-operator's"
-	k, nats, store := plane.newKubelet(t), testrig.StartNATS(t), testrig.RedisConfig{Password: "p@ss/word"}.Start(t)
+	k, store := plane.newKubelet(t), testrig.RedisConfig{Password: "p@ss/word"}.Start(t)
 	must(t, k.create("secrets", "own", object{"stringData": object{"url": store.URL, "token": token}}))
+	must(t, k.create("secrets", "own-nats", guardedNATS(t)))
 	must(t, k.create("configmaps", "own", object{"data": object{
 		"cave.json": `{"Name": "cave", "Bounds": {"MinX": 0, "MinZ": 0, "MaxX": 64, "MaxZ": 64}, "Wrap": true,
 			"Spawns": [{"Count": 7, "Speed": 1}]}`,
 	}}))
-	k.install("--set-literal=nats.url="+nats.URL,
-		"--set=redis.existingSecret=own,admin.existingSecret=own,cluster=blue",
+	k.install("--set=nats.existingSecret=own-nats,redis.existingSecret=own,admin.existingSecret=own,cluster=blue",
 		"--set=worldConfigMap.name=own,worldConfigMap.files={cave.json},node.autoscaling.enabled=false,node.replicas=1")
 	r := release{k, token}
 	r.until("the world", func() error {

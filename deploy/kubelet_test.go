@@ -128,7 +128,7 @@ func (k *kubelet) launch(p *pod) {
 	spec := p.Spec.Containers[0]
 	for _, mount := range spec.VolumeMounts {
 		i := slices.IndexFunc(p.Spec.Volumes, func(v volume) bool { return v.Name == mount.Name })
-		p.aliases[mount.MountPath] = k.mount(p, p.Spec.Volumes[i])
+		p.aliases[mount.MountPath] = k.mount(p, mount.MountPath, p.Spec.Volumes[i])
 	}
 	var references []string
 	for _, variable := range spec.Env {
@@ -148,8 +148,9 @@ func (k *kubelet) launch(p *pod) {
 }
 
 // mount returns a folder with a volume's files.
-func (k *kubelet) mount(p *pod, v volume) string {
+func (k *kubelet) mount(p *pod, path string, v volume) string {
 	dir := k.t.TempDir()
+	p.aliases[path] = dir // One of its files may name another.
 	switch claim := v.PersistentVolumeClaim.ClaimName; {
 	case claim != "":
 		k.claims[claim] = cmp.Or(k.claims[claim], dir)

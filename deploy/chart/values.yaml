@@ -36,7 +36,8 @@ node:
     cpuPercent: 70
     # The worldmesh_tick_load to aim for on each node, in cores, or 0 for none. It needs a custom metrics adapter.
     tickLoad: 0
-  # There is no CPU limit, because throttling stalls ticks and heartbeats.
+  # There is no CPU limit, because throttling stalls ticks and heartbeats. GOMEMLIMIT is set to 90% of the
+  # memory limit, unless extraEnv has it.
   resources:
     requests: {cpu: 500m, memory: 512Mi}
     limits: {memory: 2Gi}
@@ -76,13 +77,15 @@ mesh:
   # A Secret with tls.crt, tls.key and ca.crt, for mutual TLS between nodes.
   existingSecret: ""
 
-# The chart runs one NATS server, unless given `url` or a Secret with the key `url`.
+# The chart runs one NATS server, unless given `url` or a Secret with the key `url`. That Secret's other keys are files in
+# /etc/worldmesh/nats, for the URL to name: tls://host?ca=/etc/worldmesh/nats/ca.pem&creds=/etc/worldmesh/nats/user.creds
 nats:
   url: ""
   existingSecret: ""
   image: nats:2.15-alpine
+  # A full directory takes about 240 MiB.
   resources:
-    requests: {cpu: 100m, memory: 128Mi}
+    requests: {cpu: 100m, memory: 256Mi}
     limits: {memory: 512Mi}
   nodeSelector: {}
   tolerations: []
@@ -128,7 +131,8 @@ log:
   format: json
 
 otlp:
-  # A collector, such as http://collector:4318. Other OTEL_* variables go in node.extraEnv.
+  # A collector, such as http://collector:4318, or for grpc also collector:4317, which means TLS. Other OTEL_*
+  # variables go in node.extraEnv.
   endpoint: ""
   protocol: http/protobuf
 

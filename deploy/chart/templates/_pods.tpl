@@ -28,3 +28,16 @@ imagePullSecrets: {{ toJson (first .).Values.imagePullSecrets }}
 {{- end }}
 {{- end }}
 {{- end }}
+
+{{/*
+The GOMEMLIMIT for a container's resources, or nothing if they set no memory limit. Go cannot see the limit, and lets
+its heap double between collections. A tenth is left for the binary itself and the kernel's buffers.
+*/}}
+{{- define "worldmesh.goMemoryLimit" -}}
+{{- with dig "limits" "memory" "" (. | default dict) -}}
+{{- $units := dict "" 1 "m" 0.001 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 -}}
+{{- $units = merge $units (dict "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776) -}}
+{{- $unit := regexFind "[A-Za-z]*$" (toString .) -}}
+{{- with mulf (trimSuffix $unit (toString .)) (get $units $unit) 0.9 | int64 }}{{ . }}{{ end -}}
+{{- end -}}
+{{- end }}

@@ -32,6 +32,10 @@ spec:
         - name: nats
           image: {{ quote .Values.nats.image }}
           args: [--config=/etc/nats/auth.conf, --port=4222, --http_port=8222, --jetstream, --store_dir=/data]
+          {{- with include "worldmesh.goMemoryLimit" .Values.nats.resources }}
+          env:
+            - {name: GOMEMLIMIT, value: {{ quote . }}}
+          {{- end }}
           ports:
             - {name: nats, containerPort: 4222}
             - {name: monitor, containerPort: 8222}

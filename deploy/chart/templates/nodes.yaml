@@ -89,8 +89,13 @@ spec:
             - {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ quote . }}}
             - {name: OTEL_EXPORTER_OTLP_PROTOCOL, value: {{ $.Values.otlp.protocol }}}
             {{- end }}
+            {{- $limit := include "worldmesh.goMemoryLimit" $pool.resources }}
             {{- range $pool.extraEnv }}
+            {{- if eq .name "GOMEMLIMIT" }}{{ $limit = "" }}{{ end }}
             - {{ toJson . }}
+            {{- end }}
+            {{- with $limit }}
+            - {name: GOMEMLIMIT, value: {{ quote . }}}
             {{- end }}
           ports:
             - {name: http, containerPort: 8080}
