@@ -115,8 +115,8 @@ func TestUnusableNATSParameterIsRefusedByName(t *testing.T) {
 	seed := string(sure(sure(nkeys.CreateUser()).Seed()))
 	missing, seedFile := filepath.Join(t.TempDir(), "missing"), secretFile(t, []byte(seed))
 	for query, cause := range map[string]string{
-		"ca=" + missing: "ca: ", "ca=" + seedFile: "ca: ", "ca=": "ca: ", "ca=a&ca=b": "two values", "ca=%": "malformed",
-		"cert=" + c.CertFile: "both cert and key", "cert=" + c.CertFile + "&key=" + seedFile: "cert and key: ",
+		"ca=" + missing: "ca: ", "ca=" + seedFile: "ca: ", "ca=": "ca: ", "ca=a&ca=b": "two values",
+		"ca=%": "malformed", "cert=" + c.CertFile: "both cert and key", "cert=" + c.CertFile + "&key=" + seedFile: "cert and key: ",
 		"nkey=" + seed: "nkey must", "nkey=" + c.CertFile: "nkey must", "nkey=a&creds=b": "not both",
 		"creds=" + missing: "creds: ", "creds=" + seedFile: "use nkey", "handshake_first=soon": "true or false",
 	} {

@@ -77,8 +77,8 @@ mesh:
   # A Secret with tls.crt, tls.key and ca.crt, for mutual TLS between nodes.
   existingSecret: ""
 
-# The chart runs one NATS server, unless given `url` or a Secret with the key `url`. That Secret's other keys are files in
-# /etc/worldmesh/nats, for the URL to name: tls://host?ca=/etc/worldmesh/nats/ca.pem&creds=/etc/worldmesh/nats/user.creds
+# The chart runs one NATS server, unless given `url` or a Secret with the key `url`. That Secret's other keys are files
+# in /etc/worldmesh/nats, for the URL to name, as in tls://host?ca=/etc/worldmesh/nats/ca.pem
 nats:
   url: ""
   existingSecret: ""

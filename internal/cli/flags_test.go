@@ -35,7 +35,7 @@ func TestFlagsThatAModeIgnoresAreWarnedOfOnce(t *testing.T) {
 		{run + "--run-id default --join-timeout 1s" + tls, "run-id join-timeout mesh-cert mesh-key mesh-ca"},
 		{run + "--nats n --nodes 2 --run-id x --mesh-listen :1 --mesh-trusted", ""},
 		{run + "--nats n --nodes 2 --mesh-trusted" + tls, "mesh-trusted"},
-		{run + "--nats n --mesh-listen :1", "mesh-listen"},
+		{run + "--nats n --mesh-listen localhost:1", "mesh-listen"},
 		{run + "--components Velocity", "components"},
 		{run + "--components Velocity --record r", ""},
 		{"serve --nodes 3", ""},

@@ -43,7 +43,7 @@ func (c *runCommand) ignores(flag string) string {
 	switch {
 	case c.NATS == "" && (isMeshFlag(flag) || flag == "run-id" || flag == "join-timeout"):
 		return "without --nats"
-	case c.Nodes == 1 && isMeshFlag(flag):
+	case c.Nodes == 1 && isMeshFlag(flag) && c.Mesh.check() == nil:
 		return "on one node alone, which opens no port"
 	case c.Output.Record == "" && (flag == "components" || flag == "every"):
 		return "without --record"

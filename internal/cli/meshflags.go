@@ -21,24 +21,30 @@ type meshFlags struct {
 // config checks the flags, and returns what to start a node's mesh with.
 func (f *meshFlags) config(cluster string, log *slog.Logger) (mesh.Config, error) {
 	config := mesh.Config{Listen: f.MeshListen, Advertise: f.MeshAdvertise, Cluster: cluster, Log: log}
+	err := f.check()
+	if err != nil || f.MeshCert == "" {
+		return config, err
+	}
+	if config.TLS, err = mesh.LoadTLS(f.MeshCert, f.MeshKey, f.MeshCA); err != nil {
+		return config, usageError{err}
+	}
+	return config, nil
+}
+
+func (f *meshFlags) check() error {
 	host, port, err := net.SplitHostPort(f.MeshListen)
 	if err == nil {
 		_, err = net.LookupPort("tcp", port)
 	}
 	switch {
 	case err != nil:
-		return config, badUsage("--mesh-listen must be a host and a port, such as 10.0.0.5:7400, got %q",
-			f.MeshListen)
+		return badUsage("--mesh-listen must be a host and a port, such as 10.0.0.5:7400, got %q", f.MeshListen)
 	case f.MeshCert != "" && f.MeshKey != "" && f.MeshCA != "":
-		if config.TLS, err = mesh.LoadTLS(f.MeshCert, f.MeshKey, f.MeshCA); err != nil {
-			return config, usageError{err}
-		}
 	case f.MeshCert+f.MeshKey+f.MeshCA != "":
-		return config, badUsage("mutual TLS needs all of --mesh-cert, --mesh-key and --mesh-ca")
+		return badUsage("mutual TLS needs all of --mesh-cert, --mesh-key and --mesh-ca")
 	case !f.MeshTrusted && !api.IsLoopback(host):
-		return config, badUsage("--mesh-listen %s is beyond loopback, "+
-			"where anyone who connects could change the world: "+
+		return badUsage("--mesh-listen %s is beyond loopback, where anyone who connects could change the world: "+
 			"give --mesh-cert, --mesh-key and --mesh-ca, or --mesh-trusted if only nodes can reach it", f.MeshListen)
 	}
-	return config, nil
+	return nil
 }
