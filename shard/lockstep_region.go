@@ -148,7 +148,7 @@ func (r *LockstepRegion) takeInbox() {
 	for i := range r.inbox {
 		p := &r.inbox[i]
 		if !r.accept(p) {
-			r.patch.Bounce(*p) // Its mount has become a rider in this very round.
+			r.patch.Bounce(*p) // Its mount can carry nobody.
 			continue
 		}
 		for _, id := range p.Carries {
@@ -255,21 +255,22 @@ func (r *LockstepRegion) conclude(step func()) {
 func (r *LockstepRegion) countLeavers() (only bool) {
 	only = true
 	for i := range r.sent {
-		var leavers int64
 		p := &r.sent[i]
-		if p.Kind == wire.Arrival && p.Target.IsZero() && p.To.ID != r.id {
-			leavers = lockstepVeterans(p)
-		}
+		leavers := migrants(p, region.Key{World: r.node.name, ID: r.id})
 		r.leavers += leavers
 		only = only && (leavers > 0 || p.Kind == wire.Message)
 	}
 	return only
 }
 
-// lockstepVeterans counts the entities in a parcel that have been in a region before, unlike those just spawned.
-func lockstepVeterans(p *wire.Parcel) (count int64) {
+// migrants counts the entities that a parcel takes from one region of a world to another, under either clock. Riders
+// on the way to a mount do not count, and nor do players who log out.
+func migrants(p *wire.Parcel, from region.Key) (count int64) {
+	if p.Kind != wire.Arrival || !p.Target.IsZero() || p.To == from || p.To.World == "" {
+		return 0
+	}
 	for _, id := range p.Carries {
-		if id.NetworkID != 0 {
+		if id.NetworkID != 0 { // One that was just spawned has been nowhere yet.
 			count++
 		}
 	}

@@ -85,7 +85,7 @@ func (r *Region) collect(why cause) {
 
 // depart readies the post of entities that are leaving the patch.
 func (r *Region) depart(p *post) {
-	r.ready.Migrations++
+	r.ready.Migrations += migrants(&p.Parcel, r.key)
 	if p.trace == "" && r.config.Sample != nil {
 		p.trace = r.config.Sample()
 	}
@@ -104,7 +104,7 @@ func (r *Region) accept(p *post) bool {
 	case err != nil:
 		r.setAside(p, err)
 		return false
-	case !ok: // A message's target has just left, or a rider's mount has itself just boarded another.
+	case !ok: // A message's target has just left, or a rider's mount can carry nobody.
 		p.gone = p.Kind == wire.Arrival
 		r.fresh = append(r.fresh, p)
 		return false

@@ -86,11 +86,23 @@ const (
 )
 
 // market is a stage of traders who cross borders and pay partners, neighbours, and somebody who does not exist.
+// They also climb on each other, in chains and in rings, and off again.
 type market struct {
 	*stage
 	// coins caches the coins in each region's rows.
 	coins map[*shard.Contents]int64
 }
+
+var piggyback = world.Plugin{Name: "piggyback", Parts: []world.Part{
+	world.System{Name: "piggyback", Query: ecs.All(trade.TraderType), Each: func(e world.Entity) {
+		switch r := e.Rand(); r.IntN(12) {
+		case 0:
+			e.Attach(refOf(r.IntN(traders + 1)))
+		case 1, 2:
+			e.Detach()
+		}
+	}},
+}}
 
 func newMarket(t testing.TB, seed uint64) *market {
 	random := rand.New(rand.NewPCG(seed, 1))
@@ -106,12 +118,14 @@ func newMarket(t testing.TB, seed uint64) *market {
 		x, z := random.Float64()*96-32, random.Float64()*64
 		documents = append(documents, mover(n, x, z, speed, speed*random.Float64(), trader))
 	}
-	m := &market{stage: newStage(t, seed, torus, documents), coins: map[*shard.Contents]int64{}}
+	spec := torus
+	spec.Seed = int64(seed)
+	m := &market{stage: newStage(t, seed, spec, documents, piggyback), coins: map[*shard.Contents]int64{}}
 	m.Check = m.check
 	return m
 }
 
-// check holds storage to its invariants: every trader is somewhere, and every coin.
+// check holds storage to its invariants: every trader is somewhere, and every coin, and every rider is with its mount.
 func (m *market) check(audit *shard.Audit) error {
 	for n := range traders {
 		if _, ok := audit.Entities[refOf(n)]; !ok {
@@ -129,7 +143,11 @@ func (m *market) check(audit *shard.Audit) error {
 					return err
 				}
 			}
-			coins = coinsIn(patch)
+			stalls := stallsIn(patch)
+			if err := checkSeats(stalls); err != nil {
+				return fmt.Errorf("in region %v: %w", contents.Region(), err)
+			}
+			coins = coinsIn(stalls)
 		}
 		cache[contents], total = coins, total+coins
 	}
@@ -137,11 +155,12 @@ func (m *market) check(audit *shard.Audit) error {
 	for _, parcel := range audit.Pending {
 		switch parcel.Kind {
 		case wire.Arrival:
-			patch := engine.NewPatch(m.world, parcel.To.ID, engine.PatchConfig{})
+			parcel.Target = ecs.Ref{} // A rider is counted without its mount.
+			patch := engine.NewPatch(m.world, region.Cell(0, 0), engine.PatchConfig{})
 			if _, err := patch.Accept(parcel); err != nil {
 				return err
 			}
-			total += coinsIn(patch)
+			total += coinsIn(stallsIn(patch))
 		case wire.Message:
 			total++ // The market's only message is a payment of one coin.
 		}
@@ -152,15 +171,45 @@ func (m *market) check(audit *shard.Audit) error {
 	return nil
 }
 
-func coinsIn(patch engine.Patch) (total int64) {
+// stall is what the invariants need to know of an entity.
+type stall struct {
+	Wallet   trade.Wallet
+	Attached struct{ Mount string }
+}
+
+// stallsIn returns a patch's entities by UUID.
+func stallsIn(patch engine.Patch) map[string]stall {
+	stalls := map[string]stall{}
 	patch.Documents(func(document []byte) {
 		var d struct {
-			Components struct{ Wallet trade.Wallet }
+			UUID       string
+			Components stall
 		}
 		if err := json.Unmarshal(document, &d); err != nil {
 			panic(err)
 		}
-		total += d.Components.Wallet.Coins
+		stalls[d.UUID] = d.Components
 	})
+	return stalls
+}
+
+func coinsIn(stalls map[string]stall) (total int64) {
+	for _, s := range stalls {
+		total += s.Wallet.Coins
+	}
 	return total
+}
+
+// checkSeats follows each rider of a region down to somebody there who is on foot.
+func checkSeats(stalls map[string]stall) error {
+	for rider, s := range stalls {
+		for height := 0; s.Attached.Mount != ""; height++ {
+			mount, here := stalls[s.Attached.Mount]
+			if !here || height == len(stalls) {
+				return fmt.Errorf("%s rides on %s, which is elsewhere or in a ring", rider, s.Attached.Mount)
+			}
+			s = mount
+		}
+	}
+	return nil
 }

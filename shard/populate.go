@@ -33,6 +33,7 @@ func (p *Population) Add(parcel wire.Parcel) error {
 	if r == nil {
 		r = newRegion(p.config, key, time.Time{})
 		r.fence.Region, r.closing, r.flight = key, Released, &flight{}
+		r.patch.SetPaused(true) // Its first owner judges what it holds, and can report that.
 		p.regions[key] = r
 	}
 	if !parcel.Target.IsZero() {

@@ -44,11 +44,6 @@ func (p *post) subject() ecs.Ref {
 	return p.Target
 }
 
-// strayed reports whether a rider should give up on its mount. Two that board each other would never find theirs.
-func (p *post) strayed(now time.Time) bool {
-	return p.Kind == wire.Arrival && (p.hops >= 16 || now.Sub(p.since) > time.Second)
-}
-
 // ofGame reports whether the post is part of the world's state, not of a caller's request.
 func (p *post) ofGame() bool { return p.Kind != wire.Order && p.Kind != wire.Receipt }
 

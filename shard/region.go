@@ -158,6 +158,7 @@ func (r *Region) runDueTick() {
 	r.tick++
 	r.patch.Tick(r.tick)
 	r.collect(cause{})
+	r.noteBoarders()
 	r.reconsider()
 	r.ready.Ticked++
 	r.ready.Behind = due > r.tick

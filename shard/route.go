@@ -53,13 +53,13 @@ func (r *Region) routeToTarget(p *post) {
 	case p.Kind == wire.Arrival && r.foreign(p): // A rider cannot board a mount in another world.
 		p.gone = true
 		r.returnToSender(p)
-	case r.lost[p.Target] != nil: // It must not overtake those before it.
+	case r.lost[p.Target] != nil && !r.givesUp(p): // It must not overtake those before it.
 		r.seek(p)
 	case r.patch != nil && r.patch.Has(p.Target):
 		r.arrive(p)
 	case r.vault[p.Target] != nil:
 		r.reachOffline(p)
-	case p.strayed(r.now):
+	case r.givesUp(p):
 		p.gone = true
 		r.returnToSender(p)
 	case known && trail.leadsOn(r.now):
@@ -80,6 +80,8 @@ func (r *Region) arrive(p *post) {
 		r.obey(p)
 	case p.Kind == wire.Arrival && r.patch == nil:
 		r.shelve(p)
+	case p.boards() && r.holdsRiders():
+		r.later = append(r.later, p)
 	case p.Kind == wire.Arrival && (p.Tick <= r.tick || r.foreign(p)):
 		if r.accept(p) {
 			r.collect(p.cause)
@@ -97,9 +99,7 @@ func (r *Region) returnToSender(p *post) {
 	case r.patch == nil, p.Kind == wire.Arrival && r.foreign(p):
 		r.post(p, region.Key{World: p.origin, ID: region.HomeOf(p.Target[:])})
 	case p.Kind == wire.Arrival:
-		r.patch.Bounce(p.Parcel)
-		r.dismiss(p)
-		r.collect(p.cause)
+		r.sendBack(p)
 	default:
 		r.later = append(r.later, p)
 	}

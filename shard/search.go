@@ -53,7 +53,7 @@ func (r *Region) repeatSearches() {
 	for _, ref := range sortedRefs(r.lost) {
 		switch s := r.lost[ref]; {
 		case r.now.Before(s.again):
-		case slices.ContainsFunc(s.posts, func(p *post) bool { return p.strayed(r.now) }):
+		case slices.ContainsFunc(s.posts, r.givesUp):
 			r.endSearch(ref)
 		default:
 			r.ask(ref, s, true)
@@ -131,7 +131,9 @@ func (r *Region) foundAt(ref ecs.Ref, s *search, at region.Key) {
 // searchingForGame reports whether a parcel of the game is waiting for its target to be found.
 func (r *Region) searchingForGame() bool {
 	for ref, s := range r.lost {
-		if t := r.trails[ref]; t.carrier != nil && t.to == (region.Key{}) && r.clock.Hold != HoldNothing {
+		t := r.trails[ref]
+		held := t.carrier != nil && t.to == region.Key{} && r.clock.Hold != HoldNothing
+		if held && !slices.ContainsFunc(s.posts, r.givesUp) {
 			continue // The target is here, in a post that the hold keeps waiting.
 		}
 		for _, p := range s.posts {

@@ -26,6 +26,8 @@ type trail struct {
 	left    time.Time
 	// to is where the entity was sent, or zero while its post is in the mailroom.
 	to region.Key
+	// boardedAt is the tick in which the entity left this region for a mount, or 0.
+	boardedAt int64
 }
 
 // leadsOn reports whether a post for the entity should be sent after it.

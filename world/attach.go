@@ -113,10 +113,9 @@ func (p *patch) footing(row ecs.Entity) (ecs.Vec3, bool) {
 	return t.Position, true
 }
 
-// canBoard is always true in real time, where a rider that cannot stay is set down and finds its own way back.
 func (p *patch) canBoard(mount ecs.Entity) bool {
 	_, ok := p.footing(mount)
-	return p.config.Durable || ok && !p.seating.boarded[p.store.Ref(mount)]
+	return ok
 }
 
 // carry brings all who ride on an entity to where it stands.
