@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,8 +31,8 @@ func secretFile(t *testing.T, content []byte) string {
 	return path
 }
 
-// expectRefusal fails the test unless connecting ends by itself, with a cause.
-func expectRefusal(t *testing.T, url, cause string) error {
+// expectRefusal fails the test unless connecting ends by itself, with a cause. It returns the error's text.
+func expectRefusal(t *testing.T, url, cause string) string {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), testrig.Patience)
 	defer cancel()
@@ -41,7 +40,7 @@ func expectRefusal(t *testing.T, url, cause string) error {
 	if nc.Close(); err == nil || ctx.Err() != nil || !mentions(err, cause) {
 		t.Errorf("%s: want %q, got %v", url, cause, err)
 	}
-	return err
+	return fmt.Sprint(err)
 }
 
 func tlsNATS(t *testing.T, c *testrig.Certificate, more string) string {
@@ -116,13 +115,14 @@ func TestUnusableNATSParameterIsRefusedByName(t *testing.T) {
 	missing, seedFile := filepath.Join(t.TempDir(), "missing"), secretFile(t, []byte(seed))
 	for query, cause := range map[string]string{
 		"ca=" + missing: "ca: ", "ca=" + seedFile: "ca: ", "ca=": "ca: ", "ca=a&ca=b": "two values",
-		"ca=%": "malformed", "cert=" + c.CertFile: "both cert and key", "cert=" + c.CertFile + "&key=" + seedFile: "cert and key: ",
+		"ca=%": "malformed", "cert=" + c.CertFile: "both cert and key",
+		"cert=" + c.CertFile + "&key=" + seedFile: "cert and key: ",
 		"nkey=" + seed: "nkey must", "nkey=" + c.CertFile: "nkey must", "nkey=a&creds=b": "not both",
 		"creds=" + missing: "creds: ", "creds=" + seedFile: "use nkey", "handshake_first=soon": "true or false",
 	} {
-		err := expectRefusal(t, host+"?"+query, cause)
-		if !errors.Is(err, ErrNATSURL) || strings.Contains(err.Error(), seed) {
-			t.Errorf("%s: got %v", query, err)
+		text := expectRefusal(t, host+"?"+query, cause)
+		if !strings.HasPrefix(text, ErrNATSURL.Error()) || strings.Contains(text, seed) {
+			t.Errorf("%s: got %s", query, text)
 		}
 	}
 	var logs logBook
