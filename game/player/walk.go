@@ -30,11 +30,21 @@ var walking = []world.Part{
 
 // steer takes a direction, never a position or a speed, so no input can make a player faster.
 func steer(e world.Entity, h Heading) {
-	length := max(math.Hypot(h.X, h.Z), 1)
+	length := max(h.length(), 1)
 	world.Put(e, strideType, stride{X: h.X / length, Z: h.Z / length, Left: 1})
 	if t := world.Get(e, ecs.TransformType); t != nil {
 		t.Rotation.Yaw, t.Rotation.Pitch = h.Yaw, h.Pitch
 	}
+}
+
+// length is what math.Hypot gives on amd64, where games have run with it, spelt out to give that on every processor.
+func (h Heading) length() float64 {
+	long, short := max(math.Abs(h.X), math.Abs(h.Z)), min(math.Abs(h.X), math.Abs(h.Z))
+	if long == 0 {
+		return 0
+	}
+	ratio := short / long
+	return long * math.Sqrt(1+float64(ratio*ratio))
 }
 
 func walk(e world.Entity) {

@@ -4,11 +4,11 @@ package demo
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/worldmesh/worldmesh/internal/worldfile"
+	"github.com/worldmesh/worldmesh/portable"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -102,7 +102,7 @@ func ringBlocks() (blocks []string) {
 	for layer, ring := range rings {
 		for x := -ring.outer; x < ring.outer; x++ {
 			for z := -ring.outer; z < ring.outer; z++ {
-				if r := int(math.Hypot(float64(x)+0.5, float64(z)+0.5)); r >= ring.inner && r < ring.outer {
+				if r := int(portable.Hypot(float64(x)+0.5, float64(z)+0.5)); r >= ring.inner && r < ring.outer {
 					blocks = append(blocks, block(ring.x+x, 31-layer, ring.z+z, ring.cell))
 				}
 			}
