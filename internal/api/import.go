@@ -6,6 +6,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -66,27 +69,30 @@ func (p *importPlan) agree(ctx context.Context, r *request) (context.Context, co
 }
 
 // inject puts parcels into the request's world, many at once. Writes to one region keep their order, since a later one
-// replaces an earlier. Messages go last, so that they find their targets.
-func (r *request) inject(ctx context.Context, parcels []wire.Parcel, progress *importProgress) error {
-	var first, last [][]int
+// replaces an earlier. The nth entity goes after all those of a lower tier(n), and messages go last, so that they find
+// their targets.
+func (r *request) inject(ctx context.Context, parcels []wire.Parcel, tier func(n int) int, progress *importProgress,
+) error {
+	stages, entities := map[int][][]int{}, 0
 	writesTo := map[region.Key][]int{}
 	for i, parcel := range parcels {
+		stage := math.MaxInt
 		switch {
 		case parcel.Kind == wire.Write:
 			writesTo[parcel.To] = append(writesTo[parcel.To], i)
+			continue
 		case parcel.Kind == wire.Arrival && parcel.Target.IsZero():
-			first = append(first, []int{i})
-		default:
-			last = append(last, []int{i})
+			stage, entities = tier(entities), entities+1
+		}
+		stages[stage] = append(stages[stage], []int{i})
+	}
+	stages[0] = slices.AppendSeq(stages[0], maps.Values(writesTo))
+	for _, stage := range slices.Sorted(maps.Keys(stages)) {
+		if err := r.injectRuns(ctx, parcels, stages[stage], progress); err != nil {
+			return err
 		}
 	}
-	for _, writes := range writesTo {
-		first = append(first, writes)
-	}
-	if err := r.injectRuns(ctx, parcels, first, progress); err != nil {
-		return err
-	}
-	return r.injectRuns(ctx, parcels, last, progress)
+	return nil
 }
 
 // injectRuns injects each run of parcels, given by their indexes, in its order.
@@ -157,7 +163,7 @@ func placePrefab(ctx context.Context, r *request) (reply, error) {
 		return reply{}, err
 	}
 	defer cancel()
-	if err := r.inject(ctx, parcels, progress); err != nil {
+	if err := r.inject(ctx, parcels, prefab.Tier, progress); err != nil {
 		return reply{}, r.stopped(plan, err, progress.String(), PrefabAdvice)
 	}
 	return replyValue(Imported{Entities: prefab.Entities(), Cells: prefab.Cells(), Warnings: prefab.Warnings})

@@ -164,3 +164,24 @@ func TestPrefabIsPlacedOnceWithItsLastWriteWinning(t *testing.T) {
 		t.Errorf("two placings left %d entities", got)
 	}
 }
+
+func TestRidersOfAPrefabFindTheirMountsInARunningWorld(t *testing.T) {
+	const piles = 2 * importWindow / 3
+	var entities [3][]string // from the top of each pile down, so that riders would arrive first
+	for range piles {
+		mount := ""
+		for level := range entities {
+			ref := uuid.NewString()
+			entities[2-level] = append(entities[2-level], `{"UUID":"`+ref+`","Components":{"Transform":{}`+mount+`}}`)
+			mount = `,"Attached":{"Mount":"` + ref + `"}`
+		}
+	}
+	r := serve(t, strings.Replace(emptyField, `"TickRate": 10`, `"TickRate": 200`, 1))
+	prefab := `{"version":8,"entities":[` + strings.Join(slices.Concat(entities[:]...), ",") + "]}"
+	r.expect("POST /v1/worlds/w/prefabs", prefab, 200, "")
+	r.expect("POST /v1/worlds/w/pause", "", 200, "")
+	r.expect("POST /v1/worlds/w/step", `{"Ticks": 3}`, 200, "")
+	if got := strings.Count(r.expect("GET /v1/worlds/w/export", "", 200, "").body, `"Mount"`); got != 2*piles {
+		t.Errorf("%d of %d riders are on their mounts", got, 2*piles)
+	}
+}

@@ -54,7 +54,8 @@ func restoreExport(ctx context.Context, r *request) (reply, error) {
 			fmt.Sprintf("world %q may be paused, with whatever an earlier attempt wrote", s.into), RestoreAdvice)
 	}
 	if err := s.write(ctx, progress); err != nil {
-		return reply{}, r.stopped(&plan, err, fmt.Sprintf("%v, and world %q is paused", progress, s.into), RestoreAdvice)
+		state := fmt.Sprintf("%v, and world %q is paused", progress, s.into)
+		return reply{}, r.stopped(&plan, err, state, RestoreAdvice)
 	}
 	if err := s.finish(ctx, plan.Resume); err != nil {
 		return reply{}, partialf(asProblem(err).Status, "all of %s is in, but world %q may still be paused: %v. "+
@@ -169,7 +170,7 @@ func (s *restoration) write(ctx context.Context, progress *importProgress) error
 	if err != nil {
 		return err
 	}
-	return s.inject(ctx, s.parcels, progress)
+	return s.inject(ctx, s.parcels, func(int) int { return 0 }, progress) // Riders look for their mounts at a tick.
 }
 
 func (s *restoration) finish(ctx context.Context, resume bool) error {

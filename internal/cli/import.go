@@ -101,8 +101,8 @@ func (m *importer) importAll(ctx context.Context) error {
 			m.app.log.Warn("passed over a backup copy", "file", path)
 		}
 		if err := m.excuse(err); err != nil {
-			if untried := int64(len(m.Files) - i - 1 + len(players)); untried > 0 {
-				m.app.log.Warn(counted(untried, "other file or folder was", "other files or folders were") + " not tried")
+			if untried := len(m.Files) - i - 1 + len(players); untried > 0 {
+				m.app.log.Warn("the other files and folders were not tried", "count", untried)
 			}
 			return err
 		}

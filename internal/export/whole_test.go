@@ -100,7 +100,8 @@ func stored(w *world.World, pet []byte, asMeta bool) *ecs.Holder {
 
 // petsIn returns the pets that some parcels would put in a world, in binary.
 func petsIn(t *testing.T, w *world.World, parcels []wire.Parcel) (pets []byte) {
-	patch := engine.NewPatch(w, engine.RegionAt(w, ecs.Vec3{}), engine.PatchConfig{NetworkID: func() uint64 { return 1 }})
+	config := engine.PatchConfig{NetworkID: func() uint64 { return 1 }}
+	patch := engine.NewPatch(w, engine.RegionAt(w, ecs.Vec3{}), config)
 	for _, parcel := range parcels {
 		if _, err := patch.Accept(parcel); err != nil {
 			t.Fatal(err)
@@ -124,9 +125,7 @@ func TestWhateverIsExportedIsImportedWhole(t *testing.T) {
 			ecs.TransformType.In(h).Ensure()
 			arrival := engine.Arrival(w, h, ecs.MigrateIn)
 			data := &ecs.BlockHolder{Components: *h}
-			if err := ecs.BlockMeta.DecodeBinary(ecs.EntityMeta.AppendBinary(nil, h.Meta(), true), &data.Meta, true); err != nil {
-				t.Fatal(err)
-			}
+			must(0, ecs.BlockMeta.DecodeBinary(ecs.EntityMeta.AppendBinary(nil, h.Meta(), true), &data.Meta, true))
 			block := engine.Placement(w, []world.Block{{Cell: ecs.Cell{Name: "Kennel"}, Data: data}})
 
 			for of, parcels := range map[string][]wire.Parcel{"an entity": {arrival}, "a block": block} {
@@ -180,7 +179,8 @@ func TestOnlyAnExportMayHoldAnUnknownConstant(t *testing.T) {
 	document := `{"UUID":"` + ecs.Ref{1}.String() + `","Components":{"Pet":{"Kind":"Dgo"}}}`
 	_, asPlayer := verbatim.ReadPlayer(w.Game().Components(), []byte(document))
 	_, _, asBlock := engine.DecodeBlock(w, []byte(`{"Name":"Kennel","Meta":{"test_pet":{"Kind":"Dgo"}}}`))
-	for _, err := range []error{asPlayer, asBlock, engine.CheckEdit(w.Game(), &wire.Edit{Verb: wire.Spawn, Body: []byte(document)})} {
+	asWrite := engine.CheckEdit(w.Game(), &wire.Edit{Verb: wire.Spawn, Body: []byte(document)})
+	for _, err := range []error{asPlayer, asBlock, asWrite} {
 		if err == nil || !strings.Contains(err.Error(), `Kind: unknown name "Dgo"`) {
 			t.Errorf("got %v", err)
 		}
@@ -190,7 +190,8 @@ func TestOnlyAnExportMayHoldAnUnknownConstant(t *testing.T) {
 func TestEditsToAnExportAreJudgedOrRefused(t *testing.T) {
 	w := petWorld()
 	line := func(pet string) string {
-		return withLine(t, w, engine.ExportParcel(w, engine.Arrival(w, stored(w, oddPets()[pet], false), ecs.MigrateIn)))
+		arrival := engine.Arrival(w, stored(w, oddPets()[pet], false), ecs.MigrateIn)
+		return withLine(t, w, engine.ExportParcel(w, arrival))
 	}
 	block := withLine(t, w, wire.Line{JSON: []byte(`{"Blocks":[{"Name":"Kennel","Components":{"Pet":{"Weight":1}}}]}`)})
 	for text, want := range map[string]string{

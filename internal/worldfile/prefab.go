@@ -20,12 +20,26 @@ type Prefab struct {
 	digest string
 	anchor ecs.BlockPos
 	// cells has the blocks and the fluids, at 16 bytes each.
-	cells   []cell
-	palette []world.Block
-	// entities are holders in their binary form.
-	entities [][]byte
+	cells    []cell
+	palette  []world.Block
+	entities []prefabEntity
+	// named gives the index of the entity that had a UUID in the file. Of several that had one, it is the first.
+	named map[ecs.Ref]int
+	// linkedKinds lists the blocks of the palette whose data names an entity.
+	linkedKinds []int
 
 	cellSpan, entitySpan span
+}
+
+type prefabEntity struct {
+	// binary is its holder.
+	binary []byte
+	// saved holds the UUIDs that the file gives it: that of its document, and that of its UUID component.
+	saved [2]ecs.Ref
+	// linked is set if it names an entity of the prefab, other than in its UUID component.
+	linked bool
+	// tier is how many of the prefab's entities it rides on, one upon another.
+	tier int
 }
 
 type cell struct {
@@ -58,6 +72,10 @@ func blockAt(p ecs.Vec3) ecs.BlockPos {
 // Entities returns how many entities each placing adds.
 func (p *Prefab) Entities() int { return len(p.entities) }
 
+// Tier returns how many of the prefab's entities the nth rides on. In a running world a rider that arrives before its
+// mount is set down, so lower tiers must arrive first.
+func (p *Prefab) Tier(n int) int { return p.entities[n].tier }
+
 // Cells returns how many blocks and fluids each placing writes, empty ones included.
 func (p *Prefab) Cells() int { return len(p.cells) }
 
@@ -78,17 +96,25 @@ func (p *Prefab) Check(at ecs.BlockPos) error {
 }
 
 // Place passes the prefab's blocks and entities to emit, with its anchor at a position. Each entity takes its UUID from
-// fresh. If the prefab does not pass [Prefab.Check], nothing is emitted.
+// fresh, and whatever named it in the file names it by that. If the prefab does not pass [Prefab.Check], nothing is
+// emitted.
 func (p *Prefab) Place(at ecs.BlockPos, fresh func() ecs.Ref, emit func(wire.Parcel)) error {
 	if err := p.Check(at); err != nil {
 		return err
 	}
-	shift := corner(at).Sub(corner(p.anchor))
+	shift, refs := corner(at).Sub(corner(p.anchor)), make([]ecs.Ref, len(p.entities))
+	for i := range refs {
+		refs[i] = fresh()
+	}
+	palette, err := p.renamedPalette(refs)
+	if err != nil {
+		return fmt.Errorf("placing %s: %w", p.name, err)
+	}
 	batch := make([]world.Block, 0, min(batchSize, len(p.cells)))
 	for cells := range slices.Chunk(p.cells, batchSize) {
 		batch = batch[:0]
 		for _, c := range cells {
-			block := p.palette[c.kind]
+			block := palette[c.kind]
 			block.At = blockAt(corner(c.at).Add(shift))
 			batch = append(batch, block)
 		}
@@ -96,12 +122,8 @@ func (p *Prefab) Place(at ecs.BlockPos, fresh func() ecs.Ref, emit func(wire.Par
 			emit(parcel)
 		}
 	}
-	registry := p.world.Game().Components()
-	for _, binary := range p.entities {
-		h, err := registry.DecodeBinary(binary, true)
-		if err == nil {
-			err = identify(registry, h, fresh())
-		}
+	for i := range p.entities {
+		h, err := p.renamedEntity(i, refs)
 		if err != nil {
 			return fmt.Errorf("placing %s: %w", p.name, err)
 		}

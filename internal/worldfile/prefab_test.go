@@ -57,7 +57,11 @@ func TestPrefabTakesTheCallersUUIDsOrPlacesNothing(t *testing.T) {
 	prefab := must(ReadPrefab("well", bytes.NewReader(must(os.ReadFile("testdata/well.prefab.json"))), openWorld()))
 	var parcels int
 	var refs []ecs.Ref
-	fresh := func() ecs.Ref { return ecs.Ref{byte(len(refs) + 1)} }
+	var drawn byte
+	fresh := func() ecs.Ref {
+		drawn++
+		return ecs.Ref{drawn}
+	}
 	emit := func(parcel wire.Parcel) {
 		parcels++
 		for _, id := range parcel.Carries {

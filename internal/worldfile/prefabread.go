@@ -79,6 +79,7 @@ func readPrefab(r *jsonfile.Reader, w *world.World, entity *entityReader) (*Pref
 	if p.flaw != nil {
 		return nil, p.flaw
 	}
+	p.link()
 	p.digest = fmt.Sprint(p.anchor, p.blockHash.sum(), p.fluidHash.sum(), p.entityHash.sum())
 	p.Warnings = entity.warnings.texts
 	return p.Prefab, nil
@@ -211,6 +212,28 @@ func (p *prefabReader) addEntity(v jsonfile.Value) error {
 		p.entitySpan.include(t.Position)
 	}
 	p.entityHash.addHolder(h)
-	p.entities = append(p.entities, h.AppendBinary(nil, true))
+	if err := holdFrozen(p.world.Game().Components(), h); err != nil {
+		return v.RefuseAt("Components."+velocityComponent, "%v", err)
+	}
+	p.entities = append(p.entities, prefabEntity{binary: h.AppendBinary(nil, true), saved: savedRefs(h)})
 	return nil
+}
+
+// frozenComponent marks an NPC that stood still where it was saved, whatever velocity it had been left with.
+const frozenComponent = "Frozen"
+
+// holdFrozen takes a frozen entity's velocity away, unless the game has its own meaning for the mark.
+func holdFrozen(registry *ecs.Registry, h *ecs.Holder) error {
+	velocity := registry.Lookup(velocityComponent)
+	_, frozen := h.AppendComponent(nil, frozenComponent)
+	if !frozen || registry.Lookup(frozenComponent) != nil || velocity == nil || !h.Has(velocity) {
+		return nil
+	}
+	json, _ := h.AppendComponent(nil, velocityComponent)
+	var was ecs.Vec3
+	otherFields, err := velocityCodec.DecodeJSON(json, &was)
+	if err != nil || was == (ecs.Vec3{}) {
+		return nil // It is still already, or the game's Velocity has another shape.
+	}
+	return velocity.PutBinaryIn(h, velocityCodec.AppendBinary(nil, new(ecs.Vec3), otherFields))
 }
