@@ -4,6 +4,7 @@ package chaos
 
 import (
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"syscall"
@@ -14,9 +15,6 @@ import (
 )
 
 var resume = flag.Duration("resume", 3*time.Second, "how long after Redis's own failover writes may take to resume")
-
-// listing is a key of the shard that every region needs.
-const listing = "worldmesh:{root}:regions"
 
 // redisFault befalls a master, and a sentinel with it if there are any. It returns what ends it.
 type redisFault struct {
@@ -77,20 +75,24 @@ func TestWritesResumeSoonAfterRedisFailsOver(t *testing.T) {
 
 // failOver goes through one fault, which lasts until every node takes writes again.
 func (c *cluster) failOver(f redisFault, redis *testrig.Failover, random *rand.Rand) {
-	victims := []*testrig.Redis{redis.Master(listing, nil)}
+	key := "worldmesh:{root}:regions" // every region needs this shard
+	if random.IntN(2) == 0 {
+		key = fmt.Sprintf("worldmesh:{w/%d_%d}:head", random.IntN(4), random.IntN(4))
+	}
+	victims := []*testrig.Redis{redis.Master(key, nil)}
 	if len(redis.Sentinels) > 0 {
 		victims = append(victims, redis.Sentinels[random.IntN(len(redis.Sentinels))])
 	}
 	end := f.begin(c, redis, victims)
 	began := time.Now()
-	redis.Master(listing, victims[0])
+	redis.Master(key, victims[0])
 	replaced := time.Now()
 	c.awaitWrites(f.name)
 	late := time.Since(replaced)
 	c.t.Logf("%s: Redis takes %.1f s, and writes work %.1f s after",
 		f.name, replaced.Sub(began).Seconds(), late.Seconds())
 	if late > *resume {
-		c.t.Errorf("that is more than %v after %v:\n%s", *resume, replaced, redis.Master(listing, victims[0]).Output())
+		c.t.Errorf("that is more than %v after %v:\n%s", *resume, replaced, redis.Master(key, victims[0]).Output())
 		for _, n := range c.nodes {
 			c.t.Log(n.Output())
 		}
