@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
@@ -33,6 +34,8 @@ type hosting struct {
 	// parked holds envelopes that the plan gave no place to go. They would be resent anyway, but later.
 	parked     []shard.Envelope
 	parkedSize int
+	// generation is storage's, as this node last saw it.
+	generation atomic.Uint64
 }
 
 // hosted returns the node's regions.

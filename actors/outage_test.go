@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -44,4 +46,58 @@ func TestRequestIsToldOfAnOutageThatOnlyAnotherNodeMet(t *testing.T) {
 		_, err := asked.Write(ctx, actors.Once{}, id(n%traders), edit)
 		return err != nil && strings.Contains(err.Error(), `storage is failing for node "b": no room`)
 	})
+}
+
+// watchedTakes is real storage that counts the takings which it refused because the region has an owner.
+type watchedTakes struct {
+	cluster.Storage
+	mu      sync.Mutex
+	refused map[shard.Fence]int // by region and generation
+	failed  map[region.Key]bool
+}
+
+func (s *watchedTakes) Take(ctx context.Context, key region.Key, owner, evict string) (cluster.Stored, error) {
+	stored, err := s.Storage.Take(ctx, key, owner, evict)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if errors.Is(err, cluster.ErrOwned) {
+		s.refused[shard.Fence{Region: key, Generation: stored.Fence.Generation}]++
+	} else if err != nil {
+		s.failed[key] = true
+	}
+	return stored, err
+}
+
+func TestHandoverThatARestartOfRedisCutsShortIsNotWaitedFor(t *testing.T) {
+	t.Parallel()
+	redis := testrig.StartRedis(t)
+	r := newRig(t, testrig.StartNATS(t).URL, redis.URL)
+	giver, taker := &unwritable{}, &watchedTakes{refused: map[shard.Fence]int{}, failed: map[region.Key]bool{}}
+	await := func(what string, done func() bool) {
+		testrig.Until(t, what, func() bool { taker.mu.Lock(); defer taker.mu.Unlock(); return done() })
+	}
+	r.wrap = func(s cluster.Storage) cluster.Storage { giver.Storage = s; return giver }
+	r.start("a")
+	must(0, r.grant(0))
+	giver.refusing.Store(true)
+	r.wrap = func(s cluster.Storage) cluster.Storage { taker.Storage = s; return taker }
+	must(r.tryStart(t.Context(), "b"))
+	await("a handover to begin", func() bool { return len(taker.refused) > 0 })
+	redis.Kill()
+	await("it to be cut short", func() bool { return len(taker.failed) > 0 })
+	taker.mu.Lock()
+	clear(taker.refused)
+	taker.mu.Unlock()
+	redis.Start()
+	giver.refusing.Store(false)
+	for n := range traders {
+		must(0, r.grant(n))
+	}
+	taker.mu.Lock()
+	defer taker.mu.Unlock()
+	for fence, times := range taker.refused {
+		if times > 20 && taker.failed[fence.Region] {
+			t.Errorf("region %s was asked for %d times, of an owner who could not release it", fence.Region, times)
+		}
+	}
 }

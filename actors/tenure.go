@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 )
@@ -47,6 +48,7 @@ func (h *host) take(delay time.Duration) {
 // a trace.
 func (h *host) acquire() (log cluster.Stored, name string, err error) {
 	n, evict, since := h.node, "", time.Now()
+	generation, interrupted := n.generation.Load(), false
 	for pause := 2 * time.Millisecond; n.wants(h.key); pause = min(2*pause, 25*time.Millisecond) {
 		if h.world != nil {
 			err = n.readClock(n.life, h.world)
@@ -54,16 +56,21 @@ func (h *host) acquire() (log cluster.Stored, name string, err error) {
 		if h.world == nil || err == nil {
 			log, err = n.config.Storage.Take(n.life, h.key, n.id, evict)
 		}
+		if err == nil || errors.Is(err, cluster.ErrOwned) {
+			n.generation.Store(log.Fence.Generation)
+		}
+		// A restart or a failover of Redis during the wait has ended the owner's fence, so it can release nothing.
+		fenced := interrupted && log.Fence.Generation != generation
 		switch {
 		case err == nil, errors.Is(err, cluster.ErrDamaged):
 			return log, name, err
 		case !errors.Is(err, cluster.ErrOwned):
 			n.trouble("taking a region", err)
 			sleep(n.life, 200*time.Millisecond)
-			since = time.Now()
+			since, interrupted = time.Now(), true
 		case !n.members.Fresh(): // The plan that names this node may be one that others have left behind.
 			evict, since = "", time.Now()
-		case !n.members.View().Alive(log.Owner) || time.Since(since) > handoverLimit:
+		case fenced || !n.members.View().Alive(log.Owner) || time.Since(since) > handoverLimit:
 			evict, name = log.Owner, "recovery"
 		default:
 			name = "handover"
@@ -71,6 +78,13 @@ func (h *host) acquire() (log cluster.Stored, name string, err error) {
 		sleep(n.life, pause)
 	}
 	return log, "", errNotPlanned
+}
+
+// readGeneration learns storage's generation before any region is taken. Even one that is not stored has it.
+func (n *Node) readGeneration() error {
+	log, err := n.config.Storage.Read(n.life, region.Key{})
+	n.generation.Store(log.Fence.Generation)
+	return err
 }
 
 func (h *host) takeLoaded(m loaded) {

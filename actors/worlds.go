@@ -79,7 +79,7 @@ func (n *Node) openWorlds() error {
 		}
 	}
 	n.nextNetworkID() // The first tick should not have to wait for a lease.
-	return nil
+	return n.insist("reading the generation", n.readGeneration)
 }
 
 func (n *Node) openWorld(w *servedWorld) error {
