@@ -9,12 +9,13 @@ import (
 	"strings"
 )
 
-// A Part is one piece of a [Builder]: a [Field], a [Version], an [Upgrade] or an [AfterDecode] step.
+// A Part is one piece of a [Builder]: a [Field], a [Version], an [Upgrade], a [Downgrade] or an [AfterDecode] step.
 type Part[T any] struct {
-	field   *field
-	version int
-	step    *step
-	err     error // the mistake in its definition
+	field     *field
+	version   int
+	step      *step
+	downgrade *downgradeStep
+	err       error // the mistake in its definition
 }
 
 // Builder returns the codec of a struct, as an object with the given fields in the given order. A key that is
@@ -29,6 +30,8 @@ func Builder[T any](def T, parts ...Part[T]) Codec[T] {
 			rec.fields = append(rec.fields, *part.field)
 		case part.step != nil:
 			rec.steps = append(rec.steps, *part.step)
+		case part.downgrade != nil:
+			rec.downgrades = append(rec.downgrades, *part.downgrade)
 		case part.version != 0:
 			rec.version = part.version
 		default:

@@ -29,7 +29,10 @@ func (c Codec[T]) Clone(v *T) T {
 }
 
 // Validate runs the validators, at every depth, and refuses numbers that are not finite.
-func (c Codec[T]) Validate(v *T) error { return c.s.check(addrOf(v)) }
+func (c Codec[T]) Validate(v *T) (err error) {
+	defer recoverAsError(&err)
+	return c.s.check(addrOf(v))
+}
 
 // Flat reports whether T holds no pointers, so that its bytes may be copied and compared.
 func (c Codec[T]) Flat() bool { return c.s.flat }
@@ -48,11 +51,15 @@ func (c Codec[T]) AppendBinary(dst []byte, v *T, kept Unknown) []byte {
 
 // DecodeBinary replaces *v with the one value in src. It runs no validators and keeps no part of src.
 func (c Codec[T]) DecodeBinary(src []byte, v *T) (kept Unknown, err error) {
+	return c.decodeBinary(src, v, false)
+}
+
+func (c Codec[T]) decodeBinary(src []byte, v *T, current bool) (Unknown, error) {
 	c.reset(v)
 	if t := c.s.template; t != nil && len(src) == len(t.bytes) && t.read(src, addrOf(v)) {
 		return nil, nil
 	}
-	return c.s.readAll(&reader{src: src, form: binaryForm}, addrOf(v))
+	return c.s.readAll(&reader{src: src, form: binaryForm, current: current}, addrOf(v))
 }
 
 // AppendJSON appends *v as compact JSON, with kept put back in place. It refuses no value (a number that is not

@@ -51,11 +51,15 @@ func (n *convertNode[T, U]) lend(p addr) *U {
 	return &u
 }
 
-func (n *convertNode[T, U]) encode(dst []byte, f form, p addr, kept Unknown) []byte {
+func (n *convertNode[T, U]) encode(dst []byte, f form, p addr, kept Unknown) (out []byte) {
+	defer recoverAsNote(&out, dst, f, reflect.TypeFor[T](), p)
 	return n.inner.encode(dst, f, addrOf(n.lend(p)), kept)
 }
 
 func (n *convertNode[T, U]) decode(r *reader, p addr) (Unknown, error) {
+	if err := r.refuseNote(); err != nil {
+		return nil, err
+	}
 	u, start := n.lend(p), r.pos
 	n.inner.detach(addrOf(u))
 	kept, err := n.inner.read(r, addrOf(u))
@@ -72,6 +76,7 @@ func (n *convertNode[T, U]) detach(p addr) {
 	if reflect.ValueOf(as[T](p)).Elem().IsZero() {
 		return
 	}
+	defer func() { _ = recover() }() // The copy stays shallow, as it does if from refuses. Validation reports it.
 	u := n.lend(p)
 	n.inner.detach(addrOf(u))
 	if clone, err := n.from(*u); err == nil {

@@ -16,7 +16,12 @@ type Error struct {
 	Offset int64  // in bytes, into the input; 0 when there is no input
 	Path   string // such as "Position.X" or "Partners[2]"; empty for the value as a whole
 	Cause  string // such as "must be above 0, got -5"
+
+	newer bool
 }
+
+// Is reports whether target is [ErrNewer], and that is the cause.
+func (e *Error) Is(target error) bool { return e.newer && target == ErrNewer }
 
 func (e *Error) Error() string {
 	if e.Path == "" {
@@ -30,7 +35,7 @@ func (e *Error) Within(offset int64, path string) *Error {
 	if path != "" && e.Path != "" && e.Path[0] != '[' {
 		path += "."
 	}
-	return &Error{Offset: e.Offset + offset, Path: path + e.Path, Cause: e.Cause}
+	return &Error{Offset: e.Offset + offset, Path: path + e.Path, Cause: e.Cause, newer: e.newer}
 }
 
 // AsError returns the *Error in err, or makes one whose cause is err's text. err must not be nil.
@@ -51,7 +56,7 @@ func placed(err error, offset int) error {
 		return nil
 	}
 	e := AsError(err)
-	return &Error{Offset: int64(offset), Path: e.Path, Cause: e.Cause}
+	return &Error{Offset: int64(offset), Path: e.Path, Cause: e.Cause, newer: e.newer}
 }
 
 func underIndex(err error, i int) error { return AsError(err).Within(0, "["+strconv.Itoa(i)+"]") }

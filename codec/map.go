@@ -84,7 +84,8 @@ func (n *mapNode) sorted(dst []pair, p addr) []pair {
 	return dst
 }
 
-func (n *mapNode) encode(dst []byte, f form, p addr, kept Unknown) []byte {
+func (n *mapNode) encode(dst []byte, f form, p addr, kept Unknown) (out []byte) {
+	defer recoverAsNote(&out, dst, f, n.typ, p)
 	es := kept.unpack()
 	dst = f.open(dst, kindObject)
 	for _, pair := range n.sorted(make([]pair, 0, 8), p) {
@@ -94,6 +95,9 @@ func (n *mapNode) encode(dst []byte, f form, p addr, kept Unknown) []byte {
 }
 
 func (n *mapNode) decode(r *reader, p addr) (Unknown, error) {
+	if err := r.refuseNote(); err != nil {
+		return nil, err
+	}
 	m, key, value := reflect.MakeMap(n.typ), reflect.New(n.typ.Key()), reflect.New(n.typ.Elem())
 	valueAt(n.typ, p).Set(m)
 	var es entries

@@ -52,6 +52,7 @@ type reader struct {
 	opened     bool // the last thing read opened an array or object, so no comma is due
 	validating bool
 	strict     bool
+	current    bool     // refuse data from a newer build
 	members    []member // scratch for copyObject: a stack, with a run for each open object
 }
 

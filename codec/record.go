@@ -25,6 +25,8 @@ type record struct {
 	written []*field     // the fields of the present version
 	spans   []span       // of the binary form
 	floats  *floatFields // nil unless they are all that there is to validate
+
+	downgrades []downgradeStep // from the highest version down
 }
 
 type field struct {
@@ -60,10 +62,16 @@ func (f *field) oldestKey() string {
 
 // compile checks the definition, and works out what encoding and decoding need.
 func (rec *record) compile() error {
+	slices.SortStableFunc(rec.downgrades, func(a, b downgradeStep) int { return cmp.Compare(b.from, a.from) })
+	for _, s := range rec.downgrades {
+		if s.from <= rec.version {
+			return fmt.Errorf("there is a Downgrade from version %d, but the Version is %d", s.from, rec.version)
+		}
+	}
 	var former []name
 	for i := range rec.fields {
 		f := &rec.fields[i]
-		if f.since > min(f.until, rec.version) {
+		if f.since > min(f.until, rec.newest()) {
 			return fmt.Errorf("the field %q exists in no version up to the present one, %d", f.key, rec.version)
 		}
 		rec.names = append(rec.names, name{text: f.key, field: i})
@@ -109,7 +117,7 @@ func (rec *record) checkNames() error {
 }
 
 func (rec *record) isVersion(key string) bool {
-	return rec.version > 0 && strings.EqualFold(key, versionKey)
+	return rec.newest() > 0 && strings.EqualFold(key, versionKey)
 }
 
 // knows reports whether key belongs to the record in any version.
@@ -145,14 +153,13 @@ func (rec *record) encodeMembers(dst []byte, f form, p addr, kept Unknown) []byt
 
 // encodeVersion writes a newer build's version back, so that it does not upgrade the value a second time.
 func (rec *record) encodeVersion(dst []byte, f form, es entries) []byte {
+	if newer := es.find(roleVersion, ""); newer != nil {
+		return f.comma(f.kept(f.key(dst, versionKey), newer))
+	}
 	if rec.version == 0 {
 		return dst
 	}
-	dst = f.key(dst, versionKey)
-	if newer := es.find(roleVersion, ""); newer != nil {
-		return f.comma(f.kept(dst, newer))
-	}
-	return f.comma(f.number(dst, number{tag: tagInt32, bits: uint64(rec.version)}))
+	return f.comma(f.number(f.key(dst, versionKey), number{tag: tagInt32, bits: uint64(rec.version)}))
 }
 
 func (rec *record) validate(p addr) error {
@@ -177,8 +184,11 @@ func (rec *record) detach(p addr) {
 
 func (rec *record) schema(open []node) Schema {
 	properties, required := Schema{}, []string(nil)
-	if rec.version > 0 {
-		properties[versionKey] = Schema{"type": "integer", "minimum": 0, "default": rec.version}
+	if rec.newest() > 0 {
+		version := Schema{"type": "integer", "minimum": 0, "default": rec.version}
+		if properties[versionKey] = version; rec.newest() > rec.version {
+			version["maximum"] = rec.newest()
+		}
 	}
 	for _, f := range rec.written {
 		properties[f.key] = f.describe(open)

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 )
@@ -14,7 +15,7 @@ func (s *keySet) add(i int)      { s[i/64] |= 1 << (i % 64) }
 type recordRead struct {
 	*record
 	p       addr
-	from    int    // the data's version, or the record's own if the data is newer
+	from    int    // the data's version, or the record's own if that is above its newest
 	next    int    // the name after the last one met, which is the likeliest to come next
 	seen    keySet // by name
 	filled  keySet // by field
@@ -62,6 +63,11 @@ func (d *recordRead) readRest(r *reader, start int) (Unknown, error) {
 }
 
 func (rec *record) runSteps(p addr, from int) {
+	for _, s := range rec.downgrades {
+		if s.from <= from {
+			s.run(p)
+		}
+	}
 	for _, s := range rec.steps {
 		if from < s.below {
 			s.run(p)
@@ -70,7 +76,8 @@ func (rec *record) runSteps(p addr, from int) {
 }
 
 func (d *recordRead) readVersion(r *reader) error {
-	if d.version == 0 {
+	// A struct that has no Version yet knows a newer build's by the place and the type that the binary form gives it.
+	if d.newest() == 0 && !(r.current && bytes.HasPrefix(r.src[r.pos:], versionStart) && !d.knows(versionKey)) {
 		return nil
 	}
 	ahead, ok := r.find(versionKey)
@@ -94,8 +101,12 @@ func (d *recordRead) readVersion(r *reader) error {
 	if n.tag != tagInt32 || n.signed() < 0 {
 		return errorAt(start, "must be a whole number that is not negative, got %v", n)
 	}
-	d.from = min(int(n.bits), d.version)
-	if int(n.bits) > d.version {
+	switch d.from = int(n.bits); {
+	case d.from <= d.newest():
+	case r.current:
+		return d.errNewer(start, d.from)
+	default:
+		d.from = d.version
 		d.unknown = append(d.unknown, entry{role: roleVersion, body: binaryForm.number(nil, n)})
 	}
 	return nil
@@ -195,7 +206,7 @@ func (d *recordRead) readOther(r *reader, key string, offset int) error {
 
 // checkRest validates what was not validated as it was read: defaults, and whatever a step may have changed.
 func (d *recordRead) checkRest() error {
-	changed := d.from < d.version || len(d.steps) > 0
+	changed := d.from != d.version || len(d.steps) > 0
 	for i := range d.fields {
 		f := &d.fields[i]
 		if f.required && !d.filled.has(i) && f.existsIn(d.from) {

@@ -102,7 +102,8 @@ func (s *shape) readNull(r *reader, p addr) error {
 var readers = sync.Pool{New: func() any { return new(reader) }}
 
 // readAll decodes the one value that is all of the reader's input.
-func (s *shape) readAll(from *reader, p addr) (Unknown, error) {
+func (s *shape) readAll(from *reader, p addr) (_ Unknown, err error) {
+	defer recoverAsError(&err)
 	r := readers.Get().(*reader)
 	*r = *from
 	kept, err := s.read(r, p)
