@@ -63,7 +63,8 @@ func (s *Store) AppendBinary(dst []byte, e Entity, transient bool) []byte {
 }
 
 // DecodeBinary reads a holder's binary form, dropping transient and local data unless transient is set. It runs no
-// validators and keeps no part of src. A component that this build lacks, or cannot read, is carried untouched.
+// validators and keeps no part of src. A component or a meta value that this build lacks, or cannot read, is carried
+// untouched. So is one from a newer build: see [Holder.Unreadable].
 func (r *Registry) DecodeBinary(src []byte, transient bool) (*Holder, error) {
 	h := new(Holder)
 	d := binaryReader{registry: r, holder: h, transient: transient}
@@ -205,7 +206,7 @@ func (d *binaryReader) read(src []byte) error {
 		}
 	}
 	h.meta = noMeta
-	return EntityMeta.DecodeBinary(src, &h.meta, transient)
+	return EntityMeta.DecodeStored(src, &h.meta, transient)
 }
 
 func (d *binaryReader) part(name []byte, f form, value []byte) error {
@@ -214,7 +215,7 @@ func (d *binaryReader) part(name []byte, f form, value []byte) error {
 		t, spare = d.registry.Lookup(string(name)), nil // two spellings of one name must not share a spare
 	}
 	if t == nil {
-		return h.setUnknown(string(name), f, value)
+		return h.setUnknown(string(name), f, value, nil)
 	}
 	if !t.saved() && !d.transient {
 		return nil
@@ -229,14 +230,14 @@ func (d *binaryReader) part(name []byte, f form, value []byte) error {
 	if f&formDefault != 0 || t.Is(Local) {
 		t.clone(p.value, t.initial)
 	} else if p.kept, err = t.values.decodeBinary(value, p.value); err != nil {
-		return h.setUnknown(t.name, f, value)
+		return h.setUnknown(t.name, f, value, err)
 	}
 	h.set(p)
 	return nil
 }
 
 // setUnknown keeps a component that this build cannot read, once sure that it can be written in a document.
-func (h *Holder) setUnknown(name string, f form, value []byte) error {
+func (h *Holder) setUnknown(name string, f form, value []byte, unread error) error {
 	if checkName(name) != nil {
 		return errMalformed
 	}
@@ -245,6 +246,6 @@ func (h *Holder) setUnknown(name string, f form, value []byte) error {
 			return fmt.Errorf("%w: component %q: %w", errMalformed, name, err)
 		}
 	}
-	h.set(part{name: name, kept: bytes.Clone(value), form: f})
+	h.set(part{name: name, kept: bytes.Clone(value), form: f, unread: unread})
 	return nil
 }

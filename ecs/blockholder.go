@@ -37,6 +37,14 @@ func (h *BlockHolder) Validate() error {
 	return h.Components.Validate()
 }
 
+// Unreadable is [Holder.Unreadable] for a block. The holder may be nil.
+func (h *BlockHolder) Unreadable() error {
+	if h == nil {
+		return nil
+	}
+	return unreadable(h.Components.parts, h.Meta.Unreadable())
+}
+
 // AppendBinary appends the holder's binary form, leaving out transient and local data unless transient is set.
 func (h *BlockHolder) AppendBinary(dst []byte, transient bool) []byte {
 	start := len(dst)
@@ -56,7 +64,7 @@ func (r *Registry) DecodeBlockBinary(src []byte, transient bool) (*BlockHolder, 
 		return nil, err
 	}
 	h := &BlockHolder{Components: *components}
-	if err := BlockMeta.DecodeBinary(values, &h.Meta, transient); err != nil {
+	if err := BlockMeta.DecodeStored(values, &h.Meta, transient); err != nil {
 		return nil, err
 	}
 	return h, nil

@@ -235,7 +235,7 @@ func (v *valuesOf[T]) appendBinary(dst []byte, p pointer, kept codec.Unknown) []
 }
 
 func (v *valuesOf[T]) decodeBinary(src []byte, p pointer) (codec.Unknown, error) {
-	return v.codec.DecodeBinary(src, valueAt[T](p))
+	return v.codec.DecodeCurrent(src, valueAt[T](p))
 }
 
 func (v *valuesOf[T]) appendJSON(dst []byte, p pointer, kept codec.Unknown) []byte {

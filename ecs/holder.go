@@ -1,6 +1,7 @@
 package ecs
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -34,6 +35,8 @@ type part struct {
 	kept codec.Unknown
 	// form is what an unknown component's own build said of it.
 	form form
+	// unread is why a component whose name this build knows is carried as an unknown one.
+	unread error
 }
 
 // Value is a component with its value, made by [ComponentType.With] or [Registry.DecodeComponent].
@@ -104,7 +107,23 @@ func (h *Holder) Validate() error {
 	if err := h.meta.Validate(); err != nil {
 		return codec.AsError(err).Within(0, "Meta")
 	}
-	return nil
+	return h.Unreadable()
+}
+
+// Unreadable returns why a component or a meta value that this build knows by name is carried as bytes, or nil if none
+// is. The error is a [*codec.Error], and matches [codec.ErrNewer] if any such value is from a newer build.
+func (h *Holder) Unreadable() error { return unreadable(h.parts, h.meta.Unreadable()) }
+
+func unreadable(parts []part, inMeta error) (err error) {
+	if inMeta != nil {
+		err = codec.AsError(inMeta).Within(0, "Meta")
+	}
+	for i := range parts {
+		if p := &parts[i]; p.unread != nil && (err == nil || errors.Is(p.unread, codec.ErrNewer)) {
+			err = codec.AsError(p.unread).Within(0, "Components."+p.name)
+		}
+	}
+	return err
 }
 
 // Held is one component of one holder. It has the verbs of a [ComponentType].

@@ -25,18 +25,16 @@ func (s *Store) Validate(e Entity) error {
 	if t, row := s.locate(e); t.flat && s.extraOf(e.slot) == nil {
 		return t.validateFlat(row)
 	}
-	h := s.view(e)
-	for _, p := range h.parts {
-		if p.typ != nil {
-			continue
-		}
-		if t := s.registry.byName[p.name]; t != nil {
-			if _, err := t.values.decodeBinary(p.kept, s.spare.value(t)); err != nil {
-				return codec.AsError(err).Within(0, "Components."+p.name)
-			}
-		}
+	return s.view(e).Validate()
+}
+
+// Unreadable is [Holder.Unreadable] for an entity in the store.
+func (s *Store) Unreadable(e Entity) error {
+	s.locate(e)
+	if x := s.extraOf(e.slot); x != nil {
+		return unreadable(x.parts, x.meta.Unreadable())
 	}
-	return h.Validate()
+	return nil
 }
 
 // PutValue sets one of the entity's components, known or not, to a deep copy of the value. [Store.Changes] reports the
@@ -72,7 +70,7 @@ func (s *Store) view(e Entity) *Holder {
 	h.parts, h.meta = slices.Grow(h.parts[:0], len(t.columns))[:len(t.columns)], noMeta
 	for i := range t.columns {
 		c, p := &t.columns[i], &h.parts[i]
-		p.name, p.typ, p.value, p.kept = c.typ.name, c.typ, c.at(row), nil
+		p.name, p.typ, p.value, p.kept, p.unread = c.typ.name, c.typ, c.at(row), nil, nil
 	}
 	if s.ids != nil {
 		id := s.ids.bySlot[e.slot]

@@ -11,6 +11,7 @@ type cell interface {
 	appendBinary(dst []byte) []byte
 	appendJSON(dst []byte) []byte
 	decodeBinary(src []byte) error
+	decodeCurrent(src []byte) error
 	decodeJSON(src []byte) error
 }
 
@@ -41,15 +42,21 @@ func (c *typedCell[T]) decodeBinary(src []byte) (err error) {
 	return err
 }
 
+func (c *typedCell[T]) decodeCurrent(src []byte) (err error) {
+	c.kept, err = c.key.codec.DecodeCurrent(src, &c.value)
+	return err
+}
+
 func (c *typedCell[T]) decodeJSON(src []byte) (err error) {
 	c.kept, err = c.key.codec.DecodeJSON(src, &c.value)
 	return err
 }
 
-// A foreignCell holds a value whose name this build has no key for. It never changes.
+// A foreignCell holds a value whose name this build has no key for, or that its key cannot read. It never changes.
 type foreignCell struct {
 	Info
 	binary []byte // known to be well formed
+	unread error  // why its key cannot read it
 }
 
 func (c *foreignCell) appendBinary(dst []byte) []byte { return append(dst, c.binary...) }

@@ -60,6 +60,19 @@ func (r *Registry[P]) AppendBinary(dst []byte, s *Store[P], transient bool) []by
 // DecodeBinary replaces the values of s with those in src, dropping the transient ones unless asked for them. A known
 // name has the lifetime of its key here; an unknown one keeps the lifetime it came with. An error leaves s as it was.
 func (r *Registry[P]) DecodeBinary(src []byte, s *Store[P], transient bool) error {
+	return r.decodeBinary(src, s, transient, (*contents).readKnown)
+}
+
+// DecodeStored is [Registry.DecodeBinary] for a store that must load whatever it holds. A value that its key cannot
+// read, or that is from a newer build, is kept as bytes. Check [Store.Unreadable] before using the store: such a value
+// seems to be missing, and a Get would replace it.
+func (r *Registry[P]) DecodeStored(src []byte, s *Store[P], transient bool) error {
+	return r.decodeBinary(src, s, transient, (*contents).readOrKeep)
+}
+
+func (r *Registry[P]) decodeBinary(
+	src []byte, s *Store[P], transient bool, readKnown func(*contents, *Info, []byte) error,
+) error {
 	if len(src) == 0 {
 		s.Clear()
 		return nil
@@ -78,7 +91,7 @@ func (r *Registry[P]) DecodeBinary(src []byte, s *Store[P], transient bool) erro
 		var err error
 		if key := known.byName[string(name)]; key != nil && key.Lifetime != Local {
 			if transient || key.Lifetime == Persistent {
-				err = in.readKnown(key, value)
+				err = readKnown(in, key, value)
 			}
 		} else if transient || lifetime == Persistent {
 			err = in.readForeign(Info{Name: string(name), Lifetime: lifetime}, value)
@@ -103,6 +116,18 @@ func (in *contents) readKnown(key *Info, src []byte) error {
 	c := key.newCell()
 	in.put(c)
 	return c.decodeBinary(src)
+}
+
+func (in *contents) readOrKeep(key *Info, src []byte) error {
+	c := key.newCell()
+	unread := c.decodeCurrent(src)
+	if unread == nil {
+		in.put(c)
+		return nil
+	}
+	in.putForeign(&foreignCell{Info{Name: key.Name, Lifetime: key.Lifetime}, bytes.Clone(src), unread})
+	_, err := codec.BinaryToJSON(nil, src)
+	return err
 }
 
 func (in *contents) readForeign(info Info, src []byte) error {

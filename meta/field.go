@@ -1,13 +1,21 @@
 package meta
 
-import "github.com/worldmesh/worldmesh/codec"
+import (
+	"cmp"
+
+	"github.com/worldmesh/worldmesh/codec"
+)
 
 // Codec returns the codec of a store, for a parent that is itself part of an encoded value, as an item stack is part
 // of an inventory. Transient values are written too: they last as long as the value that holds the store.
 func (r *Registry[P]) Codec() codec.Codec[Store[P]] {
 	write := func(s Store[P]) codec.Raw { return r.AppendJSON(nil, &s, true) }
+	read := func(src codec.Raw) (Store[P], error) { // One unreadable value makes its holder so.
+		s, err := r.readUnchecked(src)
+		return s, cmp.Or(err, s.Unreadable())
+	}
 	validate := codec.Check(func(s Store[P]) error { return s.Validate() })
-	return codec.Convert(codec.RawJSON, r.readUnchecked, write).With(validate)
+	return codec.Convert(codec.RawJSON, read, write).With(validate)
 }
 
 // DecodeTrustedJSON is [Registry.DecodeJSON] for what [Registry.AppendJSON] wrote. Like [Registry.DecodeBinary] it runs
@@ -31,7 +39,7 @@ func (r *Registry[P]) readUnchecked(src codec.Raw) (s Store[P], err error) {
 			return err
 		}
 		if key := r.encoded(name); key != nil {
-			return s.contents().readKnown(key, c.binary)
+			return s.contents().readOrKeep(key, c.binary)
 		}
 		s.contents().putForeign(c)
 		return nil

@@ -1,6 +1,7 @@
 package meta_test
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -335,5 +336,32 @@ func BenchmarkBinaryAndBack(b *testing.B) {
 		if err := build.DecodeBinary(buffer, s, true); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestAValueThatItsKeyCannotReadIsKeptAsBytes(t *testing.T) {
+	type score struct{ N int64 }
+	form := func(version int) codec.Codec[score] {
+		return codec.Builder(score{}, codec.Version[score](version),
+			codec.Field("N", codec.Long, func(s *score) *int64 { return &s.N }))
+	}
+	newer, older := meta.NewRegistry[int](), meta.NewRegistry[int]()
+	var written, read meta.Store[int]
+	meta.RegisterPersistent(newer, "score", form(2), nil).Put(&written, score{5})
+	key := meta.RegisterPersistent(older, "score", form(1), nil)
+	stored := newer.AppendBinary(nil, &written, false)
+
+	if err := older.DecodeStored(stored, &read, false); err != nil {
+		t.Fatal(err)
+	}
+	if err := read.Unreadable(); !errors.Is(err, codec.ErrNewer) || key.Has(&read) || read.Validate() == nil {
+		t.Errorf("a newer value was taken for a current one: %v", err)
+	}
+	if again := older.AppendBinary(nil, &read, false); string(again) != string(stored) {
+		t.Errorf("%q became %q", stored, again)
+	}
+	nested := newer.Codec().AppendBinary(nil, &written, nil)
+	if _, err := older.Codec().DecodeBinary(nested, &read); !errors.Is(err, codec.ErrNewer) {
+		t.Errorf("a store inside a value was read with %v", err)
 	}
 }

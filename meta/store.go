@@ -1,6 +1,7 @@
 package meta
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -85,7 +86,21 @@ func (s *Store[P]) Validate() error {
 			}
 		}
 	}
-	return nil
+	return s.Unreadable()
+}
+
+// Unreadable returns why [Registry.DecodeStored] could not read one of the values, as a [*codec.Error], or nil. One
+// that is from a newer build comes first.
+func (s *Store[P]) Unreadable() (err error) {
+	if s == nil || s.in == nil {
+		return nil
+	}
+	for _, c := range s.in.foreign {
+		if c.unread != nil && (err == nil || errors.Is(c.unread, codec.ErrNewer)) {
+			err = codec.AsError(c.unread).Within(0, c.Name)
+		}
+	}
+	return err
 }
 
 // cell returns the key's cell, or nil.
@@ -139,7 +154,7 @@ func (in *contents) adopt(key *Info) cell {
 		return nil
 	}
 	c := key.newCell()
-	if c.decodeBinary(in.foreign[i].binary) != nil {
+	if in.foreign[i].unread != nil || c.decodeBinary(in.foreign[i].binary) != nil {
 		return nil
 	}
 	in.put(c)
