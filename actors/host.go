@@ -77,6 +77,7 @@ type host struct {
 	tickTime   time.Duration // a moving average
 	accounted  uint64        // the region's activity when account was made
 	complained time.Time
+	askedNewer time.Time
 	audience   *audience
 }
 

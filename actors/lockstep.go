@@ -273,11 +273,15 @@ func (d *lockstepDriver) sum(ctx context.Context) error {
 	w.Int(counts.Entities)
 	w.Int(counts.Regions)
 	w.Int(counts.Migrations)
+	w.Int(counts.DeadLetters)
+	w.Int(counts.Undelivered)
 	w.Fixed(hash.Hi)
 	w.Fixed(hash.Lo)
 	d.result = LockstepResult{}
 	return d.link.share(ctx, w, func(r *wire.Reader) error {
-		d.result.Add(shard.LockstepCounts{Entities: r.Int(), Regions: r.Int(), Migrations: r.Int()})
+		d.result.Add(shard.LockstepCounts{
+			Entities: r.Int(), Regions: r.Int(), Migrations: r.Int(), DeadLetters: r.Int(), Undelivered: r.Int(),
+		})
 		d.result.Hash.Merge(export.Hash{Hi: r.Fixed(), Lo: r.Fixed()})
 		return nil
 	})

@@ -17,7 +17,7 @@ import (
 type meters struct {
 	tick, commit                              metric.Float64Histogram
 	migrations, skipped, faults, hits, misses metric.Int64Counter
-	storageErrors                             metric.Int64Counter
+	storageErrors, undelivered                metric.Int64Counter
 
 	// recent counts migrations since the last sample.
 	recent              atomic.Int64
@@ -69,18 +69,23 @@ func newMeters(n *Node) (*meters, error) {
 	m.migrations = counter("migrations", "Entities that left a region of this node.")
 	m.skipped = counter("ticks.skipped", "Ticks that regions skipped because they were too far behind.")
 	m.faults = counter("faults", "Panics in game code, and entities or parcels that were set aside.")
+	m.undelivered = counter("messages.undelivered", "Messages that found nobody, other than dead letters.")
 	m.hits = counter("directory.hits", "Lookups that the directory answered.")
 	m.misses = counter("directory.misses", "Lookups that the directory could not answer.")
 	m.storageErrors = counter("storage.errors", "Storage operations that failed.")
 	observe("entities", "Entities in this node's regions.",
-		total(func(h *host) int { return h.account.Load().entities }))
+		total(func(h *host) int { return h.account.Load().Entities }))
 	observe("outbox.depth", "Parcels sent and not acknowledged.",
-		total(func(h *host) int { return h.account.Load().outbox }))
+		total(func(h *host) int { return h.account.Load().Outbox }))
 	observe("regions", "Regions of the map on this node.", total(func(h *host) int {
 		return count(!h.key.ID.IsHome())
 	}))
 	observe("regions.stopped", "Regions whose stored state cannot be read.",
 		total(func(h *host) int { return count(h.account.Load().stopped) }))
+	observe("regions.unreadable", "Regions in which something waits for a build that can read it.",
+		total(func(h *host) int { return count(h.account.Load().Unreadable != "") }))
+	observe("dead_letters", "Messages that neither their targets nor their senders could take.",
+		total(func(h *host) int { return h.account.Load().DeadLetters }))
 	observe("tick.load", "Time that this node's regions take, in seconds a second.", m.load.get)
 	return m, failed
 }

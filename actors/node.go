@@ -102,7 +102,10 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 	n.directory = cluster.OpenDirectory(config.NATS, config.Cluster, n.log)
 	n.members, err = cluster.Join(ctx, config.NATS, cluster.JoinConfig{
 		Cluster: config.Cluster, Awake: n.awake, RegionWidth: n.regionWidth, Log: n.log,
-		Self: cluster.Member{Name: config.Name, ID: n.id, Address: n.mesh.Address(), Areas: config.Areas},
+		Self: cluster.Member{
+			Name: config.Name, ID: n.id, Address: n.mesh.Address(), Areas: config.Areas,
+			Build: engine.Fingerprint(config.Game),
+		},
 	})
 	if err != nil {
 		return nil, fmt.Errorf("joining the cluster: %w", err)

@@ -37,11 +37,14 @@ func (n *Node) result(outcome shard.Outcome) (Result, error) {
 	return Result{outcome.Body, outcome.Region, owner.Name}, nil
 }
 
-// blockSite returns the region that holds an edit's block.
-func (n *Node) blockSite(edit *wire.Edit) (region.Key, error) {
+// site returns the region that holds an edit's block or dead letters.
+func (n *Node) site(edit *wire.Edit) (region.Key, error) {
 	w, err := n.served(edit.World)
 	if err != nil {
 		return region.Key{}, err
+	}
+	if edit.Verb != wire.GetBlock && edit.Verb != wire.PutBlock {
+		return w.sharedHome(), nil
 	}
 	at := ecs.Vec3{X: float64(edit.Block[0]), Y: float64(edit.Block[1]), Z: float64(edit.Block[2])}
 	return region.Key{World: w.name, ID: engine.RegionAt(w.World, at)}, nil
@@ -50,7 +53,7 @@ func (n *Node) blockSite(edit *wire.Edit) (region.Key, error) {
 // Read carries out an edit that changes nothing, on a block or on the entity with either id. It replies with state
 // that was current and durable at some moment during the call.
 func (n *Node) Read(ctx context.Context, id wire.Identity, edit wire.Edit) (_ Result, err error) {
-	if edit.NetworkID = id.NetworkID; edit.Verb != wire.GetBlock {
+	if edit.NetworkID = id.NetworkID; edit.Verb.OnEntity() {
 		if edit.Ref, err = n.locator.resolve(ctx, id); err != nil {
 			return Result{}, err
 		}
@@ -59,10 +62,10 @@ func (n *Node) Read(ctx context.Context, id wire.Identity, edit wire.Edit) (_ Re
 		return Result{}, err
 	}
 	var body wire.Writer
-	if body.Edit(&edit); edit.Verb != wire.GetBlock {
+	if body.Edit(&edit); edit.Verb.OnEntity() {
 		return n.result(n.readEntity(ctx, edit.Ref, body))
 	}
-	site, err := n.blockSite(&edit)
+	site, err := n.site(&edit)
 	if err != nil {
 		return Result{}, err
 	}
@@ -98,8 +101,8 @@ func (n *Node) Write(ctx context.Context, once Once, id wire.Identity, edit wire
 	switch edit.Verb {
 	case wire.Spawn:
 		_, err = n.served(edit.World)
-	case wire.PutBlock:
-		order.Site, err = n.blockSite(&edit)
+	case wire.PutBlock, wire.DropDeadLetter, wire.RedirectDeadLetter:
+		order.Site, err = n.site(&edit)
 	default:
 		order.Edit.NetworkID = id.NetworkID
 		order.Edit.Ref, err = n.locator.resolve(ctx, id)

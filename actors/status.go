@@ -46,6 +46,7 @@ type WorldStatus struct {
 	RegionWidth int
 	Bounds      *world.Bounds `json:",omitempty"`
 	Wrap        bool
+	DeadLetters int `json:",omitempty"`
 }
 
 // RegionStatus describes one region.
@@ -60,6 +61,8 @@ type RegionStatus struct {
 	Area struct{ MinX, MinZ, MaxX, MaxZ int64 }
 	// Error says why it is stopped, if it is.
 	Error string `json:",omitempty"`
+	// Unreadable describes something in it that waits for a build which can read it. The rest of the region runs.
+	Unreadable string `json:",omitempty"`
 }
 
 // statusQuestion asks a node about all of its regions, or tells it a world's clock and asks about that world's.
@@ -116,7 +119,7 @@ func (n *Node) answerStatus(q statusQuestion) nodeReport {
 
 // Status asks every node to describe itself.
 func (n *Node) Status(ctx context.Context) Status {
-	status, entities := Status{Regions: []RegionStatus{}}, map[string]int{}
+	status, entities, deadLetters := Status{Regions: []RegionStatus{}}, map[string]int{}, map[string]int{}
 	for member, report := range poll[nodeReport](ctx, n, statusLimit, methodStatus, statusQuestion{}) {
 		node := NodeStatus{
 			Name: member.Name, Address: member.Address, Areas: member.Areas, Draining: member.Draining,
@@ -127,9 +130,10 @@ func (n *Node) Status(ctx context.Context) Status {
 		}
 		for _, r := range report.regions() {
 			entities[r.Region.World] += r.Entities
+			deadLetters[r.Region.World] += r.DeadLetters
 			node.Entities += r.Entities
 			node.TickSeconds = max(node.TickSeconds, r.TickTime.Seconds())
-			if !r.Region.ID.IsHome() || r.Error != "" {
+			if !r.Region.ID.IsHome() || r.Error != "" || r.Unreadable != "" {
 				node.Regions++
 				status.Regions = append(status.Regions, n.describeRegion(r, member.Name))
 			}
@@ -142,6 +146,7 @@ func (n *Node) Status(ctx context.Context) Status {
 		status.Worlds = append(status.Worlds, WorldStatus{
 			Name: spec.Name, Tick: clock.Due(time.Now()), TickRate: clock.Rate, Paused: clock.Paused,
 			Entities: entities[spec.Name], RegionWidth: n.regionWidth(spec.Name), Bounds: spec.Bounds, Wrap: spec.Wrap,
+			DeadLetters: deadLetters[spec.Name],
 		})
 	}
 	slices.SortFunc(status.Nodes, func(a, b NodeStatus) int { return cmp.Compare(a.Name, b.Name) })
@@ -155,7 +160,7 @@ func (n *Node) Status(ctx context.Context) Status {
 func (n *Node) describeRegion(r regionReport, node string) RegionStatus {
 	status := RegionStatus{
 		World: r.Region.World, Region: r.Region.ID.String(), Node: node, Entities: r.Entities, Tick: r.Tick,
-		TickSeconds: r.TickTime.Seconds(), Outbox: r.Outbox, Error: r.Error,
+		TickSeconds: r.TickTime.Seconds(), Outbox: r.Outbox, Error: r.Error, Unreadable: r.Unreadable,
 	}
 	if !r.Region.ID.IsHome() {
 		x, z := r.Region.ID.Cell()

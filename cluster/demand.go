@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
 const (
@@ -17,6 +18,7 @@ const (
 
 	requestWant  = "want"
 	requestCosts = "costs"
+	requestNewer = "newer"
 )
 
 // demand is what a node has to tell the leader.
@@ -54,6 +56,17 @@ func (m *Membership) Report(costs map[region.Key]time.Duration) {
 	m.demand.mu.Lock()
 	defer m.demand.mu.Unlock()
 	m.demand.costs = kept
+}
+
+// WantNewer asks for a region to be given to a node of another [Member.Build], because it holds data that is too new
+// for this one. Nothing is acknowledged, so repeat it about once a second while the region stays.
+func (m *Membership) WantNewer(key region.Key) {
+	var request wire.Writer
+	request.Key(key)
+	request.Text(m.config.Self.Build)
+	view := m.View()
+	leader, _ := view.member(view.Leader)
+	_ = m.nc.Publish(m.inbox(leader.ID, requestNewer), request)
 }
 
 // current returns the wants that stand, less those that a view already plans, and the last costs.

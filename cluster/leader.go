@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
 const (
@@ -30,6 +31,8 @@ type office struct {
 	costs   map[region.Key]time.Duration
 	moved   map[region.Key]time.Time
 	stale   bool // regions differ from the plan's
+	// tooOld lists, for each region that has met newer data, the builds that could not read it.
+	tooOld map[region.Key][]string
 
 	balanced, written time.Time
 }
@@ -45,6 +48,7 @@ func (r *roster) takeOffice() {
 	o := &office{
 		listings: make(chan listing), close: cancel,
 		regions: map[region.Key]time.Time{}, costs: map[region.Key]time.Duration{}, moved: map[region.Key]time.Time{},
+		tooOld: map[region.Key][]string{},
 	}
 	for key := range r.View().owners {
 		o.regions[key] = time.Now() // somebody may want it, and has not said so to this node yet
@@ -98,6 +102,7 @@ func (o *office) list(l listing) {
 		if l.asked.Sub(wanted) > wantLife {
 			delete(o.regions, key)
 			delete(o.costs, key)
+			delete(o.tooOld, key)
 			o.stale = true
 		}
 	}
@@ -110,9 +115,13 @@ func (o *office) keep(key region.Key, wanted time.Time) {
 	o.regions[key] = wanted
 }
 
-// hear takes a node's wants or costs. A node that does not lead ignores them.
+// hear takes a node's request. A node that does not lead ignores it.
 func (o *office) hear(request *nats.Msg) {
 	if o == nil {
+		return
+	}
+	if strings.HasSuffix(request.Subject, requestNewer) {
+		o.hearTooOld(wire.Reader{Rest: request.Data})
 		return
 	}
 	now, wants := time.Now(), strings.HasSuffix(request.Subject, requestWant)
@@ -125,6 +134,13 @@ func (o *office) hear(request *nats.Msg) {
 			o.costs[key] = time.Duration(n)
 		}
 	})
+}
+
+func (o *office) hearTooOld(request wire.Reader) {
+	key, build := request.Key(), request.Text()
+	if _, planned := o.regions[key]; planned && request.Err == nil && !slices.Contains(o.tooOld[key], build) {
+		o.tooOld[key], o.stale = append(o.tooOld[key], build), true
+	}
 }
 
 // lead writes a new plan if one is called for.
@@ -163,7 +179,9 @@ func (o *office) placements(view *View) []placement {
 	for key := range o.regions {
 		owner, _ := view.Owner(key)
 		_, resting := o.moved[key]
-		regions = append(regions, placement{key: key, owner: owner.Name, cost: o.costs[key], resting: resting})
+		regions = append(regions, placement{
+			key: key, owner: owner.Name, cost: o.costs[key], resting: resting, tooOld: o.tooOld[key],
+		})
 	}
 	return regions
 }

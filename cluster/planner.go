@@ -21,6 +21,7 @@ type placement struct {
 	owner   string        // a member's name; any other, if it needs one
 	cost    time.Duration // a second; 0 if unknown
 	resting bool          // moved too recently to move again for balance
+	tooOld  []string      // the builds that cannot read it
 }
 
 // place gives every region an owner among members, of which there is at least one. A region keeps an owner that may
@@ -113,8 +114,29 @@ func newEligibility(members []Member, width func(world string) int) *eligibility
 	return e
 }
 
-// of returns the nodes whose areas overlap a region, or else those with no areas, or else all.
-func (e *eligibility) of(key region.Key) *pool {
+// of returns the nodes that may run a region. Being able to read it counts for more than areas do.
+func (e *eligibility) of(p placement) *pool {
+	usual := e.byArea(p.key)
+	if p.tooOld == nil {
+		return usual
+	}
+	var able []int
+	for i, m := range e.members {
+		if !m.Draining && !slices.Contains(p.tooOld, m.Build) {
+			able = append(able, i)
+		}
+	}
+	if both := slices.DeleteFunc(slices.Clone(able), func(i int) bool { return !usual.has[i] }); len(both) > 0 {
+		return e.pool(both)
+	}
+	if len(able) > 0 {
+		return e.pool(able)
+	}
+	return usual
+}
+
+// byArea returns the nodes whose areas overlap a region, or else those with no areas, or else all.
+func (e *eligibility) byArea(key region.Key) *pool {
 	if len(e.limited) == 0 || key.ID.IsHome() {
 		return e.general
 	}

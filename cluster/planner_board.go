@@ -42,7 +42,7 @@ func newBoard(regions []placement, rules *eligibility, weight func(placement) fl
 		nodes[m.Name] = i
 	}
 	for i, p := range regions {
-		b.pieces[i] = piece{node: nobody, weight: weight(p), pool: rules.of(p.key)}
+		b.pieces[i] = piece{node: nobody, weight: weight(p), pool: rules.of(p)}
 		if node, ok := nodes[p.owner]; ok && b.pieces[i].pool.has[node] {
 			b.give(i, node)
 		}

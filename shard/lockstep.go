@@ -84,8 +84,8 @@ type LockstepNode struct {
 	// told is the world-wide state as this node last sent it, if it has the home of that state.
 	told []byte
 	// edition counts the times that figures and shared have been settled.
-	edition    int
-	migrations int64
+	edition                 int
+	migrations, undelivered int64
 }
 
 // NewLockstepNode returns an empty node. Offer it the population, then Step until it settles.

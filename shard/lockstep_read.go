@@ -18,6 +18,8 @@ type LockstepCounts struct {
 	Regions int64
 	// Migrations counts the times that an entity has changed region.
 	Migrations int64
+	// DeadLetters counts those that the world keeps, and Undelivered the other messages that found nobody.
+	DeadLetters, Undelivered int64
 }
 
 // Add adds other to c.
@@ -25,13 +27,17 @@ func (c *LockstepCounts) Add(other LockstepCounts) {
 	c.Entities += other.Entities
 	c.Regions += other.Regions
 	c.Migrations += other.Migrations
+	c.DeadLetters += other.DeadLetters
+	c.Undelivered += other.Undelivered
 }
 
 // Counts returns this node's share of the run so far. The node must be settled.
 func (n *LockstepNode) Counts() LockstepCounts {
-	counts := LockstepCounts{Migrations: n.migrations}
+	counts := LockstepCounts{Migrations: n.migrations, Undelivered: n.undelivered}
 	for _, r := range n.byID {
-		counts.Entities += int64(r.residents)
+		if counts.Entities += int64(r.residents); r.patch != nil {
+			counts.DeadLetters += int64(r.patch.DeadLetters())
+		}
 		for i := range r.inbox {
 			counts.Entities += int64(len(r.inbox[i].Carries))
 		}

@@ -65,7 +65,9 @@ func (n *LockstepNode) collect(r *LockstepRegion) error {
 		n.raised |= lockstepRiders
 	}
 	n.index.note(r)
-	n.migrations += r.leavers
+	if n.migrations += r.leavers; r.patch != nil {
+		n.undelivered += r.patch.Undelivered()
+	}
 	if r.sent != nil {
 		r.routed = r.sent
 	}

@@ -1,7 +1,6 @@
 package shard
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -23,6 +22,8 @@ type mailroom struct {
 	lost map[ecs.Ref]*search
 	// stuck posts are those that this build could not take in. The next owner tries them again.
 	stuck []*post
+	// unread is why, or else why a request could not be carried out by this build.
+	unread error
 
 	// waiting counts all the posts, and mail those that wait for offline players.
 	waiting, mail int
@@ -102,7 +103,7 @@ func (r *Region) accept(p *post) bool {
 	ok, err := r.patch.Accept(p.Parcel)
 	switch {
 	case err != nil:
-		r.setAside(p, err)
+		r.keepUnread(p, err)
 		return false
 	case !ok: // A message's target has just left, or a rider's mount can carry nobody.
 		p.gone = p.Kind == wire.Arrival
@@ -128,11 +129,6 @@ func (r *Region) settleIn(p *post) {
 		r.span("arrival", p)
 		r.receivePlayers(p)
 	}
-}
-
-func (r *Region) setAside(p *post, err error) {
-	r.stuck = append(r.stuck, p)
-	r.ready.Faults = append(r.ready.Faults, fmt.Errorf("a parcel is kept for a build that can read it: %w", err))
 }
 
 // deliver gives the patch the messages that wait, and returns the deepest cause among them, and whether there were any.

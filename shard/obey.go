@@ -10,7 +10,7 @@ func (r *Region) obey(p *post) {
 	order, err := DecodeOrder(p.Body)
 	switch {
 	case err != nil:
-		r.setAside(p, err)
+		r.keepUnread(p, err)
 	case r.patch == nil:
 		r.claim(p, &order)
 	case order.Task == TaskInject:
@@ -33,6 +33,11 @@ func (r *Region) inject(p *post, order *Order) {
 		return
 	}
 	_, err := r.patch.Accept(order.Parcel)
+	if isUnreadable(err) && order.Parcel.Kind == wire.Write {
+		// It was exported while it waited for another build, and goes on waiting.
+		r.admit(&post{Parcel: order.Parcel, origin: r.key.World})
+		err = nil
+	}
 	r.patch.Land()
 	r.conclude(p, nil, err)
 	r.settleIn(p)
@@ -91,6 +96,7 @@ func (r *Region) deny(p *post, at region.Key) {
 // conclude ends an order, and sends its outcome to its key's home.
 func (r *Region) conclude(p *post, reply []byte, err error) {
 	order, _ := DecodeOrder(p.Body)
+	r.noteNewer(err)
 	r.dismiss(p)
 	r.span("order", p)
 	body := append(wire.Writer{}, order.Key[:]...)

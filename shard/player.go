@@ -2,6 +2,7 @@ package shard
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/worldmesh/worldmesh/internal/engine"
@@ -60,6 +61,9 @@ func (r *Region) addPlayer(p *post, order *Order) {
 		order.Parcel, err = engine.AddPlayer(r.config.Universe, playerStorage{r}, player, order.Edit.World)
 	}
 	if err != nil {
+		if isUnreadable(err) && !r.noteNewer(err) {
+			r.ready.Faults = append(r.ready.Faults, fmt.Errorf("a login was refused: %w", err))
+		}
 		r.conclude(p, nil, err)
 		return
 	}
@@ -114,7 +118,7 @@ func (r *Region) connect(order *Order) ([]byte, error) {
 func (r *Region) play(p *post, order *Order) {
 	if order.Parcel.Kind == wire.Arrival {
 		if _, err := r.patch.Accept(order.Parcel); err != nil {
-			r.setAside(p, err)
+			r.keepUnread(p, err)
 			return
 		}
 	}

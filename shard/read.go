@@ -42,7 +42,7 @@ func (r *Region) Read(ticket Ticket, edit *wire.Edit) {
 		r.reply(ticket, nil, wire.Refuse(wire.Invalid, "verb %d is not a read", edit.Verb))
 	case r.vault[edit.Ref] != nil:
 		r.reply(ticket, nil, errOffline(edit.Ref))
-	case r.patch != nil && (edit.Verb == wire.GetBlock || r.patch.Has(edit.Ref)):
+	case r.patch != nil && (!edit.Verb.OnEntity() || r.patch.Has(edit.Ref)):
 		r.stirred = r.now
 		body, err := r.apply(edit)
 		r.reply(ticket, body, err)

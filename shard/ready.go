@@ -26,6 +26,8 @@ type Ready struct {
 	Faults  []error
 	// Ticked, Skipped and Migrations count what happened since the last Ready.
 	Ticked, Skipped, Migrations int64
+	// Undelivered counts the messages that found nobody, and were not kept as dead letters.
+	Undelivered int64
 	// Behind is set when another tick is due already.
 	Behind bool
 	// WentBack, unless empty, is the proof that storage has lost commits.
@@ -53,6 +55,7 @@ func (r *Region) Ready() Ready {
 	r.send()
 	if r.patch != nil {
 		r.ready.Faults = append(r.ready.Faults, r.patch.Faults()...)
+		r.ready.Undelivered = r.patch.Undelivered()
 	}
 	ready := r.ready
 	r.ready = Ready{}

@@ -154,19 +154,26 @@ func TestRegionHoldsNoMoreMemoryTheLongerStorageIsDown(t *testing.T) {
 	}
 }
 
-func TestUpgradeThatPanicsStopsOnlyItsRegion(t *testing.T) {
+func TestAStoredEntityThatMakesACodecPanicIsSetAsideAlone(t *testing.T) {
 	type badge struct{ Rank int64 }
 	build := func(parts ...codec.Part[badge]) world.Plugin {
 		rank := codec.Field("Rank", codec.Long, func(b *badge) *int64 { return &b.Rank })
 		badges := ecs.Define("Badge", codec.Builder(badge{}, append(parts, rank)...))
 		return world.Plugin{Name: "badges", Components: []ecs.Component{badges}}
 	}
-	config, commit := commitOf(t, []string{still(0, 1, `, "Badge": {}`)}, build())
+	config, commit := commitOf(t, []string{still(0, 1, `, "Badge": {"Rank": 7}`), still(1, 2, "")}, build())
 	newer := newStage(t, 1, plain, nil, build(codec.AfterDecode(func(*badge) { panic("boom") }))).world
 	config.Game, config.Universe = newer.Game(), engine.NewUniverse([]*world.World{newer}, nil)
-	_, err := load(config, commit, 1, commit.Record)
-	if err == nil || !strings.Contains(err.Error(), "region w/0_0") || !strings.Contains(err.Error(), "boom") {
-		t.Errorf("got %v", err)
+	r, err := load(config, commit, 1, commit.Record)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var documents string
+	r.Patch().Documents(func(document []byte) { documents += string(document) })
+	status, faults := r.Status(), r.Ready().Faults
+	if status.Entities != 2 || status.Outdated || !strings.Contains(status.Unreadable, "boom") || len(faults) != 1 ||
+		strings.Count(documents, "SetAside") != 1 || !strings.Contains(documents, `"Badge":{"Rank":7}`) {
+		t.Errorf("the region is %+v, reports %v, and holds %s", status, faults, documents)
 	}
 }
 

@@ -188,6 +188,10 @@ func (r *Region) sleepIfIdle() {
 	if engine.Shares(r.world) && r.key.ID == region.Home(0) || r.patch.HasPlayers() {
 		return
 	}
+	// What operators must hear of is reported only by a region that is awake.
+	if r.patch.DeadLetters() > 0 || r.unreadable() != nil {
+		return
+	}
 	soon := r.tick + int64(r.clock.Rate)*int64(sleepAfter/time.Second)
 	if idle, wakeAt := r.patch.Idle(); idle && (wakeAt == 0 || wakeAt > soon) {
 		r.closing, r.keepTransient = Asleep, true

@@ -1,6 +1,9 @@
 package shard
 
 import (
+	"errors"
+
+	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/internal/region"
 )
 
@@ -29,13 +32,21 @@ type Status struct {
 	// tells from this, and from Activity, whether the world is at rest.
 	Settled  bool
 	Activity uint64
+	// Unreadable, unless empty, describes something in the region that this build cannot read. Outdated is set if that
+	// is from a newer build, and the region should then move to a node that has one.
+	Unreadable  string `json:",omitempty"`
+	Outdated    bool   `json:",omitempty"`
+	DeadLetters int    `json:",omitempty"`
 }
 
 // Status describes the region as the last [Region.Ready] left it.
 func (r *Region) Status() Status {
 	status := Status{Region: r.key, Epoch: r.fence.Epoch, Tick: r.tick, Clock: r.clock.Version, Activity: r.activity}
 	if r.patch != nil {
-		status.Entities = r.patch.Len()
+		status.Entities, status.DeadLetters = r.patch.Len(), r.patch.DeadLetters()
+	}
+	if cause := r.unreadable(); cause != nil {
+		status.Unreadable, status.Outdated = cause.Error(), errors.Is(cause, codec.ErrNewer)
 	}
 	status.Settled = r.resting() && r.closing == 0 && !r.unsavedMotion && !r.savingPatch && !r.searchingForGame()
 	for _, c := range r.busy {

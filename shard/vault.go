@@ -77,7 +77,7 @@ func (r *Region) storePlayer(p *post, order *Order) {
 // shelve takes in a player who has left a world.
 func (r *Region) shelve(p *post) {
 	if err := engine.StorePlayer(r.config.Game, playerStorage{r}, p.Parcel); err != nil {
-		r.setAside(p, err)
+		r.keepUnread(p, err)
 		return
 	}
 	r.dismiss(p)

@@ -116,7 +116,7 @@ func (p *patch) admit(parcel *wire.Parcel, mount ecs.Entity) error {
 			failures = errors.Join(failures, err)
 			continue
 		}
-		if root.IsZero() {
+		if p.checkReadable(row); root.IsZero() {
 			root = row
 		} else if ridden := p.mountOf(row); p.Has(ridden) {
 			p.seat(row, ridden)

@@ -20,17 +20,15 @@ func (g *Game) readBlockEdit(edit *wire.Edit) (Block, error) {
 	if err != nil {
 		return Block{}, wire.Refuse(wire.Invalid, "%v", err)
 	}
-	d.block.At = at
-	return d.block, nil
+	if d.block.At = at; d.block.Data != nil {
+		data, _ := g.components.DecodeBlockBinary(d.block.Data.AppendBinary(nil, true), true)
+		err = refuseUnreadable("the write", data.Unreadable())
+	}
+	return d.block, err
 }
 
 // maxBlockEditBytes leaves room for JSON being longer than the binary form.
 const maxBlockEditBytes = 4 * MaxEntityBytes
-
-func (g *Game) checkBlockEdit(edit *wire.Edit) error {
-	_, err := g.readBlockEdit(edit)
-	return err
-}
 
 // apply carries out GetBlock and PutBlock. Both reply with the block's document.
 func (b *blocks) apply(edit *wire.Edit) ([]byte, error) {
@@ -47,6 +45,9 @@ func (b *blocks) apply(edit *wire.Edit) ([]byte, error) {
 		return nil, wire.Refuse(wire.Failed, "the block at %v is not in region %v", at, b.patch.id)
 	}
 	if edit.Verb == wire.PutBlock {
+		if cause := b.unreadable[at]; isNewer(cause) {
+			return nil, refuseUnreadable("the write", cause)
+		}
 		b.replaceData(at, block.Data)
 		b.set(at, block.Cell, false)
 		b.touched = nil

@@ -47,7 +47,7 @@ func (b *blocks) appendExported(dst []byte, block *Block) []byte {
 		return dst
 	}
 	err := cmp.Or(block.Data.Validate(), block.checkContent())
-	if err != nil {
+	if err != nil && b.unreadable[block.At] == nil {
 		b.patch.report(fmt.Errorf("the block at %v is not valid: %w", block.At, err))
 	}
 	bare := func() []byte { return (&Block{At: block.At, Cell: block.Cell}).AppendDocument(nil) }

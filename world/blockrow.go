@@ -153,6 +153,7 @@ func (b *blocks) restoreData(at ecs.BlockPos, value []byte, transient bool) erro
 		return err
 	}
 	b.store().PutData(at, data, ecs.Load)
+	b.checkReadable(at, data)
 	b.noteSaved(at, data.AppendBinary(nil, false))
 	return nil
 }

@@ -67,6 +67,9 @@ type blocks struct {
 	revision uint64
 	touched  *ecs.SectionPos
 
+	// unreadable says, for each block that has such a value, why this build cannot read it.
+	unreadable map[ecs.BlockPos]error
+
 	terrain terrainCache
 	ghosts  blockGhosts
 	unsaved unsavedBlocks
@@ -142,6 +145,9 @@ func (b *blocks) accept(parcel wire.Parcel) error {
 	err := readBlockWrites(&parcel, func(write *blockWrite) error {
 		if !b.extent.holds(write.at) {
 			return fmt.Errorf("the block at %v is not in region %v", write.at, b.patch.id)
+		}
+		if cause := b.unreadable[write.at]; isNewer(cause) {
+			return cause
 		}
 		if write.from.IsZero() {
 			placement = true
@@ -224,6 +230,7 @@ func (b *blocks) replaceData(at ecs.BlockPos, data *ecs.BlockHolder) (removed *e
 		b.store().PutData(at, data, ecs.Spawn)
 	}
 	if removed != nil || data != nil {
+		b.checkReadable(at, data)
 		b.suspect(at)
 		b.reshow(at.Section()) // a block entity may wake a neighbour
 	}

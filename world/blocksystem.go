@@ -147,6 +147,9 @@ func (s BlockSystem) register(r *registrar) {
 			return
 		}
 		for _, at := range slices.SortedFunc(p.blocks.sites(&s), ecs.BlockPos.Compare) {
+			if p.blocks.unreadable[at] != nil {
+				continue
+			}
 			site := Site{p.actor(at.Ref()), at, p.blocks.edits.Block(at)}
 			p.blocks.visiting(at.Chunk(), square(at, 1), s.SeesBlocks)
 			p.guard(step.place, ecs.Ref{}, func() { s.Each(site) })

@@ -10,9 +10,25 @@ import (
 // Apply carries out an edit at once, and leaves whatever follows from it ready in Drain. Its error is a
 // [*wire.Refusal], and then nothing has changed.
 func (p *patch) Apply(raw *wire.Edit) ([]byte, error) {
-	if raw.Verb == wire.GetBlock || raw.Verb == wire.PutBlock {
-		return p.blocks.apply(raw)
+	var reply []byte
+	var err error
+	switch raw.Verb {
+	case wire.GetBlock, wire.PutBlock:
+		reply, err = p.blocks.apply(raw)
+	case wire.GetDeadLetters:
+		reply = p.listDeadLetters()
+	case wire.DropDeadLetter, wire.RedirectDeadLetter:
+		err = p.endDeadLetter(raw)
+	default:
+		reply, err = p.applyToEntity(raw)
 	}
+	if isNewer(err) {
+		p.cannotRead("a write", err)
+	}
+	return reply, err
+}
+
+func (p *patch) applyToEntity(raw *wire.Edit) ([]byte, error) {
 	e, err := p.world.game.readEdit(raw)
 	if err != nil {
 		return nil, err
@@ -26,6 +42,10 @@ func (p *patch) Apply(raw *wire.Edit) ([]byte, error) {
 		return p.appendDocument(nil, row), nil
 	case e.Verb == wire.GetMeta:
 		return p.readMeta(row, e.Name)
+	case e.Verb == wire.Deliver || isNewer(p.store.Unreadable(row)): // Other edits may repair what is only damaged.
+		if err := p.checkPlayable(row); err != nil {
+			return nil, err
+		}
 	}
 	p.begin()
 	defer p.blocks.end()

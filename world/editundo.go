@@ -32,7 +32,7 @@ func (p *patch) rollBack(row ecs.Entity, to *checkpoint) {
 	if err != nil {
 		panic(err) // this very build wrote those bytes a moment ago
 	}
-	if to.seated {
+	if p.checkReadable(row); to.seated {
 		p.seat(row, p.mountOf(row))
 	}
 	ref := p.store.Ref(row)

@@ -25,6 +25,7 @@ func init() {
 
 		"DecodeBlock":     (*World).decodeBlock,
 		"CheckEdit":       (*Game).checkEdit,
+		"Fingerprint":     (*Game).fingerprint,
 		"SettingsSchemas": (*Game).settingsSchemas,
 		"OnWarning":       (*Game).onWarning,
 

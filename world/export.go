@@ -12,15 +12,16 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// letter is the export line of a message, of a change to world-wide state, or of that state itself.
+// letter is the export line of a message, of a dead letter, of a change to world-wide state, or of that state itself.
 type letter struct {
-	Message  string `json:",omitempty"`
-	Shared   string `json:",omitempty"`
-	From     string `json:",omitempty"`
-	To       string `json:",omitempty"`
-	Sent     int64  `json:",omitempty"`
-	Sequence uint64 `json:",omitempty"`
-	Returned bool   `json:",omitempty"`
+	Message    string `json:",omitempty"`
+	DeadLetter string `json:",omitempty"`
+	Shared     string `json:",omitempty"`
+	From       string `json:",omitempty"`
+	To         string `json:",omitempty"`
+	Sent       int64  `json:",omitempty"`
+	Sequence   uint64 `json:",omitempty"`
+	Returned   bool   `json:",omitempty"`
 	// The value is in Binary when JSON would not give it back exactly.
 	Value  json.RawMessage `json:",omitempty"`
 	Binary []byte          `json:",omitempty"`
@@ -52,6 +53,9 @@ func (p *patch) Export(visit func(wire.Line)) {
 	for _, m := range slices.Concat(p.mail.waiting, p.mail.bounced, p.shared.writes) {
 		visit(p.world.game.letterLine(&m))
 	}
+	for _, m := range p.dead.byID {
+		visit(p.world.game.letterLine(m))
+	}
 	for name, value := range p.shared.values {
 		state := p.world.game.letterLine(&envelope{form: writeShared, name: name, value: value})
 		visit(wire.Line{Key: append([]byte{keyShared}, name...), JSON: state.JSON})
@@ -72,6 +76,11 @@ func (w *World) exportParcel(parcel wire.Parcel) wire.Line {
 	switch {
 	case parcel.Kind == wire.Arrival:
 		line, err = w.arrivalLine(&parcel)
+	case parcel.Kind == wire.Write && bytes.HasPrefix(parcel.Body, []byte{writeDeadLetter}):
+		var m *envelope
+		if m, err = w.game.readDeadLetter(parcel.Body); err == nil {
+			line = w.game.letterLine(m)
+		}
 	case parcel.Kind == wire.Write && !bytes.HasPrefix(parcel.Body, []byte{writeShared}):
 		line = w.exportBlockWrite(parcel)
 	default:
@@ -132,8 +141,11 @@ func (g *Game) letterLine(m *envelope) wire.Line {
 	}
 	l := letter{Message: m.name, From: text(m.from), To: text(m.to), Sent: m.tick, Sequence: m.sequence}
 	l.Returned = m.form == messageReturned
-	if m.form == writeShared {
+	switch m.form {
+	case writeShared:
 		l.Message, l.Shared = "", m.name
+	case writeDeadLetter:
+		l.Message, l.DeadLetter = "", m.name
 	}
 	if kind := g.transcoder(m.form, m.name); kind != nil {
 		l.Value = kind.toJSON(m.value)

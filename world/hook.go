@@ -61,7 +61,7 @@ var (
 
 // expect notes that an entity has come, if any hook will care.
 func (p *patch) expect(row ecs.Entity, reason ecs.AddReason) {
-	cares := func(h hook) bool { return h.Query.Matches(p.store, row) }
+	cares := func(h hook) bool { return h.Query.Matches(p.store, row) || p.store.Unreadable(row) != nil }
 	if reason == ecs.MigrateIn || !slices.ContainsFunc(p.world.game.hooks.added, cares) {
 		return
 	}
@@ -79,7 +79,7 @@ func (p *patch) welcome() {
 // greet runs an entity's Added hooks, if they are owed.
 func (p *patch) greet(row ecs.Entity) {
 	owed := arrivingType.Peek(p.store, row)
-	if owed == nil {
+	if owed == nil || p.store.Unreadable(row) != nil {
 		return
 	}
 	reason := ecs.Spawn
@@ -128,6 +128,7 @@ func (p *patch) reshape(row ecs.Entity, change func()) {
 // despawn removes an entity from the world.
 func (p *patch) despawn(row ecs.Entity) {
 	p.runHooks(p.world.game.hooks.removed, row, func(h *hook, e Entity) { h.Removed(e, ecs.Remove) })
+	p.returnParked(row)
 	p.dismount(row)
 	p.setDownRiders(row)
 	p.store.Discard(row, ecs.Remove)

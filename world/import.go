@@ -20,7 +20,7 @@ func (w *World) importLine(line []byte) ([]wire.Parcel, error) {
 	if !bytes.HasPrefix(line, []byte(`{"UUID"`)) {
 		kind = ""
 		err := codec.Members(line, func(key string, _ []byte, _ int64) error {
-			if slices.Contains([]string{"UUID", "Components", "Group", "Message", "Shared"}, key) {
+			if slices.Contains([]string{"UUID", "Components", "Group", "Message", "DeadLetter", "Shared"}, key) {
 				kind = key
 			}
 			return nil
@@ -38,7 +38,7 @@ func (w *World) importLine(line []byte) ([]wire.Parcel, error) {
 			return nil, err
 		}
 		return w.importEntities(group.Group...)
-	case "Message", "Shared":
+	case "Message", "DeadLetter", "Shared":
 		return w.importLetter(line)
 	}
 	return w.importBlocks(line)
@@ -80,7 +80,13 @@ func (w *World) importLetter(line []byte) ([]wire.Parcel, error) {
 	case err != nil:
 		return nil, err
 	case m.form == writeShared:
-		return []wire.Parcel{w.sharedWrite(m)}, nil
+		write := w.sharedWrite(m)
+		if !m.from.IsZero() { // It is a change that was waiting, and must follow the state itself.
+			write.Tick = m.tick + 1
+		}
+		return []wire.Parcel{write}, nil
+	case m.form == writeDeadLetter:
+		return []wire.Parcel{w.deadLetter(m)}, nil
 	case m.to.IsZero():
 		return nil, errors.New(`a message in an export must have a "To"`)
 	}
@@ -91,6 +97,8 @@ func (l *letter) envelope(g *Game) (m *envelope, err error) {
 	m = &envelope{stamp: stamp{tick: l.Sent, sequence: l.Sequence}, form: messageSent, name: l.Message, value: l.Binary}
 	if l.Shared != "" {
 		m.form, m.name = writeShared, l.Shared
+	} else if l.DeadLetter != "" {
+		m.form, m.name = writeDeadLetter, l.DeadLetter
 	} else if l.Returned {
 		m.form = messageReturned
 	}

@@ -3,6 +3,7 @@ package world
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -46,6 +47,7 @@ const (
 	messageReturned = 'r'
 	writeShared     = 's'
 	writeBlocks     = 'b'
+	writeDeadLetter = 'd'
 )
 
 // envelope is a message of any kind. One that returns is from the entity that it failed to reach.
@@ -97,6 +99,8 @@ type mail struct {
 	bounced []envelope
 	// sent counts by sender within the tick.
 	sent map[ecs.Ref]uint64
+	// undelivered counts the messages that were given up and not kept.
+	undelivered int64
 	// drained is the size of the last Drain, which the next is likely to match.
 	drained int
 	// hint is the last neighbour whose Ref was taken: most likely the next target.
@@ -121,9 +125,7 @@ func (b *mail) keep(m envelope) envelope {
 // post sends an envelope.
 func (p *patch) post(m *envelope) {
 	if m.to.IsZero() {
-		if m.form != messageReturned {
-			p.turnBack(m) // an empty Ref is an entity that is gone, with no need to look
-		}
+		p.turnBack(m) // an empty Ref is an entity that is gone, with no need to look
 		return
 	}
 	var hint region.Key
@@ -137,10 +139,12 @@ func (p *patch) post(m *envelope) {
 
 // turnBack returns a message to its sender, unless that has nobody to go to.
 func (p *patch) turnBack(m *envelope) {
-	if m.form != messageReturned && m.from != m.to {
-		back := stamp{m.to, m.tick, m.sequence}
-		p.post(&envelope{stamp: back, form: messageReturned, to: m.from, name: m.name, value: m.value})
+	if m.form == messageReturned || m.from == m.to {
+		p.giveUp(m)
+		return
 	}
+	back := stamp{m.to, m.tick, m.sequence}
+	p.post(&envelope{stamp: back, form: messageReturned, to: m.from, name: m.name, value: m.value})
 }
 
 // forwardMail sends on what was accepted for an entity that an edit has since moved or removed.
@@ -192,9 +196,12 @@ func (p *patch) deliver(m *envelope) outcome {
 	if !p.store.Alive(m.row) {
 		return untaken
 	}
+	if p.store.Unreadable(m.row) != nil {
+		return p.keepMail(m)
+	}
 	route := p.world.game.messages[m.name]
 	if route == nil {
-		p.park(m, "this build does not know it")
+		p.park(m, errors.New("this build does not know it"))
 		return taken
 	}
 	handlers := route.handlers
@@ -213,7 +220,7 @@ func (p *patch) deliver(m *envelope) outcome {
 		p.flush()
 		switch {
 		case err != nil:
-			p.park(m, fmt.Sprintf("this build cannot read it: %v", err))
+			p.park(m, fmt.Errorf("this build cannot read it: %w", err))
 			return taken
 		case ok:
 			result = max(result, taken)

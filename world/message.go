@@ -46,6 +46,7 @@ func (m *Message[T]) Handle(query ecs.Query, handle func(e Entity, from ecs.Ref,
 }
 
 // Returned returns a part that calls handle, on the sender, for each such message that could not be delivered.
+// If the sender is gone too, a message that has such a handler is kept as a dead letter.
 func (m *Message[T]) Returned(handle func(e Entity, to ecs.Ref, value T)) Handler {
 	return Handler{kind: m, returned: true, call: m.decoding(handle)}
 }
@@ -131,7 +132,7 @@ func (m *Message[T]) decoding(handle func(Entity, ecs.Ref, T)) func(Entity, ecs.
 	return func(e Entity, other ecs.Ref, value []byte) error {
 		v := m.scratch(e.patch)
 		*v = *new(T) // what it held belongs to whoever sent or handled it
-		if _, err := m.codec.DecodeBinary(value, v); err != nil {
+		if _, err := m.codec.DecodeCurrent(value, v); err != nil {
 			return err
 		}
 		handle(e, other, *v)
@@ -140,6 +141,8 @@ func (m *Message[T]) decoding(handle func(Entity, ecs.Ref, T)) func(Entity, ecs.
 }
 
 func (m *Message[T]) toJSON(binary []byte) []byte          { return binaryToJSON(m.codec, binary) }
+func (m *Message[T]) schema() codec.Schema                 { return m.codec.Schema() }
+func (m *Message[T]) readable(binary []byte) error         { return readable(m.codec, binary) }
 func (m *Message[T]) fromJSON(json []byte) ([]byte, error) { return binaryFromJSON(m.codec, json) }
 
 // Messages returns the names of the messages that can be delivered from outside the game, sorted.

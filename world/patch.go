@@ -38,7 +38,11 @@ type patch struct {
 	// unjudged is set once a paused patch has saved an entity without validating it.
 	paused, unjudged bool
 
+	// newer is the first data from a newer build that the patch has met.
+	newer error
+
 	mail    mail
+	dead    deadLetters
 	seating seating
 	sight   sight
 	ghosts  ghosts
@@ -74,10 +78,11 @@ func (w *World) newPatch(id region.ID, config door.PatchConfig) *patch {
 		doomed:  map[ecs.Entity]bool{},
 		early:   map[ecs.Ref]int64{},
 		mail:    mail{sent: map[ecs.Ref]uint64{}, values: make([]any, len(w.game.messages))},
+		dead:    deadLetters{byID: map[ecs.Ref]*envelope{}},
 		seating: seating{riders: map[ecs.Ref][]ecs.Entity{}, boarded: map[ecs.Ref]bool{}},
 		ghosts:  ghosts{hops: map[ecs.Ref]uint64{}},
 		shared:  sharedState{values: map[string][]byte{}},
-		heard:   heard{values: map[any]any{}},
+		heard:   heard{values: map[any]any{}, last: map[any]any{}},
 		dice:    dice{drawn: map[ecs.Ref]uint64{}},
 		faults:  faults{counts: map[string]int{}},
 	}
@@ -107,6 +112,8 @@ func (p *patch) Accept(parcel wire.Parcel) (bool, error) {
 			return false, nil
 		}
 		return true, p.admit(&parcel, target)
+	case parcel.Kind == wire.Write && bytes.HasPrefix(parcel.Body, []byte{writeDeadLetter}):
+		return true, p.keepDeadLetter(parcel.Body)
 	case parcel.Kind == wire.Write && !bytes.HasPrefix(parcel.Body, []byte{writeShared}):
 		return true, p.blocks.accept(parcel)
 	case parcel.Kind != wire.Write && parcel.Kind != wire.Message:
@@ -117,8 +124,7 @@ func (p *patch) Accept(parcel wire.Parcel) (bool, error) {
 	case err != nil:
 		return true, fmt.Errorf("message: %w", err)
 	case parcel.Kind == wire.Write:
-		m.value = bytes.Clone(m.value)
-		p.shared.writes = append(p.shared.writes, m)
+		return true, p.acceptShared(m)
 	default:
 		m.row = target
 		p.mail.waiting = append(p.mail.waiting, p.mail.keep(m))

@@ -74,7 +74,9 @@ func (p *patch) Input(in *wire.Input) error {
 	if _, ok := declared[Part](p.world.game, "input", in.Name); !ok || in.Sequence <= heard.Sequence {
 		return nil
 	}
-	heard.Sequence = in.Sequence
+	if heard.Sequence = in.Sequence; p.store.Unreadable(row) != nil {
+		return nil
+	}
 	p.begin()
 	defer p.blocks.end()
 	p.greet(row)
@@ -93,6 +95,9 @@ func (p *patch) Act(in *wire.Input) error {
 	}
 	if _, ok := declared[Part](p.world.game, "input", in.Name); !ok {
 		return wire.Refuse(wire.Invalid, "players cannot send %.80q to this node's build", in.Name)
+	}
+	if err := p.checkPlayable(row); err != nil {
+		return err
 	}
 	p.begin()
 	defer p.blocks.end()

@@ -85,6 +85,9 @@ func (u *Universe) addPlayer(storage door.PlayerStorage, player PlayerRef, start
 	if err != nil {
 		return wire.Parcel{}, fmt.Errorf("player %v cannot be loaded: %w", player.UUID, err)
 	}
+	if h != nil && h.Unreadable() != nil {
+		return wire.Parcel{}, refuseUnreadable("player "+player.UUID.String(), h.Unreadable())
+	}
 	join := Join{Player: player, Holder: h, Universe: u, First: h == nil}
 	if join.First {
 		join.Holder = &ecs.Holder{Ref: player.UUID}
@@ -204,6 +207,9 @@ func (p *patch) Connect(player PlayerRef) (Presence, uint64, error) {
 	row, resident := p.store.ByRef(player.UUID)
 	if !resident || !PlayerType.Has(p.store, row) && !PlayerRefType.Has(p.store, row) {
 		return Presence{}, 0, wire.Refuse(wire.Exists, "%v is an entity that is not a player", player.UUID)
+	}
+	if err := p.checkPlayable(row); err != nil {
+		return Presence{}, 0, err
 	}
 	before := PlayerRefType.Ensure(p.store, row)
 	if player.Session < before.Session { // It was held up, and a later login has overtaken it.

@@ -30,7 +30,7 @@ func (p *patch) CountSilence(limit int) (loggedOut bool) {
 			continue
 		}
 		input := PlayerInputType.Ensure(p.store, row)
-		if input.Silence++; int(input.Silence) > limit {
+		if input.Silence++; int(input.Silence) > limit && p.store.Unreadable(row) == nil {
 			p.logOut(row, fmt.Sprintf("nothing was heard from the connection for %d seconds", limit))
 			loggedOut = true
 		}
@@ -66,7 +66,12 @@ func (p *patch) keepingPlayerRef(row ecs.Entity, change func()) {
 	}
 }
 
+// logOut leaves a player who cannot be read where they are, since their hooks must not run. Their silence logs them out
+// once they can be.
 func (p *patch) logOut(row ecs.Entity, why string) {
+	if p.store.Unreadable(row) != nil {
+		return
+	}
 	p.begin()
 	defer p.blocks.end()
 	if p.greet(row); !p.store.Alive(row) {

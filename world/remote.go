@@ -1,6 +1,8 @@
 package world
 
 import (
+	"fmt"
+
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
 )
@@ -47,9 +49,13 @@ func remoteCommands() []Part {
 }
 
 func (p *patch) putBinary(e Entity, from ecs.Ref, c componentCommand) {
-	if t := p.world.game.components.Lookup(c.Component); t == nil || t.PutBinary(p.store, e.row, c.Value) != nil {
+	err := fmt.Errorf("this build does not know component %.80q", c.Component)
+	if t := p.world.game.components.Lookup(c.Component); t != nil {
+		err = t.PutBinary(p.store, e.row, c.Value)
+	}
+	if err != nil {
 		m := envelope{stamp: stamp{from: from}, to: e.ref, row: e.row, name: putCommand.name}
 		m.value = putCommand.encode(p, c)
-		p.park(&m, "this build cannot read component "+c.Component)
+		p.park(&m, err)
 	}
 }

@@ -9,10 +9,11 @@ import (
 
 // The first byte of the key of a row or an export line. Blocks have their own.
 const (
-	keyArrival = 'a'
-	keyEntity  = wire.EntityKey
-	keyMessage = 'm'
-	keyShared  = wire.SharedKey
+	keyArrival    = 'a'
+	keyDeadLetter = 'l'
+	keyEntity     = wire.EntityKey
+	keyMessage    = 'm'
+	keyShared     = wire.SharedKey
 )
 
 type entityKey [1 + len(ecs.Ref{})]byte
@@ -45,6 +46,7 @@ func (p *patch) Changes(continuous bool, visit func(wire.Row)) {
 	if p.shared.dirty {
 		p.saveShared(visit)
 	}
+	p.saveDeadLetters(false, visit)
 	p.blocks.changes(continuous, visit)
 }
 
@@ -67,6 +69,7 @@ func (p *patch) Save(transient bool, visit func(wire.Row)) {
 	if len(p.shared.values) > 0 {
 		p.saveShared(visit)
 	}
+	p.saveDeadLetters(true, visit)
 	p.blocks.save(transient, visit)
 }
 
@@ -112,6 +115,8 @@ func (p *patch) Restore(key, value []byte, transient bool) error {
 		}
 		p.shared.values = values
 		return nil
+	case len(key) > 0 && key[0] == keyDeadLetter:
+		return p.restoreDeadLetter(key[1:], value)
 	case !isEntityKey(key):
 		return p.blocks.restore(key, value, transient)
 	}
@@ -120,6 +125,7 @@ func (p *patch) Restore(key, value []byte, transient bool) error {
 		return fmt.Errorf("entity %v: %w", ecs.Ref(key[1:]), err)
 	}
 	p.store.MarkClean(row)
+	p.checkReadable(row)
 	p.settleIn(row, byPosition, ecs.Entity{})
 	if !transient { // a handover or a sleep, which keeps everything, is no more a load than a crossing is
 		p.expect(row, ecs.Load)

@@ -2,6 +2,7 @@ package world
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,31 +36,71 @@ func (s *Shared[T]) Get(e Entity) T {
 	value, ok := p.heard.values[s].(*T)
 	if !ok {
 		p.world.game.mustShare(s.name, s)
-		value = s.decode(p.heard.shared[s.name])
-		p.heard.values[s] = value
+		value = s.hear(p)
+		p.heard.values[s], p.heard.last[s] = value, value
 	}
 	return s.codec.Clone(value)
 }
 
-// Put replaces the state. To build on what others do in the same tick, use a [Change].
-func (s *Shared[T]) Put(e Entity, value T) {
-	e.live().writeShared(e.ref, s.name, s, s.codec.AppendBinary(nil, &value, nil))
-}
-
-// decode panics on bytes that it cannot read, so that a change fails and leaves them as they are.
-func (s *Shared[T]) decode(binary []byte) *T {
-	value := s.codec.Default()
-	if binary != nil {
-		if _, err := s.codec.DecodeBinary(binary, &value); err != nil {
-			panic(fmt.Sprintf("world: world-wide state %q cannot be read: %v", s.name, err))
+// hear decodes the state that a patch has been told. If a newer build has written it, the patch goes on with the last
+// that it could read, until such a build takes its region.
+func (s *Shared[T]) hear(p *patch) *T {
+	value, _, err := s.decode(p.heard.shared[s.name])
+	if err == nil {
+		return value
+	}
+	if isNewer(err) && p.config.Durable {
+		p.cannotRead("world-wide state", err)
+		if last, ok := p.heard.last[s].(*T); ok {
+			return last
 		}
 	}
-	return &value
+	panic("world: " + err.Error())
+}
+
+// Put replaces the state. To build on what others do in the same tick, use a [Change].
+func (s *Shared[T]) Put(e Entity, value T) {
+	e.live().writeShared(e.ref, s.name, s, s.encode(&value, nil))
+}
+
+// encode panics rather than replace the state by something that cannot be read back.
+func (s *Shared[T]) encode(value *T, kept codec.Unknown) []byte {
+	binary := s.codec.AppendBinary(nil, value, kept)
+	if err := s.readable(binary); err != nil {
+		panic("world: " + err.Error())
+	}
+	return binary
+}
+
+func (s *Shared[T]) decode(binary []byte) (value *T, kept codec.Unknown, err error) {
+	if value = new(s.codec.Default()); binary == nil {
+		return value, nil, nil
+	}
+	if kept, err = s.codec.DecodeCurrent(binary, value); err != nil {
+		err = fmt.Errorf("world-wide state %q cannot be read: %w", s.name, err)
+	}
+	return value, kept, err
+}
+
+func (s *Shared[T]) readable(binary []byte) error {
+	_, _, err := s.decode(binary)
+	return err
+}
+
+// mayApply lets a Put repair state that is damaged, but not undo the work of a newer build. Its own value is only
+// stored, and need not be read.
+func (s *Shared[T]) mayApply(state map[string][]byte, _ []byte) error {
+	if err := s.readable(state[s.name]); isNewer(err) {
+		return err
+	}
+	return nil
 }
 
 // sharedKind is a way to write world-wide state: a [Shared] or a [Change] of any type.
 type sharedKind interface {
 	transcoder
+	// mayApply returns why a write must wait for another build.
+	mayApply(state map[string][]byte, value []byte) error
 	// apply puts one write into the state, which is binary values by name.
 	apply(state map[string][]byte, value []byte)
 }
@@ -72,6 +113,7 @@ func (s *Shared[T]) register(r *registrar) {
 }
 
 func (s *Shared[T]) apply(state map[string][]byte, value []byte) { state[s.name] = value }
+func (s *Shared[T]) schema() codec.Schema                        { return s.codec.Schema() }
 func (s *Shared[T]) toJSON(binary []byte) []byte                 { return binaryToJSON(s.codec, binary) }
 func (s *Shared[T]) fromJSON(json []byte) ([]byte, error)        { return binaryFromJSON(s.codec, json) }
 
@@ -79,8 +121,15 @@ func (s *Shared[T]) fromJSON(json []byte) ([]byte, error)        { return binary
 type Change[M any] struct {
 	name   string
 	codec  codec.Codec[M]
-	state  Part
+	state  sharedValue
 	change func(state map[string][]byte, message M)
+}
+
+// sharedValue is a [Shared] of any type.
+type sharedValue interface {
+	Part
+	Name() string
+	readable(binary []byte) error
 }
 
 // DefineChange returns a kind of message that changes some world-wide state through apply.
@@ -89,9 +138,12 @@ func DefineChange[T, M any](name string, state *Shared[T], c codec.Codec[M], app
 		return &Change[M]{name, c, state, nil}
 	}
 	return &Change[M]{name, c, state, func(all map[string][]byte, message M) {
-		value := state.decode(all[state.name])
+		value, kept, err := state.decode(all[state.name])
+		if err != nil {
+			panic("world: " + err.Error())
+		}
 		apply(value, message)
-		all[state.name] = state.codec.AppendBinary([]byte{}, value, nil)
+		all[state.name] = state.encode(value, kept)
 	}}
 }
 
@@ -111,12 +163,18 @@ func (c *Change[M]) register(r *registrar) {
 
 func (c *Change[M]) apply(state map[string][]byte, value []byte) {
 	var message M
-	if _, err := c.codec.DecodeBinary(value, &message); err != nil {
+	if _, err := c.codec.DecodeCurrent(value, &message); err != nil {
 		panic(err)
 	}
 	c.change(state, message)
 }
 
+func (c *Change[M]) mayApply(state map[string][]byte, value []byte) error {
+	return cmp.Or(c.state.readable(state[c.state.Name()]), c.readable(value))
+}
+
+func (c *Change[M]) schema() codec.Schema                 { return c.codec.Schema() }
+func (c *Change[M]) readable(binary []byte) error         { return readable(c.codec, binary) }
 func (c *Change[M]) toJSON(binary []byte) []byte          { return binaryToJSON(c.codec, binary) }
 func (c *Change[M]) fromJSON(json []byte) ([]byte, error) { return binaryFromJSON(c.codec, json) }
 
@@ -144,10 +202,34 @@ type sharedState struct {
 	dirty bool
 }
 
+// acceptShared keeps a write until Land.
+func (p *patch) acceptShared(m envelope) error {
+	err := p.mayApply(&m)
+	if err == nil {
+		m.value = bytes.Clone(m.value)
+		p.shared.writes = append(p.shared.writes, m)
+	}
+	return err
+}
+
+// mayApply refuses, in real time, a write that this build cannot carry out. Its region keeps it for a build that can.
+func (p *patch) mayApply(m *envelope) error {
+	if kind := p.world.game.shared[m.name]; kind != nil && p.config.Durable {
+		if err := kind.mayApply(p.shared.values, m.value); err != nil {
+			return fmt.Errorf("a write of %q: %w", m.name, err)
+		}
+	}
+	return nil
+}
+
 func (p *patch) landShared() {
 	s := &p.shared
 	slices.SortFunc(s.writes, func(a, b envelope) int { return compareEnvelopes(&a, &b) })
 	for _, m := range s.writes {
+		if p.mayApply(&m) != nil { // An earlier one has just brought newer state, and Accept will now refuse this.
+			p.send(p.world.sharedWrite(&m))
+			continue
+		}
 		if kind := p.world.game.shared[m.name]; kind != nil {
 			p.guard(fmt.Sprintf("world-wide change %q", m.name), m.from, func() { kind.apply(s.values, m.value) })
 			continue
@@ -200,7 +282,8 @@ type heard struct {
 
 	encoded []byte
 	shared  map[string][]byte
-	values  map[any]any // by *Shared
+	// values holds what has been decoded of shared, by *Shared, and last the latest that ever was.
+	values, last map[any]any
 }
 
 // Hear gives the patch the world's figures and world-wide state, for systems to read from the next tick.

@@ -32,8 +32,11 @@ var timersType = ecs.Define("world.Timers", codec.Builder(timers{},
 	)), func(t *timers) *[]timer { return &t.Waiting }),
 ))
 
-// retryParked is how many ticks pass before a message that could not be read is tried again.
-const retryParked = 300
+// A message that could not be read is tried again after so many ticks: soon if a newer build is on its way.
+const (
+	retryParked = 300
+	retryNewer  = 10
+)
 
 // After sends an entity a message from itself, to be handled some ticks from now, at least 1. The message waits on the
 // entity, so it survives whatever the entity does, and goes when that is removed.
@@ -55,14 +58,19 @@ func (p *patch) addTimer(m *envelope, due int64) {
 }
 
 // park keeps a message on its target until a build that can read it runs there, as one will after a rolling update.
-func (p *patch) park(m *envelope, cause string) {
+func (p *patch) park(m *envelope, cause error) {
 	if !p.store.Alive(m.row) {
 		p.turnBack(m)
 		return
 	}
+	if isNewer(cause) && p.config.Durable {
+		p.addTimer(m, p.tick+retryNewer)
+		p.cannotRead("a message", fmt.Errorf("message %.80q is kept on entity %v: %w", m.name, m.to, cause))
+		return
+	}
 	p.addTimer(m, p.tick+retryParked)
 	p.reportSparingly(fmt.Sprintf("message %.80q", m.name), func() string {
-		return fmt.Sprintf("is kept on entity %v, because %s", m.to, cause)
+		return fmt.Sprintf("is kept on entity %v, because %v", m.to, cause)
 	})
 }
 
@@ -113,15 +121,33 @@ func (p *patch) fireTimer(row ecs.Entity) bool {
 	if list.Waiting = list.Waiting[1:]; len(list.Waiting) == 0 {
 		timersType.Remove(p.store, row)
 	}
-	m := envelope{stamp: stamp{from: t.From}, to: p.store.Ref(row), row: row, name: t.Message}
+	if m, ok := p.timerMessage(row, &t); ok && p.deliver(&m) == untaken {
+		p.turnBack(&m)
+	}
+	return true
+}
+
+func (p *patch) timerMessage(row ecs.Entity, t *timer) (m envelope, ok bool) {
+	m = envelope{stamp: stamp{from: t.From}, to: p.store.Ref(row), row: row, name: t.Message}
 	if t.Returned {
 		m.form = messageReturned
 	}
 	var err error
 	if m.value, err = base64.StdEncoding.DecodeString(t.Value); err != nil {
 		p.report(fmt.Errorf("a timer of entity %v is not in base64: %w", m.to, err))
-	} else if p.deliver(&m) == untaken {
-		p.turnBack(&m)
 	}
-	return true
+	return m, err == nil
+}
+
+// returnParked sends back the messages from others that wait on an entity which is being removed. Its own timers go
+// with it.
+func (p *patch) returnParked(row ecs.Entity) {
+	list := timersType.Peek(p.store, row)
+	for i := 0; list != nil && i < len(list.Waiting); i++ {
+		if t := &list.Waiting[i]; t.Returned || t.From != p.store.Ref(row) {
+			if m, ok := p.timerMessage(row, t); ok {
+				p.turnBack(&m)
+			}
+		}
+	}
 }

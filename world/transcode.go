@@ -12,6 +12,14 @@ type transcoder interface {
 	// validators refuse.
 	toJSON(binary []byte) []byte
 	fromJSON(json []byte) ([]byte, error)
+	// readable returns why this build cannot use a binary value.
+	readable(binary []byte) error
+	schema() codec.Schema
+}
+
+func readable[T any](c codec.Codec[T], binary []byte) error {
+	_, err := c.DecodeCurrent(binary, new(T))
+	return err
 }
 
 func binaryToJSON[T any](c codec.Codec[T], binary []byte) []byte {

@@ -74,7 +74,7 @@ func (w *World) PutBlock(block world.Block) {
 	w.t.Helper()
 	edit := wire.Edit{Verb: wire.PutBlock, Block: [3]int32{block.At.X, block.At.Y, block.At.Z}}
 	edit.Body = block.AppendDocument(nil)
-	w.submit(shard.Order{Task: shard.TaskEdit, Edit: edit, Site: w.cluster.Site(edit.Block)})
+	w.submit(shard.Order{Task: shard.TaskEdit, Edit: edit, Site: w.cluster.Site(&edit)})
 }
 
 func encode[T any](w *World, name string, c codec.Codec[T], value T) []byte {

@@ -17,7 +17,7 @@
 //   - Look: [Get], [Has], [Meta], [Shared], [World.Refs], [World.Entity], [World.Block], [World.Figure].
 //   - Change: [World.Spawn], [World.Despawn], [Put], [Remove], [PutMeta], [Send], [World.PutBlock].
 //   - Play: [World.Join], [Player.Command], [Input], [Player.Told].
-//   - Break things: [World.Crash], [World.Restart], [World.Upgrade].
+//   - Break things: [World.Crash], [World.Restart], [World.Upgrade], [World.UpgradeNode].
 //   - Check that the cut does not show: [World.CheckCuts].
 //
 // # Messages
@@ -29,5 +29,5 @@
 // # Failures
 //
 // Whatever goes wrong fails the test at once: a mistake in a plugin or the world file, a panic in game code, a refused
-// change, or a look at what is not there.
+// change, or a look at what is not there. So does ending with a dead letter that [World.TakeDeadLetters] has not taken.
 package worldtest

@@ -22,13 +22,31 @@ func (w *World) NodeOf(ref ecs.Ref) int {
 	return w.owner(engine.Arrival(w.world, w.present(ref), ecs.Load).To)
 }
 
-// owner returns a region's own node or, if that is down, the next that is up.
+// owner returns a region's own node or, if that is down or too old for the region's data, the next that is not.
 func (w *World) owner(key region.Key) int {
-	node := int(xxh3.HashString(key.String()) % Nodes)
-	for tries := 0; w.down[node] && tries < Nodes; tries++ {
-		node = (node + 1) % Nodes
+	_, i := w.cluster.Place(key)
+	return w.nodesFor(key)[i]
+}
+
+// nodesFor lists the nodes that are up, from a region's own onwards. If none is, it lists the region's own.
+func (w *World) nodesFor(key region.Key) (nodes []int) {
+	own := int(xxh3.HashString(key.String()) % Nodes)
+	for i := range Nodes {
+		if node := (own + i) % Nodes; !w.down[node] {
+			nodes = append(nodes, node)
+		}
 	}
-	return node
+	if nodes == nil {
+		return []int{own}
+	}
+	return nodes
+}
+
+func (w *World) buildsFor(key region.Key) (builds []*world.World) {
+	for _, node := range w.nodesFor(key) {
+		builds = append(builds, w.builds[node])
+	}
+	return builds
 }
 
 func (w *World) up() (count int) {
@@ -70,8 +88,23 @@ func (w *World) Upgrade(plugins ...world.Plugin) {
 	next, err := w.game(plugins).World(w.world.Spec())
 	w.check(err)
 	w.Settle()
-	w.world = next
+	w.world, w.builds = next, [Nodes]*world.World{next, next, next}
 	w.check(w.cluster.Upgrade(next))
+	w.recover()
+}
+
+// UpgradeNode is one step of a rolling upgrade, or of its rollback: one node hands its regions over, and comes back
+// with another game. A running world runs on. A region that meets data too new for its node moves to one that can read
+// it, and with no such node that data waits. Looks and changes then use the components of the game given here.
+func (w *World) UpgradeNode(node int, plugins ...world.Plugin) {
+	w.t.Helper()
+	if w.mustNumber(node); w.down[node] {
+		w.t.Fatalf("worldtest: node %d is down; Restart it first", node)
+	}
+	next, err := w.game(plugins).World(w.world.Spec())
+	w.check(err)
+	w.world, w.builds[node] = next, next
+	w.cluster.Roll(next)
 	w.recover()
 }
 

@@ -21,6 +21,8 @@ type World struct {
 	// seen is the world as it was last looked at, or nil if it may have changed since.
 	seen *snapshot
 	down [Nodes]bool
+	// builds holds the world as each node's game makes it. The one that was started last is also in world.
+	builds [Nodes]*world.World
 	// serial numbers the orders and spawns.
 	serial uint64
 }
@@ -61,7 +63,9 @@ func (w *World) start(file *worldfile.File, err error) {
 	w.world = file.World
 	w.cluster, err = simulator.New(w.world, uint64(w.world.Spec().Seed), file.Populate)
 	w.check(err)
-	w.cluster.Unaudited = true
+	w.builds = [Nodes]*world.World{w.world, w.world, w.world}
+	w.cluster.Unaudited, w.cluster.Builds = true, w.buildsFor
+	w.t.Cleanup(w.checkDeadLetters)
 	w.Step(0)
 }
 
@@ -137,6 +141,8 @@ func (w *World) check(err error) {
 // reporter is the part of [testing.TB] that a world needs.
 type reporter interface {
 	Helper()
+	Cleanup(func())
+	Failed() bool
 	Logf(format string, args ...any)
 	Fatalf(format string, args ...any)
 }
@@ -151,5 +157,7 @@ func reporterOf(t testing.TB) reporter {
 type noTest struct{}
 
 func (noTest) Helper()                           {}
+func (noTest) Cleanup(func())                    {}
+func (noTest) Failed() bool                      { return false }
 func (noTest) Logf(string, ...any)               {}
 func (noTest) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }

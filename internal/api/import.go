@@ -68,9 +68,9 @@ func (p *importPlan) agree(ctx context.Context, r *request) (context.Context, co
 	return ctx, cancel, nil
 }
 
-// inject puts parcels into the request's world, many at once. Writes to one region keep their order, since a later one
-// replaces an earlier. The nth entity goes after all those of a lower tier(n), and messages go last, so that they find
-// their targets.
+// inject puts parcels into the request's world, many at once. Writes to one region keep their order within each
+// tick, since a later one replaces an earlier. The nth entity goes after all those of a lower tier(n), and messages go
+// last, so that they find their targets.
 func (r *request) inject(ctx context.Context, parcels []wire.Parcel, tier func(n int) int, progress *importProgress,
 ) error {
 	stages, entities := map[int][][]int{}, 0
@@ -86,7 +86,10 @@ func (r *request) inject(ctx context.Context, parcels []wire.Parcel, tier func(n
 		}
 		stages[stage] = append(stages[stage], []int{i})
 	}
-	stages[0] = slices.AppendSeq(stages[0], maps.Values(writesTo))
+	for _, writes := range writesTo {
+		slices.SortStableFunc(writes, func(a, b int) int { return cmp.Compare(parcels[a].Tick, parcels[b].Tick) })
+		stages[0] = append(stages[0], writes)
+	}
 	for _, stage := range slices.Sorted(maps.Keys(stages)) {
 		if err := r.injectRuns(ctx, parcels, stages[stage], progress); err != nil {
 			return err

@@ -12,19 +12,23 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// getPlayer looks at the player's home, in the worlds, and at the home again, in case they were just leaving.
 func getPlayer(ctx context.Context, r *request) (reply, error) {
 	ref, err := ecs.ParseRef(r.PathValue("uuid"))
 	if err != nil {
 		return reply{}, badRequest("%v", err)
 	}
+	return replyJSON(r.findPlayer(ctx, ref))
+}
+
+// findPlayer looks at the player's home, in the worlds, and at the home again, in case they were just leaving.
+func (r *request) findPlayer(ctx context.Context, ref ecs.Ref) (document []byte, _ error) {
 	player, err := r.node.OfflinePlayer(ctx, ref)
 	if causeOf(err) != wire.Absent {
-		return replyJSON(player.JSON, err)
+		return player.JSON, err
 	}
 	player, err = r.node.Read(ctx, wire.Identity{Ref: ref}, wire.Edit{Verb: wire.GetEntity})
 	if err == nil {
-		return replyJSON(appendLocated(nil, player), nil)
+		return appendLocated(nil, player), nil
 	}
 	if causeOf(err) == wire.Absent {
 		player, err = r.node.OfflinePlayer(ctx, ref)
@@ -32,7 +36,7 @@ func getPlayer(ctx context.Context, r *request) (reply, error) {
 	if causeOf(err) == wire.Absent {
 		err = wire.Refuse(wire.Absent, "there is no player %v", ref)
 	}
-	return replyJSON(player.JSON, err)
+	return player.JSON, err
 }
 
 func listPlayers(ctx context.Context, r *request) (reply, error) {

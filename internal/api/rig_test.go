@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -54,7 +55,7 @@ func must[T any](value T, err error) T {
 // newRig returns a server whose fleet has not started.
 func newRig(t *testing.T, config fleet.Config, guard Guard, worlds ...string) *rig {
 	t.Helper()
-	game := must(world.NewGame(motion.Plugin, progress.Plugin, trade.Plugin, life.Plugin))
+	game := cmp.Or(config.Node.Game, must(world.NewGame(motion.Plugin, progress.Plugin, trade.Plugin, life.Plugin)))
 	log, telemetry := slog.New(slog.DiscardHandler), must(cluster.StartTelemetry(t.Context(), "test", "test"))
 	config.Node = actors.Config{Name: "node", Cluster: "test", Game: game, Log: log, Telemetry: telemetry}
 	config.Data, config.Nodes = t.TempDir(), max(config.Nodes, 1)

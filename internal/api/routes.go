@@ -73,6 +73,11 @@ func (s *server) routes() []route {
 		act("POST"+entity+"/messages/{name}", quick, editEntity(wire.Deliver, "name")),
 		act("POST"+entity+"/teleport", quick, teleport),
 
+		act("GET /v1/dead-letters", bulk, listDeadLetters),
+		act("GET"+world+"/dead-letters", bulk, listDeadLetters),
+		act("POST"+world+"/dead-letters/{letter}/redirect", quick, redirectDeadLetter),
+		act("DELETE"+world+"/dead-letters/{letter}", quick, dropDeadLetter),
+
 		act("GET /v1/players", bulk, listPlayers),
 		act("POST /v1/players", quick, storePlayer),
 		act("GET /v1/players/{uuid}", quick, getPlayer),

@@ -191,11 +191,13 @@ func (c *runCommand) summarize(a *app, tick int64, result actors.LockstepResult,
 		Tick, Entities, Regions int64
 		Nodes                   int
 		Migrations              int64
+		DeadLetters             int64
+		Undelivered             int64
 		Hash                    string
 		Seconds                 float64
 	}{
-		tick, result.Entities, result.Regions, c.Nodes, result.Migrations, result.Hash.String(),
-		math.Round(took.Seconds()*1000) / 1000,
+		tick, result.Entities, result.Regions, c.Nodes, result.Migrations, result.DeadLetters, result.Undelivered,
+		result.Hash.String(), math.Round(took.Seconds()*1000) / 1000,
 	}
 	to := a.stdout
 	if c.Output.takeStandardOutput() {
@@ -204,8 +206,15 @@ func (c *runCommand) summarize(a *app, tick int64, result actors.LockstepResult,
 	if c.JSON {
 		return json.NewEncoder(to).Encode(s)
 	}
-	_, err := fmt.Fprintf(to, "tick %d: %s in %s on %s, %s, %.2f s\nhash %s\n", s.Tick,
+	var astray string
+	if s.DeadLetters+s.Undelivered > 0 {
+		astray = fmt.Sprintf("%s kept, and %s undelivered\n",
+			counted(s.DeadLetters, "dead letter", "dead letters"),
+			counted(s.Undelivered, "other message", "other messages"))
+	}
+	_, err := fmt.Fprintf(to, "tick %d: %s in %s on %s, %s, %.2f s\n%shash %s\n", s.Tick,
 		counted(s.Entities, "entity", "entities"), counted(s.Regions, "region", "regions"),
-		counted(int64(s.Nodes), "node", "nodes"), counted(s.Migrations, "migration", "migrations"), s.Seconds, s.Hash)
+		counted(int64(s.Nodes), "node", "nodes"), counted(s.Migrations, "migration", "migrations"), s.Seconds,
+		astray, s.Hash)
 	return err
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/api"
 )
 
-// maxRegionRows is how many regions a table lists unasked. Those that have stopped are always listed.
+// maxRegionRows is how many regions a table lists unasked. Those in trouble are always listed.
 const maxRegionRows = 64
 
 type statusCommand struct {
@@ -52,13 +52,13 @@ func (c *statusCommand) Run(ctx context.Context, a *app) error {
 }
 
 func writeWorlds(table io.Writer, worlds []actors.WorldStatus) {
-	fmt.Fprintln(table, "WORLD\tTICK\tENTITIES AWAKE\tCLOCK")
+	fmt.Fprintln(table, "WORLD\tTICK\tENTITIES AWAKE\tCLOCK\tDEAD LETTERS")
 	for _, w := range worlds {
 		clock := fmt.Sprintf("%d ticks/s", w.TickRate)
 		if w.Paused {
 			clock = "paused"
 		}
-		fmt.Fprintf(table, "%s\t%d\t%d\t%s\n", cell(w.Name), w.Tick, w.Entities, clock)
+		fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%d\n", cell(w.Name), w.Tick, w.Entities, clock, w.DeadLetters)
 	}
 }
 
@@ -89,6 +89,8 @@ func writeRegions(table io.Writer, regions []actors.RegionStatus, all bool) {
 		state := "running"
 		if r.Error != "" {
 			state = "stopped: " + cell(r.Error)
+		} else if r.Unreadable != "" {
+			state = "running, in part: " + cell(r.Unreadable)
 		} else if !all {
 			continue
 		}

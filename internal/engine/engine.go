@@ -39,6 +39,7 @@ var (
 var (
 	DecodeBlock     = borrow[func(*world.World, []byte) (world.Block, []*codec.Error, error)]("DecodeBlock")
 	CheckEdit       = borrow[func(*world.Game, *wire.Edit) error]("CheckEdit")
+	Fingerprint     = borrow[func(*world.Game) string]("Fingerprint")
 	SettingsSchemas = borrow[func(*world.Game) map[string]codec.Schema]("SettingsSchemas")
 )
 

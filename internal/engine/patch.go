@@ -21,6 +21,7 @@ type Patch interface {
 	Handle()
 	Idle() (idle bool, wakeAt int64)
 	Faults() []error
+	Unreadable() error
 
 	// Ticks that are put off, in lockstep.
 	Coasts() bool
@@ -35,6 +36,8 @@ type Patch interface {
 	Drain() []wire.Parcel
 	Recycle(drained []wire.Parcel)
 	SendTravellers()
+	DeadLetters() int
+	Undelivered() int64
 
 	// What regions show each other.
 	Ghosts() []wire.Ghosts

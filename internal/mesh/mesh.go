@@ -28,7 +28,7 @@ import (
 
 // Version numbers everything that nodes say to each other, here and over NATS. It rises with any change after which
 // nodes of the old and the new build cannot share a cluster, and nodes that differ in it refuse each other.
-const Version = 1
+const Version = 2
 
 const (
 	// QueueLimit is how many bytes may wait for one peer, or for one listener, before further payloads are dropped.

@@ -1,6 +1,8 @@
 package simulator
 
 import (
+	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
@@ -62,7 +64,9 @@ func (c *Cluster) insist(attempt func(respond func(shard.Outcome)), done func(sh
 		}
 		c.After(patience+c.upTo(patience), try)
 		attempt(func(outcome shard.Outcome) {
-			if !finished && outcome.Cause != wire.Unavailable {
+			if outcome.Cause == wire.Unavailable && outcome.Region != (region.Key{}) {
+				c.putOff = outcome.Err()
+			} else if outcome.Cause != wire.Unavailable && !finished {
 				finished = true
 				done(outcome)
 			}
@@ -79,17 +83,20 @@ func (c *Cluster) Submit(order shard.Order, done func(shard.Outcome)) {
 	}, done)
 }
 
-// Site returns the region that holds a block.
-func (c *Cluster) Site(block [3]int32) region.Key {
-	at := ecs.Vec3{X: float64(block[0]), Y: float64(block[1]), Z: float64(block[2])}
+// Site returns the region that holds an edit's block or dead letters.
+func (c *Cluster) Site(edit *wire.Edit) region.Key {
+	if edit.Verb != wire.GetBlock && edit.Verb != wire.PutBlock {
+		return region.Key{World: c.world.Spec().Name, ID: region.Home(0)}
+	}
+	at := ecs.Vec3{X: float64(edit.Block[0]), Y: float64(edit.Block[1]), Z: float64(edit.Block[2])}
 	return region.Key{World: c.world.Spec().Name, ID: engine.RegionAt(c.world, at)}
 }
 
 // Read repeats a read of an entity or a block until it has an outcome.
 func (c *Cluster) Read(edit wire.Edit, done func(shard.Outcome)) {
 	c.insist(func(respond func(shard.Outcome)) {
-		if edit.Verb == wire.GetBlock {
-			c.reach(c.Site(edit.Block), func(o *owner) { o.Read(o.expect(respond), &edit) })
+		if !edit.Verb.OnEntity() {
+			c.reach(c.Site(&edit), func(o *owner) { o.Read(o.expect(respond), &edit) })
 			return
 		}
 		c.Find(edit.Ref, func(found shard.Finding) {
@@ -104,14 +111,43 @@ func (c *Cluster) Read(edit wire.Edit, done func(shard.Outcome)) {
 }
 
 // Do carries out an order, or a read if it has no task, and runs until that has an outcome.
-func (c *Cluster) Do(order shard.Order) (outcome shard.Outcome, err error) {
+func (c *Cluster) Do(order shard.Order) (shard.Outcome, error) {
+	return c.await(func(done func(shard.Outcome)) {
+		if order.Task == 0 {
+			c.Read(order.Edit, done)
+		} else {
+			c.Submit(order, done)
+		}
+	})
+}
+
+// Await starts a request, and runs until it has an outcome. The error is the run's, or else the request's.
+func (c *Cluster) Await(start func(done func(shard.Outcome))) error {
+	outcome, err := c.await(start)
+	return cmp.Or(err, outcome.Err())
+}
+
+func (c *Cluster) await(start func(done func(shard.Outcome))) (outcome shard.Outcome, err error) {
 	done := false
-	finish := func(o shard.Outcome) { outcome, done = o, true }
-	if order.Task == 0 {
-		c.Read(order.Edit, finish)
-	} else {
-		c.Submit(order, finish)
-	}
+	c.putOff = nil
+	start(func(o shard.Outcome) { outcome, done = o, true })
 	err = c.RunUntil("a request has an outcome", time.Minute, func() bool { return done })
+	if err != nil && c.putOff != nil {
+		err = fmt.Errorf("%w; it was last told: %w", err, c.putOff)
+	}
 	return outcome, err
+}
+
+// DeadLetters returns how many the world keeps.
+func (c *Cluster) DeadLetters() int {
+	home := c.Site(&wire.Edit{Verb: wire.GetDeadLetters})
+	if o := c.current(home); o != nil {
+		return o.Status().DeadLetters
+	}
+	if l := c.logs[home]; l != nil { // It is between owners, and no harm comes of loading a copy.
+		if r, err := shard.Load(c.config, l.fence, l.seq, l.records, c.now, c.clock); err == nil {
+			return r.Status().DeadLetters
+		}
+	}
+	return 0
 }

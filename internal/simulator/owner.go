@@ -6,12 +6,14 @@ import (
 
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
 )
 
 // owner is one running copy of a region.
 type owner struct {
 	*shard.Region
 	fence shard.Fence
+	build *world.World
 	dead  bool
 	// frozen is when an owner that has stopped, as a paused process does, takes its inputs again.
 	frozen  time.Time
@@ -84,9 +86,10 @@ func (c *Cluster) take(key region.Key) {
 	l := c.log(key)
 	l.fence = shard.Fence{Region: key, Epoch: l.fence.Epoch + 1, Token: c.Rand.Uint64(), Generation: c.generation}
 	l.state = shard.Running
-	r, err := shard.Load(c.config, l.fence, l.seq, l.records, c.now, c.clockOf(key))
+	build, _ := c.Place(key)
+	r, err := shard.Load(c.configOf(build), l.fence, l.seq, l.records, c.now, c.clockOf(key))
 	if c.fail(err); err == nil {
-		o := &owner{Region: r, fence: l.fence, callers: map[shard.Ticket]func(shard.Outcome){}}
+		o := &owner{Region: r, fence: l.fence, build: build, callers: map[shard.Ticket]func(shard.Outcome){}}
 		c.owners = append(c.owners, o)
 		c.input(o, func() {})
 	}
@@ -146,7 +149,7 @@ func (c *Cluster) input(o *owner, give func()) {
 		patch.Hear(c.figures, c.shared)
 	}
 	give()
-	switch {
+	switch c.moveIfOutdated(o); {
 	case c.chance(c.Faults.Crash):
 		c.kill(o)
 		return

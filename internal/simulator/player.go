@@ -98,16 +98,6 @@ func (s *Session) Leave(done func(shard.Outcome)) {
 	s.submit(shard.Logout(new(s.input("", ""))), done)
 }
 
-// Await starts a request, and runs until it has an outcome. The error is the run's, or else the request's.
-func (c *Cluster) Await(start func(done func(shard.Outcome))) error {
-	var outcome *shard.Outcome
-	start(func(o shard.Outcome) { outcome = &o })
-	if err := c.RunUntil("a request has an outcome", time.Minute, func() bool { return outcome != nil }); err != nil {
-		return err
-	}
-	return outcome.Err()
-}
-
 func (c *Cluster) sendInput(in wire.Input) { c.reach(in.To, func(o *owner) { o.Input(in) }) }
 
 func (c *Cluster) relay(ready shard.Ready) {

@@ -7,10 +7,8 @@ import (
 	"container/heap"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"time"
 
-	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -50,6 +48,8 @@ type Cluster struct {
 	Fault func(error)
 	// Notice, if set, is given what regions tell players' sessions, as it leaves them.
 	Notice func(wire.Notice)
+	// Builds, if set, lists the builds of the nodes that may run a region, best first. Otherwise all have one build.
+	Builds func(region.Key) []*world.World
 	Rand   *rand.Rand
 	// Envelopes counts those that regions have sent.
 	Envelopes int
@@ -61,6 +61,8 @@ type Cluster struct {
 	events events
 	serial uint64
 	err    error
+	// putOff is the last reason that a request was given for trying again.
+	putOff error
 
 	storage
 	news
@@ -68,6 +70,8 @@ type Cluster struct {
 	owners []*owner
 	// taking holds the regions that are about to be taken.
 	taking map[region.Key]bool
+	// tooOld holds the builds that have found each region's data too new.
+	tooOld map[region.Key][]*world.World
 
 	sessions []*Session
 }
@@ -76,6 +80,7 @@ type Cluster struct {
 func New(w *world.World, seed uint64, populate func(func(wire.Parcel)) error) (*Cluster, error) {
 	c := &Cluster{
 		Rand: rand.New(rand.NewPCG(seed, 0)), now: time.Unix(1<<30, 0), taking: map[region.Key]bool{},
+		tooOld:  map[region.Key][]*world.World{},
 		storage: storage{logs: map[region.Key]*log{}, generation: 1},
 		news:    news{parts: map[region.Key][]byte{}},
 	}
@@ -95,22 +100,7 @@ func New(w *world.World, seed uint64, populate func(func(wire.Parcel)) error) (*
 }
 
 // host makes w the world that regions are loaded into.
-func (c *Cluster) host(w *world.World) {
-	c.world, c.config.Game = w, w.Game()
-	c.config.Universe = engine.NewUniverse([]*world.World{w}, c.online)
-}
-
-// Upgrade stops every region, as the last node of a cluster does, and hosts another build's world on the same storage.
-func (c *Cluster) Upgrade(w *world.World) error {
-	old := slices.Clone(c.owners)
-	for _, o := range old {
-		c.input(o, func() { o.Release(false) })
-	}
-	c.host(w)
-	return c.RunUntil("the old build stops", time.Minute, func() bool {
-		return !slices.ContainsFunc(old, func(o *owner) bool { return !o.dead })
-	})
-}
+func (c *Cluster) host(w *world.World) { c.world, c.config = w, c.configOf(w) }
 
 // Now returns the virtual time.
 func (c *Cluster) Now() time.Time { return c.now }

@@ -143,6 +143,9 @@ func (a *auditor) rows(key region.Key, rows map[string][]byte, copies map[ecs.Re
 			a.problem("region %s: a row cannot be read: %v", key, err)
 		}
 	}
+	if err := patch.Unreadable(); err != nil {
+		a.problem("region %s: %v", key, err)
+	}
 	patch.Save(false, func(row wire.Row) {
 		ref := row.Entity.Ref
 		if !ref.IsZero() && !a.sameMeta(row.Meta, copies[ref]) {

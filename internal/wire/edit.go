@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"encoding/json"
 	"fmt"
 
 	"github.com/worldmesh/worldmesh/ecs"
@@ -22,10 +23,28 @@ const (
 	Deliver                         // Body is the value of message Name, which is handled at once
 	Teleport                        // Body is a position; World is where to, or empty to stay
 	PutBlock                        // Body is a block document
+
+	GetDeadLetters     // replies with a line for each [DeadLetter] of the world
+	DropDeadLetter     // Name is the letter's id
+	RedirectDeadLetter // sends dead letter Name to Ref
 )
 
 // Reads reports whether the verb changes nothing.
-func (v Verb) Reads() bool { return v == GetEntity || v == GetMeta || v == GetBlock }
+func (v Verb) Reads() bool {
+	return v == GetEntity || v == GetMeta || v == GetBlock || v == GetDeadLetters
+}
+
+// OnEntity reports whether an edit with the verb is about one entity, and not about a block or a dead letter.
+func (v Verb) OnEntity() bool { return v != GetBlock && v < PutBlock }
+
+// DeadLetter describes a message that neither its target nor its sender could take.
+type DeadLetter struct {
+	ID                       string `json:"Id"`
+	World, Message, From, To string
+	// Sent is a tick.
+	Sent  int64
+	Value json.RawMessage
+}
 
 // Edit is a read or a write from outside the game, of one entity or one block. Bodies and replies are JSON.
 type Edit struct {
@@ -77,11 +96,14 @@ const (
 type Refusal struct {
 	Cause  Cause
 	Detail string
+	// Err, if set, is what lies behind the refusal. It stays on the node that refused.
+	Err error
 }
 
 // Refuse returns a [Refusal].
 func Refuse(cause Cause, format string, args ...any) error {
-	return &Refusal{cause, fmt.Sprintf(format, args...)}
+	return &Refusal{Cause: cause, Detail: fmt.Sprintf(format, args...)}
 }
 
 func (r *Refusal) Error() string { return r.Detail }
+func (r *Refusal) Unwrap() error { return r.Err }

@@ -53,6 +53,18 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Game code in {{ $labels.job }} panicked, or made an entity that was set aside.
+      - alert: WorldmeshDataUnreadable
+        expr: sum by (namespace, job) (worldmesh_regions_unreadable) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} regions of {{ $labels.job }} hold data that their build cannot read."
+      - alert: WorldmeshDeadLetters
+        expr: sum by (namespace, job) (worldmesh_dead_letters) > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} keeps {{ $value }} messages that nobody could take."
       - alert: WorldmeshRequestsFailing
         expr: >-
           sum by (namespace, job) (rate(worldmesh_request_seconds_count{status=~"5.."}[5m]))

@@ -1,0 +1,68 @@
+package simulator
+
+import (
+	"slices"
+	"time"
+
+	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// A build is the world as one version of the game makes it. During a rolling upgrade the nodes have different ones.
+
+// Place returns the build that should run a region, and its place among [Cluster.Builds]. As in a real cluster, that
+// is the first which has not found the region's data too new, or else the first.
+func (c *Cluster) Place(key region.Key) (build *world.World, index int) {
+	builds := []*world.World{c.world}
+	if c.Builds != nil {
+		builds = c.Builds(key)
+	}
+	able := func(w *world.World) bool { return !slices.Contains(c.tooOld[key], w) }
+	index = max(slices.IndexFunc(builds, able), 0)
+	return builds[index], index
+}
+
+func (c *Cluster) configOf(build *world.World) shard.Config {
+	config := c.config
+	config.Game, config.Universe = build.Game(), engine.NewUniverse([]*world.World{build}, c.online)
+	return config
+}
+
+// moveIfOutdated hands a region over once it has met newer data, if some node has another build.
+func (c *Cluster) moveIfOutdated(o *owner) {
+	key := o.fence.Region
+	if c.Builds == nil || !o.Status().Outdated {
+		return
+	}
+	if !slices.Contains(c.tooOld[key], o.build) {
+		c.tooOld[key] = append(c.tooOld[key], o.build)
+	}
+	if next, _ := c.Place(key); !slices.Contains(c.tooOld[key], next) {
+		o.Release(true)
+	}
+}
+
+// Upgrade stops every region, as the last node of a cluster does, and hosts another build's world on the same storage.
+func (c *Cluster) Upgrade(w *world.World) error {
+	old := slices.Clone(c.owners)
+	for _, o := range old {
+		c.input(o, func() { o.Release(false) })
+	}
+	c.host(w)
+	return c.RunUntil("the old build stops", time.Minute, func() bool {
+		return !slices.ContainsFunc(old, func(o *owner) bool { return !o.dead })
+	})
+}
+
+// Roll follows a change of [Cluster.Builds], which has added w. It hands over the regions that now belong to another
+// build, and has w read players' input and figures.
+func (c *Cluster) Roll(w *world.World) {
+	c.host(w)
+	for _, o := range slices.Clone(c.owners) {
+		if build, _ := c.Place(o.fence.Region); build != o.build {
+			c.input(o, func() { o.Release(true) })
+		}
+	}
+}
