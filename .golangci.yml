@@ -14,6 +14,10 @@ linters:
       exclude-functions: ["(*github.com/coder/websocket.Conn).CloseNow"]
     depguard:
       rules:
+        portable:
+          files: ["**/portable/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/worldmesh/worldmesh, desc: portable stands alone}
         codec:
           files: ["**/codec/*.go", "!$test"]
           list-mode: lax
