@@ -51,8 +51,7 @@ func (b *blocks) appendExported(dst []byte, block *Block) []byte {
 		b.patch.report(fmt.Errorf("the block at %v is not valid: %w", block.At, err))
 	}
 	bare := func() []byte { return (&Block{At: block.At, Cell: block.Cell}).AppendDocument(nil) }
-	document := verbatim.Block(b.patch.world.game.components, dst[start:], block.Data, err != nil, bare)
-	return append(dst[:start], document...)
+	return append(dst[:start], verbatim.Block(dst[start:], block.Data, err != nil, bare)...)
 }
 
 // appendList appends a comma and a member, unless the list is empty. Each of its elements starts with a comma.

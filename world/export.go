@@ -65,7 +65,7 @@ func (p *patch) Export(visit func(wire.Line)) {
 
 // exportEntity returns a document that [Game.importEntity] gives back whole.
 func (g *Game) exportEntity(h *ecs.Holder) []byte {
-	return verbatim.Entity(g.components, h, g.importEntity)
+	return verbatim.Entity(h, g.importEntity)
 }
 
 // exportParcel returns the line for a parcel that has not been delivered. It says nothing of the cut. A parcel that

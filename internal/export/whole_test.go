@@ -82,7 +82,7 @@ func petWorld() *world.World {
 	return must(game.World(world.Spec{Name: "pond"}))
 }
 
-// stored returns a holder as storage would give it, with a pet as a component or as meta, and nil if it would not.
+// stored returns a holder as storage would give it, with a pet as a component or as meta.
 func stored(w *world.World, pet []byte, asMeta bool) *ecs.Holder {
 	h := wire.Writer((&ecs.Holder{Ref: ecs.Ref{1}}).AppendBinary(nil, true))
 	if asMeta {
@@ -94,8 +94,7 @@ func stored(w *world.World, pet []byte, asMeta bool) *ecs.Holder {
 		h.Byte(0)
 	}
 	h.Bytes(pet)
-	holder, _ := w.Game().Components().DecodeBinary(h, true)
-	return holder
+	return must(w.Game().Components().DecodeBinary(h, true))
 }
 
 // petsIn returns the pets that some parcels would put in a world, in binary.
@@ -119,13 +118,10 @@ func TestWhateverIsExportedIsImportedWhole(t *testing.T) {
 	for name, pet := range oddPets() {
 		for place, asMeta := range map[string]bool{"a component": false, "meta": true} {
 			h := stored(w, pet, asMeta)
-			if h == nil {
-				continue
-			}
 			ecs.TransformType.In(h).Ensure()
 			arrival := engine.Arrival(w, h, ecs.MigrateIn)
 			data := &ecs.BlockHolder{Components: *h}
-			must(0, ecs.BlockMeta.DecodeBinary(ecs.EntityMeta.AppendBinary(nil, h.Meta(), true), &data.Meta, true))
+			must(0, ecs.BlockMeta.DecodeStored(ecs.EntityMeta.AppendBinary(nil, h.Meta(), true), &data.Meta, true))
 			block := engine.Placement(w, []world.Block{{Cell: ecs.Cell{Name: "Kennel"}, Data: data}})
 
 			for of, parcels := range map[string][]wire.Parcel{"an entity": {arrival}, "a block": block} {

@@ -9,16 +9,15 @@ import (
 
 // Block returns a block's document, with a seal if [ReadBlockData] would not give its data back without one, as it
 // would not if that is invalid. bare gives the document without the data.
-func Block(r *ecs.Registry, document []byte, data *ecs.BlockHolder, invalid bool, bare func() []byte) []byte {
-	sound := !invalid && unreadable(r, &data.Components) == nil
-	if sound && !Doubtful(document) {
+func Block(document []byte, data *ecs.BlockHolder, invalid bool, bare func() []byte) []byte {
+	if !invalid && !Doubtful(document) {
 		return document
 	}
 	exact := data.AppendBinary(nil, true)
 	switch {
 	case !readable(document):
 		return seal(bare(), exact)
-	case !sound || lostText(document, exact):
+	case invalid || lostText(document, exact):
 		return seal(document, exact)
 	}
 	return document
@@ -38,9 +37,6 @@ func ReadBlockData(r *ecs.Registry, document []byte) (data *ecs.BlockHolder, res
 	h, err := r.DecodeTrustedDocument(fmt.Appendf(nil, `{"Components":%s}`, cmp.Or(string(m.components), "null")))
 	if err != nil {
 		return nil, nil, err
-	}
-	if names := unreadable(r, h); names != nil {
-		return nil, nil, fmt.Errorf("the component %s cannot be read", names[0])
 	}
 	data = &ecs.BlockHolder{Components: *h}
 	if err := ecs.BlockMeta.DecodeTrustedJSON(m.meta, &data.Meta); err != nil {

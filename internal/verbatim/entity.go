@@ -3,18 +3,17 @@ package verbatim
 import (
 	"bytes"
 	"errors"
-	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
 )
 
 // Entity returns an entity's document, with a seal unless read gives the entity back without one.
-func Entity(r *ecs.Registry, h *ecs.Holder, read func(document []byte) (*ecs.Holder, error)) []byte {
+func Entity(h *ecs.Holder, read func(document []byte) (*ecs.Holder, error)) []byte {
 	document, unnamed := h.AppendDocument(nil), *h
 	unnamed.Ref, unnamed.NetworkID, unnamed.Hops = ecs.Ref{}, 0, 0
 	exact := unnamed.AppendBinary(nil, true)
 	back, err := read(document)
-	if err == nil && !lostText(document, exact) && slices.Equal(unreadable(r, back), unreadable(r, h)) &&
+	if err == nil && !lostText(document, exact) && (back.Unreadable() == nil) == (h.Unreadable() == nil) &&
 		bytes.Equal(back.AppendDocument(nil), document) {
 		return document
 	}
@@ -32,7 +31,7 @@ func ReadEntity(r *ecs.Registry, document []byte) (*ecs.Holder, error) {
 		return h, nil
 	}
 	h, _ = r.DecodeTrustedDocument(document)
-	if h != nil && (isAside(h) || h.Validate() == nil && unreadable(r, h) == nil) {
+	if h != nil && (isAside(h) || h.Validate() == nil) {
 		return h, nil
 	}
 	return nil, err
@@ -40,7 +39,7 @@ func ReadEntity(r *ecs.Registry, document []byte) (*ecs.Holder, error) {
 
 // Player returns the document of an offline player, for [ReadPlayer].
 func Player(r *ecs.Registry, h *ecs.Holder) []byte {
-	return Entity(r, h, func(document []byte) (*ecs.Holder, error) {
+	return Entity(h, func(document []byte) (*ecs.Holder, error) {
 		if isAside(h) { // The cause may be a size or a position, which decoding does not judge.
 			return nil, errAside
 		}
@@ -85,14 +84,4 @@ var errAside = errors.New("the entity is set aside")
 func isAside(h *ecs.Holder) bool {
 	_, ok := h.AppendComponent(nil, "SetAside")
 	return ok
-}
-
-// unreadable returns the names of the components that this build knows, and carries because it cannot read them.
-func unreadable(r *ecs.Registry, h *ecs.Holder) (names []string) {
-	for _, name := range h.Names() {
-		if t := r.Lookup(name); t != nil && !h.Has(t) {
-			names = append(names, name)
-		}
-	}
-	return names
 }
