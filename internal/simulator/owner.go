@@ -177,6 +177,7 @@ func (c *Cluster) act(o *owner, ready shard.Ready) {
 			to.Receive(e)
 		})
 	}
+	c.Migrations += ready.Migrations
 	c.relay(ready)
 	for _, reply := range ready.Replies {
 		if respond := o.callers[reply.Ticket]; respond != nil {

@@ -53,6 +53,8 @@ type Cluster struct {
 	Rand   *rand.Rand
 	// Envelopes counts those that regions have sent.
 	Envelopes int
+	// Migrations counts those that regions have reported.
+	Migrations int64
 
 	world  *world.World
 	config shard.Config
