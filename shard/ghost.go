@@ -22,7 +22,13 @@ type ghostLink struct {
 
 // showGhosts brings the neighbours' view of this region up to date.
 func (r *Region) showGhosts() {
-	if !r.changed || r.patch == nil || !engine.Looks(r.world) || r.key.ID.IsHome() {
+	if r.patch == nil || !engine.Looks(r.world) || r.key.ID.IsHome() {
+		return
+	}
+	if !r.greeted && len(r.later) > 0 { // A message may make an idle entity look, in the very next tick.
+		r.greet()
+	}
+	if !r.changed {
 		return
 	}
 	if r.ready.Ticked == 0 && !r.landed && r.Ticking() { // For entities, once a tick is enough.
@@ -37,7 +43,7 @@ func (r *Region) showGhosts() {
 	if r.greeted {
 		return
 	}
-	if idle, _ := r.patch.Idle(); !idle {
+	if idle, wakeAt := r.patch.Idle(); !idle || wakeAt != 0 && wakeAt <= r.tick+int64(r.clock.Rate) {
 		r.greet()
 	}
 }

@@ -137,9 +137,6 @@ func (p *patch) receive(row ecs.Entity, c crossing, lastTick int64) {
 	if lastTick > p.tick {
 		p.early[p.store.Ref(row)] = lastTick
 	}
-	if (c.way == boarding || c.way == turnedAway) && !p.config.Durable {
-		p.seating.boarded[p.store.Ref(row)] = true
-	}
 	if c.way == fromAnotherWorld {
 		p.shiftTimers(row, p.tick-c.clock)
 	}

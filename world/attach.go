@@ -44,8 +44,6 @@ type seating struct {
 	unsure []ecs.Entity
 	// boarding leave for their mounts at the end of the tick, even if those are here, so that the cut does not show.
 	boarding []ecs.Entity
-	// boarded came from boarding since the last Land. In lockstep nobody can board them, or order would matter.
-	boarded map[ecs.Ref]bool
 }
 
 func (p *patch) mountOf(row ecs.Entity) ecs.Ref {

@@ -1,7 +1,6 @@
 package world
 
 import (
-	"fmt"
 	"iter"
 	"slices"
 
@@ -16,14 +15,14 @@ var Blocks = DefineView("world.Blocks", ecs.All(asideType)) // which no view eve
 // cells are empty.
 //
 // It panics if the cell is more than Reach blocks, along X or Z, from where the entity stood at the start of the tick,
-// or if the running code has not declared that it reads blocks. A [Site] or a [Chunk] reads its own chunk freely.
+// or if the running code has not declared that it reads blocks. A [Site] or a [Chunk] reads its own chunk freely. For an
+// entity that has just jumped, see [Entity.Teleport].
 func (e Entity) Block(at ecs.BlockPos) ecs.Cell {
 	p := e.live()
 	wrapped, inside := p.world.wrapBlock(at)
 	if e.row != (ecs.Entity{}) || wrapped.Chunk() != p.blocks.visit.chunk {
 		if far, reach := p.world.apart(e.standpoint(), square(wrapped, 1)), p.world.blockReach(); far > reach {
-			panic(fmt.Sprintf("world: the block at %v is %d blocks away, past the world's Reach of %g; "+
-				"raise Reach in the world file", at, far, p.world.spec.Reach))
+			e.refuseBlock(at, far)
 		}
 	}
 	if !inside {
@@ -41,11 +40,12 @@ func (e Entity) standpoint() Bounds {
 		}
 		return p.blocks.visit.ground
 	}
-	p.gridFor(Blocks) // checks the declaration, and notes where entities stand
+	p.gridFor(Blocks) // checks the declaration
 	origin := p.sight.origin(e.row)
 	if origin == nil {
-		panic("world: this entity cannot read blocks, since at the start of the tick it had no Transform or did not " +
-			"match the query")
+		e.voidTurn()
+		panic("world: this entity cannot read blocks, since it had no Transform at the start of the tick; " +
+			"read in a later system or the next tick, once it has one")
 	}
 	return square(BlockAt(*origin), 1)
 }

@@ -26,7 +26,9 @@ func (v *Event[T]) Listen(listen func(e Entity, event *T)) Part {
 func (v *Event[T]) Emit(e Entity, event T) T {
 	p := e.live()
 	for _, l := range p.world.game.listeners[v] {
+		from := p.standing(e.row)
 		p.guard(l.place, e.ref, func() { l.call.(func(Entity, *T))(e, &event) })
+		p.noteMove(e.row, from)
 	}
 	return event
 }

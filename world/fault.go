@@ -168,6 +168,9 @@ func (p *patch) guard(place string, ref ecs.Ref, run func()) (ok bool) {
 
 // reportPanic must be called while the panic's stack still stands.
 func (p *patch) reportPanic(place string, ref ecs.Ref, cause any) {
+	if p.sight.jumps.void {
+		return
+	}
 	p.faults.last = cause
 	p.reportSparingly(place, func() string {
 		on := ""

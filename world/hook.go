@@ -86,6 +86,7 @@ func (p *patch) greet(row ecs.Entity) {
 	if owed.Loaded {
 		reason = ecs.Load
 	}
+	p.keepRow(row)
 	arrivingType.Remove(p.store, row)
 	p.runHooks(p.world.game.hooks.added, row, func(h *hook, e Entity) { h.Added(e, reason) })
 	p.flush()
@@ -130,6 +131,9 @@ func (p *patch) despawn(row ecs.Entity) {
 	p.runHooks(p.world.game.hooks.removed, row, func(h *hook, e Entity) { h.Removed(e, ecs.Remove) })
 	p.returnParked(row)
 	p.dismount(row)
+	for _, rider := range p.seating.riders[p.store.Ref(row)] {
+		p.keepRow(rider)
+	}
 	p.setDownRiders(row)
 	p.store.Discard(row, ecs.Remove)
 }

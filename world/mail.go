@@ -208,6 +208,7 @@ func (p *patch) deliver(m *envelope) outcome {
 	if m.form == messageReturned {
 		handlers = route.returns
 	}
+	p.keepRow(m.row)
 	result := untaken
 	for i := range handlers {
 		h := &handlers[i]
@@ -216,8 +217,20 @@ func (p *patch) deliver(m *envelope) outcome {
 		}
 		var err error
 		p.sight.allow(h.sees)
-		ok := p.guard(h.place, m.to, func() { err = h.call(Entity{p, m.to, m.row, p.lease}, m.from, m.value) })
+		ok, from := false, p.standing(m.row)
+		turn := func() {
+			ok = p.guard(h.place, m.to, func() { err = h.call(Entity{p, m.to, m.row, p.lease}, m.from, m.value) })
+		}
+		// Once one handler has taken the message, it is too late for that to wait.
+		if result != untaken || !p.mayHaveJumps() || !p.jumped(m.row) {
+			turn()
+		} else if !p.try(m.row, turn) {
+			p.flush()
+			p.addTimer(m, p.tick+1)
+			return taken
+		}
 		p.flush()
+		p.noteMove(m.row, from)
 		switch {
 		case err != nil:
 			p.park(m, fmt.Errorf("this build cannot read it: %w", err))

@@ -79,7 +79,7 @@ func (w *World) newPatch(id region.ID, config door.PatchConfig) *patch {
 		early:   map[ecs.Ref]int64{},
 		mail:    mail{sent: map[ecs.Ref]uint64{}, values: make([]any, len(w.game.messages))},
 		dead:    deadLetters{byID: map[ecs.Ref]*envelope{}},
-		seating: seating{riders: map[ecs.Ref][]ecs.Entity{}, boarded: map[ecs.Ref]bool{}},
+		seating: seating{riders: map[ecs.Ref][]ecs.Entity{}},
 		ghosts:  ghosts{hops: map[ecs.Ref]uint64{}},
 		shared:  sharedState{values: map[string][]byte{}},
 		heard:   heard{values: map[any]any{}, last: map[any]any{}},
@@ -96,7 +96,7 @@ func (w *World) newPatch(id region.ID, config door.PatchConfig) *patch {
 }
 
 // Accept takes a parcel, and copies what it needs. It returns false, having done nothing, if the parcel's Target is
-// not resident or, in lockstep, cannot take a rider in this round. An arrival is resident at once; a write waits for
+// not resident or cannot carry the rider that is sent to it. An arrival is resident at once; a write waits for
 // Land, and a message for Tick or Handle. The order of calls never affects results.
 func (p *patch) Accept(parcel wire.Parcel) (bool, error) {
 	var target ecs.Entity
@@ -150,7 +150,6 @@ func (p *patch) Bounce(parcel wire.Parcel) {
 
 // Land applies the accepted writes, in the order of their senders. Their outcomes come out of Drain as messages.
 func (p *patch) Land() {
-	clear(p.seating.boarded)
 	p.landShared()
 	p.blocks.land()
 }
@@ -167,6 +166,7 @@ func (p *patch) Tick(n int64) {
 	p.welcome()
 	p.handleMail()
 	p.fireTimers()
+	p.foresee()
 	p.finished("messages")
 	for _, s := range p.world.game.systems {
 		p.dice.begin(s.phase)
@@ -202,9 +202,8 @@ func (p *patch) Handle() {
 
 // begin comes before any game code runs.
 func (p *patch) begin() {
-	p.sight.taken = false
+	p.sight.begin()
 	p.dice.begin(0)
-	clear(p.seating.boarded)
 	p.checkSeats()
 	p.blocks.begin()
 }

@@ -100,6 +100,9 @@ var (
 
 // Teleport sets the entity down and moves it, with its riders, to a position in any world of the [Universe]. It reaches
 // another world after this tick. The error says what is wrong with the position.
+//
+// Within a world the position changes at once, but the entity can look there only from the next tick. Until then, a
+// later system that needs the new place is undone for this entity, and a message whose handler does waits a tick.
 func (e Entity) Teleport(to *World, at ecs.Vec3) error {
 	if err := to.CheckPosition(at); err != nil {
 		return err
@@ -109,6 +112,7 @@ func (e Entity) Teleport(to *World, at ecs.Vec3) error {
 		Put(e, travellingType, travelling{to.spec.Name, at})
 	} else if t := Get(e, ecs.TransformType); t != nil {
 		t.Position = at
+		e.patch.sight.jumps.note(e.row, true)
 	} else {
 		Put(e, ecs.TransformType, ecs.Transform{Position: at})
 	}

@@ -8,12 +8,18 @@ import (
 )
 
 // sight is the patch's surroundings as they stood at the start of the tick.
+//
+// Game code changes rows in place, and can turn any entity into one that looks. Copying everything first would cost
+// every game, so only the grids of known lookers are built up front. For the others, a row is kept just before it may
+// change, and the rest are gathered if somebody does look.
 type sight struct {
 	grids []*grid // by the game's views
 	lookerMemory
 	// loan holds the patch's own memory while it uses borrowed memory instead.
-	loan  *sightMemory
-	taken bool
+	loan *sightMemory
+	// keeping is set once any row has been kept.
+	keeping bool
+	jumps   jumps
 	// allowed are the views of the code that is running.
 	allowed []*View
 
@@ -21,7 +27,7 @@ type sight struct {
 }
 
 type lookerMemory struct {
-	// origins holds where each entity that may look stood, by its slot in the store. A search starts there, since the
+	// origins holds where each entity that has been kept stood, by its slot in the store. A search starts there, since the
 	// ghosts cover no more than what is in reach of the region.
 	origins []origin
 	// survey numbers the snapshots, so that origins need no clearing.
@@ -38,6 +44,7 @@ type sightMemory struct {
 	grids   []gridMemory
 }
 
+// borrowSight must come before anything is kept.
 func (p *patch) borrowSight() {
 	loan, ok := p.world.sightMemory.Get().(*sightMemory)
 	if !ok {
@@ -48,13 +55,27 @@ func (p *patch) borrowSight() {
 	}
 	p.sight.loan = loan
 	p.sight.swap()
+	p.sight.begin()
+}
+
+// begin forgets the last snapshot. It copies nothing.
+func (s *sight) begin() {
+	s.survey++
+	s.keeping = false
+	clear(s.jumps.byRow)
+	for _, g := range s.grids {
+		g.built, g.gathered = false, g.gathered[:0]
+		for _, c := range g.columns {
+			c.reset()
+		}
+	}
 }
 
 func (p *patch) returnSight() {
 	if s := &p.sight; s.loan != nil {
 		s.swap()
 		p.world.sightMemory.Put(s.loan)
-		s.loan, s.taken = nil, false
+		s.loan = nil
 	}
 }
 
@@ -69,18 +90,27 @@ type origin struct {
 	at     ecs.Vec3
 	row    ecs.Entity
 	survey uint32
+	placed bool // it had a Transform
 }
 
 func (s *sight) allow(views []*View) {
 	s.allowed, s.found, s.handedOut = views, s.found[:0], s.handedOut[:0]
 }
 
-// origin returns nil for an entity that the survey did not count as a looker.
-func (s *sight) origin(row ecs.Entity) *ecs.Vec3 {
+// kept returns nil for an entity that has not been kept.
+func (s *sight) kept(row ecs.Entity) *origin {
 	if row.Slot() < len(s.origins) {
 		if o := &s.origins[row.Slot()]; o.row == row && o.survey == s.survey {
-			return &o.at
+			return o
 		}
+	}
+	return nil
+}
+
+// origin returns where a looker began the tick, or nil if it had no position.
+func (s *sight) origin(row ecs.Entity) *ecs.Vec3 {
+	if o := s.kept(row); o != nil && o.placed {
+		return &o.at
 	}
 	return nil
 }
@@ -100,10 +130,11 @@ func (p *patch) gridFor(v *View) *grid {
 		panic(fmt.Sprintf("world: view %q is not declared here; "+
 			"list it in the system's Sees or the handler's Seeing", v.name))
 	}
-	if !p.sight.taken {
-		p.survey() // outside a tick, only code that does look pays for it
+	g := p.sight.grids[slices.Index(p.world.game.views, v)]
+	if !g.built {
+		g.complete()
 	}
-	return p.sight.grids[slices.Index(p.world.game.views, v)]
+	return g
 }
 
 // hasLookers reports whether some system or handler that looks matches a resident.
@@ -111,29 +142,66 @@ func (p *patch) hasLookers() bool {
 	return slices.ContainsFunc(p.world.game.watchers, func(w watcher) bool { return p.store.Contains(w.query) })
 }
 
-// survey copies what anybody here may look at. Where nobody looks, it copies nothing.
+// survey begins a tick's snapshot. It builds the grids that residents are known to need, and keeps those residents.
 func (p *patch) survey() {
-	s := &p.sight
-	s.taken = true
-	for _, g := range s.grids {
-		g.built = false
+	g := p.world.game
+	if len(g.watchers) == 0 {
+		return
 	}
-	if p.ticking && p.hasLookers() {
-		p.borrowSight()
-	}
-	s.survey++
-	for _, w := range p.world.game.watchers {
-		if !p.noteOrigins(w.query) {
-			continue
+	p.borrowSight()
+	p.completeWatched()
+	for _, w := range g.watchers {
+		for rows := range p.store.Batches(w.query) {
+			p.keep(rows)
 		}
-		for _, g := range s.grids {
-			if !g.built && slices.Contains(w.views, g.view) {
-				g.gatherResidents()
-				g.gatherGhosts()
-				g.build()
+	}
+}
+
+func (p *patch) completeWatched() {
+	for _, w := range p.world.game.watchers {
+		for _, g := range p.sight.grids {
+			if !g.built && slices.Contains(w.views, g.view) && p.store.Contains(w.query) {
+				g.complete()
 			}
 		}
 	}
+}
+
+// foresee comes between the handlers and the systems. It serves the lookers that handlers have made, and keeps what
+// systems may change, if one of those could make another.
+func (p *patch) foresee() {
+	if p.sight.keeping {
+		p.completeWatched()
+	}
+	leading := p.world.game.leadingSystems()
+	if !slices.ContainsFunc(leading, func(s *system) bool { return s.columns == nil && p.runs(s) }) {
+		return
+	}
+	for rows := range p.store.Batches(ecs.All(ecs.TransformType)) {
+		if p.mustKeep(rows, leading) {
+			p.keep(rows)
+		}
+	}
+}
+
+// leadingSystems returns the systems that run before the last that looks.
+func (g *Game) leadingSystems() []*system {
+	for i, s := range slices.Backward(g.systems) {
+		if len(s.sees) > 0 {
+			return g.systems[:i]
+		}
+	}
+	return nil
+}
+
+// mustKeep reports whether some systems could make lookers of a batch, or change what a grid has yet to gather from it.
+func (p *patch) mustKeep(rows ecs.Batch, systems []*system) bool {
+	if slices.ContainsFunc(p.world.game.watchers, func(w watcher) bool { return rows.Matches(w.query) }) {
+		return false // They are kept already.
+	}
+	shown := slices.ContainsFunc(p.sight.grids, func(g *grid) bool { return g.awaits(rows) })
+	changes := func(s *system) bool { return s.query != nil && rows.Matches(*s.query) && (s.columns == nil || shown) }
+	return rows.Has(attachedType) || slices.ContainsFunc(systems, changes) // A rider changes when its mount goes.
 }
 
 // arrangeEvery is how many ticks pass between two arrangings of a region's rows.
@@ -156,38 +224,72 @@ func (p *patch) arrange() {
 	p.store.Arrange(p.party)
 }
 
-// noteOrigins reports whether any entity matches.
-func (p *patch) noteOrigins(lookers ecs.Query) (any bool) {
-	s := &p.sight
-	for rows := range p.store.Batches(lookers) {
-		transforms := ecs.TransformType.PeekColumn(rows)
-		for i := range transforms {
-			row := rows.Entity(i)
-			if missing := row.Slot() + 1 - len(s.origins); missing > 0 {
-				s.origins = append(s.origins, make([]origin, missing)...)
-			}
-			o := &s.origins[row.Slot()]
-			o.at, o.row, o.survey = transforms[i].Position, row, s.survey
-		}
-		any = true
+// keepRow is called before a handler or a hook runs for an entity.
+func (p *patch) keepRow(row ecs.Entity) {
+	if len(p.world.game.watchers) > 0 && p.sight.kept(row) == nil {
+		p.keep(p.store.BatchOf(row))
 	}
-	return any
 }
 
-func (g *grid) gatherResidents() {
-	g.gathered = g.gathered[:0]
-	for _, c := range g.columns {
-		c.reset()
+// keep notes where some entities stand, and copies them into the grids that are not built. Only its first call for an
+// entity counts.
+func (p *patch) keep(rows ecs.Batch) {
+	s := &p.sight
+	for _, g := range s.grids {
+		if g.awaits(rows) {
+			g.gatherUnkept(rows)
+		}
 	}
+	transforms := ecs.TransformType.PeekColumn(rows)
+	for i := range rows.Len() {
+		row := rows.Entity(i)
+		if missing := row.Slot() + 1 - len(s.origins); missing > 0 {
+			s.origins = append(s.origins, make([]origin, missing)...)
+		}
+		if o := &s.origins[row.Slot()]; o.row != row || o.survey != s.survey {
+			if o.row, o.survey, o.placed = row, s.survey, transforms != nil; o.placed {
+				o.at = transforms[i].Position
+			}
+		}
+	}
+	s.keeping = true
+}
+
+func (g *grid) awaits(rows ecs.Batch) bool { return !g.built && rows.Matches(g.view.query) }
+
+// complete adds to what was kept the residents that nothing has changed, and the ghosts, and sorts them.
+func (g *grid) complete() {
 	for rows := range g.patch.store.Batches(g.view.query) {
-		transforms := ecs.TransformType.PeekColumn(rows)
-		n, refs := len(g.gathered), rows.Refs()
-		g.gathered = slices.Grow(g.gathered, len(refs))[:n+len(refs)]
-		for i, seen := 0, g.gathered[n:]; i < len(refs); i++ {
-			seen[i].ref, seen[i].at = refs[i], transforms[i].Position
+		g.gatherUnkept(rows)
+	}
+	g.gatherGhosts()
+	g.build()
+}
+
+func (g *grid) gatherUnkept(rows ecs.Batch) {
+	first := 0
+	if s := &g.patch.sight; s.keeping {
+		for i := range rows.Len() {
+			if s.kept(rows.Entity(i)) != nil {
+				g.gather(rows.Slice(first, i))
+				first = i + 1
+			}
 		}
-		for _, c := range g.columns {
-			c.copyFrom(rows)
-		}
+	}
+	g.gather(rows.Slice(first, rows.Len()))
+}
+
+func (g *grid) gather(rows ecs.Batch) {
+	if rows.Len() == 0 {
+		return
+	}
+	transforms := ecs.TransformType.PeekColumn(rows)
+	n, refs := len(g.gathered), rows.Refs()
+	g.gathered = slices.Grow(g.gathered, len(refs))[:n+len(refs)]
+	for i, seen := 0, g.gathered[n:]; i < len(refs); i++ {
+		seen[i].ref, seen[i].at = refs[i], transforms[i].Position
+	}
+	for _, c := range g.columns {
+		c.copyFrom(rows)
 	}
 }

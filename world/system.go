@@ -119,7 +119,11 @@ func (s System) register(r *registrar) {
 	}
 	step.run = func(p *patch) {
 		for rows := range p.store.Batches(query) {
-			over(p, rows)
+			if len(s.Sees) > 0 && p.mayHaveJumps() {
+				p.aroundJumps(rows, over)
+			} else {
+				over(p, rows)
+			}
 		}
 	}
 	if s.ColumnsOnly {

@@ -12,8 +12,9 @@ import (
 // stood at the start of the tick, across borders and round a torus. Only what some view shows is ever copied across a
 // border, so a view should be no wider than its systems need.
 //
-// A [System] lists its views in Sees, and a [Handler] in [Handler.Seeing]. The entity that looks must have had a
-// Transform and matched their query at the start of the tick, or it sees nobody.
+// A [System] lists its views in Sees, and a [Handler] in [Handler.Seeing]. An entity looks from where it began the
+// tick, even if it has only since come to match their query. One with no Transform sees nobody. For one that has just
+// jumped, see [Entity.Teleport].
 type View struct {
 	name  string
 	query ecs.Query
@@ -129,6 +130,9 @@ func (v *View) search(e Entity, radius float64) []Neighbour {
 		s.looker, s.found, s.handedOut = e.row, s.found[:0], s.handedOut[:0]
 	}
 	from := s.origin(e.row)
+	if s.jumps.onTrial == e.row {
+		e.checkArrived(from)
+	}
 	if from == nil || radius < 0 {
 		return nil
 	}

@@ -1,0 +1,130 @@
+package world
+
+import (
+	"fmt"
+
+	"github.com/worldmesh/worldmesh/ecs"
+)
+
+// An entity that jumps, as in a teleport, has its new position at once, but stays in its old region until the tick
+// ends, and nothing there knows the new place. So for the rest of that tick, each system or handler runs for it on
+// trial. One that turns out to need the new place is stopped and undone: a system misses the entity for this tick, and
+// a message waits for the next. Whether that happens depends only on distances, so it is the same on every cut.
+
+// jumps is who has jumped since the tick, or the round of handling, began.
+type jumps struct {
+	// byRow is true for those that called Teleport, and false for those that a handler or a listener simply moved.
+	byRow map[ecs.Entity]bool
+	// onTrial is the entity whose turn can be undone, and void is set once it must be.
+	onTrial ecs.Entity
+	void    bool
+}
+
+func (j *jumps) note(row ecs.Entity, teleported bool) {
+	if j.byRow == nil {
+		j.byRow = map[ecs.Entity]bool{}
+	}
+	j.byRow[row] = j.byRow[row] || teleported
+}
+
+// standing returns an entity's position, for [patch.noteMove].
+func (p *patch) standing(row ecs.Entity) (at ecs.Vec3) {
+	if p.world.game.blocks.read && p.store.Alive(row) {
+		if t := ecs.TransformType.Peek(p.store, row); t != nil {
+			at = t.Position
+		}
+	}
+	return at
+}
+
+// noteMove counts it as a jump if a handler or a listener has moved an entity. What a system itself does is motion.
+func (p *patch) noteMove(row ecs.Entity, from ecs.Vec3) {
+	if to := p.standing(row); to.X != from.X || to.Z != from.Z {
+		p.sight.jumps.note(row, false)
+	}
+}
+
+// mayHaveJumps is false if no resident has jumped. To gain a position, which happens in a home, is a jump too.
+func (p *patch) mayHaveJumps() bool { return len(p.sight.jumps.byRow) > 0 || p.id.IsHome() }
+
+func (p *patch) jumped(row ecs.Entity) bool {
+	if p.id.IsHome() && p.sight.origin(row) == nil {
+		return len(p.world.game.watchers) > 0 && ecs.TransformType.Has(p.store, row)
+	}
+	_, ok := p.sight.jumps.byRow[row]
+	return ok
+}
+
+// try gives an entity that has jumped a turn, which must not flush. It returns false if the turn was undone.
+func (p *patch) try(row ecs.Entity, turn func()) bool {
+	j := &p.sight.jumps
+	p.blocks.end() // so that all the block writes in hand will be this turn's
+	before, sent, commands, doomed := p.store.Copy(row), len(p.outbox), len(p.commands), p.doomed[row]
+	j.onTrial = row
+	turn()
+	void := j.void
+	if j.onTrial, j.void = (ecs.Entity{}), false; void {
+		p.store.Revert(row, before)
+		p.outbox, p.commands, p.doomed[row] = p.outbox[:sent], p.commands[:commands], doomed
+		p.blocks.outbox = blockOutbox{}
+	}
+	return !void
+}
+
+// aroundJumps runs a system that looks over a batch: each entity that has jumped alone and on trial, and the rest in
+// runs.
+func (p *patch) aroundJumps(rows ecs.Batch, over func(*patch, ecs.Batch)) {
+	first := 0
+	for i := range rows.Len() {
+		if row := rows.Entity(i); p.jumped(row) {
+			if first < i {
+				over(p, rows.Slice(first, i))
+			}
+			p.try(row, func() { over(p, rows.Slice(i, i+1)) })
+			first = i + 1
+		}
+	}
+	if first < rows.Len() {
+		over(p, rows.Slice(first, rows.Len()))
+	}
+}
+
+// voidTurn ends the running code, if it is on trial for this entity.
+func (e Entity) voidTurn() {
+	if j := &e.patch.sight.jumps; j.onTrial == e.row {
+		j.void = true
+		panic("world: this entity has jumped, and cannot look until the next tick")
+	}
+}
+
+// groundAt returns the ground under a position, wrapped round a torus.
+func (w *World) groundAt(at ecs.Vec3) Bounds {
+	block, _ := w.wrapBlock(BlockAt(at))
+	return square(block, 1)
+}
+
+// checkArrived is for an entity on trial that looks through a view, from where it began the tick or from nowhere.
+func (e Entity) checkArrived(from *ecs.Vec3) {
+	w := e.patch.world
+	far := func() bool { return w.apart(w.groundAt(*from), w.groundAt(e.Position())) > w.blockReach() }
+	if from == nil || e.patch.sight.jumps.byRow[e.row] && far() {
+		e.voidTurn()
+	}
+}
+
+// refuseBlock panics, for a block that is out of an entity's sight, with whatever would help.
+func (e Entity) refuseBlock(at ecs.BlockPos, far int64) {
+	w := e.patch.world
+	wrapped, _ := w.wrapBlock(at)
+	if e.row.IsZero() || w.apart(w.groundAt(e.Position()), square(wrapped, 1)) > w.blockReach() {
+		panic(fmt.Sprintf("world: the block at %v is %d blocks away, past the world's Reach of %g; "+
+			"raise Reach in the world file", at, far, w.spec.Reach))
+	}
+	e.voidTurn()
+	advice := "read before moving it, move it with Entity.Teleport if it jumps, or raise Reach if it is that fast"
+	if e.patch.jumped(e.row) {
+		advice = "it gets to its new place when the tick ends, so read there in a later system or the next tick"
+	}
+	panic(fmt.Sprintf("world: the block at %v is %d blocks from where this entity began the tick, "+
+		"past the world's Reach of %g; %s", at, far, w.spec.Reach, advice))
+}
