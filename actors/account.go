@@ -47,6 +47,9 @@ func (h *host) report(ready *shard.Ready) {
 			a.figures, a.shared = patch.Figures(), patch.Shared()
 		}
 		h.alert(&h.account.Swap(a).Status, &status)
+		if h.world != nil && ready.Ticked == 0 {
+			h.world.noteTick(status.Tick, n.now())
+		}
 		h.accounted = status.Activity
 	}
 }

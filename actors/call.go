@@ -37,6 +37,7 @@ const (
 	methodExportMail
 	// Of a node:
 	methodContact
+	methodTime
 )
 
 // calls holds the calls that a node has made and not heard back about.
@@ -86,6 +87,8 @@ func (n *Node) receiveCall(from string, payload []byte) {
 		go func() { respond(serveJSON(r.Rest, n.answerSurvey)) }()
 	case methodStatus:
 		go func() { respond(serveJSON(r.Rest, n.answerStatus)) }()
+	case methodTime:
+		respond(serveJSON(r.Rest, n.answerTime))
 	case methodContact:
 		respond(serveJSON(r.Rest, n.answerContact))
 	default:

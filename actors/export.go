@@ -20,6 +20,9 @@ func (n *Node) Export(ctx context.Context, world string) (tick int64, lines []wi
 	if err != nil {
 		return 0, nil, err
 	}
+	if err := n.awaitEvictions(ctx); err != nil {
+		return 0, nil, err
+	}
 	var offline []wire.Line
 	err = n.hold(ctx, w, true, func(*holding) (err error) {
 		tick = w.currentClock().Tick

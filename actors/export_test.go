@@ -3,11 +3,25 @@ package actors
 import (
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/world"
 )
 
 // SetPlayerGrace changes how long a player outlasts their connection, unless it is given zero.
 func (c *Config) SetPlayerGrace(grace time.Duration) { c.playerGrace = grace }
+
+// SetWallClock stands in for the machine's wall clock.
+func (c *Config) SetWallClock(now func() time.Time) { c.wallClock = now }
+
+// HomesOn reports whether the plan has all the cluster's own homes on one node.
+func (n *Node) HomesOn(name string) bool {
+	for home := range region.Homes {
+		if owner, _ := n.members.View().Owner(region.Key{ID: region.Home(home)}); owner.Name != name {
+			return false
+		}
+	}
+	return true
+}
 
 // Universe returns the cluster's worlds and connected players.
 func (n *Node) Universe() *world.Universe { return n.shard.Universe }

@@ -68,7 +68,7 @@ type audience struct {
 func (n *Node) receiveLeases(from string, payload []byte) {
 	for r := (wire.Reader{Rest: payload}); len(r.Rest) > 0; {
 		topic, snapshot := r.Topic(), r.Bool()
-		if r.Err != nil || topic.Region.World == "" || topic.Region.ID.IsHome() {
+		if r.Err != nil || n.worlds[topic.Region.World] == nil || topic.Region.ID.IsHome() {
 			continue
 		}
 		if h := n.host(topic.Region); h != nil {

@@ -52,7 +52,7 @@ func (n *Node) hold(ctx context.Context, w *servedWorld, brief bool, use func(*h
 	}
 	letGo, cancel := context.WithTimeout(n.life, holdLife)
 	defer cancel()
-	lapsed := h.change(letGo, func(c *shard.Clock) { c.Until = time.Now() })
+	lapsed := h.change(letGo, func(c *shard.Clock) { c.Until = n.now() })
 	n.spreadClock(letGo, w)
 	if err != nil {
 		return err
@@ -66,12 +66,12 @@ func (h *holding) change(ctx context.Context, edit func(*shard.Clock)) error {
 	defer func() { h.version <- version }()
 	record, err := h.node.changeRecord(ctx, h.world, func(record *worldrecord.Record) error {
 		c := &record.Clock
-		if c.Version != version || c.At(time.Now()).Hold == shard.HoldNothing {
+		if c.Version != version || c.At(h.node.now()).Hold == shard.HoldNothing {
 			return errLapsed
 		}
-		if c.Until = time.Now().Add(holdLife); edit != nil {
+		if c.Until = h.node.now().Add(holdLife); edit != nil {
 			edit(c)
-			*c = c.At(time.Now())
+			*c = c.At(h.node.now())
 			c.Version++
 		}
 		return nil
@@ -97,7 +97,7 @@ func (h *holding) settle(ctx context.Context) error {
 		asked := h.world.currentClock()
 		regions, furthest, err := h.node.standings(ctx, h.world, asked)
 		switch clock := h.world.currentClock(); {
-		case clock.At(time.Now()).Hold == shard.HoldNothing:
+		case clock.At(h.node.now()).Hold == shard.HoldNothing:
 			return errLapsed
 		case furthest > clock.Tick: // A region heard of the pause late, and the rest must come level.
 			if err := h.change(ctx, func(c *shard.Clock) { c.Tick = furthest }); err != nil {

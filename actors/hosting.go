@@ -50,8 +50,6 @@ func (n *Node) hostedIn(world string) []*host {
 	return slices.DeleteFunc(n.hosted(), func(h *host) bool { return h.key.World != world })
 }
 
-func (n *Node) serves(key region.Key) bool { return key.World == "" || n.worlds[key.World] != nil }
-
 func (n *Node) planned(key region.Key) bool {
 	owner, ok := n.members.View().Owner(key)
 	return ok && owner.ID == n.id
@@ -68,7 +66,7 @@ func (n *Node) wants(key region.Key) bool {
 func (n *Node) host(key region.Key) *host {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.hosts[key] == nil && !n.closed && n.serves(key) && n.planned(key) {
+	if n.hosts[key] == nil && !n.closed && n.planned(key) && n.time.isAgreed() {
 		delete(n.slept, key)
 		n.hosts[key] = spawnHost(n, key)
 	}
@@ -160,10 +158,13 @@ func (n *Node) awake(ctx context.Context) ([]region.Key, error) {
 			keys = append(keys, w.sharedHome())
 		}
 	}
-	soon := time.Now().Add(2 * time.Second)
+	soon, err := n.dueTicks(ctx, stored, n.now().Add(2*time.Second))
+	if err != nil {
+		return nil, err
+	}
 	for _, info := range stored {
-		w := n.worlds[info.Fence.Region.World]
-		if w != nil && info.State.NeedsOwner(info.WakeAt, w.currentClock().Due(soon)) {
+		tick, hosted := soon[info.Fence.Region.World]
+		if restless(info) || hosted && info.State.NeedsOwner(info.WakeAt, tick) {
 			keys = append(keys, info.Fence.Region)
 		}
 	}
@@ -179,13 +180,14 @@ func (n *Node) regionWidth(name string) int {
 	return 0
 }
 
-// pulse tells a world's regions the time, at each tick. The cluster's own homes have no world.
-func (n *Node) pulse(name string, w *servedWorld) {
+// pulse tells a world's regions the time, at each tick. With no world it tells the cluster's own homes, and
+// the dormant regions.
+func (n *Node) pulse(w *servedWorld) {
 	for wait := time.Duration(0); sleep(n.life, wait); {
-		hosts := n.hostedIn(name)
+		hosts := slices.DeleteFunc(n.hosted(), func(h *host) bool { return h.world != w })
 		if wait = idlePulse; w != nil {
 			n.announce(w, hosts)
-			now := time.Now()
+			now := n.now()
 			if clock := w.currentClock().At(now); !clock.Paused {
 				wait = min(wait, clock.Time(clock.Due(now)+1).Sub(now))
 			}

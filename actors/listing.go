@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -62,7 +61,7 @@ func (n *Node) Entities(ctx context.Context, world string) ([]Result, error) {
 	if err := n.readClock(ctx, w); err != nil {
 		return nil, retriable(err)
 	}
-	if w.currentClock().At(time.Now()).Paused {
+	if w.currentClock().At(n.now()).Paused {
 		err = n.hold(ctx, w, true, list)
 	} else if err = list(nil); err == nil {
 		return n.withCrossers(ctx, world, all, leavers)

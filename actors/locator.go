@@ -120,7 +120,7 @@ func (l *locator) lookUp(ref ecs.Ref) (at region.Key, ok bool) {
 		at, ok = n.directory.Region(n.life, ref)
 	}
 	// Anyone with access to NATS can write the directory, and an entry may outlive its world.
-	if ok = ok && n.serves(at); ok {
+	if ok = ok && n.clusterHosts(at.World); ok {
 		l.cache(wire.Identity{Ref: ref}, at)
 	}
 	n.meters.lookedUp(ok)

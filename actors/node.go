@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,7 +38,9 @@ type Config struct {
 	// Outage, if set, is where the node records failures of storage, even while it starts.
 	Outage *Outage
 
-	playerGrace time.Duration // zero, except in tests
+	// These are zero, except in tests.
+	playerGrace time.Duration
+	wallClock   func() time.Time
 }
 
 // Node is one member of a cluster. Its methods are safe for concurrent use, and answer for the whole cluster. Those
@@ -47,6 +51,7 @@ type Node struct {
 	log    *slog.Logger
 	shard  shard.Config
 	worlds map[string]*servedWorld
+	time   *timekeeper
 
 	mesh      *mesh.Mesh
 	members   *cluster.Membership
@@ -67,6 +72,8 @@ type Node struct {
 	end      context.CancelFunc
 	work     sync.WaitGroup
 	draining atomic.Bool
+	// joined is set once members is. The leader's listing of regions may start before that.
+	joined   atomic.Bool
 	killOnce sync.Once
 }
 
@@ -74,6 +81,7 @@ type Node struct {
 func Start(ctx context.Context, config Config) (_ *Node, err error) {
 	config.Outage = cmp.Or(config.Outage, &Outage{})
 	n := &Node{config: config, id: uuid.NewString(), log: config.Log.With("node", config.Name)}
+	n.time = newTimekeeper(config.wallClock)
 	n.life, n.end = context.WithCancel(context.Background())
 	defer func() {
 		if err != nil {
@@ -82,7 +90,7 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 	}()
 	engine.OnWarning(config.Game, func(warning string) { n.log.Warn(warning) })
 	n.shard = shard.Config{
-		Game: config.Game, Universe: n.newUniverse(),
+		Game: config.Game, Universe: n.newUniverse(), Date: n.now,
 		NetworkID: n.nextNetworkID, Sample: n.sampleCrossing, PlayerGrace: config.playerGrace,
 	}
 	n.hosts, n.slept = map[region.Key]*host{}, map[region.Key]time.Time{}
@@ -96,6 +104,9 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 	}
 	stop := context.AfterFunc(ctx, n.end)
 	defer stop()
+	if err := n.resumeTime(); err != nil {
+		return nil, err
+	}
 	if err := n.openWorlds(); err != nil {
 		return nil, err
 	}
@@ -104,11 +115,20 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 		Cluster: config.Cluster, Awake: n.awake, RegionWidth: n.regionWidth, Log: n.log,
 		Self: cluster.Member{
 			Name: config.Name, ID: n.id, Address: n.mesh.Address(), Areas: config.Areas,
-			Build: engine.Fingerprint(config.Game),
+			Build: engine.Fingerprint(config.Game), Worlds: slices.Sorted(maps.Keys(n.worlds)),
 		},
 	})
 	if err != nil {
 		return nil, fmt.Errorf("joining the cluster: %w", err)
+	}
+	n.joined.Store(true)
+	n.mesh.Listen(callListener, n.receiveCall)
+	n.mesh.Listen(replyListener, n.calls.receiveReply)
+	n.agreeOnTime()
+	for _, w := range n.worlds {
+		if err := n.insist("setting a world's rate", func() error { return n.setRate(w) }); err != nil {
+			return nil, err
+		}
 	}
 	n.run()
 	return n, nil
@@ -116,17 +136,16 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 
 func (n *Node) run() {
 	n.mesh.Listen(envelopeListener, n.receiveEnvelope)
-	n.mesh.Listen(callListener, n.receiveCall)
-	n.mesh.Listen(replyListener, n.calls.receiveReply)
 	n.mesh.Listen(newsListener, n.receiveNews)
 	n.mesh.Listen(leaseListener, n.receiveLeases)
 	n.mesh.Listen(outageListener, n.config.Outage.receive)
+	n.keepTime()
 	n.work.Go(n.followPlan)
 	n.work.Go(n.keepContact)
 	n.work.Go(n.spreadOutages)
-	n.work.Go(func() { n.pulse("", nil) })
-	for name, w := range n.worlds {
-		n.work.Go(func() { n.pulse(name, w) })
+	n.work.Go(func() { n.pulse(nil) })
+	for _, w := range n.worlds {
+		n.work.Go(func() { n.pulse(w) })
 		n.work.Go(func() { n.followClock(w) })
 	}
 	n.locator.run()

@@ -52,7 +52,7 @@ func (n *Node) setClock(ctx context.Context, world string, edit func(*shard.Cloc
 		return 0, err
 	}
 	n.spreadClock(ctx, w)
-	return clock.Due(time.Now()), nil
+	return clock.Due(n.now()), nil
 }
 
 // Step runs a paused world for some ticks as the lockstep clock would, brings it to rest, and returns the tick.

@@ -30,10 +30,10 @@ type sessions struct {
 }
 
 // nextSerial is the time in microseconds, made unique. Of two logins, on any nodes, the later keeps the player.
-func (all *sessions) nextSerial() uint64 {
+func (all *sessions) nextSerial(now time.Time) uint64 {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	all.serial = max(all.serial+1, uint64(time.Now().UnixMicro()))
+	all.serial = max(all.serial+1, uint64(now.UnixMicro()))
 	return all.serial
 }
 

@@ -54,7 +54,7 @@ type Session struct {
 // and may call no method of the session but Region.
 func (n *Node) Join(ctx context.Context, login Login, hear func(wire.Notice)) (*Session, error) {
 	s := &Session{Ref: login.UUID, node: n, hear: hear}
-	s.id = wire.Session{Node: n.id, Serial: n.sessions.nextSerial()}
+	s.id = wire.Session{Node: n.id, Serial: n.sessions.nextSerial(n.now())}
 	player := world.PlayerRef{
 		UUID: login.UUID, Username: login.Username, Language: login.Language, Roles: slices.Clone(login.Roles),
 		Node: s.id.Node, Session: int64(s.id.Serial),

@@ -3,7 +3,6 @@ package actors
 import (
 	"context"
 	"crypto/sha256"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -79,7 +78,7 @@ func (n *Node) readEntity(ctx context.Context, ref ecs.Ref, body []byte) shard.O
 		at := outcome.Region
 		if at == (region.Key{}) {
 			found := n.locator.await(ctx, wire.Identity{Ref: ref}, r.attempts > 0)
-			if found.Verdict == shard.Absent || !n.serves(found.Region) {
+			if found.Verdict == shard.Absent {
 				return shard.NewOutcome(at, nil, wire.Refuse(wire.Absent, "there is no entity %s", ref))
 			}
 			at = found.Region
@@ -176,8 +175,8 @@ func (n *Node) submit(ctx context.Context, once Once, order shard.Order) (Result
 		order.Key = shard.OrderKey(sum[:])
 	}
 	order.Trace = traceOf(ctx)
-	deadline := time.Now().Add(shard.OrderLife)
-	ctx, cancel := context.WithDeadline(ctx, deadline)
+	deadline := n.now().Add(shard.OrderLife)
+	ctx, cancel := context.WithTimeout(ctx, shard.OrderLife)
 	defer cancel()
 	var body wire.Writer
 	body.Int(deadline.Unix())

@@ -62,6 +62,8 @@ type rig struct {
 	storage cluster.Storage
 	// wrap, if set, stands between each new node and its storage.
 	wrap func(cluster.Storage) cluster.Storage
+	// configure, if set, has the last word on each new node.
+	configure func(*actors.Config)
 
 	mu    sync.Mutex
 	nodes []*actors.Node
@@ -115,6 +117,9 @@ func (r *rig) tryStart(ctx context.Context, name string) (*actors.Node, error) {
 		config.Worlds = append(config.Worlds, actors.World{
 			World: file.World, Digest: file.Digest, Populate: file.Populate,
 		})
+	}
+	if r.configure != nil {
+		r.configure(&config)
 	}
 	node, err := actors.Start(ctx, config)
 	if err == nil {

@@ -133,7 +133,7 @@ func (n *Node) Status(ctx context.Context) Status {
 			deadLetters[r.Region.World] += r.DeadLetters
 			node.Entities += r.Entities
 			node.TickSeconds = max(node.TickSeconds, r.TickTime.Seconds())
-			if !r.Region.ID.IsHome() || r.Error != "" || r.Unreadable != "" {
+			if !r.Region.ID.IsHome() && n.clusterHosts(r.Region.World) || r.Error != "" || r.Unreadable != "" {
 				node.Regions++
 				status.Regions = append(status.Regions, n.describeRegion(r, member.Name))
 			}
@@ -142,9 +142,9 @@ func (n *Node) Status(ctx context.Context) Status {
 	}
 	for _, given := range n.config.Worlds {
 		spec := given.World.Spec()
-		clock := n.worlds[spec.Name].currentClock().At(time.Now())
+		clock := n.worlds[spec.Name].currentClock().At(n.now())
 		status.Worlds = append(status.Worlds, WorldStatus{
-			Name: spec.Name, Tick: clock.Due(time.Now()), TickRate: clock.Rate, Paused: clock.Paused,
+			Name: spec.Name, Tick: clock.Due(n.now()), TickRate: clock.Rate, Paused: clock.Paused,
 			Entities: entities[spec.Name], RegionWidth: n.regionWidth(spec.Name), Bounds: spec.Bounds, Wrap: spec.Wrap,
 			DeadLetters: deadLetters[spec.Name],
 		})

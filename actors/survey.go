@@ -173,9 +173,9 @@ func (l *locator) proveAbsent(batch []question) {
 			keys[i] = info.Fence.Region
 		}
 		q.Expect(keys)
-		// A world that this cluster no longer hosts still has its UUIDs.
+		// A region of another world that has never run is as still as one that sleeps.
 		stored = slices.DeleteFunc(stored, func(info cluster.Info) bool {
-			return info.State != shard.Asleep && n.serves(info.Fence.Region)
+			return restless(info) || info.State != shard.Asleep && n.worlds[info.Fence.Region.World] != nil
 		})
 		for _, sleeper := range l.sleepers.read(ctx, n, stored) {
 			q.take(sleeper.Ask(q.subjects))

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -35,6 +34,8 @@ type servedWorld struct {
 	clock shard.Clock
 	// heard counts the clocks that were adopted, so that a slow read cannot replace a newer one.
 	heard uint64
+	// reached is the furthest tick ahead of the clock at which this node has found a region, or 0.
+	reached int64
 }
 
 // World returns a hosted world, or nil if there is none of that name.
@@ -84,19 +85,15 @@ func (n *Node) openWorlds() error {
 
 func (n *Node) openWorld(w *servedWorld) error {
 	record, err := n.changeRecord(n.life, w, func(record *worldrecord.Record) error { return record.Agrees(w.fresh) })
-	if err == nil && !record.Populated {
-		err = n.populate(w)
+	if err != nil || record.Populated {
+		return err
 	}
-	if err != nil {
+	if err := n.populate(w); err != nil {
 		return err
 	}
 	_, err = n.changeRecord(n.life, w, func(record *worldrecord.Record) error {
-		now, clock, rate := time.Now(), &record.Clock, w.Spec().TickRate
-		switch {
-		case !record.Populated:
-			record.Populated, *clock = true, shard.Clock{Version: 1, Rate: rate, Since: now}
-		case clock.Rate != rate:
-			clock.Version, clock.Tick, clock.Since, clock.Rate = clock.Version+1, clock.Due(now), now, rate
+		if !record.Populated {
+			record.Populated, record.Clock = true, shard.Clock{Version: 1, Rate: w.Spec().TickRate, Since: n.now()}
 		}
 		return nil
 	})

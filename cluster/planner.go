@@ -90,28 +90,63 @@ type pool struct {
 type eligibility struct {
 	members []Member
 	width   func(world string) int
-	limited []int // the takers that have areas
-	general *pool // for regions in no area
+	takers  map[string]takers // by world
 	pools   map[string]*pool
 }
 
+// takers are the nodes that may run one world's regions.
+type takers struct {
+	limited []int // those that have areas
+	general *pool // for regions in no area
+}
+
 func newEligibility(members []Member, width func(world string) int) *eligibility {
-	e := &eligibility{members: members, width: width, pools: map[string]*pool{}}
-	allDraining := !slices.ContainsFunc(members, func(m Member) bool { return !m.Draining })
+	return &eligibility{members: members, width: width, takers: map[string]takers{}, pools: map[string]*pool{}}
+}
+
+// hostsOf returns the nodes that are not draining and host a world, or else those that are not draining, or else all.
+// The cluster's own homes send players to every world, so they count as hosted by the nodes that have the most.
+func (e *eligibility) hostsOf(world string) []int {
+	var all, staying, hosts []int
+	most := 0
+	for i, m := range e.members {
+		if all = append(all, i); !m.Draining {
+			staying, most = append(staying, i), max(most, len(m.Worlds))
+		}
+	}
+	for _, i := range staying {
+		if has := e.members[i].Worlds; len(has) == 0 || slices.Contains(has, world) || world == "" && len(has) == most {
+			hosts = append(hosts, i)
+		}
+	}
+	switch {
+	case hosts != nil:
+		return hosts
+	case staying != nil:
+		return staying
+	}
+	return all
+}
+
+func (e *eligibility) takersOf(world string) takers {
+	t, known := e.takers[world]
+	if known {
+		return t
+	}
 	var unlimited []int
-	for i, m := range members {
-		switch {
-		case allDraining, !m.Draining && (len(m.Areas) == 0 || width == nil):
+	for _, i := range e.hostsOf(world) {
+		if m := e.members[i]; m.Draining || len(m.Areas) == 0 || e.width == nil {
 			unlimited = append(unlimited, i)
-		case !m.Draining:
-			e.limited = append(e.limited, i)
+		} else {
+			t.limited = append(t.limited, i)
 		}
 	}
 	if len(unlimited) == 0 {
-		unlimited = e.limited
+		unlimited = t.limited
 	}
-	e.general = e.pool(unlimited)
-	return e
+	t.general = e.pool(unlimited)
+	e.takers[world] = t
+	return t
 }
 
 // of returns the nodes that may run a region. Being able to read it counts for more than areas do.
@@ -121,8 +156,8 @@ func (e *eligibility) of(p placement) *pool {
 		return usual
 	}
 	var able []int
-	for i, m := range e.members {
-		if !m.Draining && !slices.Contains(p.tooOld, m.Build) {
+	for _, i := range e.hostsOf(p.key.World) {
+		if m := e.members[i]; !m.Draining && !slices.Contains(p.tooOld, m.Build) {
 			able = append(able, i)
 		}
 	}
@@ -135,19 +170,20 @@ func (e *eligibility) of(p placement) *pool {
 	return usual
 }
 
-// byArea returns the nodes whose areas overlap a region, or else those with no areas, or else all.
+// byArea returns the takers whose areas overlap a region, or else those with no areas, or else all.
 func (e *eligibility) byArea(key region.Key) *pool {
-	if len(e.limited) == 0 || key.ID.IsHome() {
-		return e.general
+	t := e.takersOf(key.World)
+	if len(t.limited) == 0 || key.ID.IsHome() {
+		return t.general
 	}
 	width, nodes := int64(e.width(key.World)), make([]int, 0, 128)
-	for _, i := range e.limited {
+	for _, i := range t.limited {
 		if slices.ContainsFunc(e.members[i].Areas, func(a Area) bool { return a.overlaps(key, width) }) {
 			nodes = append(nodes, i)
 		}
 	}
 	if len(nodes) == 0 {
-		return e.general
+		return t.general
 	}
 	return e.pool(nodes)
 }

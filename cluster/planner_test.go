@@ -332,3 +332,21 @@ func BenchmarkPlan10000RegionsOn100Nodes(b *testing.B) {
 		})
 	}
 }
+
+func TestWorldGoesToItsHostsAndOtherwiseToAnybody(t *testing.T) {
+	s := newTabletop(8, 3)
+	s.regions = append(s.regions, placement{key: region.Key{ID: region.Home(0)}})
+	for i := range s.members {
+		s.members[i].Worlds = []string{"main"}
+	}
+	s.members[1].Worlds = []string{"main", "w"}
+	s.settle(t)
+	if cells, homes := s.count("n001", false), s.count("n001", true); cells != 64 || homes != 1 {
+		t.Errorf("the only host has %d of 64 regions, and %d of the cluster's 1 home", cells, homes)
+	}
+	s.members[1].Draining = true
+	s.settle(t)
+	if cells := s.count("n000", false) + s.count("n002", false); cells != 64 {
+		t.Errorf("with no host left, the others have %d of 64 regions", cells)
+	}
+}

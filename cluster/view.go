@@ -17,6 +17,8 @@ type Member struct {
 	Address string
 	// Areas limit it to parts of the map. A member with none takes whatever lies outside every area.
 	Areas []Area `json:",omitempty"`
+	// Worlds names those that it hosts, and empty means all. A world's regions go to its hosts, if it has any.
+	Worlds []string `json:",omitempty"`
 	// Build stands for the data that its game can read. A region that is too new for it is kept from its like.
 	Build string `json:",omitempty"`
 	// Draining is set while it asks to give up its regions.
@@ -26,7 +28,7 @@ type Member struct {
 // placesLike reports whether a plan made for m also suits other.
 func (m Member) placesLike(other Member) bool {
 	return m.Name == other.Name && m.ID == other.ID && m.Address == other.Address && m.Draining == other.Draining &&
-		m.Build == other.Build && slices.Equal(m.Areas, other.Areas)
+		m.Build == other.Build && slices.Equal(m.Areas, other.Areas) && slices.Equal(m.Worlds, other.Worlds)
 }
 
 // View is the cluster as one plan describes it. It never changes, and callers must not change what it returns.

@@ -24,6 +24,10 @@ func DecodeLines(body []byte) (all []wire.Line, err error) {
 
 // Export replies with the lines that a world's region gives to an export. The region should be settled.
 func (r *Region) Export(ticket Ticket) {
+	if r.dormant != nil {
+		r.turnAway(ticket, wrongNode)
+		return
+	}
 	var reply lines
 	r.patch.Export(reply.add)
 	r.eachWaiting(func(p *post) {
@@ -37,11 +41,12 @@ func (r *Region) Export(ticket Ticket) {
 }
 
 // ExportMail replies with the lines of the messages from one world that wait, in this home, for offline players.
+// Those from a world that is not hosted count as the first world's.
 func (r *Region) ExportMail(ticket Ticket, origin string) {
 	var reply lines
 	w := r.config.Universe.World(origin)
 	add := func(p *post) {
-		if p.Kind == wire.Message && p.origin == origin && w != nil {
+		if p.Kind == wire.Message && r.standIn(p.origin) == origin && w != nil {
 			reply.add(engine.ExportParcel(w, p.Parcel))
 		}
 	}

@@ -74,7 +74,7 @@ func (r *Region) Ask(subjects []wire.Identity) Answer {
 
 // holds reports whether an entity is resident, or kept here as an offline player.
 func (r *Region) holds(ref ecs.Ref) bool {
-	return r.vault[ref] != nil || r.patch != nil && r.patch.Has(ref)
+	return r.vault[ref] != nil || r.patch != nil && r.patch.Has(ref) || r.dormant != nil && r.dormant.kept[ref]
 }
 
 // identify returns the entity with a network id, if it is resident or has left a trail.

@@ -51,7 +51,7 @@ func (r *Region) Submit(ticket Ticket, order Order, deadline time.Time) {
 	switch {
 	case r.closing != 0:
 		r.turnAway(ticket, "the region is moving")
-	case e == nil && r.now.After(deadline):
+	case e == nil && r.date().After(deadline):
 		r.turnAway(ticket, "the write arrived too late, or the nodes' clocks are far apart")
 	case e == nil && (len(r.ledger) >= maxLedger || r.backlog > maxBacklog || len(r.journal.data) > maxBacklog):
 		r.turnAway(ticket, "too many writes are in progress or remembered")
@@ -100,7 +100,7 @@ func (r *Region) settle(key OrderKey, e *entry, outcome Outcome) {
 		keep = keepNamed
 	}
 	outcome.Body = bytes.Clone(outcome.Body)
-	e.outcome, e.expires = outcome, r.now.Add(keep).Unix()+1
+	e.outcome, e.expires = outcome, r.date().Add(keep).Unix()+1
 	for _, ticket := range e.callers {
 		r.queueReply(ticket, outcome)
 	}
@@ -115,7 +115,7 @@ func (r *Region) settle(key OrderKey, e *entry, outcome Outcome) {
 
 // forgetOrders drops expired entries. Their rows go with the next snapshot.
 func (r *Region) forgetOrders() {
-	now := r.now.Unix()
+	now := r.date().Unix()
 	maps.DeleteFunc(r.ledger, func(_ OrderKey, e *entry) bool { return e.expires != 0 && e.expires < now })
 }
 

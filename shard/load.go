@@ -29,12 +29,16 @@ func Load(config Config, fence Fence, seq uint64, records [][]byte, now time.Tim
 		return nil, err
 	}
 	r := newRegion(config, fence.Region, now)
-	r.fence, r.seq, r.clock = fence, seq, clock.At(now)
+	r.fence, r.seq, r.clock = fence, seq, clock.At(r.date())
 	r.snapshotSize, r.logSize, r.records = stored.snapshotSize, stored.logSize, len(records)
 	// Regions that start together should not all save together.
 	r.saveAt = now.Add(saveEvery)
 	r.motionAt = now.Add(time.Duration(xxh3.HashString(r.key.String()) % uint64(motionEvery)))
-	if err := r.restore(stored); err != nil {
+	restore := r.restore
+	if !r.hosts(r.key) {
+		restore = r.restoreDormant
+	}
+	if err := restore(stored); err != nil {
 		return nil, err
 	}
 	if r.patch == nil {
@@ -42,7 +46,7 @@ func Load(config Config, fence Fence, seq uint64, records [][]byte, now time.Tim
 	}
 
 	// No tick is made up for that passed while the region had no owner, short of a brief handover.
-	tick, due := stored.tick, r.clock.Due(now)
+	tick, due := stored.tick, r.clock.Due(r.date())
 	if seq == 0 || due-tick > maxLag {
 		tick = max(tick, due)
 	}

@@ -92,7 +92,7 @@ func (r *Region) depart(p *post) {
 	}
 	for _, id := range p.Carries {
 		if until, ok := r.followed[id.Ref]; ok {
-			p.follow = until.Unix()
+			p.follow = r.date().Add(until.Sub(r.now)).Unix()
 			delete(r.followed, id.Ref)
 		}
 	}
@@ -120,8 +120,11 @@ func (r *Region) settleIn(p *post) {
 	for _, id := range p.Carries {
 		delete(r.trails, id.Ref)
 		r.endSearch(id.Ref)
-		if until := time.Unix(p.follow, 0); until.After(r.now) {
-			r.followed[id.Ref] = until
+		if p.follow == 0 {
+			continue
+		}
+		if left := time.Unix(p.follow, 0).Sub(r.date()); left > 0 {
+			r.followed[id.Ref] = r.now.Add(left)
 			r.ready.Arrived = append(r.ready.Arrived, id)
 		}
 	}

@@ -116,7 +116,7 @@ func (r *Region) Receive(e Envelope) {
 // premature reports whether an envelope tells of a tick that this region is about to run. A running region that is
 // further behind than that takes what comes, since it may be waiting for an acknowledgement to go on.
 func (r *Region) premature(e *Envelope) bool {
-	return e.from.World == r.key.World && (e.tick == r.tick+1 || e.tick > r.tick && r.clock.Paused)
+	return r.patch != nil && e.from.World == r.key.World && (e.tick == r.tick+1 || e.tick > r.tick && r.clock.Paused)
 }
 
 // receiveEarly takes the envelopes that came before the tick that they followed.

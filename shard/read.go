@@ -42,6 +42,8 @@ func (r *Region) Read(ticket Ticket, edit *wire.Edit) {
 		r.reply(ticket, nil, wire.Refuse(wire.Invalid, "verb %d is not a read", edit.Verb))
 	case r.vault[edit.Ref] != nil:
 		r.reply(ticket, nil, errOffline(edit.Ref))
+	case r.dormant != nil && r.holds(edit.Ref):
+		r.reply(ticket, nil, r.errDormant())
 	case r.patch != nil && (!edit.Verb.OnEntity() || r.patch.Has(edit.Ref)):
 		r.stirred = r.now
 		body, err := r.apply(edit)
@@ -64,6 +66,10 @@ func (r *Region) apply(edit *wire.Edit) ([]byte, error) {
 // List replies with the document of every resident, or of every offline player, each on a line.
 // The UUIDs of recent leavers follow the residents.
 func (r *Region) List(ticket Ticket) {
+	if r.dormant != nil {
+		r.turnAway(ticket, wrongNode)
+		return
+	}
 	var body []byte
 	add := func(document []byte) { body = append(append(body, document...), '\n') }
 	if r.patch == nil {

@@ -33,14 +33,19 @@ type Config struct {
 	Finished func(step string)
 	// PlayerGrace, unless zero, replaces [DefaultPlayerGrace].
 	PlayerGrace time.Duration
+	// Date, if set, returns the time that the cluster's nodes agree on, by which a [Clock] is read and orders expire.
+	// The times that a region is given then only measure durations.
+	Date func() time.Time
 }
 
 // Region is one region under the real-time clock. One goroutine at a time may use it.
 type Region struct {
 	config Config
 	key    region.Key
-	world  *world.World // nil in the cluster's own homes, as is patch
+	world  *world.World // nil in the cluster's own homes and in a dormant region, as is patch
 	patch  engine.Patch
+	// dormant is nil unless the region is of a world that is not hosted.
+	dormant *dormant
 
 	clock Clock
 	tick  int64 // the last tick that has run
@@ -86,7 +91,7 @@ func newRegion(config Config, key region.Key, now time.Time) *Region {
 		ledger: map[OrderKey]*entry{}, vault: map[ecs.Ref]*offline{}, ahead: map[ecs.Ref]heldInputs{},
 	}
 	r.lost, r.metaSums = map[ecs.Ref]*search{}, map[ecs.Ref]uint64{}
-	if key.World != "" {
+	if key.World != "" && r.hosts(key) {
 		r.world = config.Universe.World(key.World)
 		r.patch = engine.NewPatch(r.world, key.ID, engine.PatchConfig{
 			NetworkID: config.NetworkID, Durable: true, Finished: config.Finished,
@@ -96,7 +101,8 @@ func newRegion(config Config, key region.Key, now time.Time) *Region {
 	return r
 }
 
-// Patch returns the region's contents, for reading only. It is nil in the cluster's own homes.
+// Patch returns the region's contents, for reading only. It is nil in the cluster's own homes, and if
+// the region's world is not in the Universe.
 func (r *Region) Patch() engine.Patch { return r.patch }
 
 // Advance tells the region the time, and runs one tick if one is due. Call it at each tick, and at least ten times a
@@ -106,7 +112,7 @@ func (r *Region) Advance(now time.Time, clock Clock) {
 	if r.closing != 0 {
 		return
 	}
-	clock = clock.At(now)
+	clock = clock.At(r.date())
 	if clock.Version != r.clock.Version || clock.Hold != r.clock.Hold {
 		r.reconsider()
 		r.changed = true
@@ -133,8 +139,16 @@ func (r *Region) Advance(now time.Time, clock Clock) {
 // SetTime tells the region the time, and does nothing else.
 func (r *Region) SetTime(now time.Time) { r.now = now }
 
+// date returns the time for whatever is stored, or is compared with another node's.
+func (r *Region) date() time.Time {
+	if r.config.Date == nil {
+		return r.now
+	}
+	return r.config.Date()
+}
+
 func (r *Region) runDueTick() {
-	due := r.clock.Due(r.now)
+	due := r.clock.Due(r.date())
 	if due <= r.tick {
 		return
 	}
@@ -181,6 +195,9 @@ func (r *Region) Release(handover bool) {
 }
 
 func (r *Region) sleepIfIdle() {
+	if r.dormant != nil && r.now.Sub(r.stirred) >= sleepAfter && r.drained() && len(r.busy) == 0 {
+		r.closing = Asleep
+	}
 	if r.patch == nil || r.now.Sub(r.stirred) < sleepAfter || r.waiting > 0 || len(r.busy) > 0 {
 		return
 	}

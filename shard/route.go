@@ -19,6 +19,8 @@ func (r *Region) route() {
 				r.activity++
 			}
 			switch {
+			case r.dormant != nil:
+				r.routeDormant(p)
 			case p.gone:
 				r.returnToSender(p)
 			case !p.Target.IsZero():
@@ -96,6 +98,8 @@ func (r *Region) returnToSender(p *post) {
 	switch {
 	case p.Kind == wire.Order:
 		r.conclude(p, nil, wire.Refuse(wire.Absent, "there is no entity %s", p.Target))
+	case r.patch == nil && p.Kind == wire.Message:
+		r.post(p, region.Key{World: r.standIn(p.origin), ID: region.HomeOf(p.Target[:])})
 	case r.patch == nil, p.Kind == wire.Arrival && r.foreign(p):
 		r.post(p, region.Key{World: p.origin, ID: region.HomeOf(p.Target[:])})
 	case p.Kind == wire.Arrival:

@@ -111,6 +111,9 @@ func (r *Region) commit(motion bool) *Commit {
 	} else {
 		r.writeChanges(c, motion)
 	}
+	if r.dormant != nil {
+		r.writeDormant(c, &header)
+	}
 	r.markChannels()
 	r.unsaved, r.unwritten = false, nil
 	if motion || c.Snapshot {

@@ -77,9 +77,6 @@ func (r *Region) Located(question Search, found Finding) {
 		return
 	}
 	trail, claimed := r.trails[question.Ref], !s.posts[0].claim.IsZero()
-	if !claimed && !r.hosts(found.Region) { // Its UUID is taken, but nothing can reach it.
-		found = Finding{Verdict: Absent}
-	}
 	switch {
 	case r.holds(question.Ref), trail.leadsOn(r.now) && !claimed:
 		r.endSearch(question.Ref)
@@ -90,11 +87,6 @@ func (r *Region) Located(question Search, found Finding) {
 	default:
 		s.again = r.now.Add(searchAgain)
 	}
-}
-
-// hosts reports whether the cluster runs a region. Storage may hold worlds that it was not started with.
-func (r *Region) hosts(key region.Key) bool {
-	return key.World == "" || r.config.Universe.World(key.World) != nil
 }
 
 func (r *Region) foundAbsent(ref ecs.Ref, s *search) {

@@ -29,10 +29,20 @@ func InspectSleeper(key region.Key, seq uint64, records [][]byte) (*Sleeper, err
 	s.Figures = bytes.Clone(stored.rows[string(rune(rowFigures))])
 	for name, value := range stored.rows {
 		if id, ok := engine.RowIdentity([]byte(name), value); ok {
-			s.residents[id.Ref], s.byNetwork[id.NetworkID] = id.NetworkID, id.Ref
+			s.add(id)
+		} else if name[0] == rowWaiting { // A dormant region sleeps with the arrivals that wait for its world.
+			for _, id := range decodePost(&wire.Reader{Rest: value}).Carries {
+				s.add(id)
+			}
 		}
 	}
 	return s, nil
+}
+
+func (s *Sleeper) add(id wire.Identity) {
+	if s.residents[id.Ref] = id.NetworkID; id.NetworkID != 0 {
+		s.byNetwork[id.NetworkID] = id.Ref
+	}
 }
 
 // Ask answers as [Region.Ask] does. The answer is confirmed if storage shows, after the inquiry began, that the region

@@ -29,7 +29,8 @@ type Status struct {
 	// Clock is the version of the clock that the region follows.
 	Clock uint64
 	// Settled is set when the region is at a pause, has done all that the hold allows, and has saved it. A [Census]
-	// tells from this, and from Activity, whether the world is at rest.
+	// tells from this, and from Activity, whether the world is at rest. A region whose world is not hosted is settled
+	// once its players are home.
 	Settled  bool
 	Activity uint64
 	// Unreadable, unless empty, describes something in the region that this build cannot read. Outdated is set if that
@@ -52,6 +53,9 @@ func (r *Region) Status() Status {
 	for _, c := range r.busy {
 		status.Outbox += len(c.unacked)
 		status.Settled = status.Settled && (c.settled() || !r.hosts(c.peer))
+	}
+	if r.dormant != nil {
+		status.Settled = r.drained()
 	}
 	return status
 }

@@ -38,6 +38,8 @@ func init() {
 		"CheckLogin":      (*Game).checkLogin,
 		"AddPlayer":       (*Universe).addPlayer,
 		"StorePlayer":     (*Game).storePlayer,
+		"EvictPlayer":     (*Game).evictPlayer,
+		"EvictArriving":   (*Game).evictArriving,
 		"ReadInput":       (*Game).readInput,
 		"Waits":           (*Game).waits,
 		"OfflineDocument": (*World).offlineDocument,

@@ -85,21 +85,26 @@ func (p *patch) logOut(row ecs.Entity, why string) {
 	p.dismount(row)
 	p.setDownRiders(row)
 	h := p.store.Remove(row, ecs.Unload)
-	p.world.takeOffline(h, p.tick)
+	takeOffline(h, p.world.spec.Name, p.tick)
+	p.send(homecoming(h))
+}
+
+// homecoming returns the parcel that brings a player who has left their world to their UUID's home.
+func homecoming(h *ecs.Holder) wire.Parcel {
 	body := crossing{reason: ecs.Load, way: fromAnotherWorld}.append(nil)
 	body.Bytes(h.AppendBinary(nil, false))
-	p.send(wire.Parcel{
+	return wire.Parcel{
 		Kind: wire.Arrival, To: region.Key{ID: region.HomeOf(h.Ref[:])},
 		Carries: []wire.Identity{{Ref: h.Ref, NetworkID: h.NetworkID}}, Body: body,
-	})
+	}
 }
 
 // takeOffline makes a player's holder ready for storage, but for its transient data.
-func (w *World) takeOffline(h *ecs.Holder, tick int64) {
+func takeOffline(h *ecs.Holder, world string, tick int64) {
 	for _, t := range []ecs.Component{PlayerRefType, attachedType, arrivingType, travellingType, leavingType} {
 		h.RemoveNamed(t.Untyped().Name())
 	}
-	lastWorldType.In(h).Put(lastWorld{w.spec.Name})
+	lastWorldType.In(h).Put(lastWorld{world})
 	if list := timersType.In(h).Get(); list != nil {
 		for i := range list.Waiting {
 			list.Waiting[i].Due -= tick
@@ -117,7 +122,7 @@ func (w *World) offlineDocument(document []byte, tick int64) ([]byte, bool) {
 	if err != nil || !h.Has(PlayerRefType) {
 		return nil, false
 	}
-	w.takeOffline(h, tick)
+	takeOffline(h, w.spec.Name, tick)
 	if h, err = w.game.components.DecodeBinary(h.AppendBinary(nil, false), false); err != nil {
 		return nil, false
 	}

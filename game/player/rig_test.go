@@ -1,6 +1,7 @@
 package player_test
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -142,9 +143,14 @@ func (r *rig) read(ref ecs.Ref) shard.Outcome {
 	return outcome
 }
 
+func (r *rig) newKey() (key shard.OrderKey) {
+	binary.BigEndian.PutUint64(key[:], r.Rand.Uint64())
+	return key
+}
+
 func (r *rig) edit(edit wire.Edit) {
 	r.t.Helper()
-	outcome, err := r.Do(shard.Order{Task: shard.TaskEdit, Edit: edit})
+	outcome, err := r.Do(shard.Order{Key: r.newKey(), Task: shard.TaskEdit, Edit: edit})
 	r.must(err)
 	r.must(outcome.Err())
 }

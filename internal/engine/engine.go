@@ -67,6 +67,10 @@ var (
 	Waits       = borrow[func(g *world.Game, message wire.Parcel, full bool) bool]("Waits")
 
 	OfflineDocument = borrow[func(w *world.World, document []byte, tick int64) ([]byte, bool)]("OfflineDocument")
+
+	EvictPlayer = borrow[func(g *world.Game, world string, tick int64, entity []byte) (wire.Parcel, bool, error)](
+		"EvictPlayer")
+	EvictArriving = borrow[func(*world.Game, region.Key, wire.Parcel) ([]wire.Parcel, error)]("EvictArriving")
 )
 
 // PlayerStorage keeps the players who are in no world.

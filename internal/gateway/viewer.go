@@ -63,6 +63,9 @@ type heldChunk struct {
 // show sends the player a frame of the scene that they are in. It writes in out, and returns that for use again.
 func (v *viewer) show(out protocol.Records, in *scene) protocol.Records {
 	if in == nil {
+		if world := v.session.Region().World; world != "" {
+			v.conn.close(websocket.StatusTryAgainLater, "this node does not host world %.64q", world)
+		}
 		return out
 	}
 	if v.scene != in {
