@@ -101,3 +101,40 @@ func TestHandoverThatARestartOfRedisCutsShortIsNotWaitedFor(t *testing.T) {
 		}
 	}
 }
+
+// forgetful is real storage that can be made to lose its replies to takings.
+type forgetful struct {
+	cluster.Storage
+	losing atomic.Bool
+	lost   sync.Map // of region keys
+}
+
+func (s *forgetful) Take(ctx context.Context, key region.Key, owner, evict string) (cluster.Stored, error) {
+	stored, err := s.Storage.Take(ctx, key, owner, evict)
+	if s.losing.Load() {
+		s.lost.Store(key, true)
+		return cluster.Stored{}, errors.New("no reply")
+	}
+	s.lost.Delete(key)
+	return stored, err
+}
+
+func TestTakingWithNoReplyIsSeenThroughAfterThePlanMoves(t *testing.T) {
+	t.Parallel()
+	r, storage := plainRig(t), &forgetful{}
+	storage.losing.Store(true)
+	unsure := func() (n int) {
+		storage.lost.Range(func(_, _ any) bool { n++; return true })
+		return n
+	}
+	r.wrap = func(s cluster.Storage) cluster.Storage { storage.Storage = s; return storage }
+	must(r.tryStart(t.Context(), "a"))
+	testrig.Until(t, "takings to lose their replies", func() bool { return unsure() >= 9 })
+	r.wrap = nil
+	b := must(r.tryStart(t.Context(), "b"))
+	testrig.Until(t, "the plan to move regions", func() bool { return b.Status(t.Context()).Nodes[1].Regions > 0 })
+	storage.losing.Store(false)
+	testrig.Until(t, "every taking to have an outcome", func() bool { return unsure() == 0 })
+	r.busy(func() {})
+	r.audit()
+}

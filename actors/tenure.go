@@ -49,12 +49,21 @@ func (h *host) take(delay time.Duration) {
 func (h *host) acquire() (log cluster.Stored, name string, err error) {
 	n, evict, since := h.node, "", time.Now()
 	generation, interrupted := n.generation.Load(), false
-	for pause := 2 * time.Millisecond; n.wants(h.key); pause = min(2*pause, 25*time.Millisecond) {
+	// A taking that failed may have landed. Even if the plan moves on, it is seen through, so that the region is
+	// released: its next owner would wait for that in vain.
+	unsure := false
+	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 25*time.Millisecond) {
+		if !n.wants(h.key) {
+			if evict = ""; !unsure || n.draining.Load() || n.life.Err() != nil {
+				return log, "", errNotPlanned
+			}
+		}
 		if h.world != nil {
 			err = n.readClock(n.life, h.world)
 		}
 		if h.world == nil || err == nil {
 			log, err = n.config.Storage.Take(n.life, h.key, n.id, evict)
+			unsure = !errors.Is(err, cluster.ErrOwned) && !errors.Is(err, cluster.ErrHalted)
 		}
 		if err == nil || errors.Is(err, cluster.ErrOwned) {
 			n.generation.Store(log.Fence.Generation)
@@ -77,7 +86,6 @@ func (h *host) acquire() (log cluster.Stored, name string, err error) {
 		}
 		sleep(n.life, pause)
 	}
-	return log, "", errNotPlanned
 }
 
 // readGeneration learns storage's generation before any region is taken. Even one that is not stored has it.
