@@ -102,10 +102,11 @@ func (p *patch) group(dst []ecs.Entity, root ecs.Entity) []ecs.Entity {
 	return dst
 }
 
-// footing returns an entity's position, if it can carry riders.
+// footing returns an entity's position, if it can carry riders. One that only waits for a build that can read it can.
 func (p *patch) footing(row ecs.Entity) (ecs.Vec3, bool) {
 	t := ecs.TransformType.Peek(p.store, row)
-	if t == nil || asideType.Has(p.store, row) || checkPosition(p.world.confine(t.Position)) != nil {
+	broken := asideType.Has(p.store, row) && p.store.Unreadable(row) == nil
+	if t == nil || broken || checkPosition(p.world.confine(t.Position)) != nil {
 		return ecs.Vec3{}, false
 	}
 	return t.Position, true

@@ -294,12 +294,23 @@ func (g *grid) gatherGhosts() {
 	})
 }
 
+// gatherGhost leaves out a ghost that this build cannot read, as views leave out such a resident.
 func (g *grid) gatherGhost(next ghost) {
-	g.gathered = append(g.gathered, next.sighting)
 	values := wire.Reader{Rest: next.values}
 	for _, c := range g.columns {
-		c.decode(values.Bytes())
+		err := c.decode(values.Bytes())
+		if err == nil {
+			continue
+		}
+		for _, c := range g.columns {
+			c.truncate(len(g.gathered))
+		}
+		if !isNewer(err) { // That is no reason to move a region which only looks.
+			g.patch.cannotRead("a ghost", fmt.Errorf("%s of entity %v: %w", c.name(), next.ref, err))
+		}
+		return
 	}
+	g.gathered = append(g.gathered, next.sighting)
 }
 
 // Rest stops showing the entities that have left. A paused world waits for every crossing, so it has no need of their

@@ -66,7 +66,7 @@ func (s *sight) begin() {
 	for _, g := range s.grids {
 		g.built, g.gathered = false, g.gathered[:0]
 		for _, c := range g.columns {
-			c.reset()
+			c.truncate(0)
 		}
 	}
 }

@@ -194,13 +194,13 @@ func (r *registrar) watch(query ecs.Query, views []*View) {
 // column holds copies of one shown component, for a grid.
 type column interface {
 	name() string
-	reset()
 	// arrange sorts what was copied and decoded.
 	arrange(order []slot)
 	// copyFrom appends a batch's values.
 	copyFrom(rows ecs.Batch)
-	// decode appends a ghost's value, or the default where that is nil or cannot be read.
-	decode(value []byte)
+	// decode appends a ghost's value, even if it fails. truncate keeps only the first n values.
+	decode(value []byte) error
+	truncate(n int)
 	encode(dst []byte, rows ecs.Batch, i int) []byte
 }
 
@@ -212,8 +212,8 @@ type columnOf[T any] struct {
 	values, sorted []T
 }
 
-func (c *columnOf[T]) name() string { return c.component.Name() }
-func (c *columnOf[T]) reset()       { c.values = c.values[:0] }
+func (c *columnOf[T]) name() string   { return c.component.Name() }
+func (c *columnOf[T]) truncate(n int) { c.values = c.values[:n] }
 
 func (c *columnOf[T]) arrange(order []slot) {
 	sorted := resize(&c.sorted, len(order))
@@ -233,12 +233,10 @@ func (c *columnOf[T]) copyFrom(rows ecs.Batch) {
 	}
 }
 
-func (c *columnOf[T]) decode(value []byte) {
+func (c *columnOf[T]) decode(value []byte) error {
 	c.values = append(c.values, *new(T))
-	last := &c.values[len(c.values)-1]
-	if _, err := c.codec.DecodeBinary(value, last); err != nil {
-		*last = c.codec.Default()
-	}
+	_, err := c.codec.DecodeCurrent(value, &c.values[len(c.values)-1])
+	return err
 }
 
 func (c *columnOf[T]) encode(dst []byte, rows ecs.Batch, i int) []byte {
