@@ -21,7 +21,7 @@ linters:
         codec:
           files: ["**/codec/*.go", "!$test"]
           list-mode: lax
-          allow: [github.com/worldmesh/worldmesh/internal/suggest]
+          allow: [github.com/worldmesh/worldmesh/internal/base/suggest]
           deny:
             - {pkg: github.com/worldmesh/worldmesh, desc: codec stands alone}
         meta:
@@ -36,8 +36,8 @@ linters:
           allow:
             - github.com/worldmesh/worldmesh/codec
             - github.com/worldmesh/worldmesh/meta
-            - github.com/worldmesh/worldmesh/internal/order
-            - github.com/worldmesh/worldmesh/internal/suggest
+            - github.com/worldmesh/worldmesh/internal/base/order
+            - github.com/worldmesh/worldmesh/internal/base/suggest
           deny:
             - {pkg: github.com/worldmesh/worldmesh, desc: ecs imports only codec and meta}
         pure:

@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := 2.15.0
 
 # The packages that start goroutines, or are shared by them.
-CONCURRENT := ./actors/... ./cluster/... ./internal/mesh/... ./meta/... ./internal/api ./internal/gateway
+CONCURRENT := ./actors/... ./cluster/... ./internal/mesh/... ./meta/... ./internal/app/api ./internal/app/gateway
 
 # What `make image` builds, and what it calls the image.
 PACKAGE ?= ./cmd/worldmesh
@@ -40,7 +40,7 @@ soak:
 # Kills, freezes and cuts off real processes. CHAOS takes -seed, -rounds, -only and -outage.
 chaos:
 	scripts/ensure-tool.sh redis-server
-	go test -tags chaos -count 1 -timeout 0 -v ./internal/chaos $(CHAOS)
+	go test -tags chaos -count 1 -timeout 0 -v ./internal/rigs/chaos $(CHAOS)
 
 # Installs the chart into a real control plane, and runs its pods as processes.
 test-deploy:

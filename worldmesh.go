@@ -11,7 +11,7 @@ package worldmesh
 import (
 	"os"
 
-	"github.com/worldmesh/worldmesh/internal/cli"
+	"github.com/worldmesh/worldmesh/internal/app/cli"
 	"github.com/worldmesh/worldmesh/world"
 )
 

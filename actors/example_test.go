@@ -10,8 +10,8 @@ import (
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/progress"
+	"github.com/worldmesh/worldmesh/internal/files/worldfile"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/internal/worldfile"
 	"github.com/worldmesh/worldmesh/world"
 )
 

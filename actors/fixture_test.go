@@ -14,7 +14,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/cluster"
-	"github.com/worldmesh/worldmesh/internal/testrig"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 

@@ -5,8 +5,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/internal/worldrecord"
 	"github.com/worldmesh/worldmesh/shard"
 )
 

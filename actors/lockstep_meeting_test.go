@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/worldmesh/worldmesh/cluster"
-	"github.com/worldmesh/worldmesh/internal/testrig"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
 
 func TestLockstepMeetingEndsIfItsSubjectIsDenied(t *testing.T) {

@@ -15,9 +15,9 @@ import (
 	"github.com/worldmesh/worldmesh/game/motion"
 	"github.com/worldmesh/worldmesh/game/trade"
 	"github.com/worldmesh/worldmesh/internal/export"
-	"github.com/worldmesh/worldmesh/internal/testrig"
+	"github.com/worldmesh/worldmesh/internal/files/worldfile"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/internal/worldfile"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )

@@ -12,9 +12,9 @@ import (
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/testrig"
+	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/internal/worldrecord"
 	"github.com/worldmesh/worldmesh/world"
 )
 

@@ -17,7 +17,7 @@ import (
 	"github.com/worldmesh/worldmesh/game/item"
 	"github.com/worldmesh/worldmesh/game/player"
 	"github.com/worldmesh/worldmesh/game/poison"
-	"github.com/worldmesh/worldmesh/internal/testrig"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
 )

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/internal/worldrecord"
 )
 
 // finalErrors are those that no repeat would mend.

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/base/steady"
 	"github.com/worldmesh/worldmesh/internal/region"
-	"github.com/worldmesh/worldmesh/internal/steady"
 )
 
 const (

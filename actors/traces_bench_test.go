@@ -14,9 +14,9 @@ import (
 	"github.com/worldmesh/worldmesh/game/progress"
 	"github.com/worldmesh/worldmesh/game/trade"
 	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/files/worldfile"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/internal/worldfile"
 	"github.com/worldmesh/worldmesh/world"
 )
 

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/internal/worldrecord"
 	"github.com/worldmesh/worldmesh/shard"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/worldmesh/worldmesh/actors"
-	"github.com/worldmesh/worldmesh/internal/testrig"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 

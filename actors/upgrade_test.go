@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/worldmesh/worldmesh/actors"
-	"github.com/worldmesh/worldmesh/internal/pouch"
-	"github.com/worldmesh/worldmesh/internal/testrig"
+	"github.com/worldmesh/worldmesh/internal/rigs/pouch"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
 )

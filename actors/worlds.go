@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/internal/worldrecord"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )

@@ -3,7 +3,7 @@ package client
 import (
 	"sort"
 
-	"github.com/worldmesh/worldmesh/internal/protocol"
+	"github.com/worldmesh/worldmesh/internal/wire/protocol"
 )
 
 const (

@@ -3,7 +3,7 @@ package client
 import (
 	"testing"
 
-	"github.com/worldmesh/worldmesh/internal/protocol"
+	"github.com/worldmesh/worldmesh/internal/wire/protocol"
 )
 
 func writeEnter(out *protocol.Records, id uint64, uuid byte) {

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/worldmesh/worldmesh/internal/testrig"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
 
 const sleeperNATS = "WORLDMESH_TEST_SLEEPER_NATS"

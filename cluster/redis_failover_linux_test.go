@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/worldmesh/worldmesh/internal/testrig"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
 
 const redisListing = "worldmesh:{root}:regions"

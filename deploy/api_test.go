@@ -13,7 +13,7 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/actors"
-	"github.com/worldmesh/worldmesh/internal/testrig"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
 
 const demoEntities = 1200

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worldmesh/worldmesh/internal/testrig"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
 
 // controlPlane is etcd, kube-apiserver and the controllers that turn a chart into pods.

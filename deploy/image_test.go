@@ -21,7 +21,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/worldmesh/worldmesh/internal/testrig"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
 
 // scratch is a folder that lasts for all the tests.

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/worldmesh/worldmesh/internal/testrig"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
 
 // kubelet runs the pods of a namespace. It acts only inside until, on the test's own goroutine.

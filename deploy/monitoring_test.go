@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worldmesh/worldmesh/internal/testrig"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
 
 // metricName matches a metric in an expression or in the manual. Labels and functions have none of these prefixes.

@@ -3,7 +3,7 @@ package ecs
 import (
 	"fmt"
 
-	"github.com/worldmesh/worldmesh/internal/order"
+	"github.com/worldmesh/worldmesh/internal/base/order"
 )
 
 // System is logic that runs on each tick over the entities that a query selects.

@@ -13,7 +13,7 @@ import (
 	"github.com/worldmesh/worldmesh/game/poison"
 	"github.com/worldmesh/worldmesh/game/progress"
 	"github.com/worldmesh/worldmesh/game/trade"
-	"github.com/worldmesh/worldmesh/internal/scene"
+	"github.com/worldmesh/worldmesh/internal/rigs/scene"
 	"github.com/worldmesh/worldmesh/world"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/worldmesh/worldmesh/game/trade"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
-	"github.com/worldmesh/worldmesh/internal/simulator"
+	"github.com/worldmesh/worldmesh/internal/sim/simulator"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"

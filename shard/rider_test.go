@@ -8,7 +8,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/simulator"
+	"github.com/worldmesh/worldmesh/internal/sim/simulator"
 	"github.com/worldmesh/worldmesh/world"
 )
 

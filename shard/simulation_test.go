@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/worldmesh/worldmesh/internal/simulator"
+	"github.com/worldmesh/worldmesh/internal/sim/simulator"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 )

@@ -9,9 +9,9 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/worldmesh/worldmesh/game/motion"
-	"github.com/worldmesh/worldmesh/internal/pouch"
 	"github.com/worldmesh/worldmesh/internal/region"
-	"github.com/worldmesh/worldmesh/internal/simulator"
+	"github.com/worldmesh/worldmesh/internal/rigs/pouch"
+	"github.com/worldmesh/worldmesh/internal/sim/simulator"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"

@@ -2,8 +2,8 @@ package shard
 
 import (
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/base/verbatim"
 	"github.com/worldmesh/worldmesh/internal/engine"
-	"github.com/worldmesh/worldmesh/internal/verbatim"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/suggest"
+	"github.com/worldmesh/worldmesh/internal/base/suggest"
 )
 
 // MaxBlockNameBytes is the longest name of a block or a fluid. A block's position is held to [MaxCoordinate], and its

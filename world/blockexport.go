@@ -10,8 +10,8 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/suggest"
-	"github.com/worldmesh/worldmesh/internal/verbatim"
+	"github.com/worldmesh/worldmesh/internal/base/suggest"
+	"github.com/worldmesh/worldmesh/internal/base/verbatim"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/motion"
-	"github.com/worldmesh/worldmesh/internal/scene"
+	"github.com/worldmesh/worldmesh/internal/rigs/scene"
 	"github.com/worldmesh/worldmesh/world"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/worldmesh/worldmesh/codec"
-	"github.com/worldmesh/worldmesh/internal/suggest"
+	"github.com/worldmesh/worldmesh/internal/base/suggest"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/suggest"
+	"github.com/worldmesh/worldmesh/internal/base/suggest"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/verbatim"
+	"github.com/worldmesh/worldmesh/internal/base/verbatim"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 

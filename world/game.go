@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/suggest"
+	"github.com/worldmesh/worldmesh/internal/base/suggest"
 	"github.com/worldmesh/worldmesh/meta"
 )
 

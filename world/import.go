@@ -9,7 +9,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/verbatim"
+	"github.com/worldmesh/worldmesh/internal/base/verbatim"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 

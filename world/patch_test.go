@@ -12,7 +12,7 @@ import (
 	"github.com/worldmesh/worldmesh/game/motion"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
-	"github.com/worldmesh/worldmesh/internal/scene"
+	"github.com/worldmesh/worldmesh/internal/rigs/scene"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
 )

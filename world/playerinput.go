@@ -2,7 +2,7 @@ package world
 
 import (
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/suggest"
+	"github.com/worldmesh/worldmesh/internal/base/suggest"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 

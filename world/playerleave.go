@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/base/verbatim"
 	"github.com/worldmesh/worldmesh/internal/engine/door"
 	"github.com/worldmesh/worldmesh/internal/region"
-	"github.com/worldmesh/worldmesh/internal/verbatim"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/worldmesh/worldmesh/codec"
-	"github.com/worldmesh/worldmesh/internal/suggest"
+	"github.com/worldmesh/worldmesh/internal/base/suggest"
 )
 
 // Settings are a plugin's part of a world file's "Settings", found under the plugin's name. They are a [Part].

@@ -9,8 +9,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/order"
-	"github.com/worldmesh/worldmesh/internal/suggest"
+	"github.com/worldmesh/worldmesh/internal/base/order"
+	"github.com/worldmesh/worldmesh/internal/base/suggest"
 )
 
 // System is a rule that runs every tick for the entities that match a query. It is a [Part].

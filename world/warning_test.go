@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/worldmesh/worldmesh/internal/engine"
-	"github.com/worldmesh/worldmesh/internal/scene"
+	"github.com/worldmesh/worldmesh/internal/rigs/scene"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
 )

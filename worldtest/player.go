@@ -6,7 +6,7 @@ import (
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
-	"github.com/worldmesh/worldmesh/internal/simulator"
+	"github.com/worldmesh/worldmesh/internal/sim/simulator"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"

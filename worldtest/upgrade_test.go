@@ -8,7 +8,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/pouch"
+	"github.com/worldmesh/worldmesh/internal/rigs/pouch"
 	"github.com/worldmesh/worldmesh/world"
 	"github.com/worldmesh/worldmesh/worldtest"
 )

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/internal/engine"
-	"github.com/worldmesh/worldmesh/internal/simulator"
-	"github.com/worldmesh/worldmesh/internal/worldfile"
+	"github.com/worldmesh/worldmesh/internal/files/worldfile"
+	"github.com/worldmesh/worldmesh/internal/sim/simulator"
 	"github.com/worldmesh/worldmesh/world"
 )
 

@@ -28,7 +28,7 @@ func TestTutorialBuildsThisGame(t *testing.T) {
 		}
 	}
 	_, own, _ := strings.Cut(read(t, "main.go"), "package main")
-	if !strings.HasSuffix(read(t, "../../internal/starter/game/main.go"), own) {
+	if !strings.HasSuffix(read(t, "../../internal/app/starter/game/main.go"), own) {
 		t.Error("main.go differs from the one that init writes")
 	}
 }

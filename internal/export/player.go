@@ -6,8 +6,8 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/jsonfile"
-	"github.com/worldmesh/worldmesh/internal/verbatim"
+	"github.com/worldmesh/worldmesh/internal/base/verbatim"
+	"github.com/worldmesh/worldmesh/internal/files/jsonfile"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
 )

@@ -7,7 +7,7 @@ import (
 	"io"
 	"iter"
 
-	"github.com/worldmesh/worldmesh/internal/jsonfile"
+	"github.com/worldmesh/worldmesh/internal/files/jsonfile"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 

@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/packed"
 	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire/packed"
 )
 
 // ErrMalformed reports bytes that end early or hold an impossible length.

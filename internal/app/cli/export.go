@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/worldmesh/worldmesh/internal/app/api"
+	"github.com/worldmesh/worldmesh/internal/base/verbatim"
+	"github.com/worldmesh/worldmesh/internal/files/worldfile"
+)
+
+// fileWriters is how many player files are written at once. Each waits for the disk.
+const fileWriters = 32
+
+type exportCommand struct {
+	World   string      `placeholder:"NAME" help:"The world, if the cluster has several."`
+	Out     string      `placeholder:"FILE" help:"Where to write it (default: standard output)."`
+	Players string      `placeholder:"DIR" help:"Write a file for each offline player into this folder."`
+	Server  serverFlags `embed:"" group:"Server"`
+}
+
+func (*exportCommand) Help() string {
+	return `The export of a world is a consistent backup of it and of the offline players. The world is paused for a ` +
+		`moment meanwhile. Give the file to import, or to run --resume.
+
+Examples:
+
+	worldmesh export --world meadow --out meadow.jsonl
+	worldmesh export --players universe/players`
+}
+
+func (c *exportCommand) Run(ctx context.Context, a *app) error {
+	client, err := c.Server.client()
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	if c.Players == "" || c.World != "" || c.Out != "" {
+		err = c.exportWorld(ctx, a, client)
+	}
+	if c.Players != "" && err == nil {
+		err = c.exportPlayers(ctx, a, client)
+	}
+	return blame(err)
+}
+
+func (c *exportCommand) exportWorld(ctx context.Context, a *app, client *api.Client) error {
+	out := cmp.Or(c.Out, standardOutput)
+	if err := checkOutput(out); err != nil {
+		return err
+	}
+	path, err := worldPath(ctx, client, c.World, "")
+	if err != nil {
+		return err
+	}
+	body, err := client.Open(ctx, api.Call{Method: http.MethodGet, Path: path + "/export", Bulk: true})
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	return a.writeOutput(out, func(to io.Writer) error {
+		_, err := io.Copy(to, body)
+		return err
+	})
+}
+
+func (c *exportCommand) exportPlayers(ctx context.Context, a *app, client *api.Client) error {
+	body, err := client.Open(ctx, api.Call{Method: http.MethodGet, Path: "/v1/players", Bulk: true})
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	if err := os.MkdirAll(c.Players, 0o777); err != nil {
+		return badUsage("--players: %w", err)
+	}
+	writing, ctx := errgroup.WithContext(ctx)
+	writing.SetLimit(fileWriters)
+	lines, count := bufio.NewReader(body), int64(0)
+	for ; ctx.Err() == nil; count++ {
+		var document []byte
+		if document, err = lines.ReadBytes('\n'); err != nil {
+			break
+		}
+		writing.Go(func() error {
+			player, err := verbatim.ReadTrusted(a.game.Components(), document)
+			if err == nil {
+				_, err = worldfile.WritePlayer(c.Players, a.game, player)
+			}
+			return err
+		})
+	}
+	if failed := writing.Wait(); failed != nil {
+		return failed
+	} else if !errors.Is(err, io.EOF) {
+		return fmt.Errorf("the list of players broke off after %d: %w", count, cmp.Or(err, ctx.Err()))
+	}
+	a.log.Info("wrote the players", "count", count, "folder", c.Players)
+	return nil
+}

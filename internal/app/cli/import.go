@@ -1,0 +1,250 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/worldmesh/worldmesh/internal/app/api"
+	"github.com/worldmesh/worldmesh/internal/base/verbatim"
+	"github.com/worldmesh/worldmesh/internal/export"
+	"github.com/worldmesh/worldmesh/internal/files/jsonfile"
+	"github.com/worldmesh/worldmesh/internal/files/worldfile"
+)
+
+type importCommand struct {
+	Files   []string    `arg:"" name:"file" help:"Player files, folders of them, prefabs or exports."`
+	Replace bool        `help:"Overwrite offline players who exist."`
+	World   string      `placeholder:"NAME" help:"The world for a prefab or an export, if the cluster has several."`
+	At      position    `default:"0,0,0" placeholder:"X,Y,Z" help:"Where a prefab's anchor goes (default: 0,0,0)."`
+	Server  serverFlags `embed:"" group:"Server"`
+}
+
+func (*importCommand) Help() string {
+	return `A file with an error imports nothing. The other files still go in, and the bad ones are listed.
+
+Examples:
+
+	worldmesh import universe/players
+	worldmesh import hut.prefab.json --world meadow --at 100,64,-20
+	worldmesh import meadow.jsonl --server http://127.0.0.1:8080`
+}
+
+// position is X,Y,Z.
+type position string
+
+// Decode is called by the parser, which would by itself take a negative X for a flag.
+func (p *position) Decode(ctx *kong.DecodeContext) error {
+	*p = position(ctx.Scan.Pop().String())
+	_, err := api.ParsePosition(string(*p))
+	return err
+}
+
+// importer is one run of the command.
+type importer struct {
+	*importCommand
+	app    *app
+	client *api.Client
+
+	mu sync.Mutex
+	// bad counts the files that are at fault themselves, and refused those that the cluster has no place for.
+	bad, refused int64
+}
+
+func (c *importCommand) Run(ctx context.Context, a *app) error {
+	client, err := c.Server.client()
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	m := &importer{importCommand: c, app: a, client: client}
+	if err := m.importAll(ctx); err != nil {
+		return blame(err)
+	}
+	err = errors.New(counted(m.bad+m.refused, "file was", "files were") + " not imported")
+	switch {
+	case m.refused > 0:
+		return err
+	case m.bad > 0:
+		return usageError{err}
+	}
+	return nil
+}
+
+// importAll places prefabs and exports in the order given, and then stores the players.
+func (m *importer) importAll(ctx context.Context) error {
+	var players []iter.Seq2[worldfile.Player, error]
+	for i, path := range m.Files {
+		kind, err := worldfile.Detect(path)
+		switch kind {
+		case worldfile.PlayerFolder:
+			players = append(players, worldfile.ReadPlayers(path, m.app.game))
+		case worldfile.PlayerFile:
+			players = append(players, func(yield func(worldfile.Player, error) bool) {
+				yield(worldfile.ReadPlayer(path, m.app.game))
+			})
+		case worldfile.PrefabFile, worldfile.ExportFile:
+			err = m.upload(ctx, path, kind)
+		case worldfile.BackupFile:
+			m.app.log.Warn("passed over a backup copy", "file", path)
+		}
+		if err := m.excuse(err); err != nil {
+			if untried := len(m.Files) - i - 1 + len(players); untried > 0 {
+				m.app.log.Warn("the other files and folders were not tried", "count", untried)
+			}
+			return err
+		}
+	}
+	if len(players) == 0 {
+		return nil
+	}
+	return m.storePlayers(ctx, players)
+}
+
+// excuse lists an error that concerns one file, so that the others can go on. It returns any other.
+func (m *importer) excuse(err error) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch problem, ok := errors.AsType[*api.Problem](err); {
+	case jsonfile.IsBadInput(err), ok && problem.BadInput():
+		m.bad++
+	case ok && problem.Status == http.StatusConflict:
+		m.refused++
+	default:
+		return err
+	}
+	fmt.Fprintln(m.app.stderr, err)
+	return nil
+}
+
+func (m *importer) storePlayers(ctx context.Context, sources []iter.Seq2[worldfile.Player, error]) error {
+	group, storing := errgroup.WithContext(ctx)
+	group.SetLimit(api.ClientConnections)
+	var stored atomic.Int64
+	for _, source := range sources {
+		for player, unread := range source {
+			if storing.Err() != nil {
+				break
+			}
+			group.Go(func() error {
+				if unread != nil {
+					return m.excuse(unread)
+				}
+				err := m.storePlayer(storing, player)
+				if err == nil {
+					stored.Add(1)
+				}
+				return m.excuse(err)
+			})
+		}
+	}
+	err := group.Wait()
+	fmt.Fprintf(m.app.stdout, "imported %s\n", counted(stored.Load(), "player", "players"))
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return fmt.Errorf("%w; the import of players stopped partway, and a few more may be in than were counted. "+
+			"Run it again: those who are in are listed and left alone, unless --replace is given", err)
+	}
+	return nil
+}
+
+func (m *importer) storePlayer(ctx context.Context, player worldfile.Player) error {
+	m.warn(player.Warnings)
+	err := m.client.Do(ctx, api.Call{
+		Method: http.MethodPost, Path: "/v1/players", Query: url.Values{"replace": {fmt.Sprint(m.Replace)}},
+		Body: api.BytesBody(verbatim.Player(m.app.game.Components(), player.Holder)),
+	}, nil)
+	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Status == http.StatusConflict && !m.Replace {
+		return fmt.Errorf("%s: %w (--replace overwrites an offline player)", player.Path, err)
+	} else if ok && (problem.BadInput() || problem.Status == http.StatusConflict) {
+		return fmt.Errorf("%s: %w", player.Path, err)
+	}
+	return err
+}
+
+func (m *importer) warn(warnings []string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, warning := range warnings {
+		m.app.log.Warn(warning)
+	}
+}
+
+// upload sends a prefab or an export to the server, which checks it whole against the world before it writes.
+func (m *importer) upload(ctx context.Context, path string, kind worldfile.Kind) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return jsonfile.Unreadable(path, err)
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return jsonfile.Unreadable(path, err)
+	}
+	if info.Size() > jsonfile.MaxFileSize {
+		return jsonfile.Place{File: path}.Refuse("", "is too large: the limit is %d MiB", jsonfile.MaxFileSize>>20)
+	}
+	call := api.Call{
+		Method: http.MethodPost, Path: "/prefabs", Query: url.Values{"name": {path}, "at": {string(m.At)}},
+		Body: io.NewSectionReader(file, 0, info.Size()), Bulk: true,
+	}
+	var exportedFrom string
+	if kind == worldfile.ExportFile {
+		reader, err := export.NewReader(path, file)
+		if err != nil {
+			return err
+		}
+		exportedFrom = reader.Header.World
+		call.Path, call.Query = "/import", url.Values{"name": {path}, "replace": {fmt.Sprint(m.Replace)}}
+	}
+	world, err := worldPath(ctx, m.client, m.World, exportedFrom)
+	if err != nil {
+		return err
+	}
+	call.Path = world + call.Path
+	var done api.Imported
+	if err := m.client.Do(ctx, call, &done); err != nil {
+		return account(path, kind, err)
+	}
+	m.warn(done.Warnings)
+	return m.report(path, kind, done)
+}
+
+// account turns the failure of an upload that may have left a part of the file in, into an error that says so. That is
+// no longer a [api.Problem], so it ends the command, whose other files may depend on this one.
+func account(path string, kind worldfile.Kind, err error) error {
+	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Partial() {
+		return errors.New(err.Error())
+	}
+	if _, unsettled := errors.AsType[api.Unsettled](err); !unsettled {
+		return err
+	}
+	state, advice := "", api.PrefabAdvice
+	if kind == worldfile.ExportFile {
+		state, advice = ", with its world paused", api.RestoreAdvice
+	}
+	return fmt.Errorf("%s: %s; a part of the file may be in%s. A server that is still up goes on with the import, "+
+		"so watch its count of entities in status. If that stops short: %s",
+		path, strings.TrimSuffix(err.Error(), api.NothingImported), state, advice)
+}
+
+func (m *importer) report(path string, kind worldfile.Kind, done api.Imported) error {
+	rest := counted(int64(done.Players), "player", "players")
+	if kind == worldfile.PrefabFile {
+		rest = fmt.Sprintf("%s at %s", counted(int64(done.Cells), "cell", "cells"), m.At)
+	}
+	_, err := fmt.Fprintf(m.app.stdout, "imported %s: %s and %s\n", path,
+		counted(int64(done.Entities), "entity", "entities"), rest)
+	return err
+}

@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/worldmesh/worldmesh/internal/sim/cuts"
+	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+func (c *runCommand) checkCuts(ctx context.Context, a *app, start *origin) error {
+	load := func(regionChunks int) (*world.World, shard.LockstepPopulation, error) {
+		recut, err := c.load(a.game, &regionChunks)
+		if err != nil {
+			return nil, nil, err
+		}
+		return recut.world, recut.populate, nil
+	}
+	progress := newProgress(a, c.Ticks)
+	defer progress.clear()
+	check := cuts.NewCheck(start.world, c.Nodes, load, start.tick, c.Ticks)
+	check.Progress = progress.reach
+	if err := check.Run(ctx); err != nil {
+		return fmt.Errorf("--check-cuts: %w", err)
+	}
+	progress.clear()
+	a.log.Info("every cut, and a resume, gave the same state at every tick")
+	return nil
+}

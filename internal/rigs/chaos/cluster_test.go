@@ -1,0 +1,222 @@
+//go:build chaos && unix
+
+package chaos
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	toxiproxy "github.com/Shopify/toxiproxy/v2"
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
+)
+
+const (
+	traders    = 120
+	startCoins = 100
+)
+
+func uuidOf(n int) string { return fmt.Sprintf("00000000-0000-4000-8000-%012d", n+1) }
+
+// cluster is three processes, each of which reaches Redis and NATS, and is reached by the others, through links that
+// can be cut.
+type cluster struct {
+	t      *testing.T
+	binary string
+	nats   *testrig.NATS
+	// redis is the one server, unless the test brings its own deployment.
+	redis    *testrig.Redis
+	redisURL string
+	nodes    []*node
+}
+
+type node struct {
+	*testrig.Process
+	url   string
+	args  []string
+	links []*toxiproxy.Proxy
+}
+
+// startCluster starts its own Redis, unless it is given one that fails over.
+func startCluster(t *testing.T, random *rand.Rand, failover *testrig.Failover) *cluster {
+	dir := t.TempDir()
+	c := &cluster{t: t, binary: filepath.Join(dir, "worldmesh"), nats: testrig.StartNATS(t)}
+	if failover != nil {
+		c.redisURL = failover.URL
+	} else {
+		c.redis = testrig.StartRedis(t)
+		c.redisURL = c.redis.URL
+	}
+	if out, err := exec.Command("go", "build", "-o", c.binary, "../../../cmd/worldmesh").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	world := filepath.Join(dir, "world.json")
+	if err := os.WriteFile(world, market(random), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	proxies := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
+	for i := range 3 {
+		listen, mesh := testrig.Address(testrig.FreePort(t)), testrig.Address(testrig.FreePort(t))
+		n := &node{url: "http://" + listen}
+		link := func(to string) string {
+			proxy := toxiproxy.NewProxy(proxies, to, testrig.Address(testrig.FreePort(t)), to)
+			if err := proxy.Start(); err != nil {
+				t.Fatal(err)
+			}
+			t.Cleanup(proxy.Stop)
+			n.links = append(n.links, proxy)
+			return proxy.Listen
+		}
+		n.args = []string{
+			"serve", world, "--name", fmt.Sprint("n", i), "--listen", listen, "--mesh-listen", mesh,
+			"--mesh-advertise", link(mesh), "--nats", "nats://" + link(strings.TrimPrefix(c.nats.URL, "nats://")),
+		}
+		if failover != nil {
+			n.args = append(n.args, "--redis", failover.URL, "--wait-replicas", "1")
+		} else {
+			n.args = append(n.args, "--redis", "redis://"+link(testrig.Address(c.redis.Port)))
+		}
+		c.nodes = append(c.nodes, n)
+		c.start(n)
+	}
+	c.awaitReady()
+	return c
+}
+
+func market(random *rand.Rand) []byte {
+	var entities []string
+	for n := range traders {
+		entities = append(entities, fmt.Sprintf(`{"UUID": "%s", "Meta": {"xp": 0}, "Components": {"Wallet": {"Coins": %d},
+			"Transform": {"Position": {"X": %d, "Z": %d}}, "Velocity": {"Velocity": {"X": 30, "Z": %d}},
+			"Trader": {"Every": 10, "Partners": ["%s"]}}}`,
+			uuidOf(n), startCoins, random.IntN(256), random.IntN(256), random.IntN(30), uuidOf(random.IntN(traders))))
+	}
+	return []byte(`{"Name": "w", "RegionChunks": 2, "Wrap": true,
+		"Bounds": {"MinX": 0, "MinZ": 0, "MaxX": 256, "MaxZ": 256}, "Entities": [` + strings.Join(entities, ",") + `]}`)
+}
+
+func (c *cluster) start(n *node) { n.Process = testrig.Start(c.t, exec.Command(c.binary, n.args...)) }
+
+func (c *cluster) awaitReady() {
+	for _, n := range c.nodes {
+		testrig.Until(c.t, n.url+" to be ready", func() bool {
+			if n.Exited() {
+				c.t.Fatalf("a node exited by itself:\n%s", n.Output())
+			}
+			status, _ := call(n, http.MethodGet, "/readyz", "", "")
+			return status == http.StatusOK
+		})
+	}
+}
+
+func (c *cluster) signal(p *testrig.Process, signal syscall.Signal) {
+	if err := p.Signal(signal); err != nil {
+		c.t.Fatalf("%v:\n%s", err, p.Output())
+	}
+}
+
+// fault begins, and returns what ends it.
+type fault struct {
+	name  string
+	begin func(c *cluster, victim *node) (end func())
+}
+
+var faults = []fault{
+	{"kill a node", func(c *cluster, n *node) func() {
+		n.Kill()
+		return func() { c.start(n) }
+	}},
+	{"stop a node", func(c *cluster, n *node) func() {
+		c.signal(n.Process, syscall.SIGTERM)
+		testrig.Until(c.t, "a node to stop", n.Exited)
+		return func() { c.start(n) }
+	}},
+	{"kill every process", func(c *cluster, _ *node) func() {
+		c.redis.Kill()
+		c.nats.Stop()
+		for _, n := range c.nodes {
+			n.Kill()
+		}
+		return func() {
+			for _, n := range c.nodes {
+				c.start(n)
+			}
+			c.nats.Start()
+			c.redis.Start()
+		}
+	}},
+	{"freeze a node", func(c *cluster, n *node) func() {
+		c.signal(n.Process, syscall.SIGSTOP)
+		return func() { c.signal(n.Process, syscall.SIGCONT) }
+	}},
+	{"kill Redis", func(c *cluster, _ *node) func() {
+		c.redis.Kill()
+		return c.redis.Start
+	}},
+	{"freeze Redis", func(c *cluster, _ *node) func() {
+		c.signal(c.redis.Process, syscall.SIGSTOP)
+		return func() { c.signal(c.redis.Process, syscall.SIGCONT) }
+	}},
+	{"wipe NATS", func(c *cluster, _ *node) func() {
+		c.nats.Wipe()
+		return c.nats.Start
+	}},
+	{"cut a node off from its peers", func(c *cluster, n *node) func() { return c.cut(n.links[0]) }},
+	{"cut a node off from NATS", func(c *cluster, n *node) func() { return c.cut(n.links[1]) }},
+	{"cut a node off from Redis", func(c *cluster, n *node) func() { return c.cut(n.links[2]) }},
+	{"cut a node off altogether", func(c *cluster, n *node) func() { return c.cut(n.links...) }},
+}
+
+func (c *cluster) cut(links ...*toxiproxy.Proxy) (mend func()) {
+	for _, link := range links {
+		link.Stop()
+	}
+	return func() {
+		for _, link := range links {
+			if err := link.Start(); err != nil {
+				c.t.Fatal(err)
+			}
+		}
+	}
+}
+
+// awaitWrites waits until every node has taken writes, to enough entities that every shard of Redis has a part.
+func (c *cluster) awaitWrites(after string) {
+	var writers errgroup.Group
+	for i := range 8 * len(c.nodes) {
+		writers.Go(func() error {
+			n, path := c.nodes[i%len(c.nodes)], "/v1/entities/"+uuidOf(traders-1-i)+"/meta/player_title"
+			for deadline := time.Now().Add(testrig.Patience); ; time.Sleep(20 * time.Millisecond) {
+				if status, reply := call(n, http.MethodPut, path, `"back"`, ""); status/100 == 2 {
+					return nil
+				} else if time.Now().After(deadline) {
+					return fmt.Errorf("%d %s\n%s", status, reply, n.Output())
+				}
+			}
+		})
+	}
+	if err := writers.Wait(); err != nil {
+		c.t.Fatalf("no write works after %q: %v", after, err)
+	}
+}
+
+// suffer goes through one fault, and fails unless every node then takes a write with no operator.
+func (c *cluster) suffer(f fault, victim *node, length time.Duration) {
+	end := f.begin(c, victim)
+	time.Sleep(length)
+	end()
+	mended := time.Now()
+	c.awaitReady()
+	c.awaitWrites(f.name)
+	c.t.Logf("%s for %.1f s: writes work %.1f s after", f.name, length.Seconds(), time.Since(mended).Seconds())
+}
