@@ -1,47 +1,91 @@
 package world
 
 import (
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine/door"
 	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// This is all that the rest of worldmesh can reach and a game cannot. Package internal/engine gives it types again.
-func init() {
-	door.Lent = map[string]any{
-		"NewPatch": func(w *World, id region.ID, config door.PatchConfig) any { return w.newPatch(id, config) },
-		"NewFeed":  func(p any) any { return p.(*patch).newFeed() },
+// Internals is for the rest of worldmesh, which reaches it through package internal/engine. A game cannot call it,
+// since it cannot name the key's type.
+func Internals(door.Key) internals { return internals{} }
 
-		"RegionAt":   (*World).regionAt,
-		"Neighbours": (*World).neighbours,
-		"Looks":      (*World).looks,
-		"Shares":     (*World).shares,
+// internals lists all that the engine can reach in this package and a game cannot. Each method is documented at the
+// function that it calls.
+type internals struct{}
 
-		"Arrival":      (*World).arrival,
-		"Placement":    (*World).placement,
-		"Populate":     (*World).populate,
-		"DeriveRef":    (*World).deriveRef,
-		"ImportLine":   (*World).importLine,
-		"ExportParcel": (*World).exportParcel,
+// The map, and what a world's game needs from its regions.
 
-		"DecodeBlock":     (*World).decodeBlock,
-		"CheckEdit":       (*Game).checkEdit,
-		"Fingerprint":     (*Game).fingerprint,
-		"SettingsSchemas": (*Game).settingsSchemas,
-		"OnWarning":       (*Game).onWarning,
+func (internals) NewPatch(w *World, id region.ID, c door.PatchConfig) *patch {
+	return w.newPatch(id, c)
+}
+func (internals) RegionAt(w *World, at ecs.Vec3) region.ID      { return w.regionAt(at) }
+func (internals) Neighbours(w *World, id region.ID) []region.ID { return w.neighbours(id) }
+func (internals) Looks(w *World) bool                           { return w.looks() }
+func (internals) Shares(w *World) bool                          { return w.shares() }
 
-		"RowIdentity":  rowIdentity,
-		"MergeFigures": (*World).mergeFigures,
-		"Summaries":    (*World).summaries,
-		"Sections":     (*World).sections,
+// Into a world, and out of it.
 
-		"NewUniverse":     newUniverse,
-		"CheckLogin":      (*Game).checkLogin,
-		"AddPlayer":       (*Universe).addPlayer,
-		"StorePlayer":     (*Game).storePlayer,
-		"EvictPlayer":     (*Game).evictPlayer,
-		"EvictArriving":   (*Game).evictArriving,
-		"ReadInput":       (*Game).readInput,
-		"Waits":           (*Game).waits,
-		"OfflineDocument": (*World).offlineDocument,
-	}
+func (internals) Arrival(w *World, h *ecs.Holder, why ecs.AddReason) wire.Parcel {
+	return w.arrival(h, why)
+}
+func (internals) Placement(w *World, blocks []Block) []wire.Parcel { return w.placement(blocks) }
+func (internals) Populate(w *World, emit func(wire.Parcel)) error  { return w.populate(emit) }
+func (internals) DeriveRef(w *World, purpose string, n uint64) ecs.Ref {
+	return w.deriveRef(purpose, n)
+}
+func (internals) ImportLine(w *World, line []byte) ([]wire.Parcel, error) { return w.importLine(line) }
+func (internals) ExportParcel(w *World, parcel wire.Parcel) wire.Line     { return w.exportParcel(parcel) }
+
+// Reading what users give, and warning them.
+
+func (internals) DecodeBlock(w *World, json []byte) (Block, []*codec.Error, error) {
+	return w.decodeBlock(json)
+}
+func (internals) CheckEdit(g *Game, edit *wire.Edit) error        { return g.checkEdit(edit) }
+func (internals) Fingerprint(g *Game) string                      { return g.fingerprint() }
+func (internals) SettingsSchemas(g *Game) map[string]codec.Schema { return g.settingsSchemas() }
+func (internals) OnWarning(g *Game, sink func(warning string))    { g.onWarning(sink) }
+
+// Reading what patches give.
+
+func (internals) RowIdentity(key, value []byte) (wire.Identity, bool) { return rowIdentity(key, value) }
+func (internals) MergeFigures(w *World, parts [][]byte) []byte        { return w.mergeFigures(parts) }
+func (internals) Summaries(w *World, figures []byte) []Summary        { return w.summaries(figures) }
+
+func (internals) Sections(w *World, at ecs.ChunkPos, edits map[int32][]byte) (map[int32][]byte, error) {
+	return w.sections(at, edits)
+}
+
+// Players.
+
+func (internals) NewUniverse(worlds []*World, online func() []Presence) *Universe {
+	return newUniverse(worlds, online)
+}
+func (internals) CheckLogin(g *Game, player *PlayerRef) error { return g.checkLogin(player) }
+func (internals) ReadInput(g *Game, name string, json []byte) ([]byte, error) {
+	return g.readInput(name, json)
+}
+func (internals) Waits(g *Game, message wire.Parcel, full bool) bool { return g.waits(message, full) }
+
+func (internals) AddPlayer(u *Universe, s door.PlayerStorage, player PlayerRef, start string) (wire.Parcel, error) {
+	return u.addPlayer(s, player, start)
+}
+
+func (internals) StorePlayer(g *Game, s door.PlayerStorage, parcel wire.Parcel) error {
+	return g.storePlayer(s, parcel)
+}
+
+func (internals) OfflineDocument(w *World, document []byte, tick int64) ([]byte, bool) {
+	return w.offlineDocument(document, tick)
+}
+
+func (internals) EvictPlayer(g *Game, world string, tick int64, entity []byte) (wire.Parcel, bool, error) {
+	return g.evictPlayer(world, tick, entity)
+}
+
+func (internals) EvictArriving(g *Game, at region.Key, arrival wire.Parcel) ([]wire.Parcel, error) {
+	return g.evictArriving(at, arrival)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine/door"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -56,8 +57,8 @@ type feedBatch struct {
 
 const everyField = wire.FieldIdentity | wire.FieldPosition | wire.FieldRotation | wire.FieldVisible
 
-// newFeed returns a feed that has said nothing yet.
-func (p *patch) newFeed() *feed {
+// NewFeed returns a feed that has said nothing yet.
+func (p *patch) NewFeed() door.Feed {
 	g := p.world.game
 	f := &feed{patch: p, components: g.fedComponents(), sections: map[ecs.SectionPos]uint64{}}
 	for _, name := range g.components.Names() {

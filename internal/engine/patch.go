@@ -66,6 +66,7 @@ type Patch interface {
 	Export(visit func(wire.Line))
 
 	// Players.
+	NewFeed() Feed
 	Connect(world.PlayerRef) (_ world.Presence, networkID uint64, _ error)
 	Disconnect(player ecs.Ref, session wire.Session)
 	Input(*wire.Input) error
@@ -78,21 +79,13 @@ type Patch interface {
 // PatchConfig is what a [Patch] needs from the clock that drives it.
 type PatchConfig = door.PatchConfig
 
-// Feed encodes what a patch shows to players, as runs of [wire.Update]. It belongs to the patch's goroutine.
-type Feed interface {
-	AppendChanges(dst []byte, depth wire.FeedDepth, whereTo func(ecs.Ref) region.ID) []byte
-	AppendSnapshot(dst []byte) []byte
-}
-
-var (
-	newPatch = borrow[func(*world.World, region.ID, PatchConfig) any]("NewPatch")
-	newFeed  = borrow[func(patch any) any]("NewFeed")
-)
+// Feed encodes what a patch shows to players.
+type Feed = door.Feed
 
 // NewPatch returns an empty patch for a region.
 func NewPatch(w *world.World, id region.ID, config PatchConfig) Patch {
-	return newPatch(w, id, config).(Patch)
+	return internals.NewPatch(w, id, config)
 }
 
 // NewFeed returns a feed of a patch, which has said nothing yet.
-func NewFeed(p Patch) Feed { return newFeed(p).(Feed) }
+func NewFeed(p Patch) Feed { return p.NewFeed() }

@@ -29,7 +29,9 @@ type writer struct {
 // surface returns the exported part of a package as Go source, with no function bodies.
 func surface(pkg *types.Package) ([]byte, error) {
 	w := writer{pkg: pkg, imports: map[string]bool{}}
-	w.queue = slices.DeleteFunc(pkg.Scope().Names(), func(name string) bool { return !token.IsExported(name) })
+	w.queue = slices.DeleteFunc(pkg.Scope().Names(), func(name string) bool {
+		return !token.IsExported(name) || needsKey(pkg.Scope().Lookup(name))
+	})
 	for i := 0; i < len(w.queue); i++ {
 		w.declare(pkg.Scope().Lookup(w.queue[i]))
 	}
@@ -41,6 +43,13 @@ func surface(pkg *types.Package) ([]byte, error) {
 		text += fmt.Sprintf("import %q\n", path)
 	}
 	return format.Source([]byte(text + "\n" + w.text.String()))
+}
+
+// needsKey reports whether an object is a function that only the engine can call, which is no promise to anyone else.
+func needsKey(object types.Object) bool {
+	f, ok := object.(*types.Func)
+	return ok && f.Signature().Params().Len() == 1 &&
+		f.Signature().Params().At(0).Type().String() == module+"/internal/engine/door.Key"
 }
 
 func (w *writer) qualify(other *types.Package) string {

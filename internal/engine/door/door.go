@@ -1,10 +1,14 @@
-// Package door is how package world lends its unexported side to package engine. Both import it, and nothing else does.
+// Package door holds the types that package world and package engine must both name. Nothing else imports it.
 package door
 
-import "github.com/worldmesh/worldmesh/ecs"
+import (
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
 
-// Lent holds functions by their names in package engine. Package world fills it as the program starts.
-var Lent map[string]any
+// Key opens world.Internals. Its field is unexported so that no type outside this package converts to it.
+type Key struct{ _ struct{} }
 
 // PatchConfig is what a patch needs from the clock that drives it.
 type PatchConfig struct {
@@ -23,4 +27,10 @@ type PlayerStorage interface {
 	Load(player ecs.Ref) (*ecs.Holder, error)
 	Save(player *ecs.Holder)
 	Remove(player ecs.Ref)
+}
+
+// Feed encodes what a patch shows to players, as runs of [wire.Update]. It belongs to the patch's goroutine.
+type Feed interface {
+	AppendChanges(dst []byte, depth wire.FeedDepth, whereTo func(ecs.Ref) region.ID) []byte
+	AppendSnapshot(dst []byte) []byte
 }
