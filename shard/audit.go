@@ -2,6 +2,7 @@ package shard
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,8 +21,8 @@ type Contents struct {
 	// Rows holds the patch's rows by key.
 	Rows map[string][]byte
 
-	// protocol holds the other rows, and has no patch.
-	protocol *Region
+	// d holds the region's channels and parcels.
+	d *delivery
 }
 
 // Inspect reads a log whose last commit is seq.
@@ -30,22 +31,22 @@ func Inspect(key region.Key, seq uint64, records [][]byte) (*Contents, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Contents{Rows: map[string][]byte{}, protocol: newRegion(Config{}, region.Key{}, time.Time{})}
-	c.protocol.key = key
-	for _, name := range slices.Sorted(maps.Keys(stored.rows)) {
-		if !ofPatch(name) {
-			continue
+	c := &Contents{Rows: map[string][]byte{}, d: newDelivery(Config{}, Fence{Region: key}, time.Time{})}
+	h := newHome(c.d)
+	err = c.d.restore(stored, func(key, value []byte) error {
+		if !ofPatch(key[0]) {
+			return h.restoreRow(key, value)
 		}
-		c.Rows[name] = stored.rows[name]
-		delete(stored.rows, name)
-		if id, ok := engine.RowIdentity([]byte(name), c.Rows[name]); ok {
+		c.Rows[string(key)] = value
+		if id, ok := engine.RowIdentity(key, value); ok {
 			c.Residents = append(c.Residents, id)
 		}
-	}
-	if err := c.protocol.restore(stored); err != nil {
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
-	for _, ref := range sortedRefs(c.protocol.vault) {
+	for _, ref := range sortedRefs(h.players.holders) {
 		c.Residents = append(c.Residents, wire.Identity{Ref: ref})
 	}
 	return c, nil
@@ -66,19 +67,16 @@ type Audit struct {
 // NewAudit checks the contents of every region, all read while nothing was being committed.
 func NewAudit(regions []*Contents) *Audit {
 	a := &Audit{Entities: map[ecs.Ref]region.Key{}, networkIDs: map[uint64]ecs.Ref{}}
-	byKey := map[region.Key]*Region{}
+	channels := map[region.Key]map[region.Key]*channel{}
 	for _, c := range regions {
-		byKey[c.protocol.key] = c.protocol
+		channels[c.d.key] = c.d.outbox.channels
 	}
 	for _, c := range regions {
-		a.count(c.protocol.key, c.Residents)
-		c.protocol.eachWaiting(func(p *post) { a.pending(c.protocol.key, p) })
-		for _, peer := range slices.SortedFunc(maps.Keys(c.protocol.channels), region.Key.Compare) {
-			other := &channel{}
-			if r := byKey[peer]; r != nil && r.channels[c.protocol.key] != nil {
-				other = r.channels[c.protocol.key]
-			}
-			a.channel(c.protocol.key, c.protocol.channels[peer], other)
+		key := c.d.key
+		a.count(key, c.Residents)
+		c.d.eachWaiting(func(p *queued) { a.pending(key, p) })
+		for _, peer := range slices.SortedFunc(maps.Keys(channels[key]), region.Key.Compare) {
+			a.channel(key, channels[key][peer], cmp.Or(channels[peer][key], &channel{}))
 		}
 	}
 	return a
@@ -101,7 +99,7 @@ func (a *Audit) channel(from region.Key, c, other *channel) {
 	}
 }
 
-func (a *Audit) pending(in region.Key, p *post) {
+func (a *Audit) pending(in region.Key, p *queued) {
 	parcel := p.Parcel
 	parcel.Body = bytes.Clone(parcel.Body)
 	a.Pending = append(a.Pending, parcel)

@@ -56,3 +56,13 @@ func (c Clock) Time(tick int64) time.Time {
 	part := (ticks%rate*int64(time.Second) + rate - 1) / rate
 	return c.Since.Add(time.Duration(ticks/rate)*time.Second + time.Duration(part))
 }
+
+// regionClock is a world's clock, and how far one region has got on it.
+type regionClock struct {
+	Clock
+	// last is the last tick that the region has run.
+	last int64
+}
+
+// resting reports whether the world is paused and the region has reached the pause.
+func (c *regionClock) resting() bool { return c.Paused && c.last >= c.Tick }

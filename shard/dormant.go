@@ -8,164 +8,147 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
-	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// dormant stands in for the patch of a region whose world this node was not given.
+// dormantRegion is the role of a region whose world this node was not given.
 //
-// Such a region runs no tick and no handler. It sends its players home, finishes its exchanges with other regions, and
-// sleeps. All else it keeps byte for byte, for when the world is hosted again. The players leave through the fence and
-// the outbox like any other parcel, so no crash and no later owner can find them in two places.
-type dormant struct {
+// It runs no tick and no handler. It sends its players home, finishes its exchanges with other regions, and sleeps. All
+// else it keeps byte for byte, for when the world is hosted again. The players leave through the fence and the outbox
+// like any other parcel, so no crash and no later owner can find them in two places.
+type dormantRegion struct {
+	d *delivery
 	// rows are the patch's, by key.
 	rows map[string][]byte
-	// kept holds the entities in rows, and those in the posts that wait for the world.
+	// kept holds the entities in rows, and those in the parcels that wait for the world.
 	kept map[ecs.Ref]bool
 	// transient is the last record's flagTransient, which stays true of rows that nothing changes.
-	transient byte
+	transient bool
 	// evicted holds the players whose rows have gone since the last commit.
 	evicted []ecs.Ref
 }
 
 const wrongNode = "the region is on a node that does not host its world"
 
-// hosts reports whether this node was given a region's world. Storage may hold others.
-func (r *Region) hosts(key region.Key) bool {
-	return key.World == "" || r.config.Universe.World(key.World) != nil
+func loadDormant(d *delivery, stored *image) (*dormantRegion, error) {
+	r := &dormantRegion{d: d, rows: map[string][]byte{}, kept: map[ecs.Ref]bool{}, transient: stored.transient()}
+	d.clock.last, d.router.holds = stored.tick, func(ref ecs.Ref) bool { return r.kept[ref] }
+	err := d.restore(stored, func(key, value []byte) error {
+		if !ofPatch(key[0]) {
+			return errUnknownRow
+		}
+		r.restoreRow(key, bytes.Clone(value))
+		return nil
+	})
+	return r, err
 }
 
-// standIn returns the name of a world if it is hosted, and otherwise that of the first world, which speaks for the
-// messages that came from it.
-func (r *Region) standIn(world string) string {
-	if r.hosts(region.Key{World: world}) {
-		return world
-	}
-	return r.config.Universe.Worlds()[0].Spec().Name
-}
-
-// restoreDormant fills an empty region from its rows, and evicts the players among them.
-func (r *Region) restoreDormant(stored *image) error {
-	d := &dormant{rows: map[string][]byte{}, kept: map[ecs.Ref]bool{}, transient: stored.flags & flagTransient}
-	r.dormant, r.tick = d, stored.tick
-	for key, value := range stored.rows {
-		if ofPatch(key) {
-			d.rows[key] = bytes.Clone(value)
-			delete(stored.rows, key)
-		}
-	}
-	if err := r.restore(stored); err != nil {
-		return err
-	}
-	for _, key := range slices.Sorted(maps.Keys(d.rows)) {
-		id, ok := engine.RowIdentity([]byte(key), d.rows[key])
-		if !ok {
-			continue
-		}
-		parcel, player, err := engine.EvictPlayer(r.config.Game, r.key.World, r.tick, d.rows[key])
+// restoreRow keeps one of the patch's rows, unless it is a player's. Those sort after the inbox's, whose serials are
+// therefore known by now.
+func (r *dormantRegion) restoreRow(key, value []byte) {
+	if id, ok := engine.RowIdentity(key, value); ok {
+		parcel, player, err := engine.EvictPlayer(r.d.config.Game, r.d.key.World, r.d.clock.last, value)
 		if err != nil {
 			r.cannotEvict(fmt.Errorf("entity %v: %w", id.Ref, err))
 		}
-		if !player {
-			d.kept[id.Ref] = true
-			continue
+		if player {
+			r.d.saver.journal.drop(key)
+			r.evicted = append(r.evicted, id.Ref)
+			r.d.enqueue(&queued{Parcel: parcel, origin: r.d.key.World})
+			return
 		}
-		delete(d.rows, key)
-		r.journal.drop([]byte(key))
-		d.evicted = append(d.evicted, id.Ref)
-		r.admit(&post{Parcel: parcel, origin: r.key.World})
+		r.kept[id.Ref] = true
 	}
-	return nil
+	r.rows[string(key)] = value
 }
 
-func (r *Region) cannotEvict(err error) {
+func (r *dormantRegion) cannotEvict(err error) {
 	err = fmt.Errorf("what may be a player stays in a world that is not hosted: %w", err)
-	r.ready.Faults = append(r.ready.Faults, err)
+	r.d.ready.Faults = append(r.d.ready.Faults, err)
 }
 
-// routeDormant takes a post as far as it can go without the region's world.
-func (r *Region) routeDormant(p *post) {
-	here, foreign := p.Target.IsZero() || r.holds(p.Target), p.origin != r.key.World
+func (r *dormantRegion) work() {
+	for r.d.ackNow = true; len(r.d.inbox.fresh) > 0; {
+		for _, p := range r.d.inbox.takeFresh() {
+			r.route(p)
+		}
+	}
+}
+
+// route takes a parcel as far as it can go without the region's world.
+func (r *dormantRegion) route(p *queued) {
+	d, foreign := r.d, p.origin != r.d.key.World
 	switch {
-	case p.Target.IsZero() && p.To != r.key:
-		r.post(p, p.To)
-	case p.Kind == wire.Arrival && !p.Target.IsZero() && foreign: // A rider cannot board a mount in another world.
-		p.gone = true
-		r.returnToSender(p)
-	case p.Kind == wire.Arrival:
+	case p.boards() && foreign: // A rider cannot board a mount in another world.
+		d.router.bounce(p)
+	case p.boards() || p.Kind == wire.Arrival && p.To == d.key:
 		if r.evictArriving(p.Parcel) {
-			r.dismiss(p)
+			d.inbox.remove(p)
 		} else {
 			r.keep(p)
 		}
-	case p.gone:
-		r.returnToSender(p)
-	case !here:
-		r.routeToTarget(p)
+	case !r.kept[p.Target] && !d.router.route(p):
+	case p.gone, p.Kind == wire.Message && foreign && !engine.Waits(d.config.Game, p.Parcel, true):
+		d.router.bounce(p)
 	case p.Kind == wire.Order:
-		r.refuseDormant(p)
-	case p.Kind == wire.Message && foreign && !engine.Waits(r.config.Game, p.Parcel, true):
-		p.gone = true
-		r.returnToSender(p)
+		r.refuse(p)
 	default:
 		r.keep(p)
 	}
 }
 
-// evictArriving reports whether an arrival has players in it. If so, new posts have taken over all that it carried.
-func (r *Region) evictArriving(arrival wire.Parcel) bool {
-	parcels, err := engine.EvictArriving(r.config.Game, r.key, arrival)
+// evictArriving reports whether an arrival has players in it. If so, new parcels have taken over all that it carried.
+func (r *dormantRegion) evictArriving(arrival wire.Parcel) bool {
+	parcels, err := engine.EvictArriving(r.d.config.Game, r.d.key, arrival)
 	if err != nil {
 		r.cannotEvict(err)
 	}
 	for _, parcel := range parcels {
-		r.admit(&post{Parcel: parcel, origin: r.key.World})
+		r.d.enqueue(&queued{Parcel: parcel, origin: r.d.key.World})
 	}
 	return len(parcels) > 0
 }
 
-// keep has a post wait until the world is hosted.
-func (r *Region) keep(p *post) {
-	r.later = append(r.later, p)
+// keep has a parcel wait until the world is hosted.
+func (r *dormantRegion) keep(p *queued) {
+	r.d.inbox.postpone(p)
 	for _, id := range p.Carries {
-		r.dormant.kept[id.Ref] = true
-		r.endSearch(id.Ref)
+		r.kept[id.Ref] = true
+		r.d.router.endLookup(id.Ref)
 	}
 }
 
-// refuseDormant ends an order that needs the region's world. A login that is refused as absent is made again, and then
-// finds its player at home.
-func (r *Region) refuseDormant(p *post) {
+// refuse ends an order that needs the region's world. A login that is refused as absent is made again, and then finds
+// its player at home.
+func (r *dormantRegion) refuse(p *queued) {
 	order, err := DecodeOrder(p.Body)
 	player, joining := p.joining()
-	switch {
+	switch d := r.d; {
 	case err != nil:
-		r.keepUnread(p, err)
+		d.unread.keep(p, err)
 	case joining && !r.evictArriving(player):
 		r.keep(p)
 	case order.Task == taskLogin && !joining:
-		r.conclude(p, nil, wire.Refuse(wire.Exists, "%v is an entity of world %q, which is not hosted",
-			p.Target, r.key.World))
+		d.finishOrder(p, nil, wire.Refuse(wire.Exists, "%v is an entity of world %q, which is not hosted",
+			p.Target, d.key.World))
 	default:
-		r.updateTrails(p, func(t *trail) { t.carrier, t.left = nil, r.now })
-		r.conclude(p, nil, r.errDormant())
+		d.forwarding.handedOver(p, d.now)
+		d.finishOrder(p, nil, r.errNotHosted())
 	}
 }
 
-func (r *Region) errDormant() error {
-	return wire.Refuse(wire.Absent, "world %q is not hosted", r.key.World)
+func (r *dormantRegion) errNotHosted() error {
+	return wire.Refuse(wire.Absent, "world %q is not hosted", r.d.key.World)
 }
 
-// writeDormant adds to a commit what the patch would.
-func (r *Region) writeDormant(c *Commit, header *recordHeader) {
-	d := r.dormant
-	header.flags = header.flags&^flagTransient | d.transient
-	for _, ref := range d.evicted {
+func (r *dormantRegion) save(c *Commit) {
+	r.d.saver.transient = r.transient
+	for _, ref := range r.evicted {
 		c.Meta = append(c.Meta, MetaChange{Ref: ref})
 	}
-	if d.evicted = nil; c.Snapshot {
-		for _, key := range slices.Sorted(maps.Keys(d.rows)) {
-			r.journal.set([]byte(key), d.rows[key])
+	if r.evicted = nil; c.Snapshot {
+		for _, key := range slices.Sorted(maps.Keys(r.rows)) {
+			r.d.saver.journal.set([]byte(key), r.rows[key])
 		}
 	}
 	if c.State == Asleep {
@@ -173,7 +156,26 @@ func (r *Region) writeDormant(c *Commit, header *recordHeader) {
 	}
 }
 
-// drained reports whether a dormant region has sent on, and seen acknowledged, all that it will.
-func (r *Region) drained() bool {
-	return len(r.fresh) == 0 && len(r.lost) == 0 && len(r.unacknowledgedPosts()) == 0
+// drained reports whether the region has sent on, and seen acknowledged, all that it will.
+func (r *dormantRegion) drained() bool {
+	return len(r.d.inbox.fresh) == 0 && len(r.d.router.lookups) == 0 && r.d.outbox.len() == 0
 }
+
+func (r *dormantRegion) tidy() {
+	if r.d.quiet() && r.drained() {
+		r.d.saver.stop(Asleep, r.transient)
+	}
+}
+
+func (r *dormantRegion) read(ticket Ticket, edit *wire.Edit) {
+	if r.kept[edit.Ref] {
+		r.d.saver.reply(ticket, nil, r.errNotHosted())
+	} else {
+		r.d.router.redirect(ticket, edit.Ref)
+	}
+}
+
+func (r *dormantRegion) receive(e Envelope)      { r.d.receive(e) }
+func (r *dormantRegion) list(ticket Ticket)      { r.d.saver.turnAway(ticket, wrongNode) }
+func (r *dormantRegion) input(wire.Input)        {}
+func (r *dormantRegion) describe(status *Status) { status.Settled = r.drained() }

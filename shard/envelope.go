@@ -19,9 +19,9 @@ type Envelope struct {
 	// tick is the last that the sender ran. A receiver that is about to run it does so first, or would see the future.
 	tick int64
 
-	// posts holds encoded posts, which are numbered from first in the sender's sequence for this receiver.
-	first uint64
-	posts []byte
+	// parcels are encoded, and are numbered from first in the sender's sequence for this receiver.
+	first   uint64
+	parcels []byte
 	// floor is the last number that the sender has seen acknowledged.
 	floor uint64
 	// ack is the last number in the opposite sequence whose effect the sender has committed.
@@ -43,7 +43,7 @@ func (s edition) after(other edition) bool {
 }
 
 // Size returns the bytes that the envelope carries.
-func (e *Envelope) Size() int { return len(e.posts) + len(e.ghosts) }
+func (e *Envelope) Size() int { return len(e.parcels) + len(e.ghosts) }
 
 // Encode returns the envelope's binary form.
 func (e *Envelope) Encode() []byte {
@@ -58,7 +58,7 @@ func (e *Envelope) Encode() []byte {
 	}
 	w.Int(e.tick)
 	w.Bool(e.wantsGhosts)
-	w.Bytes(e.posts)
+	w.Bytes(e.parcels)
 	w.Bytes(e.ghosts)
 	return w
 }
@@ -72,7 +72,7 @@ func DecodeEnvelope(data []byte) (Envelope, error) {
 	e := Envelope{
 		from: r.Key(), To: r.Key(), generation: r.Uint(), first: r.Uint(), floor: r.Uint(), ack: r.Uint(),
 		shown: edition{r.Uint(), r.Uint()}, seen: edition{r.Uint(), r.Uint()},
-		tick: r.Int(), wantsGhosts: r.Bool(), posts: r.Bytes(), ghosts: r.Bytes(),
+		tick: r.Int(), wantsGhosts: r.Bool(), parcels: r.Bytes(), ghosts: r.Bytes(),
 	}
 	return e, r.Err
 }

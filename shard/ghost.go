@@ -6,88 +6,128 @@ import (
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/world"
 )
 
 // ghostLink is the part of a channel that keeps a neighbour's ghosts current. Nothing in it is stored. Only the latest
 // ghosts matter, and they are resent until the neighbour has seen them, so that a lost envelope leaves no stale ghost.
 type ghostLink struct {
-	ghosts []byte
-	shown  edition
-	// showing is set until the peer has seen shown, and shownSent once it is on its way.
-	showing, shownSent bool
-	// wants is set while the peer is being asked for its own ghosts, which it has been in every edition since asked.
-	wants       bool
-	asked, seen edition
+	body  []byte
+	shown edition
+	// unacked is set until the peer has seen the edition that is shown, and sent once that is on its way.
+	unacked, sent bool
+	// wants is set while every edition, from asked on, asks the peer for its own ghosts.
+	wants bool
+	asked edition
+	// seen is the peer's latest edition to have come.
+	seen edition
 }
 
-// showGhosts brings the neighbours' view of this region up to date.
-func (r *Region) showGhosts() {
-	if r.patch == nil || !engine.Looks(r.world) || r.key.ID.IsHome() {
+// ghostExchange shows a patch's border to its neighbours, and theirs to it.
+type ghostExchange struct {
+	d     *delivery
+	world *world.World
+	patch engine.Patch
+	// enabled is set if the region is on the map, and its game looks across borders.
+	enabled bool
+	// stale is set when the patch may have something new to show, and blocksChanged when that includes blocks.
+	stale, blocksChanged bool
+	// introduced is set once this owner has sent every neighbour its ghosts, and asked for theirs. An idle region puts
+	// that off, or one region that wakes would wake all the others in turn.
+	introduced bool
+}
+
+// loaded starts from what the neighbours were last shown. They still have that, unless the last owner crashed.
+func (g *ghostExchange) loaded(stored *image) {
+	if g.stale = true; !g.enabled || stored.seq == 0 {
 		return
 	}
-	if !r.greeted && len(r.later) > 0 { // A message may make an idle entity look, in the very next tick.
-		r.greet()
-	}
-	if !r.changed {
-		return
-	}
-	if r.ready.Ticked == 0 && !r.landed && r.Ticking() { // For entities, once a tick is enough.
-		return
-	}
-	if r.changed, r.landed = false, false; r.resting() {
-		r.patch.Rest()
-	}
-	for _, ghosts := range r.patch.Ghosts() {
-		r.show(ghosts)
-	}
-	if r.greeted {
-		return
-	}
-	if idle, wakeAt := r.patch.Idle(); !idle || wakeAt != 0 && wakeAt <= r.tick+int64(r.clock.Rate) {
-		r.greet()
+	g.patch.Ghosts()
+	if idle, _ := g.patch.Idle(); !idle || !stored.transient() {
+		g.introduce()
 	}
 }
 
-// greet replaces whatever an earlier owner showed the neighbours, and asks for their ghosts.
-func (r *Region) greet() {
-	r.greeted = true
-	for _, id := range engine.Neighbours(r.world, r.key.ID) {
-		if id != r.key.ID {
-			c := r.show(r.patch.GhostsFor(id))
-			c.wants, c.asked = true, c.shown
+// publish brings the neighbours' view of this region up to date.
+func (g *ghostExchange) publish() {
+	if !g.enabled {
+		return
+	}
+	if !g.introduced && len(g.d.inbox.later) > 0 { // A message may make an idle entity look, in the very next tick.
+		g.introduce()
+	}
+	if !g.stale {
+		return
+	}
+	clock := &g.d.clock
+	if g.d.ready.Ticked == 0 && !g.blocksChanged && !clock.Paused {
+		if idle, _ := g.patch.Idle(); !idle {
+			return // A tick is coming, and for entities once a tick is enough.
+		}
+	}
+	if g.stale, g.blocksChanged = false, false; clock.resting() {
+		g.patch.Rest()
+	}
+	for _, ghosts := range g.patch.Ghosts() {
+		g.show(ghosts)
+	}
+	if g.introduced {
+		return
+	}
+	if idle, wakeAt := g.patch.Idle(); !idle || wakeAt != 0 && wakeAt <= clock.last+int64(clock.Rate) {
+		g.introduce()
+	}
+}
+
+func (g *ghostExchange) introduce() {
+	g.introduced = true
+	for _, id := range engine.Neighbours(g.world, g.d.key.ID) {
+		if id != g.d.key.ID {
+			link := g.show(g.patch.GhostsFor(id))
+			link.wants, link.asked = true, link.shown
 		}
 	}
 }
 
-func (r *Region) show(ghosts wire.Ghosts) *channel {
-	c := r.channel(region.Key{World: r.key.World, ID: ghosts.To})
-	c.ghosts, c.shown = bytes.Clone(ghosts.Body), edition{r.fence.Epoch, c.shown.count + 1}
-	c.showing, c.shownSent = true, false
-	r.activity++
-	return c
+func (g *ghostExchange) show(ghosts wire.Ghosts) *ghostLink {
+	link := &g.d.outbox.channel(region.Key{World: g.d.key.World, ID: ghosts.To}).ghosts
+	link.body, link.shown = bytes.Clone(ghosts.Body), edition{g.d.saver.fence.Epoch, link.shown.count + 1}
+	link.unacked, link.sent = true, false
+	g.d.activity++
+	return link
 }
 
-func (r *Region) takeGhosts(c *channel, e Envelope) {
-	if c.showing && e.seen == c.shown {
-		c.showing, c.ghosts = false, nil
+func (g *ghostExchange) receive(c *channel, e Envelope) {
+	if !c.takeGhosts(e) {
+		return
+	}
+	g.d.lastActive = g.d.now
+	if err := g.patch.See(e.from.ID, e.ghosts); err != nil {
+		g.d.ready.Faults = append(g.d.ready.Faults, err)
+	}
+	g.stale = g.stale || !g.introduced // The ghosts may have given an idle region work.
+	if e.wantsGhosts {
+		g.show(g.patch.GhostsFor(e.from.ID))
+	}
+}
+
+// takeGhosts notes which editions an envelope acknowledges and brings. It reports whether its ghosts are new.
+func (c *channel) takeGhosts(e Envelope) bool {
+	link := &c.ghosts
+	if link.unacked && e.seen == link.shown {
+		link.unacked, link.body = false, nil
 	}
 	// Waiting for the latest edition to be seen would have two regions that ask at once answer each other for ever.
-	if e.seen.epoch == c.asked.epoch && !c.asked.after(e.seen) {
-		c.wants = false
+	if e.seen.epoch == link.asked.epoch && !link.asked.after(e.seen) {
+		link.wants = false
 	}
-	if e.shown == (edition{}) || r.patch == nil {
-		return
+	if e.shown == (edition{}) {
+		return false
 	}
-	c.owed, c.wants = true, false
-	if !e.shown.after(c.seen) {
-		return
+	c.owesAck, link.wants = true, false
+	if !e.shown.after(link.seen) {
+		return false
 	}
-	c.seen, r.stirred = e.shown, r.now
-	if err := r.patch.See(e.from.ID, e.ghosts); err != nil {
-		r.ready.Faults = append(r.ready.Faults, err)
-	}
-	r.changed = r.changed || !r.greeted // The ghosts may have given an idle region work.
-	if e.wantsGhosts {
-		r.show(r.patch.GhostsFor(e.from.ID))
-	}
+	link.seen = e.shown
+	return true
 }

@@ -1,105 +1,197 @@
 package shard
 
 import (
+	"bytes"
+	"cmp"
+	"fmt"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// obey does this region's part of an order.
-func (r *Region) obey(p *post) {
+// home is the role of the cluster's own homes, which are in no world and run no ticks. A home is the one place that
+// decides about the names that hash to it: whether an order's key has been used, and who may have a UUID.
+//
+// Orders that need a UUID to themselves, such as spawns and logins, claim it here one at a time. Each that is granted
+// leaves its entity in the player store or the outbox, where the lookup for the next will find it.
+type home struct {
+	d        *delivery
+	requests idempotencyTable
+	players  playerStore
+}
+
+func newHome(d *delivery) *home {
+	h := &home{d, idempotencyTable{d, map[OrderKey]*request{}}, playerStore{d, map[ecs.Ref][]byte{}}}
+	d.router.holds, d.router.decideClaim = h.players.has, h.decideClaim
+	return h
+}
+
+func loadHome(d *delivery, stored *image) (*home, error) {
+	h := newHome(d)
+	return h, d.restore(stored, h.restoreRow)
+}
+
+func (h *home) restoreRow(key, value []byte) error {
+	name, row := wire.Reader{Rest: key[1:]}, wire.Reader{Rest: bytes.Clone(value)}
+	switch key[0] {
+	case rowRequest:
+		h.requests.byKey[OrderKey(name.Ref())] = decodeRequest(&row)
+	case rowPlayer:
+		h.players.holders[name.Ref()] = row.Bytes()
+	default:
+		return errUnknownRow
+	}
+	return cmp.Or(name.Err, row.Err)
+}
+
+func (h *home) save(c *Commit) {
+	if c.Snapshot { // Changes are in the journal already.
+		h.requests.saveAll()
+		h.players.saveAll()
+	}
+}
+
+func (h *home) receive(e Envelope) { h.d.receive(e) }
+func (h *home) tidy()              { h.requests.forgetExpired() }
+func (h *home) describe(*Status)   {}
+
+func (h *home) work() {
+	d := h.d
+	for d.ackNow = true; len(d.inbox.fresh) > 0; {
+		for _, p := range d.inbox.takeFresh() {
+			switch {
+			case !d.router.route(p):
+			case p.gone:
+				d.router.bounce(p)
+			case !p.Target.IsZero():
+				h.reachOffline(p)
+			case p.Kind == wire.Receipt:
+				h.requests.takeReceipt(p)
+			case p.Kind == wire.Order:
+				h.claim(p)
+			case p.Kind == wire.Arrival:
+				h.players.takeLeaver(p)
+			default:
+				d.inbox.postpone(p)
+			}
+		}
+	}
+}
+
+// claim starts on an order that needs a UUID to itself.
+func (h *home) claim(p *queued) {
 	order, err := DecodeOrder(p.Body)
-	switch {
-	case err != nil:
-		r.keepUnread(p, err)
-	case r.patch == nil:
-		r.claim(p, &order)
-	case order.Task == TaskInject:
-		r.inject(p, &order)
-	case order.Task == taskLogin || order.Task == taskLogout || order.Task == taskAct:
-		r.play(p, &order)
-	default:
-		reply, err := r.apply(&order.Edit)
-		r.conclude(p, reply, err)
-		r.settleIn(p)
-		r.collect(p.cause)
-		r.activity++
-	}
-}
-
-func (r *Region) inject(p *post, order *Order) {
-	if !order.Parcel.Target.IsZero() {
-		r.conclude(p, nil, nil)
-		r.admit(&post{Parcel: order.Parcel, origin: r.key.World})
-		return
-	}
-	_, err := r.patch.Accept(order.Parcel)
-	if isUnreadable(err) && order.Parcel.Kind == wire.Write {
-		// It was exported while it waited for another build, and goes on waiting.
-		r.admit(&post{Parcel: order.Parcel, origin: r.key.World})
-		err = nil
-	}
-	r.patch.Land()
-	r.conclude(p, nil, err)
-	r.settleIn(p)
-	r.collect(p.cause)
-	r.activity++
-}
-
-// claim starts on an order that needs a UUID to itself, at that UUID's home. Such orders pass here one at a time:
-// each that is granted leaves the entity in the vault or the outbox, where the inquiry for the next will find it.
-func (r *Region) claim(p *post, order *Order) {
 	switch ref := order.Edit.Ref; {
-	case r.vault[ref] == nil:
+	case err != nil:
+		h.d.unread.keep(p, err)
+	case !h.players.has(ref):
 		p.claim = ref
-		r.seek(p)
-	case order.Task == taskLogin:
-		r.addPlayer(p, order)
-	case order.Task == TaskReplacePlayer:
-		r.storePlayer(p, order)
+		h.d.router.lookUp(p)
+	case order.Task == taskLogin || order.Task == TaskReplacePlayer:
+		h.grant(p, &order)
 	default:
-		r.conclude(p, nil, wire.Refuse(wire.Exists, "%s exists already, as an offline player", ref))
+		h.d.finishOrder(p, nil, wire.Refuse(wire.Exists, "%s exists already, as an offline player", ref))
 	}
 }
 
-// grant carries on with a claim on a UUID that no entity has.
-func (r *Region) grant(p *post) {
-	order, _ := DecodeOrder(p.Body) // obey has read it.
+// decideClaim goes on with a claim, now that it is known whether any entity has its UUID.
+func (h *home) decideClaim(p *queued, found Finding) {
+	switch order, _ := DecodeOrder(p.Body); { // claim has read it.
+	case found.Verdict == Absent:
+		h.grant(p, &order)
+	case order.Task == taskLogin:
+		// It takes the player over. Should they log out first, it follows them home and starts again.
+		h.passOn(p, wire.Parcel{Kind: wire.Order, To: found.Region, Target: p.claim, Body: p.Body})
+	default:
+		h.d.finishOrder(p, nil,
+			wire.Refuse(wire.Exists, "entity %s exists already, in world %q", p.claim, found.Region.World))
+	}
+}
+
+func (h *home) grant(p *queued, order *Order) {
 	switch order.Task {
 	case TaskClaim:
 		if order.Task = TaskEdit; order.Parcel.Kind != 0 {
 			order.Task = TaskInject
 		}
-		r.passOn(p, order.parcel())
+		h.passOn(p, order.parcel())
 	case taskLogin:
-		r.addPlayer(p, &order)
+		h.logIn(p, order)
 	default:
-		r.storePlayer(p, &order)
+		h.d.finishOrder(p, nil, h.players.saveDocument(order.Edit.Body))
 	}
 }
 
 // passOn ends a claim by sending its order on in another form.
-func (r *Region) passOn(p *post, order wire.Parcel) {
-	p.Parcel, p.claim = order, [16]byte{}
-	r.carry(p)
-	r.post(p, p.To)
+func (h *home) passOn(p *queued, order wire.Parcel) {
+	p.Parcel, p.claim = order, ecs.Ref{}
+	h.d.forwarding.carry(p, region.Key{})
+	h.d.forward(p, p.To)
 }
 
-// deny ends a claim on the UUID of an entity that is resident in a region.
-func (r *Region) deny(p *post, at region.Key) {
-	if order, _ := DecodeOrder(p.Body); order.Task == taskLogin {
-		r.takeOver(p, at)
+// logIn sends a player who is in no world to theirs, inside the login itself. Their mail follows.
+func (h *home) logIn(p *queued, order *Order) {
+	player, err := readLogin(order)
+	if err == nil {
+		order.Parcel, err = engine.AddPlayer(h.d.config.Universe, &h.players, player, order.Edit.World)
+	}
+	if err != nil {
+		if isUnreadable(err) && !h.d.unread.noteNewer(err) {
+			h.d.ready.Faults = append(h.d.ready.Faults, fmt.Errorf("a login was refused: %w", err))
+		}
+		h.d.finishOrder(p, nil, err)
 		return
 	}
-	r.conclude(p, nil, wire.Refuse(wire.Exists, "entity %s exists already, in world %q", p.claim, at.World))
+	order.Site = order.Parcel.To
+	h.passOn(p, wire.Parcel{Kind: wire.Order, To: order.Site, Carries: order.Parcel.Carries, Body: order.Encode()})
 }
 
-// conclude ends an order, and sends its outcome to its key's home.
-func (r *Region) conclude(p *post, reply []byte, err error) {
-	order, _ := DecodeOrder(p.Body)
-	r.noteNewer(err)
-	r.dismiss(p)
-	r.span("order", p)
-	body := append(wire.Writer{}, order.Key[:]...)
-	NewOutcome(r.key, reply, err).Encode(&body)
-	r.admit(&post{Parcel: wire.Parcel{Kind: wire.Receipt, To: order.Key.Home(), Body: body}, cause: p.cause})
+// reachOffline deals with a parcel for an offline player.
+func (h *home) reachOffline(p *queued) {
+	if p.Kind != wire.Order {
+		h.players.takeMail(p)
+	} else if order, _ := DecodeOrder(p.Body); order.Task == taskLogin {
+		h.logIn(p, &order)
+	} else {
+		h.d.finishOrder(p, nil, errOffline(p.Target))
+	}
+}
+
+func (h *home) read(ticket Ticket, edit *wire.Edit) {
+	if h.players.has(edit.Ref) {
+		h.d.saver.reply(ticket, nil, errOffline(edit.Ref))
+	} else {
+		h.d.router.redirect(ticket, edit.Ref)
+	}
+}
+
+func (h *home) input(in wire.Input) {
+	if h.players.has(in.Player) {
+		h.d.saver.notify(wire.Notice{Kind: wire.LoggedOut, To: in.Session, Text: "the player is offline"})
+	}
+}
+
+func (h *home) list(ticket Ticket) {
+	var reply listing
+	err := h.players.documents(reply.add)
+	h.d.saver.reply(ticket, reply, err)
+}
+
+func (h *home) exportMail(ticket Ticket, origin string) {
+	var reply lines
+	d, w := h.d, h.d.config.Universe.World(origin)
+	add := func(p *queued) {
+		if p.Kind == wire.Message && d.config.standIn(p.origin) == origin && w != nil {
+			reply.add(engine.ExportParcel(w, p.Parcel))
+		}
+	}
+	d.eachWaiting(add)
+	for _, p := range d.outbox.parcels() {
+		if d.forwarding.notes[p.Target].carrier != nil { // It follows a player who is logging in.
+			add(p)
+		}
+	}
+	d.saver.reply(ticket, reply.body, nil)
 }

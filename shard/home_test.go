@@ -47,21 +47,21 @@ func homeOf(players int) (home *Region, letters []wire.Parcel) {
 	config := Config{Game: game, Universe: engine.NewUniverse([]*world.World{w}, nil)}
 	home = must(Load(config, Fence{Region: HomeOf(playerRef(0))}, 0, nil, time.Unix(1<<30, 0), Clock{Rate: 1}))
 	for n := range players {
-		playerStorage{home}.Save(holder(playerRef(n)))
+		home.home(0).players.Save(holder(playerRef(n)))
 	}
 	return home, writer.Drain()
 }
 
-// hand gives a region the next posts from one peer, and reports whether it took them all.
+// hand gives a region the next parcels from one peer, and reports whether it took them all.
 func hand(r *Region, parcels ...wire.Parcel) bool {
 	from := region.Key{World: "w", ID: region.Cell(9, 9)}
-	var posts wire.Writer
+	var encoded wire.Writer
 	for _, parcel := range parcels {
-		(&post{Parcel: parcel, origin: "w"}).encode(&posts)
+		(&queued{Parcel: parcel, origin: "w"}).encode(&encoded)
 	}
-	before := r.channel(from).cursor
-	r.Receive(Envelope{from: from, first: before + 1, posts: posts})
-	return r.channel(from).cursor == before+uint64(len(parcels))
+	before := r.d.outbox.channel(from).cursor
+	r.Receive(Envelope{from: from, first: before + 1, parcels: encoded})
+	return r.d.outbox.channel(from).cursor == before+uint64(len(parcels))
 }
 
 // work stores all that a region makes ready, and returns its replies.
@@ -91,20 +91,20 @@ func TestFullMailboxesDoNotWedgeAHome(t *testing.T) {
 			t.Fatalf("the home took no more after %d letters to each player", each)
 		}
 		work(home)
-		for peer, c := range home.channels {
+		for peer, c := range home.d.outbox.channels {
 			returned += len(c.unacked)
 			home.Receive(Envelope{from: peer, ack: c.last()})
 		}
 	}
-	if home.mail != maxHomeMail || home.mail+returned != players*maxMail {
-		t.Errorf("of %d letters, %d wait and %d returned", players*maxMail, home.mail, returned)
+	if home.d.inbox.mailCount != maxHomeMail || home.d.inbox.mailCount+returned != players*maxMail {
+		t.Errorf("of %d letters, %d wait and %d returned", players*maxMail, home.d.inbox.mailCount, returned)
 	}
-	mail := len(home.vault[playerRef(0)].mail)
+	mail := len(home.d.inbox.mail[playerRef(0)])
 	if !hand(home, loginOf(0)) {
 		t.Fatal("the home did not take a login")
 	}
-	if work(home); len(home.unacknowledgedPosts()) != 1+mail {
-		t.Errorf("a player with %d letters left in %d parcels", mail, len(home.unacknowledgedPosts()))
+	if work(home); len(home.d.outbox.parcels()) != 1+mail {
+		t.Errorf("a player with %d letters left in %d parcels", mail, len(home.d.outbox.parcels()))
 	}
 }
 
@@ -118,10 +118,11 @@ func TestHomeListsAPlayerAndTheirMailUntilTheWorldHasTakenThem(t *testing.T) {
 		replies := work(home)
 		return bytes.Count(replies[0].Body, []byte(playerRef(0).String())), len(must(DecodeLines(replies[1].Body)))
 	}
-	if players, mail := listed(); players != 1 || mail != 1 || len(home.vault) != 0 {
-		t.Errorf("in mid-login: %d players and %d letters are listed, and %d are kept", players, mail, len(home.vault))
+	stored := home.home(0).players.holders
+	if players, mail := listed(); players != 1 || mail != 1 || len(stored) != 0 {
+		t.Errorf("in mid-login: %d players and %d letters are listed, and %d are kept", players, mail, len(stored))
 	}
-	for peer, c := range home.channels {
+	for peer, c := range home.d.outbox.channels {
 		home.Receive(Envelope{from: peer, ack: c.last()})
 	}
 	if players, mail := listed(); players != 0 || mail != 0 {

@@ -3,7 +3,6 @@ package shard
 import (
 	"time"
 
-	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -31,7 +30,7 @@ type Finding struct {
 // Answer is what one region knows about the subjects of an inquiry. It denies those that it does not mention.
 type Answer struct {
 	Region region.Key
-	// Age is how long the region has been under this owner, and so how far back its trails go.
+	// Age is how long the region has been under this owner, and so how far back its forwarding notes go.
 	Age       time.Duration
 	Sightings []Sighting `json:",omitempty"`
 }
@@ -44,59 +43,12 @@ type Sighting struct {
 	Ago time.Duration
 }
 
-// Ask returns what the region knows of the subjects, each named by Ref or else by NetworkID. The answer proves
-// nothing absent until a later [Region.Confirm] has its reply.
-func (r *Region) Ask(subjects []wire.Identity) Answer {
-	answer := Answer{Region: r.key, Age: r.now.Sub(r.loaded)}
-	for i, id := range subjects {
-		if id.Ref.IsZero() {
-			id.Ref = r.identify(id.NetworkID)
-		}
-		t, trailed := r.trails[id.Ref]
-		sighting := Sighting{Subject: i, Identity: id}
-		switch {
-		case id.Ref.IsZero():
-			continue
-		case r.holds(id.Ref):
-			sighting.Verdict = Resident
-			r.followed[id.Ref] = r.now.Add(followFor)
-		case !trailed:
-			continue
-		case t.carrier != nil:
-			sighting.Verdict = Carried
-		default:
-			sighting.Ago = r.now.Sub(t.left)
-		}
-		answer.Sightings = append(answer.Sightings, sighting)
-	}
-	return answer
-}
-
-// holds reports whether an entity is resident, or kept here as an offline player.
-func (r *Region) holds(ref ecs.Ref) bool {
-	return r.vault[ref] != nil || r.patch != nil && r.patch.Has(ref) || r.dormant != nil && r.dormant.kept[ref]
-}
-
-// identify returns the entity with a network id, if it is resident or has left a trail.
-func (r *Region) identify(networkID uint64) ecs.Ref {
-	if r.patch != nil {
-		if ref, ok := r.patch.Identify(networkID); ok {
-			return ref
-		}
-	}
-	for ref, t := range r.trails {
-		if t.networkID == networkID && networkID != 0 {
-			return ref
-		}
-	}
-	return ecs.Ref{}
-}
-
 // Inquiry weighs regions' answers about some entities.
 //
-// An entity that exists throughout an inquiry is, at its start, in the care of some listed region. When that region
-// answers, either it still is, or it has left since, which leaves a trail younger than the inquiry, or the region has
-// changed owner since and is itself younger than the inquiry. Only durations are compared, never two nodes' clocks.
+// An entity that exists throughout an inquiry is, at its start, in some listed region or in its parcels. When that
+// region answers, either it still is, or it has left since and has a forwarding note younger than the inquiry, or the
+// region has changed owner since and is itself younger than the inquiry. Only durations are compared, never two nodes'
+// clocks.
 type Inquiry struct {
 	start    time.Time
 	findings []Finding

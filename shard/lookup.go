@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// searchAgain is the pause before a search that settled nothing is repeated.
+// searchAgain is the wait before a search that proved nothing is repeated.
 const searchAgain = 20 * time.Millisecond
 
 // Search asks a region's caller where an entity is.
@@ -21,117 +22,116 @@ type Search struct {
 	Trace string
 }
 
-// search holds the posts that wait for one entity, in order.
-type search struct {
-	posts []*post
-	// ticket names the question in progress, which speaks only for the first asked posts: the entity may have been
+// lookup holds, in order, the parcels that wait until one entity is found or proved absent.
+type lookup struct {
+	parcels []*queued
+	// ticket names the search in progress. It speaks only for the first asked parcels, since the entity may have been
 	// spawned between its start and the later ones.
 	ticket Ticket
 	asked  int
 	again  time.Time
 }
 
-// seek makes a post wait until its subject is found, or known to be absent.
-func (r *Region) seek(p *post) {
-	ref := p.subject()
-	if s := r.lost[ref]; s != nil {
-		s.posts = append(s.posts, p)
+// forClaim reports whether the first parcel is an order that wants the UUID, and not one that wants the entity.
+func (l *lookup) forClaim() bool { return !l.parcels[0].claim.IsZero() }
+
+// lookUp makes a parcel wait for the lookup of its target, or of the UUID that it claims.
+func (r *router) lookUp(p *queued) {
+	ref := cmp.Or(p.claim, p.Target)
+	if l := r.lookups[ref]; l != nil {
+		l.parcels = append(l.parcels, p)
 		return
 	}
-	s := &search{posts: []*post{p}}
-	r.lost[ref] = s
-	r.ask(ref, s, p.hops > 0 || !p.claim.IsZero())
+	l := &lookup{parcels: []*queued{p}}
+	r.lookups[ref] = l
+	r.search(ref, l, p.hops > 0 || l.forClaim())
 }
 
-func (r *Region) ask(ref ecs.Ref, s *search, fresh bool) {
-	r.nextAsk++
-	s.ticket, s.asked, s.again = r.nextAsk, len(s.posts), r.now.Add(2*InquiryLimit)
-	r.ready.Searches = append(r.ready.Searches, Search{s.ticket, ref, fresh, s.posts[0].trace})
+func (r *router) search(ref ecs.Ref, l *lookup, fresh bool) {
+	r.lastTicket++
+	l.ticket, l.asked, l.again = r.lastTicket, len(l.parcels), r.d.now.Add(2*InquiryLimit)
+	r.d.ready.Searches = append(r.d.ready.Searches, Search{l.ticket, ref, fresh, l.parcels[0].trace})
 }
 
-func (r *Region) repeatSearches() {
-	for _, ref := range sortedRefs(r.lost) {
-		switch s := r.lost[ref]; {
-		case r.now.Before(s.again):
-		case slices.ContainsFunc(s.posts, r.givesUp):
-			r.endSearch(ref)
+func (r *router) repeatSearches() {
+	for _, ref := range sortedRefs(r.lookups) {
+		switch l := r.lookups[ref]; {
+		case r.d.now.Before(l.again):
+		case slices.ContainsFunc(l.parcels, r.d.riderGivesUp):
+			r.endLookup(ref)
 		default:
-			r.ask(ref, s, true)
+			r.search(ref, l, true)
 		}
 	}
 }
 
-// endSearch routes the posts that waited for an entity again, ahead of newer ones.
-func (r *Region) endSearch(ref ecs.Ref) {
-	if s := r.lost[ref]; s != nil {
-		delete(r.lost, ref)
-		r.fresh = append(s.posts, r.fresh...)
+// endLookup has the parcels that waited for an entity routed again.
+func (r *router) endLookup(ref ecs.Ref) {
+	if l := r.lookups[ref]; l != nil {
+		delete(r.lookups, ref)
+		r.d.inbox.rerouteFirst(l.parcels)
 	}
 }
 
-// Located answers a search. The finding must come from an [Inquiry] that began after the search was made ready,
-// or, unless the search is Fresh, from a cache.
-func (r *Region) Located(question Search, found Finding) {
-	s := r.lost[question.Ref]
-	if s == nil || s.ticket != question.ticket || r.closing != 0 {
-		return
-	}
-	trail, claimed := r.trails[question.Ref], !s.posts[0].claim.IsZero()
+// located takes the answer to a search. What the region has itself seen of the entity comes first.
+func (r *router) located(question Search, found Finding) {
+	d, ref := r.d, question.Ref
+	l, n := r.lookups[ref], d.forwarding.notes[ref]
 	switch {
-	case r.holds(question.Ref), trail.leadsOn(r.now) && !claimed:
-		r.endSearch(question.Ref)
-	case found.Verdict == Absent && trail.carrier == nil:
-		r.foundAbsent(question.Ref, s)
-	case found.Region != r.key && (found.Verdict == Resident || found.Verdict == Carried && !claimed):
-		r.foundAt(question.Ref, s, found.Region)
+	case l == nil || l.ticket != question.ticket || d.saver.stopped():
+	case r.holds(ref), n.leadsOn(d.now) && !l.forClaim():
+		r.endLookup(ref)
+	case found.Verdict == Absent && n.carrier == nil:
+		delete(r.lookups, ref)
+		r.foundAbsent(l, found)
+	case found.Region != d.key && (found.Verdict == Resident || found.Verdict == Carried && !l.forClaim()):
+		delete(r.lookups, ref)
+		r.foundElsewhere(l, found)
 	default:
-		s.again = r.now.Add(searchAgain)
+		l.again = d.now.Add(searchAgain)
 	}
 }
 
-func (r *Region) foundAbsent(ref ecs.Ref, s *search) {
-	delete(r.lost, ref)
+func (r *router) foundAbsent(l *lookup, found Finding) {
 	granted := false
-	for i, p := range s.posts {
+	for i, p := range l.parcels {
 		switch {
-		case i >= s.asked || granted:
-			r.fresh = append(r.fresh, p)
+		case i >= l.asked || granted:
+			r.d.inbox.reroute(p)
 		case !p.claim.IsZero():
 			granted = true
-			r.grant(p)
+			r.decideClaim(p, found)
 		default:
 			p.gone = true
-			r.fresh = append(r.fresh, p)
+			r.d.inbox.reroute(p)
 		}
 	}
 }
 
-func (r *Region) foundAt(ref ecs.Ref, s *search, at region.Key) {
-	delete(r.lost, ref)
-	for i, p := range s.posts {
+func (r *router) foundElsewhere(l *lookup, found Finding) {
+	for i, p := range l.parcels {
 		switch {
 		case p.claim.IsZero():
-			r.post(p, at)
+			r.d.forward(p, found.Region)
 		case i == 0:
-			r.deny(p, at)
+			r.decideClaim(p, found)
 		default: // The finding may be older than this claim, or from a cache.
-			r.fresh = append(r.fresh, p)
+			r.d.inbox.reroute(p)
 		}
 	}
 }
 
 // searchingForGame reports whether a parcel of the game is waiting for its target to be found.
-func (r *Region) searchingForGame() bool {
-	for ref, s := range r.lost {
-		t := r.trails[ref]
-		held := t.carrier != nil && t.to == region.Key{} && r.clock.Hold != HoldNothing
-		if held && !slices.ContainsFunc(s.posts, r.givesUp) {
-			continue // The target is here, in a post that the hold keeps waiting.
+func (r *router) searchingForGame() bool {
+	ofGame := func(p *queued) bool { return p.Kind == wire.Arrival || p.Kind == wire.Message }
+	for ref, l := range r.lookups {
+		n := r.d.forwarding.notes[ref]
+		held := n.carrier != nil && n.to == region.Key{} && r.d.clock.Hold != HoldNothing
+		if held && !slices.ContainsFunc(l.parcels, r.d.riderGivesUp) {
+			continue // The target is here, in a parcel that the hold keeps waiting.
 		}
-		for _, p := range s.posts {
-			if p.Kind == wire.Arrival || p.Kind == wire.Message {
-				return true
-			}
+		if slices.ContainsFunc(l.parcels, ofGame) {
+			return true
 		}
 	}
 	return false

@@ -7,8 +7,8 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// post is a parcel in a region's care, with what routing it needs.
-type post struct {
+// queued is a parcel in a region's inbox or outbox, with what routing it needs.
+type queued struct {
 	wire.Parcel
 	cause
 	// origin is the world that the parcel came from, which can return it.
@@ -20,7 +20,7 @@ type post struct {
 	// follow is the Unix time until which the directory wants to hear of the entities inside, or 0.
 	follow int64
 
-	// serial orders the posts that wait in one region, and names their rows. saved is set once there is such a row.
+	// serial orders the parcels that wait in one region, and names their rows. saved is set once there is such a row.
 	serial uint64
 	saved  bool
 	// claim is the UUID that an order must have to itself, while it waits at that UUID's home.
@@ -36,21 +36,13 @@ type cause struct {
 	depth uint8
 }
 
-// subject returns the entity that must be found before the post can go on.
-func (p *post) subject() ecs.Ref {
-	if !p.claim.IsZero() {
-		return p.claim
-	}
-	return p.Target
-}
+// ofGame reports whether the parcel is part of the world's state, not of a caller's request.
+func (p *queued) ofGame() bool { return p.Kind != wire.Order && p.Kind != wire.Receipt }
 
-// ofGame reports whether the post is part of the world's state, not of a caller's request.
-func (p *post) ofGame() bool { return p.Kind != wire.Order && p.Kind != wire.Receipt }
+// size is roughly the memory that the parcel holds.
+func (p *queued) size() int { return len(p.Body) + 200 }
 
-// size is roughly the memory that the post holds.
-func (p *post) size() int { return len(p.Body) + 200 }
-
-func (p *post) encode(w *wire.Writer) {
+func (p *queued) encode(w *wire.Writer) {
 	w.Parcel(&p.Parcel)
 	w.Text(p.trace)
 	w.Byte(p.depth)
@@ -60,8 +52,8 @@ func (p *post) encode(w *wire.Writer) {
 	w.Int(p.follow)
 }
 
-func decodePost(r *wire.Reader) *post {
-	return &post{
+func decodeQueued(r *wire.Reader) *queued {
+	return &queued{
 		Parcel: r.Parcel(), cause: cause{trace: r.Text(), depth: r.Byte()},
 		origin: r.Text(), hops: r.Byte(), gone: r.Bool(), follow: r.Int(),
 	}

@@ -15,12 +15,12 @@ import (
 type Population struct {
 	config  Config
 	world   string
-	regions map[region.Key]*Region
+	regions map[region.Key]*mapRegion
 }
 
 // NewPopulation returns an empty population of a world.
 func NewPopulation(config Config, world string) *Population {
-	return &Population{config, world, map[region.Key]*Region{}}
+	return &Population{config, world, map[region.Key]*mapRegion{}}
 }
 
 // Add puts a parcel in the region that it is addressed to, or in a home if it is addressed to an entity.
@@ -31,13 +31,13 @@ func (p *Population) Add(parcel wire.Parcel) error {
 	}
 	r := p.regions[key]
 	if r == nil {
-		r = newRegion(p.config, key, time.Time{})
-		r.fence.Region, r.closing, r.flight = key, Released, &flight{}
+		r = newMapRegion(newDelivery(p.config, Fence{Region: key}, time.Time{}))
+		r.d.saver.stop(Released, false)
 		r.patch.SetPaused(true) // Its first owner judges what it holds, and can report that.
 		p.regions[key] = r
 	}
 	if !parcel.Target.IsZero() {
-		r.admit(&post{Parcel: parcel, origin: p.world})
+		r.d.enqueue(&queued{Parcel: parcel, origin: p.world})
 		return nil
 	}
 	_, err := r.patch.Accept(parcel)
@@ -52,7 +52,7 @@ func (p *Population) Commits() iter.Seq[*Commit] {
 			delete(p.regions, key)
 			r.patch.Land()
 			r.collect(cause{})
-			if !yield(r.commit(true)) {
+			if !yield(r.d.commit(r)) {
 				return
 			}
 		}

@@ -42,22 +42,8 @@ type Span struct {
 	Start       time.Time
 }
 
-// Ready returns what the inputs so far have made ready, and forgets it.
-func (r *Region) Ready() Ready {
-	if r.closing == 0 {
-		r.route()
-		for r.resting() && r.clock.Hold < HoldMessages && r.handleMessages() {
-			r.route()
-		}
-		r.showGhosts()
-	}
-	r.flush()
-	r.send()
-	if r.patch != nil {
-		r.ready.Faults = append(r.ready.Faults, r.patch.Faults()...)
-		r.ready.Undelivered = r.patch.Undelivered()
-	}
-	ready := r.ready
-	r.ready = Ready{}
-	return ready
+// Reply ends a request.
+type Reply struct {
+	Ticket Ticket
+	Outcome
 }

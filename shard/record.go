@@ -27,13 +27,13 @@ const (
 const (
 	rowChannel = 'C' // by peer: the last number acknowledged, the last sent, and the cursor
 	rowFigures = 'F' // a sleeping region's part of the world's figures
-	rowLedger  = 'L' // by order key: what the order was, and its outcome
-	rowOutbox  = 'O' // by peer and number: a post. Those that a channel row acknowledges are dead
+	rowRequest = 'L' // by order key: what the order was, and its outcome
+	rowOutbox  = 'O' // by peer and number: a parcel. Those that a channel row acknowledges are ignored
 	rowPlayer  = 'P' // by UUID: an offline player
-	rowWaiting = 'W' // by serial: a post in the mailroom
+	rowWaiting = 'W' // by serial: a parcel in the inbox
 )
 
-func ofPatch(key string) bool { return key[0] >= 'a' }
+func ofPatch(kind byte) bool { return kind >= 'a' }
 
 func channelKey(peer region.Key) wire.Writer {
 	key := wire.Writer{rowChannel}
@@ -52,8 +52,8 @@ func waitingKey(serial uint64) []byte {
 	return binary.BigEndian.AppendUint64([]byte{rowWaiting}, serial)
 }
 
-func ledgerKey(key OrderKey) []byte { return append([]byte{rowLedger}, key[:]...) }
-func playerKey(ref ecs.Ref) []byte  { return append([]byte{rowPlayer}, ref[:]...) }
+func requestKey(key OrderKey) []byte { return append([]byte{rowRequest}, key[:]...) }
+func playerKey(ref ecs.Ref) []byte   { return append([]byte{rowPlayer}, ref[:]...) }
 
 // rows is a list of rows, encoded.
 type rows struct {
@@ -99,8 +99,19 @@ func encodeRecord(key region.Key, header recordHeader, rows []byte) []byte {
 type image struct {
 	recordHeader
 	rows map[string][]byte
-	// snapshotSize and logSize are the bytes in the snapshot, and in the records after it.
-	snapshotSize, logSize int
+	size logSize
+}
+
+// transient reports whether the rows' transient data is current, as it is after a handover or a sleep.
+func (m *image) transient() bool { return m.flags&flagTransient != 0 }
+
+// logSize measures a log: the bytes in its snapshot and in the records after that, and the number of those records.
+type logSize struct{ snapshot, changes, records int }
+
+func (s *logSize) add(record []byte, snapshot bool) {
+	if s.changes, s.records = s.changes+len(record), s.records+1; snapshot {
+		*s = logSize{snapshot: len(record)}
+	}
 }
 
 // fold reads a log whose last commit is seq. Its rows are parts of the records.
@@ -131,12 +142,10 @@ func (m *image) apply(key region.Key, record []byte) error {
 	switch {
 	case header.flags&flagSnapshot != 0:
 		clear(m.rows)
-		m.snapshotSize, m.logSize = len(record), 0
 	case header.seq != m.seq+1:
 		return fmt.Errorf("is commit %d, where %d should be", header.seq, m.seq+1)
-	default:
-		m.logSize += len(record)
 	}
+	m.size.add(record, header.flags&flagSnapshot != 0)
 	for m.recordHeader = header; len(r.Rest) > 0; {
 		if name := r.Text(); r.Bool() {
 			m.rows[name] = r.Bytes()

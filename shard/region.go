@@ -1,23 +1,14 @@
 package shard
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
-)
-
-const (
-	// maxLag is how many ticks a region catches up on. Further behind, it skips ahead.
-	maxLag = 5
-	// maxBacklog bounds the bytes in a region's outbox, and those that it has received and not committed.
-	maxBacklog = 64 << 20
-	// maxWaiting bounds the parcels that a region holds for later.
-	maxWaiting = 1 << 20
-	// sleepAfter is how long an idle region stays loaded. It must outlast [InquiryLimit].
-	sleepAfter = 10 * time.Second
 )
 
 // Config is what a region needs besides its stored log.
@@ -38,179 +29,240 @@ type Config struct {
 	Date func() time.Time
 }
 
+// hosts reports whether this node was given a world. Storage may hold others. The cluster's homes are in world "".
+func (c *Config) hosts(world string) bool { return world == "" || c.Universe.World(world) != nil }
+
+// standIn returns the world that takes back a world's messages: itself, or the first if it is not hosted.
+func (c *Config) standIn(world string) string {
+	if c.hosts(world) {
+		return world
+	}
+	return c.Universe.Worlds()[0].Spec().Name
+}
+
 // Region is one region under the real-time clock. One goroutine at a time may use it.
+//
+// It decides nothing itself: each call goes to its delivery, which all regions have, or to its role.
 type Region struct {
-	config Config
-	key    region.Key
-	world  *world.World // nil in the cluster's own homes and in a dormant region, as is patch
-	patch  engine.Patch
-	// dormant is nil unless the region is of a world that is not hosted.
-	dormant *dormant
+	d    *delivery
+	role role
+}
 
-	clock Clock
-	tick  int64 // the last tick that has run
-	now   time.Time
-	// loaded is when this owner took the region. What happened before it left no trails.
-	loaded time.Time
-	// stirred is when anything last reached, left or happened in the region.
-	stirred time.Time
-	// activity counts the parcels of the game that the region has routed. A pause is complete when no count moves.
-	activity uint64
-
-	saver
-	mailroom
-	channels map[region.Key]*channel
-	// busy holds the channels that have something to send, to commit or to hear back about.
-	busy    []*channel
-	early   []Envelope // from regions that have run a tick which this one has not
-	backlog int        // bytes in the outbox
-	trails  map[ecs.Ref]trail
-	// followed holds the residents that were looked up from afar, and until when their moves are reported.
-	followed map[ecs.Ref]time.Time
-	ledger   map[OrderKey]*entry
-	vault    map[ecs.Ref]*offline
-	ahead    map[ecs.Ref]heldInputs
-
-	// landed is set when writes have changed blocks since the neighbours were last shown them.
-	landed bool
-	// changed is set when the patch may show its neighbours something new.
-	changed  bool
-	greeted  bool
-	advanced bool // since the last Ready
-	swept    time.Time
-	ready    Ready
+// role is what a region does with the parcels that reach it. It is a [mapRegion], a [home] or a [dormantRegion].
+type role interface {
+	// receive takes an envelope of the region's own storage generation.
+	receive(Envelope)
+	// work does all that the inputs so far allow, short of a tick.
+	work()
+	// tidy is called once a second.
+	tidy()
+	// save adds the role's rows to the record that is being made: all of them for a snapshot, or else the changed.
+	save(*Commit)
+	read(Ticket, *wire.Edit)
+	list(Ticket)
+	input(wire.Input)
+	describe(*Status)
 }
 
 // Ticket is the caller's own name for a request, which the [Reply] repeats.
 type Ticket uint64
 
-func newRegion(config Config, key region.Key, now time.Time) *Region {
-	r := &Region{
-		config: config, key: key, now: now, loaded: now, stirred: now, swept: now,
-		channels: map[region.Key]*channel{}, trails: map[ecs.Ref]trail{}, followed: map[ecs.Ref]time.Time{},
-		ledger: map[OrderKey]*entry{}, vault: map[ecs.Ref]*offline{}, ahead: map[ecs.Ref]heldInputs{},
+// Load rebuilds a region that has just been taken from its log, whose last commit is seq. An error means that the log
+// is damaged, from a newer build, or more than the game's codecs can read, and must be left as it is.
+func Load(config Config, fence Fence, seq uint64, records [][]byte, now time.Time, clock Clock) (_ *Region, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // A codec's upgrade is game code.
+			err = fmt.Errorf("region %s: loading it panicked: %v", fence.Region, cause)
+		}
+	}()
+	stored, err := fold(fence.Region, seq, records)
+	if err != nil {
+		return nil, err
 	}
-	r.lost, r.metaSums = map[ecs.Ref]*search{}, map[ecs.Ref]uint64{}
-	if key.World != "" && r.hosts(key) {
-		r.world = config.Universe.World(key.World)
-		r.patch = engine.NewPatch(r.world, key.ID, engine.PatchConfig{
-			NetworkID: config.NetworkID, Durable: true, Finished: config.Finished,
-		})
-		r.patch.SetUniverse(config.Universe)
+	r := &Region{d: newDelivery(config, fence, now)}
+	r.d.saver.seq, r.d.saver.log = seq, stored.size
+	switch world := fence.Region.World; {
+	case world == "":
+		r.role, err = loadHome(r.d, stored)
+	case config.hosts(world):
+		r.role, err = loadMapRegion(r.d, stored, clock)
+	default:
+		r.role, err = loadDormant(r.d, stored)
 	}
-	return r
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
 }
-
-// Patch returns the region's contents, for reading only. It is nil in the cluster's own homes, and if
-// the region's world is not in the Universe.
-func (r *Region) Patch() engine.Patch { return r.patch }
 
 // Advance tells the region the time, and runs one tick if one is due. Call it at each tick, and at least ten times a
 // second. The other inputs happen at the time last given here or to [Region.SetTime].
 func (r *Region) Advance(now time.Time, clock Clock) {
-	r.now, r.advanced = now, true
-	if r.closing != 0 {
+	if r.d.now, r.d.ackNow = now, true; r.d.saver.stopped() {
 		return
 	}
-	clock = clock.At(r.date())
-	if clock.Version != r.clock.Version || clock.Hold != r.clock.Hold {
-		r.reconsider()
-		r.changed = true
+	if m, ok := r.role.(*mapRegion); ok {
+		m.advance(clock)
 	}
-	r.clock = clock
-	if r.patch != nil {
-		r.patch.SetPaused(clock.Paused)
-		r.runDueTick()
-		r.receiveEarly()
-	}
-	r.repeatSearches()
-	r.wantCommit = r.wantCommit || r.unacknowledged > 0
-	if now.Sub(r.swept) >= time.Second {
-		r.swept = now
-		r.forgetTrails()
-		r.forgetHandled()
-		r.forgetOrders()
-		r.forgetInputs()
-		r.countSilence()
-		r.sleepIfIdle()
+	r.d.router.repeatSearches()
+	if r.d.tidyIfDue() {
+		r.role.tidy()
 	}
 }
 
 // SetTime tells the region the time, and does nothing else.
-func (r *Region) SetTime(now time.Time) { r.now = now }
+func (r *Region) SetTime(now time.Time) { r.d.now = now }
 
-// date returns the time for whatever is stored, or is compared with another node's.
-func (r *Region) date() time.Time {
-	if r.config.Date == nil {
-		return r.now
+// Receive takes an envelope from another region.
+func (r *Region) Receive(e Envelope) {
+	switch s := &r.d.saver; {
+	case s.stopped():
+	case e.generation != s.fence.Generation:
+		s.wantCheck = true // One of the two regions is out of date, and storage knows which.
+	default:
+		r.role.receive(e)
 	}
-	return r.config.Date()
 }
 
-func (r *Region) runDueTick() {
-	due := r.clock.Due(r.date())
-	if due <= r.tick {
-		return
+// Resend repeats everything that is not acknowledged at the next [Region.Ready]. Call it when regions have moved.
+func (r *Region) Resend() { r.d.outbox.resendAll() }
+
+// Ready returns what the inputs so far have made ready, and forgets it.
+func (r *Region) Ready() Ready {
+	if !r.d.saver.stopped() {
+		r.role.work()
 	}
-	r.route()
-	idle, wakeAt := r.patch.Idle()
-	if idle && len(r.later) == 0 && (wakeAt == 0 || wakeAt > due) {
-		r.setTick(due)
-		return
+	r.d.flush(r.role)
+	ready := r.d.ready
+	r.d.ready = Ready{}
+	if patch := r.Patch(); patch != nil {
+		ready.Faults, ready.Undelivered = append(ready.Faults, patch.Faults()...), patch.Undelivered()
 	}
-	r.stirred = r.now
-	if r.backlog > maxBacklog || r.crowded() {
-		// Messages are still handled, or two full regions would wait for each other for ever.
-		r.handleMessages()
-		return
-	}
-	if lag := due - r.tick; lag > maxLag {
-		r.ready.Skipped += lag - 1
-		r.setTick(due - 1)
-	}
-	r.deliver()
-	r.tick++
-	r.patch.Tick(r.tick)
-	r.collect(cause{})
-	r.noteBoarders()
-	r.reconsider()
-	r.ready.Ticked++
-	r.ready.Behind = due > r.tick
+	return ready
 }
 
-func (r *Region) setTick(tick int64) {
-	r.tick = tick
-	r.patch.SetTick(tick)
-}
-
-// resting reports whether the world is paused and this region has reached the pause.
-func (r *Region) resting() bool { return r.clock.Paused && r.tick >= r.clock.Tick }
+// Committed tells the region that storage has accepted the last commit or check that it made ready.
+func (r *Region) Committed() { r.d.outbox.committed(r.d.saver.committed()) }
 
 // Release stops the region and saves all of it, for another owner. Transient data is saved only for a handover.
 func (r *Region) Release(handover bool) {
-	if r.closing == 0 {
-		r.route()
-		r.closing, r.keepTransient = Released, handover
+	if !r.d.saver.stopped() {
+		r.role.work()
+		r.d.saver.stop(Released, handover)
 	}
 }
 
-func (r *Region) sleepIfIdle() {
-	if r.dormant != nil && r.now.Sub(r.stirred) >= sleepAfter && r.drained() && len(r.busy) == 0 {
-		r.closing = Asleep
+// Submit gives an order to its key's home. The reply comes once its effect and its outcome are both durable. If none
+// comes, submit the same order again, with the same deadline: at most [OrderLife] after the first try.
+func (r *Region) Submit(ticket Ticket, order Order, deadline time.Time) {
+	if h := r.home(ticket); h != nil {
+		h.requests.submit(ticket, &order, deadline)
 	}
-	if r.patch == nil || r.now.Sub(r.stirred) < sleepAfter || r.waiting > 0 || len(r.busy) > 0 {
+}
+
+// Confirm replies, with nothing, once the region's present state is known to be durable and its own.
+func (r *Region) Confirm(ticket Ticket) { r.d.saver.reply(ticket, nil, nil) }
+
+// Read carries out an edit that changes nothing. If its entity is not here, the reply is [wire.Unavailable].
+func (r *Region) Read(ticket Ticket, edit *wire.Edit) {
+	if !edit.Verb.Reads() {
+		r.d.saver.reply(ticket, nil, wire.Refuse(wire.Invalid, "verb %d is not a read", edit.Verb))
 		return
 	}
-	// World-wide state must be announced to nodes that join, and a player's silence must be counted.
-	if engine.Shares(r.world) && r.key.ID == region.Home(0) || r.patch.HasPlayers() {
-		return
+	r.role.read(ticket, edit)
+}
+
+// ReadPlayer replies with the document of an offline player whose home this is.
+func (r *Region) ReadPlayer(ticket Ticket, ref ecs.Ref) {
+	if h := r.home(ticket); h != nil {
+		document, err := h.players.document(ref)
+		r.d.saver.reply(ticket, document, err)
 	}
-	// What operators must hear of is reported only by a region that is awake.
-	if r.patch.DeadLetters() > 0 || r.unreadable() != nil {
-		return
+}
+
+// List replies with the document of every resident, or of every offline player, each on a line.
+// The UUIDs of recent leavers follow the residents.
+func (r *Region) List(ticket Ticket) { r.role.list(ticket) }
+
+// Export replies with the lines that a world's region gives to an export. The region should be settled.
+func (r *Region) Export(ticket Ticket) {
+	if m, ok := r.role.(*mapRegion); ok {
+		m.requests.export(ticket)
+	} else {
+		r.d.saver.turnAway(ticket, wrongNode)
 	}
-	soon := r.tick + int64(r.clock.Rate)*int64(sleepAfter/time.Second)
-	if idle, wakeAt := r.patch.Idle(); idle && (wakeAt == 0 || wakeAt > soon) {
-		r.closing, r.keepTransient = Asleep, true
+}
+
+// ExportMail replies with the lines of the messages from one world that wait, in this home, for offline players.
+// Those from a world that is not hosted count as the first world's.
+func (r *Region) ExportMail(ticket Ticket, origin string) {
+	if h := r.home(ticket); h != nil {
+		h.exportMail(ticket, origin)
 	}
+}
+
+// home returns the region's role if it is one of the cluster's homes. Otherwise it refuses the request.
+func (r *Region) home(ticket Ticket) *home {
+	h, ok := r.role.(*home)
+	if !ok {
+		r.d.saver.reply(ticket, nil, wire.Refuse(wire.Invalid, "%s is not one of the cluster's homes", r.d.key))
+	}
+	return h
+}
+
+// Input takes a player's input or heartbeat, which nothing stores or repeats. If the player has just left it is sent
+// after them, and if they are not here it is also held for a moment. Its sequence number keeps it from counting twice.
+func (r *Region) Input(in wire.Input) {
+	if !r.d.saver.stopped() {
+		r.role.input(in)
+	}
+}
+
+// Ask returns what the region knows of the subjects, each named by Ref or else by NetworkID. The answer proves
+// nothing absent until a later [Region.Confirm] has its reply.
+func (r *Region) Ask(subjects []wire.Identity) Answer { return r.d.router.answer(subjects) }
+
+// Located answers a search. The finding must come from an [Inquiry] that began after the search was made ready,
+// or, unless the search is Fresh, from a cache.
+func (r *Region) Located(question Search, found Finding) { r.d.router.located(question, found) }
+
+// WhereTo returns the place on this world's map that an entity has just left for, or 0.
+func (r *Region) WhereTo(ref ecs.Ref) region.ID {
+	if to := r.d.forwarding.notes[ref].destination(); to.World == r.d.key.World && !to.ID.IsHome() {
+		return to.ID
+	}
+	return 0
+}
+
+// Watched tells the region that somebody is looking in, which keeps it awake for a while.
+func (r *Region) Watched() { r.d.lastActive = r.d.now }
+
+// Patch returns the region's contents, for reading only. It is nil in the cluster's own homes, and if
+// the region's world is not in the Universe.
+func (r *Region) Patch() engine.Patch {
+	if m, ok := r.role.(*mapRegion); ok {
+		return m.patch
+	}
+	return nil
+}
+
+// Ticking reports whether the region is running ticks, and so is neither paused nor idle.
+func (r *Region) Ticking() bool {
+	m, ok := r.role.(*mapRegion)
+	return ok && m.ticking()
+}
+
+// Activity returns a count that moves whenever the region's contents change other than by a tick.
+func (r *Region) Activity() uint64 { return r.d.activity }
+
+// Status describes the region as the last [Region.Ready] left it.
+func (r *Region) Status() Status {
+	d := r.d
+	status := Status{
+		Region: d.key, Epoch: d.saver.fence.Epoch, Tick: d.clock.last, Clock: d.clock.Version,
+		Activity: d.activity, Outbox: d.outbox.len(),
+	}
+	status.noteUnreadable(d.unread.cause)
+	r.role.describe(&status)
+	return status
 }

@@ -17,52 +17,54 @@ const (
 	riderPatience = time.Second
 )
 
-// boards reports whether the post holds a rider who is on the way to a mount.
-func (p *post) boards() bool { return p.Kind == wire.Arrival && !p.Target.IsZero() }
+// boards reports whether the parcel holds a rider who is on the way to a mount.
+func (p *queued) boards() bool { return p.Kind == wire.Arrival && !p.Target.IsZero() }
 
 // holdsRiders reports whether a step is in the half during which no rider may land.
-func (r *Region) holdsRiders() bool { return r.clock.Hold >= HoldWrites }
+func (c *regionClock) holdsRiders() bool { return c.Hold >= HoldWrites }
 
-// noteBoarders marks the trails of those who left for a mount in the tick that has just run, and turns back
+// noteBoarders marks the notes of those who left for a mount in the tick that has just run, and turns back
 // each whose mount is among them, before any can land.
-func (r *Region) noteBoarders() {
-	var boarders []*post
-	for _, p := range r.fresh {
-		if p.boards() && p.Tick == r.tick {
-			r.updateTrails(p, func(t *trail) { t.boardedAt = p.Tick })
+func (d *delivery) noteBoarders() {
+	var boarders []*queued
+	for _, p := range d.inbox.fresh {
+		if p.boards() && p.Tick == d.clock.last {
+			d.forwarding.update(p, func(n *note) { n.boardedAt = p.Tick })
 			boarders = append(boarders, p)
 		}
 	}
 	for _, p := range boarders {
-		p.gone = p.gone || r.trails[p.Target].boardedAt == p.Tick
+		p.gone = p.gone || d.forwarding.notes[p.Target].boardedAt == p.Tick
 	}
 }
 
-// givesUp reports whether a post is that of a rider who should stop looking for a mount that is not here. Riders in a
-// ring would never find theirs.
-func (r *Region) givesUp(p *post) bool {
-	mount := r.trails[p.Target]
-	switch {
-	case !p.boards():
+// riderGivesUp reports whether a parcel is that of a rider who should stop looking for a mount that is not here. Riders
+// in a ring would never find theirs.
+func (d *delivery) riderGivesUp(p *queued) bool {
+	if !p.boards() {
 		return false
+	}
+	switch mount := d.forwarding.notes[p.Target]; {
 	case mount.boardedAt != 0 && mount.boardedAt == p.Tick:
 		return true
-	case r.holdsRiders(): // How long a step takes must not show.
+	case d.clock.holdsRiders(): // How long a step takes must not show.
 		return mount.carrier != nil && mount.carrier.boards()
 	}
-	return p.hops >= riderHops || r.now.Sub(p.since) > riderPatience
+	return p.hops >= riderHops || d.now.Sub(p.since) > riderPatience
 }
 
 // sendBack sends a rider whose mount is gone back to where it stood.
-func (r *Region) sendBack(p *post) {
-	if r.holdsRiders() {
-		r.writeWaiting(p) // After a crash, a second search might find a mount that has landed since.
-		r.later, r.unsavedMotion = append(r.later, p), true
+func (m *mapRegion) sendBack(p *queued) {
+	d := m.d
+	if d.clock.holdsRiders() {
+		d.inbox.save(p) // After a crash, a second search might find a mount that has landed since.
+		d.inbox.postpone(p)
+		m.saver.unsavedMotion = true
 		return
 	}
-	r.patch.Bounce(p.Parcel)
-	r.dismiss(p)
-	crossed := r.ready.Migrations
-	r.collect(p.cause)
-	r.ready.Migrations = crossed // It ends where it began.
+	m.patch.Bounce(p.Parcel)
+	d.inbox.remove(p)
+	crossed := d.ready.Migrations
+	m.collect(p.cause)
+	d.ready.Migrations = crossed // It ends where it began.
 }

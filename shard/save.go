@@ -1,252 +1,156 @@
 package shard
 
 import (
-	"bytes"
-	"maps"
+	"fmt"
 	"slices"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
-	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
 const (
 	// saveEvery is the longest that a region goes without a commit, or a check of its fence if nothing has changed.
 	saveEvery = time.Second
-	// motionEvery is the same for continuous components.
-	motionEvery = 5 * time.Second
-	// A log is folded into a snapshot when it outgrows the snapshot and minLog bytes, or has maxRecords records.
+	// A log is replaced by a snapshot when it outgrows the last one and minLog bytes, or has maxRecords records.
 	minLog     = 64 << 10
 	maxRecords = 1000
+	// maxNotices bounds the notices to players that wait for storage. Beyond it they are lost, as in a crash.
+	maxNotices = 1 << 16
 )
 
-// saver is a region's account of what storage has and lacks.
+// saver decides when a region commits, and holds back whatever must not be told before that commit is durable.
 type saver struct {
+	ready *Ready
 	fence Fence
 	seq   uint64 // the last commit made ready
-	// journal holds the changes to the protocol's own rows since that commit.
+	log   logSize
+	// journal holds the rows of the next record.
 	journal rows
-	// metaSums has a hash of each JSON object in the operators' copy of persistent meta.
-	metaSums map[ecs.Ref]uint64
+	// expected is about how many bytes the role will add to the journal.
+	expected int
 
 	wantCommit, wantCheck bool
-	// unsaved and unsavedMotion are set when the patch, and its continuous components, may differ from storage.
-	unsaved, unsavedMotion bool
-	// unacknowledged is the size of the posts received since the last commit.
-	unacknowledged int
-	saveAt         time.Time
-	motionAt       time.Time
+	saveAt                time.Time
+	// received is the size of the parcels received since the last commit.
+	received int
 
-	snapshotSize, logSize, motionSize, records int
+	// held waits for the next commit or check to begin, and then in its flight for it to succeed.
+	held   held
+	flight *flight
 
-	// These wait for the next commit or check, and then for it to succeed.
-	waiters
-	flight      *flight
-	savingPatch bool
-
-	// closing is the state that the region's last commit will leave it in, once it has stopped.
-	closing       State
-	keepTransient bool
-	closed        bool
+	// final, once the region has stopped, is the state that its last commit will leave it in.
+	final State
+	// transient says whether that commit keeps transient data, and closed that it has been made ready.
+	transient, closed bool
 }
 
-type waiters struct {
+// held is what a region has to tell once its present state is known to be durable and its own.
+type held struct {
 	replies   []Reply
-	notices   []wire.Notice
 	replySize int
+	notices   []wire.Notice
 	suspicion string
 	traces    []string
 }
 
 // flight is the one commit or check that is in progress.
 type flight struct {
-	waiters
+	held
 	start time.Time
 	marks []mark
 }
 
-// mark is how far a commit takes a channel.
-type mark struct {
-	channel      *channel
-	last, cursor uint64
+func (s *saver) stop(final State, transient bool) { s.final, s.transient = final, transient }
+func (s *saver) stopped() bool                    { return s.final != 0 }
+
+// due reports whether a commit or a check should begin.
+func (s *saver) due(now time.Time) bool {
+	wanted := s.wantCommit || s.wantCheck || len(s.held.replies) > 0 || s.stopped() || !now.Before(s.saveAt)
+	return wanted && s.flight == nil && !s.closed
 }
 
-// flush makes a commit or a check ready, if one is due and none is in progress.
-func (r *Region) flush() {
-	if r.flight != nil || r.closed {
-		return
-	}
-	motion := r.unsavedMotion && (r.resting() || !r.now.Before(r.motionAt))
-	if !motion && !r.wantCommit && !r.wantCheck && len(r.replies) == 0 && r.closing == 0 && r.now.Before(r.saveAt) {
-		return
-	}
-	r.flight = &flight{waiters: r.waiters, start: r.now}
-	r.waiters, r.savingPatch = waiters{}, r.unsaved || motion
-	if r.ready.Commit = r.commit(motion); r.ready.Commit == nil {
-		r.ready.Check = &Check{r.fence, r.seq}
-	}
-	r.wantCommit, r.wantCheck, r.unacknowledged, r.saveAt = false, false, 0, r.now.Add(saveEvery)
-	r.closed = r.closing != 0
-}
-
-// commit returns a consistent cut of what has changed, or nil if nothing has.
-func (r *Region) commit(motion bool) *Commit {
-	c := &Commit{Fence: r.fence, Seq: r.seq + 1, State: max(r.closing, Running)}
-	coming := len(r.journal.data)
-	if motion {
-		coming += r.motionSize
-	}
-	c.Snapshot = r.closing != 0 || r.seq == 0 || r.records >= maxRecords ||
-		r.logSize+coming > max(r.snapshotSize, minLog)
-	header := recordHeader{seq: c.Seq, tick: r.tick}
+// begin starts a commit. The caller adds rows to the journal, and then calls seal.
+func (s *saver) begin(now time.Time) *Commit {
+	s.flight, s.held = &flight{held: s.held, start: now}, held{}
+	s.wantCommit, s.wantCheck, s.received, s.saveAt, s.closed = false, false, 0, now.Add(saveEvery), s.stopped()
+	c := &Commit{Fence: s.fence, Seq: s.seq + 1, State: max(s.final, Running)}
+	c.Snapshot = s.closed || s.seq == 0 || s.log.records >= maxRecords ||
+		s.log.changes+len(s.journal.data)+s.expected > max(s.log.snapshot, minLog)
 	if c.Snapshot {
-		header.flags = flagSnapshot
-		if r.keepTransient {
-			header.flags |= flagTransient
-		}
-		r.writeAll(c)
-	} else {
-		r.writeChanges(c, motion)
-	}
-	if r.dormant != nil {
-		r.writeDormant(c, &header)
-	}
-	r.markChannels()
-	r.unsaved, r.unwritten = false, nil
-	if motion || c.Snapshot {
-		r.unsavedMotion, r.motionAt = false, r.now.Add(motionEvery)
-	}
-	if len(r.journal.data) == 0 && !c.Snapshot {
-		return nil
-	}
-	c.Record = encodeRecord(r.key, header, r.journal.data)
-	r.journal, r.seq = rows{}, c.Seq
-	if r.logSize, r.records = r.logSize+len(c.Record), r.records+1; c.Snapshot {
-		r.snapshotSize, r.logSize, r.records = len(c.Record), 0, 0
+		s.journal = rows{data: make(wire.Writer, 0, s.log.snapshot+s.log.snapshot/16)}
 	}
 	return c
 }
 
-func (r *Region) writeChanges(c *Commit, motion bool) {
-	for _, p := range r.unwritten {
-		if p.serial != 0 && !p.saved {
-			r.writeWaiting(p)
-		}
+// seal makes the journal into the commit's record. It returns nil if there is nothing to store.
+func (s *saver) seal(c *Commit, tick int64) *Commit {
+	if len(s.journal.data) == 0 && !c.Snapshot {
+		return nil
 	}
-	for _, channel := range r.busy {
-		if channel.dirty {
-			r.writeChannel(channel)
-		}
+	header := recordHeader{seq: c.Seq, tick: tick}
+	if c.Snapshot {
+		header.flags |= flagSnapshot
 	}
-	if r.patch == nil || !r.unsaved && !motion {
-		return
+	if s.transient {
+		header.flags |= flagTransient
 	}
-	before := len(r.journal.data)
-	r.patch.Changes(motion, func(row wire.Row) { r.writeRow(c, row) })
-	if motion {
-		r.motionSize = len(r.journal.data) - before
-	}
+	c.Record = encodeRecord(s.fence.Region, header, s.journal.data)
+	s.journal, s.seq = rows{}, c.Seq
+	s.log.add(c.Record, c.Snapshot)
+	return c
 }
 
-func (r *Region) writeAll(c *Commit) {
-	r.journal = rows{data: make(wire.Writer, 0, r.snapshotSize+r.snapshotSize/16)}
-	r.eachWaiting(r.writeWaiting)
-	for _, peer := range slices.SortedFunc(maps.Keys(r.channels), region.Key.Compare) {
-		channel := r.channels[peer]
-		r.writeChannel(channel)
-		for i, p := range channel.unacked {
-			r.journal.put(outboxKey(peer, channel.acked+1+uint64(i)), p.encode)
-		}
-	}
-	r.writeLedger()
-	r.writeVault()
-	if r.patch == nil {
-		return
-	}
-	r.patch.Save(r.keepTransient, func(row wire.Row) { r.writeRow(c, row) })
-	for _, ref := range sortedRefs(r.metaSums) {
-		if !r.patch.Has(ref) {
-			r.writeMeta(c, ref, nil)
-		}
-	}
-	if r.closing == Asleep {
-		_, c.WakeAt = r.patch.Idle()
-		r.journal.set([]byte{rowFigures}, r.patch.Figures())
-	}
-}
-
-// eachWaiting visits every post in the mailroom or in an offline player's mail.
-func (r *Region) eachWaiting(visit func(*post)) {
-	lists := [][]*post{r.fresh, r.later, r.stuck}
-	for _, ref := range sortedRefs(r.lost) {
-		lists = append(lists, r.lost[ref].posts)
-	}
-	for _, ref := range sortedRefs(r.vault) {
-		lists = append(lists, r.vault[ref].mail)
-	}
-	for _, p := range slices.Concat(lists...) {
-		visit(p)
-	}
-}
-
-func (r *Region) writeWaiting(p *post) {
-	r.journal.put(waitingKey(p.serial), p.encode)
-	p.saved = true
-}
-
-func (r *Region) writeChannel(c *channel) {
-	if c.last() > 0 || c.cursor > 0 {
-		r.journal.put(channelKey(c.peer), func(w *wire.Writer) {
-			w.Uint(c.acked)
-			w.Uint(c.last())
-			w.Uint(c.cursor)
-		})
-	}
-}
-
-func (r *Region) writeRow(c *Commit, row wire.Row) {
-	r.journal.set(row.Key, row.Value)
-	if !row.Entity.Ref.IsZero() {
-		r.writeMeta(c, row.Entity.Ref, row.Meta)
-	}
-}
-
-func (r *Region) writeMeta(c *Commit, ref ecs.Ref, json []byte) {
-	old, had := r.metaSums[ref]
-	switch {
-	case json == nil && had:
-		delete(r.metaSums, ref)
-		c.Meta = append(c.Meta, MetaChange{Ref: ref})
-	case json != nil && (!had || old != xxh3.Hash(json)):
-		r.metaSums[ref] = xxh3.Hash(json)
-		c.Meta = append(c.Meta, MetaChange{ref, bytes.Clone(json)})
-	}
-}
-
-func (r *Region) markChannels() {
-	for _, c := range r.busy {
-		if c.dirty {
-			r.flight.marks, c.dirty = append(r.flight.marks, mark{c, c.last(), c.cursor}), false
-		}
-	}
-}
-
-// Committed tells the region that storage has accepted the last commit or check that it made ready.
-func (r *Region) Committed() {
-	f := r.flight
-	r.flight, r.savingPatch = nil, false
-	for _, m := range f.marks {
-		c := r.channel(m.channel.peer)
-		c.owed = c.owed || m.cursor > c.kept
-		c.durable, c.kept = max(c.durable, m.last), m.cursor
-	}
+// committed ends the flight, makes what it held ready, and returns how far it took the channels.
+func (s *saver) committed() []mark {
+	f := s.flight
+	s.flight = nil
 	for _, trace := range slices.Compact(f.traces) {
-		r.ready.Spans = append(r.ready.Spans, Span{"commit", trace, f.start})
+		s.ready.Spans = append(s.ready.Spans, Span{"commit", trace, f.start})
 	}
-	r.ready.Replies = append(r.ready.Replies, f.replies...)
-	r.ready.Notices = append(r.ready.Notices, f.notices...)
-	r.ready.WentBack, r.ready.Done = f.suspicion, r.closed
+	s.ready.Replies = append(s.ready.Replies, f.replies...)
+	s.ready.Notices = append(s.ready.Notices, f.notices...)
+	s.ready.WentBack, s.ready.Done = f.suspicion, s.closed
+	return f.marks
+}
+
+// reply answers a request once a commit or a check that begins after this has succeeded. So a reply never shows what
+// a crash could undo, continuous components aside, and never comes from an owner that has been replaced.
+func (s *saver) reply(ticket Ticket, body []byte, err error) {
+	s.replyWith(ticket, NewOutcome(s.fence.Region, body, err))
+}
+
+func (s *saver) replyWith(ticket Ticket, outcome Outcome) {
+	switch {
+	case s.closed:
+		s.turnAway(ticket, "the region is moving")
+	case s.held.replySize > maxBacklog:
+		s.turnAway(ticket, "too many replies are waiting for storage")
+	default:
+		s.held.replies = append(s.held.replies, Reply{ticket, outcome})
+		s.held.replySize += len(outcome.Body) + 1024
+	}
+}
+
+// turnAway tells a caller at once to try again.
+func (s *saver) turnAway(ticket Ticket, why string) {
+	s.ready.Replies = append(s.ready.Replies, Reply{ticket, Outcome{Cause: wire.Unavailable, Body: []byte(why)}})
+}
+
+// notify is reply for a notice to players.
+func (s *saver) notify(notice wire.Notice) {
+	if len(s.held.notices) < maxNotices {
+		s.held.notices, s.wantCheck = append(s.held.notices, notice), true
+	}
+}
+
+// suspect reports that storage has lost commits, if a check shows that this owner still has its fence.
+func (s *saver) suspect(format string, args ...any) {
+	s.held.suspicion, s.wantCheck = fmt.Sprintf(format, args...), true
+}
+
+// trace makes the next commit a step of a trace, unless that is empty.
+func (s *saver) trace(trace string) {
+	if trace != "" {
+		s.held.traces = append(s.held.traces, trace)
+	}
 }

@@ -1,10 +1,13 @@
 package shard
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -18,86 +21,92 @@ const (
 	heldLife    = time.Second
 )
 
+// sessions connects the players in a patch to their sessions: it applies their inputs, tells the sessions where they
+// are, and notices when those fall silent.
+type sessions struct {
+	d     *delivery
+	patch engine.Patch
+	// collect is called after each change to the patch.
+	collect func(cause)
+	ahead   map[ecs.Ref]heldInputs
+}
+
 // heldInputs are those that have overtaken their player, whose crossing waits for a commit.
 type heldInputs struct {
 	inputs []wire.Input
 	since  time.Time
 }
 
-// Input takes a player's input or heartbeat, which nothing stores or repeats. If the player has just left it is sent
-// after them, and if they are not here it is also held for a moment. Its sequence number keeps it from counting twice.
-func (r *Region) Input(in wire.Input) {
-	switch {
-	case r.closing != 0:
-	case r.vault[in.Player] != nil:
-		r.tell(wire.Notice{Kind: wire.LoggedOut, To: in.Session, Text: "the player is offline"})
-	case r.patch == nil:
-	case r.patch.Has(in.Player):
-		r.applyInput(&in)
-	default:
-		r.holdInput(in)
-		if to := r.trails[in.Player].to; to != (region.Key{}) && in.Forwards < maxForwards {
-			in.To, in.Forwards = to, in.Forwards+1
-			r.ready.Inputs = append(r.ready.Inputs, in)
-		}
+func (s *sessions) input(in wire.Input) {
+	if s.patch.Has(in.Player) {
+		s.apply(&in)
+		return
+	}
+	s.hold(in)
+	if to := s.d.forwarding.notes[in.Player].to; to != (region.Key{}) && in.Forwards < maxForwards {
+		in.To, in.Forwards = to, in.Forwards+1
+		s.d.ready.Inputs = append(s.d.ready.Inputs, in)
 	}
 }
 
-func (r *Region) applyInput(in *wire.Input) {
+func (s *sessions) apply(in *wire.Input) {
 	heartbeat := in.Name == ""
-	if r.clock.Paused {
-		in.Name = "" // Or a world with players would never come to rest.
+	if s.d.clock.Paused {
+		in.Name = "" // It counts only as a heartbeat, or a world with players would never come to rest.
 	}
 	if heartbeat || in.Forwards > 0 {
-		r.announce(in.Player)
+		s.announce(in.Player)
 	}
-	if err := r.patch.Input(in); err != nil {
-		r.tell(wire.Notice{Kind: wire.TakenOver, To: in.Session, Text: err.Error()})
+	if err := s.patch.Input(in); err != nil {
+		s.d.saver.notify(wire.Notice{Kind: wire.TakenOver, To: in.Session, Text: err.Error()})
 	} else if in.Name != "" {
-		r.collect(cause{})
+		s.collect(cause{})
 	}
 }
 
 // announce tells a player's session that they are here. That needs no commit: they were durably sent here.
-func (r *Region) announce(player ecs.Ref) {
-	if notice, ok := r.patch.Whereabouts(player); ok {
-		r.ready.Notices = append(r.ready.Notices, notice)
+func (s *sessions) announce(player ecs.Ref) {
+	if notice, ok := s.patch.Whereabouts(player); ok {
+		s.d.ready.Notices = append(s.d.ready.Notices, notice)
 	}
 }
 
-func (r *Region) holdInput(in wire.Input) {
-	held := r.ahead[in.Player]
-	if held.inputs == nil && len(r.ahead) >= maxExpected {
+func (s *sessions) hold(in wire.Input) {
+	held := s.ahead[in.Player]
+	if held.inputs == nil && len(s.ahead) >= maxExpected {
 		return
 	}
 	if len(held.inputs) == maxHeld {
 		held.inputs = slices.Delete(held.inputs, 0, 1)
 	}
-	if r.now.Sub(held.since) > heldLife {
+	if s.expired(held) {
 		held.inputs = nil
 	}
-	r.ahead[in.Player] = heldInputs{append(held.inputs, in), r.now}
+	s.ahead[in.Player] = heldInputs{append(held.inputs, in), s.d.now}
 }
 
-// receivePlayers tells the sessions of the players in an arrival where they are, and applies what came ahead of them.
-func (r *Region) receivePlayers(p *post) {
-	if !r.patch.HasPlayers() {
+func (s *sessions) expired(held heldInputs) bool { return s.d.now.Sub(held.since) > heldLife }
+
+// arrived announces the players among some new residents, and applies the inputs that came ahead of them.
+func (s *sessions) arrived(entities []wire.Identity) {
+	if !s.patch.HasPlayers() {
 		return
 	}
-	for _, id := range p.Carries {
-		r.announce(id.Ref)
-		held := r.ahead[id.Ref]
-		delete(r.ahead, id.Ref)
-		for i := 0; i < len(held.inputs) && r.now.Sub(held.since) <= heldLife && r.patch.Has(id.Ref); i++ {
-			r.applyInput(&held.inputs[i])
+	for _, id := range entities {
+		s.announce(id.Ref)
+		held := s.ahead[id.Ref]
+		delete(s.ahead, id.Ref)
+		for i := 0; i < len(held.inputs) && !s.expired(held) && s.patch.Has(id.Ref); i++ {
+			s.apply(&held.inputs[i])
 		}
 	}
 }
 
-func (r *Region) forgetInputs() {
-	for player, held := range r.ahead {
-		if r.now.Sub(held.since) > heldLife {
-			delete(r.ahead, player)
-		}
+// tidy logs out the players whose connections have gone. It must be called once a second, even in an idle region.
+func (s *sessions) tidy() {
+	maps.DeleteFunc(s.ahead, func(_ ecs.Ref, held heldInputs) bool { return s.expired(held) })
+	grace := cmp.Or(s.d.config.PlayerGrace, DefaultPlayerGrace)
+	if s.d.clock.Hold == HoldNothing && s.patch.CountSilence(int((grace+time.Second-1)/time.Second)) {
+		s.collect(cause{})
 	}
 }

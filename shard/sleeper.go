@@ -31,7 +31,7 @@ func InspectSleeper(key region.Key, seq uint64, records [][]byte) (*Sleeper, err
 		if id, ok := engine.RowIdentity([]byte(name), value); ok {
 			s.add(id)
 		} else if name[0] == rowWaiting { // A dormant region sleeps with the arrivals that wait for its world.
-			for _, id := range decodePost(&wire.Reader{Rest: value}).Carries {
+			for _, id := range decodeQueued(&wire.Reader{Rest: value}).Carries {
 				s.add(id)
 			}
 		}

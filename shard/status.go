@@ -1,25 +1,8 @@
 package shard
 
-import (
-	"errors"
+import "github.com/worldmesh/worldmesh/internal/region"
 
-	"github.com/worldmesh/worldmesh/codec"
-	"github.com/worldmesh/worldmesh/internal/region"
-)
-
-// Activity returns a count that moves whenever the region's contents change other than by a tick.
-func (r *Region) Activity() uint64 { return r.activity }
-
-// Ticking reports whether the region is running ticks, and so is neither paused nor idle.
-func (r *Region) Ticking() bool {
-	if r.patch == nil || r.clock.Paused {
-		return false
-	}
-	idle, _ := r.patch.Idle()
-	return !idle
-}
-
-// Status is a region's account of itself.
+// Status is what a region reports about itself.
 type Status struct {
 	Region   region.Key
 	Epoch    uint64
@@ -38,24 +21,4 @@ type Status struct {
 	Unreadable  string `json:",omitempty"`
 	Outdated    bool   `json:",omitempty"`
 	DeadLetters int    `json:",omitempty"`
-}
-
-// Status describes the region as the last [Region.Ready] left it.
-func (r *Region) Status() Status {
-	status := Status{Region: r.key, Epoch: r.fence.Epoch, Tick: r.tick, Clock: r.clock.Version, Activity: r.activity}
-	if r.patch != nil {
-		status.Entities, status.DeadLetters = r.patch.Len(), r.patch.DeadLetters()
-	}
-	if cause := r.unreadable(); cause != nil {
-		status.Unreadable, status.Outdated = cause.Error(), errors.Is(cause, codec.ErrNewer)
-	}
-	status.Settled = r.resting() && r.closing == 0 && !r.unsavedMotion && !r.savingPatch && !r.searchingForGame()
-	for _, c := range r.busy {
-		status.Outbox += len(c.unacked)
-		status.Settled = status.Settled && (c.settled() || !r.hosts(c.peer))
-	}
-	if r.dormant != nil {
-		status.Settled = r.drained()
-	}
-	return status
 }

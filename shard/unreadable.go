@@ -8,17 +8,33 @@ import (
 	"github.com/worldmesh/worldmesh/codec"
 )
 
-// keepUnread puts a post aside for the region's next owner, because this build cannot take it in.
-func (r *Region) keepUnread(p *post, cause error) {
-	r.stuck = append(r.stuck, p)
+// maxUnreadFaults is how many unreadable parcels an owner reports.
+const maxUnreadFaults = 100
+
+// unreadable keeps the parcels that this build cannot take in, for the region's next owner to try.
+type unreadable struct {
+	ready   *Ready
+	parcels []*queued
+	// cause is why a parcel is kept, or why this build could not carry out a request. Newer data comes first.
+	cause error
+}
+
+func (u *unreadable) keep(p *queued, cause error) {
+	u.parcels = append(u.parcels, p)
 	cause = fmt.Errorf("a parcel is kept for a build that can read it: %w", cause)
-	if r.unread = cmp.Or(r.unread, cause); !r.noteNewer(cause) && len(r.stuck) <= maxUnreadFaults {
-		r.ready.Faults = append(r.ready.Faults, cause)
+	if u.cause = cmp.Or(u.cause, cause); !u.noteNewer(cause) && len(u.parcels) <= maxUnreadFaults {
+		u.ready.Faults = append(u.ready.Faults, cause)
 	}
 }
 
-// maxUnreadFaults is how many such posts an owner reports.
-const maxUnreadFaults = 100
+// noteNewer reports whether an error was caused by data from a newer build. The region then asks for another node.
+func (u *unreadable) noteNewer(err error) bool {
+	newer := errors.Is(err, codec.ErrNewer)
+	if newer && !errors.Is(u.cause, codec.ErrNewer) {
+		u.cause = err
+	}
+	return newer
+}
 
 // isUnreadable reports whether an error comes from one of the game's codecs.
 func isUnreadable(err error) bool {
@@ -26,20 +42,8 @@ func isUnreadable(err error) bool {
 	return ok
 }
 
-// noteNewer reports whether an error was caused by data from a newer build. The region then asks for another node.
-func (r *Region) noteNewer(err error) bool {
-	newer := errors.Is(err, codec.ErrNewer)
-	if newer && !errors.Is(r.unread, codec.ErrNewer) {
-		r.unread = err
+func (s *Status) noteUnreadable(cause error) {
+	if cause != nil {
+		s.Unreadable, s.Outdated = cause.Error(), errors.Is(cause, codec.ErrNewer)
 	}
-	return newer
-}
-
-// unreadable describes something in the region that waits for a build which can read it, or returns nil. Data from a
-// newer build comes first.
-func (r *Region) unreadable() error {
-	if r.patch == nil || errors.Is(r.unread, codec.ErrNewer) {
-		return r.unread
-	}
-	return cmp.Or(r.patch.Unreadable(), r.unread)
 }

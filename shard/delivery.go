@@ -1,0 +1,205 @@
+package shard
+
+import (
+	"slices"
+	"time"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+const (
+	// maxBacklog bounds the bytes in a region's outbox, and those that it has received and not committed.
+	maxBacklog = 64 << 20
+	// sleepAfter is how long an idle region stays loaded. It must outlast [InquiryLimit].
+	sleepAfter = 10 * time.Second
+)
+
+// delivery moves parcels into and out of a region so that each takes effect once, whatever crashes.
+//
+// A parcel that the region makes or receives enters the inbox. From there the region's role either applies it or has
+// the router forward it to the outbox. The saver commits inbox, outbox and the role's own rows as one record.
+type delivery struct {
+	config Config
+	key    region.Key
+	now    time.Time
+	// clock stays zero unless the role runs ticks.
+	clock regionClock
+	ready Ready
+
+	inbox      inbox
+	outbox     outbox
+	saver      saver
+	router     router
+	forwarding forwarding
+	unread     unreadable
+
+	// ackNow has what was received committed, and what was committed acknowledged, at the next flush. A running map
+	// region leaves both for its next tick, when they can usually share a commit and an envelope.
+	ackNow bool
+	// activity counts the parcels of the game that the region has routed. A pause is complete when no count moves.
+	activity uint64
+	// lastActive is when anything last reached, left or happened in the region.
+	lastActive, lastTidied time.Time
+}
+
+func newDelivery(config Config, fence Fence, now time.Time) *delivery {
+	d := &delivery{config: config, key: fence.Region, now: now, lastActive: now, lastTidied: now}
+	d.saver = saver{fence: fence, ready: &d.ready, saveAt: now.Add(saveEvery)}
+	d.inbox = inbox{journal: &d.saver.journal, mail: map[ecs.Ref][]*queued{}}
+	d.outbox = outbox{journal: &d.saver.journal, channels: map[region.Key]*channel{}}
+	d.router = router{d: d, loaded: now, lookups: map[ecs.Ref]*lookup{}}
+	d.forwarding = forwarding{notes: map[ecs.Ref]note{}, followed: map[ecs.Ref]time.Time{}}
+	d.unread = unreadable{ready: &d.ready}
+	return d
+}
+
+// date returns the time for whatever is stored, or is compared with another node's.
+func (d *delivery) date() time.Time {
+	if d.config.Date == nil {
+		return d.now
+	}
+	return d.config.Date()
+}
+
+// enqueue makes the region responsible for a parcel.
+func (d *delivery) enqueue(p *queued) {
+	p.since, d.lastActive = d.now, d.now
+	d.inbox.add(p)
+	d.forwarding.carry(p, region.Key{})
+}
+
+// forward moves a parcel from the inbox to the outbox. Its destination never changes after this.
+func (d *delivery) forward(p *queued, to region.Key) {
+	d.inbox.remove(p)
+	p.To, p.hops = to, min(p.hops+1, 100)
+	d.outbox.add(p)
+	d.saver.wantCommit = true
+	d.forwarding.update(p, func(n *note) { n.to = to })
+	for _, id := range p.Carries {
+		if l := d.router.lookups[id.Ref]; l != nil && !l.forClaim() {
+			d.router.endLookup(id.Ref) // What waits for the entity can follow it now.
+		}
+	}
+	if p.Kind == wire.Arrival {
+		d.saver.trace(p.trace)
+	}
+}
+
+// receive takes an envelope's acknowledgement and parcels. It returns the sender's channel, or nil if the envelope's
+// numbers contradict that. This proves that storage has lost commits, unless this owner is out of date.
+func (d *delivery) receive(e Envelope) *channel {
+	switch c := d.outbox.channel(e.from); {
+	case e.ack > c.last():
+		d.saver.suspect("%s acknowledges parcel %d from %s, which has sent %d", e.from, e.ack, d.key, c.last())
+	case e.floor > c.cursor:
+		d.saver.suspect("%s acknowledged parcel %d from %s, and now has %d", d.key, e.floor, e.from, c.cursor)
+	default:
+		d.outbox.acknowledge(c, e.ack, d.now, d.delivered)
+		d.takeParcels(c, e)
+		return c
+	}
+	return nil
+}
+
+// delivered is called for each parcel that its receiver has committed.
+func (d *delivery) delivered(p *queued) {
+	d.lastActive = d.now
+	d.forwarding.handedOver(p, d.now)
+	if p.Kind == wire.Arrival && p.trace != "" {
+		d.ready.Spans = append(d.ready.Spans, Span{"migration", p.trace, p.since})
+	}
+}
+
+// takeParcels enqueues those that come next in the sender's sequence. Whatever it passes over is resent.
+func (d *delivery) takeParcels(c *channel, e Envelope) {
+	reader := wire.Reader{Rest: e.parcels}
+	for number := e.first; len(reader.Rest) > 0 && number <= c.cursor+1; number++ {
+		p := decodeQueued(&reader)
+		switch {
+		case reader.Err != nil || d.saver.received > maxBacklog || d.inbox.full():
+			return
+		case number <= c.cursor:
+			c.owesAck = true
+		default:
+			c.cursor, c.dirty = number, true
+			d.saver.received += p.size()
+			d.enqueue(p)
+		}
+	}
+}
+
+// finishOrder ends an order, and sends its outcome to its key's home.
+func (d *delivery) finishOrder(p *queued, reply []byte, err error) {
+	order, _ := DecodeOrder(p.Body)
+	d.unread.noteNewer(err)
+	d.inbox.remove(p)
+	d.span("order", p)
+	body := append(wire.Writer{}, order.Key[:]...)
+	NewOutcome(d.key, reply, err).Encode(&body)
+	d.enqueue(&queued{Parcel: wire.Parcel{Kind: wire.Receipt, To: order.Key.Home(), Body: body}, cause: p.cause})
+}
+
+// span reports a step of a traced parcel, which began when the parcel was enqueued.
+func (d *delivery) span(name string, p *queued) {
+	if p.trace != "" {
+		d.ready.Spans = append(d.ready.Spans, Span{name, p.trace, p.since})
+		d.saver.trace(p.trace)
+	}
+}
+
+// tidyIfDue forgets what has expired, once a second, and reports whether it did.
+func (d *delivery) tidyIfDue() bool {
+	if d.now.Sub(d.lastTidied) < time.Second {
+		return false
+	}
+	d.lastTidied = d.now
+	d.forwarding.forgetExpired(d.now)
+	d.inbox.forgetRemoved()
+	return true
+}
+
+// quiet reports whether nothing has happened, and no exchange has been open, for long enough to sleep.
+func (d *delivery) quiet() bool {
+	return d.now.Sub(d.lastActive) >= sleepAfter && len(d.outbox.busy) == 0
+}
+
+// flush makes a commit or a check ready if one is due, and then the envelopes that may be sent.
+func (d *delivery) flush(r role) {
+	s := &d.saver
+	if s.wantCommit = s.wantCommit || d.ackNow && s.received > 0; s.due(d.now) {
+		if d.ready.Commit = d.commit(r); d.ready.Commit == nil {
+			d.ready.Check = &Check{s.fence, s.seq}
+		}
+	}
+	header := Envelope{from: d.key, generation: s.fence.Generation, tick: d.clock.last}
+	d.ready.Envelopes = d.outbox.send(header, d.now, d.ackNow || s.stopped())
+	d.ackNow = false
+}
+
+// commit returns a consistent cut of what has changed, or nil if nothing has.
+func (d *delivery) commit(r role) *Commit {
+	c := d.saver.begin(d.now)
+	if c.Snapshot {
+		d.eachWaiting(d.inbox.save)
+	}
+	d.inbox.saveNew()
+	d.saver.flight.marks = d.outbox.save(c.Snapshot)
+	r.save(c)
+	return d.saver.seal(c, d.clock.last)
+}
+
+// eachWaiting visits every parcel that has neither taken effect nor entered the outbox.
+func (d *delivery) eachWaiting(visit func(*queued)) {
+	lists := [][]*queued{d.inbox.fresh, d.inbox.later, d.unread.parcels}
+	for _, ref := range sortedRefs(d.router.lookups) {
+		lists = append(lists, d.router.lookups[ref].parcels)
+	}
+	for _, ref := range sortedRefs(d.inbox.mail) {
+		lists = append(lists, d.inbox.mail[ref])
+	}
+	for _, p := range slices.Concat(lists...) {
+		visit(p)
+	}
+}
