@@ -89,7 +89,7 @@ func (f *forwarding) forgetExpired(now time.Time) {
 
 // noteLeavers counts the entities that leave the patch in a parcel, and passes on whether they are followed.
 func (d *delivery) noteLeavers(p *queued) {
-	d.ready.Migrations += migrants(&p.Parcel, d.key)
+	d.ready.Migrations += p.Crossings(d.key)
 	if p.trace == "" && d.config.Sample != nil {
 		p.trace = d.config.Sample()
 	}

@@ -1,310 +1,98 @@
 package shard
 
 import (
-	"bytes"
-	"fmt"
-	"slices"
-	"sync/atomic"
-
-	"github.com/worldmesh/worldmesh/internal/engine"
-	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/engine/lockstep"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
 )
 
-const (
-	// lockstepLandings bounds the rounds between two ticks, in case hooks answer each arrival with another.
-	lockstepLandings = 256
-	// lockstepOffers is how many offered parcels wait before their regions take them in.
-	lockstepOffers = 1 << 15
+// The lockstep clock is in internal/engine/lockstep, where these are documented without their prefix.
+type (
+	// LockstepWorld runs a whole world in memory.
+	LockstepWorld lockstep.World
+	// LockstepNode is one node's part of a run.
+	LockstepNode lockstep.Node
+	// LockstepRegion is one region of a node.
+	LockstepRegion lockstep.Region
+	// LockstepPlan says which node runs which region.
+	LockstepPlan lockstep.Plan
+	// LockstepCounts sums up a node, or a run.
+	LockstepCounts lockstep.Counts
+	// LockstepPopulation yields a world's first parcels.
+	LockstepPopulation lockstep.Population
 )
 
 // LockstepConfig describes one node of a lockstep run.
 type LockstepConfig struct {
-	World *world.World
-	Plan  *LockstepPlan
-	// Index is this node's number in the plan.
-	Index int
-	// Tick is the last tick that has run: 0, unless the run resumes.
-	Tick int64
-	// Last, if known, is the tick after which the run ends. No region is then behind.
-	Last int64
-	// Each calls Work on every region given, in any order or all at once, and returns when they have finished.
-	// Nil calls them in turn.
-	Each func([]*LockstepRegion) error
-	// Stopped, if set, is told of a region that has stopped for being empty. Each may be given it again later.
-	Stopped func(*LockstepRegion)
-}
-
-// LockstepNode is one node's part in the lockstep clock, as a state machine that [LockstepNode.Step] turns.
-//
-// Between two ticks come rounds. In a round each node sends each other one frame, which counts and holds all that it
-// has for that node's regions, so a round is closed once a frame has come from everyone. Frames also carry flags, from
-// which every node works out the same next round:
-//
-//	tick ─► arrivals and writes ─► land ─► ghosts, figures ─► settled ─► messages ─► tick
-//	             ▲           │                                            ▲       │
-//	             └── seek ◄──┘ if there are riders           if any missed └ seek ◄┘
-//
-// A tick after which nothing has to land takes one round: its leavers, whom no view shows and no figure counts, wait
-// in their new regions' inboxes for the next tick, or until the world is read or searched. While every region
-// everywhere is idle or coasts, most ticks take none.
-//
-// While a node is settled its regions hold the state after a tick, and it can be read.
-type LockstepNode struct {
-	config LockstepConfig
-	name   string // of the world
-	tick   int64
-	byID   map[region.ID]*LockstepRegion
-	// awake lists the regions that have had work lately, or have a timer. A tick costs nothing for the others.
-	awake  []*LockstepRegion
-	chosen []*LockstepRegion // the regions of the current job
-	job    func(*LockstepRegion)
-	leased atomic.Uint64 // blocks of network ids
-
-	// next takes the frames of the round under way, or none when settled.
-	next     func(heard []lockstepFrame) error
-	settled  bool
-	out, in  []lockstepFrame // by node
-	raised   lockstepFlags   // by this node, for the next round
-	flags    lockstepFlags   // by any node, in the last round
-	mail     bool            // some node holds a message for the next tick
-	landed   bool            // every region has landed since the tick
-	gathered bool            // every entity has been sent to the region that it stands in, since the tick
-	landings int
-	offers   int
-
-	riders, missed []lockstepStray
-	index          lockstepIndex
-
-	figures, shared []byte
-	// resting is the sum of the figures of the regions that are not awake, unless it is stale.
-	resting      []byte
-	restingStale bool
-	// told is the world-wide state as this node last sent it, if it has the home of that state.
-	told []byte
-	// edition counts the times that figures and shared have been settled.
-	edition                 int
-	migrations, undelivered int64
+	World      *world.World
+	Plan       *LockstepPlan
+	Index      int
+	Tick, Last int64
+	Each       func([]*LockstepRegion) error
+	Stopped    func(*LockstepRegion)
 }
 
 // NewLockstepNode returns an empty node. Offer it the population, then Step until it settles.
 func NewLockstepNode(config LockstepConfig) *LockstepNode {
-	n := &LockstepNode{
-		config: config, name: config.World.Spec().Name, tick: config.Tick,
-		byID: map[region.ID]*LockstepRegion{},
-		out:  make([]lockstepFrame, config.Plan.nodes), in: make([]lockstepFrame, config.Plan.nodes),
+	inner := lockstep.Config{
+		World: config.World, Plan: (*lockstep.Plan)(config.Plan),
+		Index: config.Index, Tick: config.Tick, Last: config.Last,
 	}
-	n.next = func([]lockstepFrame) error { return n.await(n.land) }
-	if config.Plan.owner(region.Home(0)) == config.Index {
-		n.region(region.Home(0)).unlanded = true // It keeps the world-wide state, even of an empty world.
-	}
-	return n
-}
-
-// Offer gives the node a parcel of the population, which it keeps if it is the one to. Every node must be offered
-// every parcel, before its first Step.
-func (n *LockstepNode) Offer(p wire.Parcel) error {
-	id := lockstepEntrance(&p)
-	if n.config.Plan.owner(id) != n.config.Index {
-		return nil
-	}
-	if r := n.region(id); p.Target.IsZero() {
-		r.post(&p)
-	} else if err := n.route(r, &p); err != nil {
-		return err
-	}
-	if n.offers++; n.offers%lockstepOffers != 0 {
-		return nil
-	}
-	return n.work((*LockstepRegion).hasInbox, (*LockstepRegion).admit)
-}
-
-// lockstepEntrance returns the region by which a parcel of the population enters the world.
-func lockstepEntrance(p *wire.Parcel) region.ID {
-	if p.To.ID == 0 {
-		return region.HomeOf(p.Target[:])
-	}
-	return p.To.ID
-}
-
-// Step takes the frames that the other nodes sent in the last round, by node, and returns the next round's. It returns
-// nil when the node has settled, and then a Step with nil begins the next tick. All nodes settle at the same Step.
-// A fault in game code is an error, and after an error the node is of no further use.
-func (n *LockstepNode) Step(frames [][]byte) ([][]byte, error) {
-	if frames != nil {
-		if err := n.receive(frames); err != nil {
-			return nil, err
-		}
-	}
-	n.settled = false
-	if err := n.next(n.in); err != nil || n.settled {
-		return nil, err
-	}
-	if n.busy() {
-		n.raised |= lockstepBusy
-	}
-	frames = make([][]byte, len(n.out))
-	for i := range n.out {
-		if n.out[i].flags = n.raised; i != n.config.Index {
-			frames[i] = n.out[i].encode()
-			n.out[i].reset()
-		}
-	}
-	self := n.config.Index
-	n.in[self], n.out[self] = n.out[self], n.in[self]
-	n.out[self].reset()
-	n.raised = 0
-	return frames, nil
-}
-
-// receive decodes a round, and hands each region its share.
-func (n *LockstepNode) receive(frames [][]byte) error {
-	n.flags = 0
-	for i := range n.in {
-		f := &n.in[i]
-		if i != n.config.Index {
-			if err := f.decode(frames[i]); err != nil {
-				return fmt.Errorf("the frame from node %d: %w", i+1, err)
+	if config.Each != nil {
+		inner.Each = func(regions []*lockstep.Region) error {
+			covered := make([]*LockstepRegion, len(regions))
+			for i, r := range regions {
+				covered[i] = (*LockstepRegion)(r)
 			}
-		}
-		n.flags |= f.flags
-		for j := range f.parcels {
-			n.region(f.parcels[j].To.ID).post(&f.parcels[j])
-		}
-		for _, shown := range f.ghosts {
-			n.region(shown.To).show(shown)
-		}
-		if f.newShared {
-			n.shared = bytes.Clone(f.shared)
+			return config.Each(covered)
 		}
 	}
-	n.mail = n.mail || n.flags&lockstepMail != 0
-	return nil
+	if config.Stopped != nil {
+		inner.Stopped = func(r *lockstep.Region) { config.Stopped((*LockstepRegion)(r)) }
+	}
+	return (*LockstepNode)(lockstep.NewNode(inner))
 }
 
-// await ends a Step with a round, whose frames go to next.
-func (n *LockstepNode) await(next func([]lockstepFrame) error) error {
-	n.next = next
-	return nil
+// NewLockstepWorld populates a world that is spread over a number of nodes, and has run up to a tick.
+func NewLockstepWorld(w *world.World, nodes int, tick int64, populate LockstepPopulation) (*LockstepWorld, error) {
+	lw, err := lockstep.NewWorld(w, nodes, tick, lockstep.Population(populate))
+	return (*LockstepWorld)(lw), err
 }
 
-// land follows each round between a tick and its settling.
-func (n *LockstepNode) land(heard []lockstepFrame) error {
-	if n.landings++; n.landings > lockstepLandings {
-		return fmt.Errorf("tick %d: hooks were still sending entities or writes after %d rounds",
-			n.tick, lockstepLandings)
-	}
-	if n.flags&lockstepRiders != 0 && !n.gathered {
-		return n.gather()
-	}
-	if n.flags&lockstepRiders != 0 {
-		return n.board()
-	}
-	if n.landed && n.flags&lockstepLanding == 0 {
-		n.settle(heard)
-		return nil
-	}
-	if err := n.work((*LockstepRegion).mustLand, (*LockstepRegion).land); err != nil {
-		return err
-	}
-	n.landed = true
-	n.publish()
-	return n.await(n.land)
+// NewLockstepPlan divides a world among nodes.
+func NewLockstepPlan(nodes int, populate LockstepPopulation) (*LockstepPlan, error) {
+	plan, err := lockstep.NewPlan(nodes, lockstep.Population(populate))
+	return (*LockstepPlan)(plan), err
 }
 
-// board sends riders to their mounts, once everything else has arrived.
-func (n *LockstepNode) board() error {
-	n.landed = false
-	if err := n.work((*LockstepRegion).hasInbox, (*LockstepRegion).admit); err != nil {
-		return err
-	}
-	return n.seek(&n.riders, func() error {
-		if err := n.work((*LockstepRegion).owesBounces, (*LockstepRegion).bounce); err != nil {
-			return err
-		}
-		return n.await(n.land)
-	})
+// LockstepResume returns the population that the lines of an export hold.
+func LockstepResume(w *world.World, lines []wire.Line) LockstepPopulation {
+	return LockstepPopulation(lockstep.Resume(w, lines))
 }
 
-// publish adds this node's figures to the round, and the world-wide state if it has changed here.
-func (n *LockstepNode) publish() {
-	parts := [][]byte{n.restingFigures()}
-	for _, r := range n.awake {
-		if r.figures != nil {
-			parts = append(parts, r.figures)
-		}
+// Fill offers the whole population to each of the nodes.
+func (populate LockstepPopulation) Fill(nodes []*LockstepNode) error {
+	inner := make([]*lockstep.Node, len(nodes))
+	for i, n := range nodes {
+		inner[i] = n.inner()
 	}
-	figures := n.merge(parts)
-	home := n.byID[region.Home(0)]
-	changed := home != nil && !bytes.Equal(home.shared, n.told)
-	if changed {
-		n.told = bytes.Clone(home.shared)
-	}
-	for i := range n.out {
-		n.out[i].figures = figures
-		if changed {
-			n.out[i].shared, n.out[i].newShared = n.told, true
-		}
-	}
+	return lockstep.Population(populate).Fill(inner)
 }
 
-func (n *LockstepNode) merge(parts [][]byte) []byte {
-	if parts = slices.DeleteFunc(parts, func(part []byte) bool { return len(part) == 0 }); len(parts) == 0 {
-		return nil
-	}
-	return engine.MergeFigures(n.config.World, parts)
-}
+func (c *LockstepCounts) Add(other LockstepCounts) { (*lockstep.Counts)(c).Add(lockstep.Counts(other)) }
+func (r *LockstepRegion) Work()                    { (*lockstep.Region)(r).Work() }
 
-func (n *LockstepNode) settle(heard []lockstepFrame) {
-	var parts [][]byte
-	for i := range heard {
-		parts = append(parts, heard[i].figures)
-	}
-	n.figures = n.merge(parts)
-	n.edition++
-	n.settled, n.landed, n.gathered, n.landings, n.next = true, false, false, 0, n.deliver
-}
+func (n *LockstepNode) inner() *lockstep.Node                  { return (*lockstep.Node)(n) }
+func (n *LockstepNode) Offer(p wire.Parcel) error              { return n.inner().Offer(p) }
+func (n *LockstepNode) Step(frames [][]byte) ([][]byte, error) { return n.inner().Step(frames) }
+func (n *LockstepNode) Tick() int64                            { return n.inner().Tick() }
+func (n *LockstepNode) Figures() []byte                        { return n.inner().Figures() }
+func (n *LockstepNode) Counts() LockstepCounts                 { return LockstepCounts(n.inner().Counts()) }
+func (n *LockstepNode) Export(yield func(wire.Line)) error     { return n.inner().Export(yield) }
 
-// deliver brings the messages of the last tick to their targets, whose places are now fixed.
-func (n *LockstepNode) deliver([]lockstepFrame) error {
-	if !n.mail {
-		return n.advance(nil)
-	}
-	if err := n.work((*LockstepRegion).hasInbox, (*LockstepRegion).admit); err != nil {
-		return err
-	}
-	if err := n.work((*LockstepRegion).hasMail, (*LockstepRegion).deliver); err != nil {
-		return err
-	}
-	return n.seek(&n.missed, func() error {
-		if n.flags&lockstepFound == 0 {
-			return n.advance(nil)
-		}
-		return n.await(n.advance)
-	})
-}
-
-// advance runs the next tick.
-func (n *LockstepNode) advance([]lockstepFrame) error {
-	if err := n.rest(); err != nil {
-		return err
-	}
-	n.mail = false
-	n.tick++
-	n.index.expire(n.tick)
-	if n.flags&lockstepBusy == 0 && !n.catchesUp() {
-		n.settled, n.next = true, n.deliver
-		return nil
-	}
-	slices.Reverse(n.awake) // The regions that ran last are still in the processor's cache.
-	if err := n.work((*LockstepRegion).mustTick, (*LockstepRegion).advance); err != nil {
-		return err
-	}
-	if n.landed = true; slices.ContainsFunc(n.chosen, (*LockstepRegion).mustLand) {
-		n.raised |= lockstepLanding
-	} else {
-		n.publish()
-	}
-	return n.await(n.land)
-}
+func (lw *LockstepWorld) inner() *lockstep.World          { return (*lockstep.World)(lw) }
+func (lw *LockstepWorld) Run(ticks int) error             { return lw.inner().Run(ticks) }
+func (lw *LockstepWorld) Tick() int64                     { return lw.inner().Tick() }
+func (lw *LockstepWorld) Figures() []byte                 { return lw.inner().Figures() }
+func (lw *LockstepWorld) Counts() (counts LockstepCounts) { return LockstepCounts(lw.inner().Counts()) }
+func (lw *LockstepWorld) Lines() ([]wire.Line, error)     { return lw.inner().Lines() }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/engine/lockstep"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -25,7 +25,7 @@ var collectDrops = blockMined.Handle(ecs.All(diggerType), func(e world.Entity, _
 	}
 })
 
-func blockPopulation(w *world.World, blocks []world.Block, holders ...*ecs.Holder) shard.LockstepPopulation {
+func blockPopulation(w *world.World, blocks []world.Block, holders ...*ecs.Holder) lockstep.Population {
 	return func(yield func(wire.Parcel)) error {
 		for _, parcel := range engine.Placement(w, blocks) {
 			yield(parcel)
@@ -38,9 +38,9 @@ func blockPopulation(w *world.World, blocks []world.Block, holders ...*ecs.Holde
 }
 
 // runBlocks runs a world on three nodes from one tick to another, and returns its export.
-func runBlocks(t *testing.T, w *world.World, from, to int, population shard.LockstepPopulation) ([]wire.Line, string) {
+func runBlocks(t *testing.T, w *world.World, from, to int, population lockstep.Population) ([]wire.Line, string) {
 	t.Helper()
-	run, err := shard.NewLockstepWorld(w, 3, int64(from), population)
+	run, err := lockstep.NewWorld(w, 3, int64(from), population)
 	if err == nil {
 		err = run.Run(to - from)
 	}
@@ -199,7 +199,7 @@ func TestBlocksGiveTheSameBytesOnAnyCutAndAfterAResume(t *testing.T) {
 			t.Errorf("seed %d, within %v: regions of one chunk give another result", seed, spec.Bounds)
 		}
 		half, _ := runBlocks(t, other, 0, ticks/2, blockPopulation(other, blocks, diggers...))
-		if _, got := runBlocks(t, small, ticks/2, ticks, shard.LockstepResume(small, half)); got != want {
+		if _, got := runBlocks(t, small, ticks/2, ticks, lockstep.Resume(small, half)); got != want {
 			t.Errorf("seed %d, within %v: a resumed run gives another result", seed, spec.Bounds)
 		}
 	}

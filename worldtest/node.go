@@ -7,9 +7,9 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/engine/lockstep"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/sim/cuts"
-	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -135,11 +135,11 @@ func (w *World) CheckCuts(ticks int) {
 		w.t.Fatalf("worldtest: CheckCuts needs at least one tick, got %d", ticks)
 	}
 	lines := w.look().lines
-	load := func(regionChunks int) (*world.World, shard.LockstepPopulation, error) {
+	load := func(regionChunks int) (*world.World, lockstep.Population, error) {
 		spec := w.world.Spec()
 		spec.RegionChunks = regionChunks
 		recut, err := w.world.Game().World(spec)
-		return recut, shard.LockstepResume(recut, lines), err
+		return recut, lockstep.Resume(recut, lines), err
 	}
 	w.check(cuts.NewCheck(w.world, Nodes, load, w.Tick(), int64(ticks)).Run(context.Background()))
 }

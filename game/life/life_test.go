@@ -9,9 +9,9 @@ import (
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/life"
 	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/engine/lockstep"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -66,10 +66,10 @@ func newWorld(tb testing.TB, spec world.Spec) *world.World {
 	return w
 }
 
-func start(tb testing.TB, spec world.Spec, nodes int, blocks []world.Block) *shard.LockstepWorld {
+func start(tb testing.TB, spec world.Spec, nodes int, blocks []world.Block) *lockstep.World {
 	tb.Helper()
 	w := newWorld(tb, spec)
-	run, err := shard.NewLockstepWorld(w, nodes, 0, func(yield func(wire.Parcel)) error {
+	run, err := lockstep.NewWorld(w, nodes, 0, func(yield func(wire.Parcel)) error {
 		for _, parcel := range engine.Placement(w, blocks) {
 			yield(parcel)
 		}
@@ -86,7 +86,7 @@ type exported struct {
 	ecs.Cell
 }
 
-func after(t *testing.T, run *shard.LockstepWorld, ticks int) (colony, map[ecs.BlockPos]ecs.Cell) {
+func after(t *testing.T, run *lockstep.World, ticks int) (colony, map[ecs.BlockPos]ecs.Cell) {
 	t.Helper()
 	if err := run.Run(ticks); err != nil {
 		t.Fatal(err)

@@ -39,6 +39,20 @@ type Parcel struct {
 	Body      []byte
 }
 
+// Crossings counts the entities that a parcel takes from one region of a world to another. It is the count of
+// migrations under both clocks. Riders on the way to a mount do not count, and nor do players who log out.
+func (p *Parcel) Crossings(from region.Key) (count int64) {
+	if p.Kind != Arrival || !p.Target.IsZero() || p.To == from || p.To.World == "" {
+		return 0
+	}
+	for _, id := range p.Carries {
+		if id.NetworkID != 0 { // One that was just spawned has been nowhere yet.
+			count++
+		}
+	}
+	return count
+}
+
 // Identity is both names of an entity. NetworkID is zero until the entity first enters a region.
 type Identity struct {
 	Ref       ecs.Ref

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/mesh"
+	"github.com/worldmesh/worldmesh/internal/node/runner"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -94,7 +94,7 @@ func (c *runCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	run := actors.LockstepRun{
+	run := runner.Run{
 		World: start.world, Populate: start.populate, From: start.tick, To: start.tick + c.Ticks, Meshes: meshes,
 	}
 	output, err := c.Output.open(a, &run)
@@ -143,7 +143,7 @@ func (c *runCommand) startMeshes(a *app) (meshes []*mesh.Mesh, err error) {
 
 // meet finds the run's other processes. NATS is left as soon as the run has begun, or else when leave is called.
 func (c *runCommand) meet(
-	ctx context.Context, a *app, start *origin, run *actors.LockstepRun,
+	ctx context.Context, a *app, start *origin, run *runner.Run,
 ) (leave func(), err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	timeout := time.AfterFunc(c.JoinTimeout, func() {
@@ -159,7 +159,7 @@ func (c *runCommand) meet(
 		cancel(nil)
 		conn.Close()
 	}
-	run.Peers, err = actors.LockstepMeeting{
+	run.Peers, err = runner.Meeting{
 		NATS: conn, RunID: c.RunID, Nodes: c.Nodes, Address: run.Meshes[0].Address(), Log: a.log,
 		Terms: map[string]string{
 			"world file, --seed or --set": start.digest,
@@ -186,7 +186,7 @@ func (c *runCommand) meet(
 	return leave, nil
 }
 
-func (c *runCommand) summarize(a *app, tick int64, result actors.LockstepResult, took time.Duration) error {
+func (c *runCommand) summarize(a *app, tick int64, result runner.Result, took time.Duration) error {
 	s := struct {
 		Tick, Entities, Regions int64
 		Nodes                   int

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/worldmesh/worldmesh/internal/engine/lockstep"
 	"github.com/worldmesh/worldmesh/internal/sim/cuts"
-	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )
 
 func (c *runCommand) checkCuts(ctx context.Context, a *app, start *origin) error {
-	load := func(regionChunks int) (*world.World, shard.LockstepPopulation, error) {
+	load := func(regionChunks int) (*world.World, lockstep.Population, error) {
 		recut, err := c.load(a.game, &regionChunks)
 		if err != nil {
 			return nil, nil, err

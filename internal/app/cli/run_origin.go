@@ -5,17 +5,17 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/worldmesh/worldmesh/internal/engine/lockstep"
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/files/worldfile"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )
 
 // origin is the state that a run starts from.
 type origin struct {
 	world    *world.World
-	populate shard.LockstepPopulation
+	populate lockstep.Population
 	tick     int64
 	// digest is of the world file, and resumed of the export.
 	digest, resumed string

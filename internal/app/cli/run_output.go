@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/export"
+	"github.com/worldmesh/worldmesh/internal/node/runner"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -89,7 +89,7 @@ type runOutput struct {
 }
 
 // open makes sure that every output can be written before the run spends any time, and has the run feed them.
-func (f *outputFlags) open(a *app, run *actors.LockstepRun) (o *runOutput, err error) {
+func (f *outputFlags) open(a *app, run *runner.Run) (o *runOutput, err error) {
 	o = &runOutput{outputFlags: *f, app: a, world: run.World, from: run.From, to: run.To}
 	o.progress = newProgress(a, o.to-o.from)
 	run.Settled, run.Export, run.Exports.Last = o.settled, o.export, o.Out != ""

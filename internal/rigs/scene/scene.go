@@ -9,9 +9,9 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/engine/lockstep"
 	"github.com/worldmesh/worldmesh/internal/sim/cuts"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -44,7 +44,7 @@ func (s Scene) World(t testing.TB, chunks int) *world.World {
 	return w
 }
 
-func (s Scene) load(chunks int) (*world.World, shard.LockstepPopulation, error) {
+func (s Scene) load(chunks int) (*world.World, lockstep.Population, error) {
 	game, err := world.NewGame(s.Plugins...)
 	if err != nil {
 		return nil, nil, err
@@ -60,11 +60,11 @@ func (s Scene) load(chunks int) (*world.World, shard.LockstepPopulation, error) 
 }
 
 // Start populates the scene in one cut.
-func (s Scene) Start(t testing.TB, chunks, nodes int) *shard.LockstepWorld {
+func (s Scene) Start(t testing.TB, chunks, nodes int) *lockstep.World {
 	t.Helper()
 	w, populate, err := s.load(chunks)
 	check(t, err)
-	run, err := shard.NewLockstepWorld(w, nodes, 0, populate)
+	run, err := lockstep.NewWorld(w, nodes, 0, populate)
 	check(t, err)
 	return run
 }

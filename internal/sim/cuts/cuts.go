@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine/lockstep"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -29,7 +29,7 @@ var Whole = Cut{Nodes: 1, RegionChunks: world.MaxRegionChunks}
 func FewestChunks(w *world.World) int { return int(math.Ceil(w.Reach() / ecs.ChunkSize)) }
 
 // Loader returns a world with regions of a given width, and its population.
-type Loader func(regionChunks int) (*world.World, shard.LockstepPopulation, error)
+type Loader func(regionChunks int) (*world.World, lockstep.Population, error)
 
 // Check runs a world on several cuts side by side, in memory.
 type Check struct {
@@ -60,7 +60,7 @@ func NewCheck(w *world.World, nodes int, load Loader, from, ticks int64) Check {
 // trial is one of the runs.
 type trial struct {
 	name  string
-	world *shard.LockstepWorld
+	world *lockstep.World
 	lines []wire.Line
 }
 
@@ -121,7 +121,7 @@ func (c Check) start(cut Cut, tick int64, load Loader) (*trial, error) {
 		return nil, err
 	}
 	t := &trial{name: cut.String()}
-	if t.world, err = shard.NewLockstepWorld(w, cut.Nodes, tick, populate); err != nil {
+	if t.world, err = lockstep.NewWorld(w, cut.Nodes, tick, populate); err != nil {
 		return nil, fmt.Errorf("with %s: %w", t.name, err)
 	}
 	return t, t.run(0)
@@ -129,9 +129,9 @@ func (c Check) start(cut Cut, tick int64, load Loader) (*trial, error) {
 
 // resume starts a trial from the lines of another.
 func (c Check) resume(cut Cut, from *trial) (*trial, error) {
-	t, err := c.start(cut, from.world.Tick(), func(chunks int) (*world.World, shard.LockstepPopulation, error) {
+	t, err := c.start(cut, from.world.Tick(), func(chunks int) (*world.World, lockstep.Population, error) {
 		w, _, err := c.Load(chunks)
-		return w, shard.LockstepResume(w, from.lines), err
+		return w, lockstep.Resume(w, from.lines), err
 	})
 	if err == nil {
 		t.name += fmt.Sprintf(", resumed at tick %d", from.world.Tick())

@@ -17,8 +17,8 @@ import (
 	"github.com/worldmesh/worldmesh/game/poison"
 	"github.com/worldmesh/worldmesh/game/progress"
 	"github.com/worldmesh/worldmesh/game/trade"
+	"github.com/worldmesh/worldmesh/internal/engine/lockstep"
 	"github.com/worldmesh/worldmesh/internal/files/worldfile"
-	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -32,7 +32,7 @@ func loader(t *testing.T, file object, more ...world.Plugin) Loader {
 		t.Fatal(err)
 	}
 	text, _ := json.Marshal(file)
-	return func(regionChunks int) (*world.World, shard.LockstepPopulation, error) {
+	return func(regionChunks int) (*world.World, lockstep.Population, error) {
 		f, err := worldfile.Parse("random.json", text, game, worldfile.Overrides{RegionChunks: regionChunks})
 		if err != nil {
 			return nil, nil, err

@@ -1,4 +1,4 @@
-package shard
+package lockstep
 
 import (
 	"bytes"
@@ -8,42 +8,42 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// lockstepRestAfter is for how many ticks a region stays awake with nothing to do, and how often that is looked at.
-const lockstepRestAfter = 8
+// restAfter is for how many ticks a region stays awake with nothing to do, and how often that is looked at.
+const restAfter = 8
 
 // region returns a region that is about to be given something, and so is awake.
-func (n *LockstepNode) region(id region.ID) *LockstepRegion {
+func (n *Node) region(id region.ID) *Region {
 	r := n.byID[id]
 	if r == nil {
-		r = &LockstepRegion{id: id, node: n, idle: true}
+		r = &Region{id: id, node: n, idle: true}
 		n.byID[id] = r
 	}
 	r.wake()
 	return r
 }
 
-func (r *LockstepRegion) wake() {
+func (r *Region) wake() {
 	if n := r.node; !r.awake {
 		r.awake, n.awake = true, append(n.awake, r)
 		n.restingStale = n.restingStale || r.figures != nil
 	}
 }
 
-func (r *LockstepRegion) drowsy() bool {
-	return r.idle && !r.mustTick() && r.wakeAt == 0 && r.node.tick-r.landedAt >= lockstepRestAfter
+func (r *Region) drowsy() bool {
+	return r.idle && !r.mustTick() && r.wakeAt == 0 && r.node.tick-r.landedAt >= restAfter
 }
 
 // rest takes regions that have long been idle off the list that each tick goes through, and stops those that are
 // empty, so that a traveller in an unbounded world leaves nothing behind. It comes just before a tick, when no
 // region holds a stray.
-func (n *LockstepNode) rest() error {
-	if n.tick%lockstepRestAfter != 0 {
+func (n *Node) rest() error {
+	if n.tick%restAfter != 0 {
 		return nil
 	}
-	mayStop := func(r *LockstepRegion) bool {
+	mayStop := func(r *Region) bool {
 		return r.drowsy() && r.patch != nil && r.residents == 0 && !r.id.IsHome()
 	}
-	if err := n.work(mayStop, (*LockstepRegion).stopIfEmpty); err != nil {
+	if err := n.work(mayStop, (*Region).stopIfEmpty); err != nil {
 		return err
 	}
 	for _, r := range n.chosen {
@@ -51,7 +51,7 @@ func (n *LockstepNode) rest() error {
 			n.config.Stopped(r)
 		}
 	}
-	n.awake = slices.DeleteFunc(n.awake, func(r *LockstepRegion) bool {
+	n.awake = slices.DeleteFunc(n.awake, func(r *Region) bool {
 		if r.drowsy() {
 			r.rest()
 		}
@@ -60,7 +60,7 @@ func (n *LockstepNode) rest() error {
 	return nil
 }
 
-func (r *LockstepRegion) stopIfEmpty() {
+func (r *Region) stopIfEmpty() {
 	empty := true
 	r.patch.Save(true, func(wire.Row) { empty = false })
 	if empty {
@@ -71,10 +71,10 @@ func (r *LockstepRegion) stopIfEmpty() {
 	}
 }
 
-func (r *LockstepRegion) rest() {
+func (r *Region) rest() {
 	n := r.node
 	r.awake, n.restingStale = false, n.restingStale || r.figures != nil
-	r.shown = slices.DeleteFunc(r.shown, func(s lockstepShown) bool {
+	r.shown = slices.DeleteFunc(r.shown, func(s shown) bool {
 		return len(s.Body) == 0 && (s.seen || r.patch == nil)
 	})
 	for i := range r.shown {
@@ -85,7 +85,7 @@ func (r *LockstepRegion) rest() {
 	}
 }
 
-func (n *LockstepNode) restingFigures() []byte {
+func (n *Node) restingFigures() []byte {
 	if n.restingStale {
 		var parts [][]byte
 		for _, r := range n.byID {

@@ -1,4 +1,4 @@
-package shard
+package lockstep
 
 import (
 	"github.com/worldmesh/worldmesh/internal/engine"
@@ -6,13 +6,13 @@ import (
 )
 
 // Tick returns the last tick that has run.
-func (n *LockstepNode) Tick() int64 { return n.tick }
+func (n *Node) Tick() int64 { return n.tick }
 
 // Figures returns the whole world's figures. The node must be settled.
-func (n *LockstepNode) Figures() []byte { return n.figures }
+func (n *Node) Figures() []byte { return n.figures }
 
-// LockstepCounts sums up a node, or a run.
-type LockstepCounts struct {
+// Counts sums up a node, or a run.
+type Counts struct {
 	Entities int64
 	// Regions counts those on the map that are running: not those that stopped for being empty.
 	Regions int64
@@ -23,7 +23,7 @@ type LockstepCounts struct {
 }
 
 // Add adds other to c.
-func (c *LockstepCounts) Add(other LockstepCounts) {
+func (c *Counts) Add(other Counts) {
 	c.Entities += other.Entities
 	c.Regions += other.Regions
 	c.Migrations += other.Migrations
@@ -32,8 +32,8 @@ func (c *LockstepCounts) Add(other LockstepCounts) {
 }
 
 // Counts returns this node's share of the run so far. The node must be settled.
-func (n *LockstepNode) Counts() LockstepCounts {
-	counts := LockstepCounts{Migrations: n.migrations, Undelivered: n.undelivered}
+func (n *Node) Counts() Counts {
+	counts := Counts{Migrations: n.migrations, Undelivered: n.undelivered}
 	for _, r := range n.byID {
 		if counts.Entities += int64(r.residents); r.patch != nil {
 			counts.DeadLetters += int64(r.patch.DeadLetters())
@@ -50,12 +50,12 @@ func (n *LockstepNode) Counts() LockstepCounts {
 
 // Export yields this node's share of an export, in no order, and from as many goroutines as Each uses. A line is
 // valid only during its call. The node must be settled.
-func (n *LockstepNode) Export(yield func(wire.Line)) error {
-	if err := n.work((*LockstepRegion).hasInbox, (*LockstepRegion).admit); err != nil {
+func (n *Node) Export(yield func(wire.Line)) error {
+	if err := n.work((*Region).hasInbox, (*Region).admit); err != nil {
 		return err
 	}
-	needs := func(r *LockstepRegion) bool { return r.patch != nil || r.hasMail() }
-	return n.workAll(needs, func(r *LockstepRegion) {
+	needs := func(r *Region) bool { return r.patch != nil || r.hasMail() }
+	return n.workAll(needs, func(r *Region) {
 		if r.patch != nil {
 			r.prepare()
 			r.patch.Export(yield)

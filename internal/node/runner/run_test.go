@@ -1,4 +1,4 @@
-package actors
+package runner
 
 import (
 	"context"
@@ -14,16 +14,16 @@ import (
 	"github.com/worldmesh/worldmesh/game/flock"
 	"github.com/worldmesh/worldmesh/game/motion"
 	"github.com/worldmesh/worldmesh/game/trade"
+	"github.com/worldmesh/worldmesh/internal/engine/lockstep"
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/files/worldfile"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )
 
-// lockstepTorus returns a run of a square torus, on nodes of its own.
-func lockstepTorus(t testing.TB, nodes, width, regionChunks int, spawn string) LockstepRun {
+// torus returns a run of a square torus, on nodes of its own.
+func torus(t testing.TB, nodes, width, regionChunks int, spawn string) Run {
 	t.Helper()
 	game, err := world.NewGame(motion.Plugin, flock.Plugin, trade.Plugin)
 	if err != nil {
@@ -35,16 +35,16 @@ func lockstepTorus(t testing.TB, nodes, width, regionChunks int, spawn string) L
 	if err != nil {
 		t.Fatal(err)
 	}
-	meshes, _ := lockstepMeshes(t, nodes)
-	return LockstepRun{World: file.World, Populate: file.Populate, Meshes: meshes}
+	meshes, _ := startMeshes(t, nodes)
+	return Run{World: file.World, Populate: file.Populate, Meshes: meshes}
 }
 
-func TestLockstepActorsMatchTheWorldInMemory(t *testing.T) {
+func TestActorsMatchTheWorldInMemory(t *testing.T) {
 	// The cargo makes each node's share of the export longer than a page.
-	run := lockstepTorus(t, 3, 256, 1, fmt.Sprintf(`{"Count": 400, "Speed": 50,
+	run := torus(t, 3, 256, 1, fmt.Sprintf(`{"Count": 400, "Speed": 50,
 		"Components": {"Boid": {"Speed": 50}, "Wallet": {"Coins": 5}, "Trader": {}, "Cargo": "%010000d"}}`, 0))
 	got := map[int64][]wire.Line{}
-	run.To, run.Exports = 15, LockstepSchedule{Every: []int64{10}, Last: true}
+	run.To, run.Exports = 15, Schedule{Every: []int64{10}, Last: true}
 	run.Export = func(tick int64, lines iter.Seq[wire.Line]) error {
 		got[tick] = slices.Collect(lines)
 		return nil
@@ -53,7 +53,7 @@ func TestLockstepActorsMatchTheWorldInMemory(t *testing.T) {
 	if err != nil || len(got) != 3 {
 		t.Fatalf("got %d exports and %v", len(got), err)
 	}
-	plain, err := shard.NewLockstepWorld(run.World, 1, 0, run.Populate)
+	plain, err := lockstep.NewWorld(run.World, 1, 0, run.Populate)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,7 +64,7 @@ func TestLockstepActorsMatchTheWorldInMemory(t *testing.T) {
 			t.Errorf("tick %d differs (%v)", tick, err)
 		}
 	}
-	want := LockstepResult{LockstepCounts: plain.Counts()}
+	want := Result{Counts: plain.Counts()}
 	for _, line := range got[15] {
 		want.Hash.Add(line)
 	}
@@ -73,8 +73,8 @@ func TestLockstepActorsMatchTheWorldInMemory(t *testing.T) {
 	}
 }
 
-func TestLockstepOutputThatFailsStopsTheRun(t *testing.T) {
-	run, full := lockstepTorus(t, 2, 64, 1, `{"Count": 10, "Speed": 4}`), errors.New("the disk is full")
+func TestOutputThatFailsStopsTheRun(t *testing.T) {
+	run, full := torus(t, 2, 64, 1, `{"Count": 10, "Speed": 4}`), errors.New("the disk is full")
 	run.To, run.Settled = 1<<40, func(tick int64, _ []byte) error {
 		if tick == 5 {
 			return full
@@ -86,7 +86,7 @@ func TestLockstepOutputThatFailsStopsTheRun(t *testing.T) {
 	}
 }
 
-func TestLockstepRunIDsKeepMeetingsApart(t *testing.T) {
+func TestRunIDsKeepMeetingsApart(t *testing.T) {
 	log := slog.New(slog.DiscardHandler)
 	conn, err := cluster.ConnectNATS(t.Context(), testrig.StartNATS(t).URL, log)
 	if err != nil {
@@ -100,7 +100,7 @@ func TestLockstepRunIDsKeepMeetingsApart(t *testing.T) {
 		want := []string{id + "1", id + "2", id + "3"}
 		for _, address := range want {
 			meeting.Go(func() {
-				m := LockstepMeeting{NATS: conn, RunID: id, Nodes: 3, Address: address, Log: log}
+				m := Meeting{NATS: conn, RunID: id, Nodes: 3, Address: address, Log: log}
 				if got, err := m.Meet(ctx); !slices.Equal(got, want) {
 					t.Errorf("%s met %q: %v", address, got, err)
 				}
@@ -110,8 +110,8 @@ func TestLockstepRunIDsKeepMeetingsApart(t *testing.T) {
 	meeting.Wait()
 }
 
-// lockstepTime times the ticks of a run, without its start and its end.
-func lockstepTime(b *testing.B, run LockstepRun) LockstepResult {
+// timeTicks times the ticks of a run, without its start and its end.
+func timeTicks(b *testing.B, run Run) Result {
 	b.ReportAllocs()
 	run.To, run.Settled = int64(b.N), func(tick int64, _ []byte) error {
 		switch tick {
@@ -130,26 +130,26 @@ func lockstepTime(b *testing.B, run LockstepRun) LockstepResult {
 }
 
 // Each entity lands in a random one of the 64 regions at each tick, so half of the migrations change node.
-func BenchmarkLockstepCrossings(b *testing.B) {
-	result := lockstepTime(b, lockstepTorus(b, 2, 512, 2, `{"Count": 50000, "Speed": 100000}`))
+func BenchmarkCrossings(b *testing.B) {
+	result := timeTicks(b, torus(b, 2, 512, 2, `{"Count": 50000, "Speed": 100000}`))
 	b.ReportMetric(float64(result.Migrations)/b.Elapsed().Seconds(), "migrations/s")
 	b.ReportMetric(float64(result.Migrations)/2/b.Elapsed().Seconds(), "between-nodes/s")
 }
 
-func BenchmarkLockstepDrift(b *testing.B) {
+func BenchmarkDrift(b *testing.B) {
 	for _, entities := range []int{2000, 1_000_000} {
 		for _, nodes := range []int{1, 3} {
 			b.Run(fmt.Sprintf("entities=%d/nodes=%d", entities, nodes), func(b *testing.B) {
-				lockstepTime(b, lockstepTorus(b, nodes, 4096, 8, fmt.Sprintf(`{"Count": %d, "Speed": 4}`, entities)))
+				timeTicks(b, torus(b, nodes, 4096, 8, fmt.Sprintf(`{"Count": %d, "Speed": 4}`, entities)))
 			})
 		}
 	}
 }
 
 // A run of no ticks populates the world and hashes it.
-func BenchmarkLockstepStart(b *testing.B) {
+func BenchmarkStart(b *testing.B) {
 	const entities = 250_000
-	run := lockstepTorus(b, 1, 2048, 8, fmt.Sprintf(`{"Count": %d, "Speed": 4}`, entities))
+	run := torus(b, 1, 2048, 8, fmt.Sprintf(`{"Count": %d, "Speed": 4}`, entities))
 	b.ReportAllocs()
 	for b.Loop() {
 		if _, err := run.Run(b.Context()); err != nil {

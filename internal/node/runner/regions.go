@@ -1,4 +1,4 @@
-package actors
+package runner
 
 import (
 	"context"
@@ -10,12 +10,12 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/internal/engine/lockstep"
 )
 
-// lockstepCrew is a dispatcher that runs mailboxes on one goroutine per core. The stock one starts a goroutine for
+// dispatcher is a dispatcher that runs mailboxes on one goroutine per core. The stock one starts a goroutine for
 // each region at each step, and growing all those stacks costs as much as a small region's tick.
-type lockstepCrew struct {
+type dispatcher struct {
 	mu        sync.Mutex
 	waiting   sync.Cond
 	mailboxes []func()
@@ -23,8 +23,8 @@ type lockstepCrew struct {
 	dismissed bool
 }
 
-func newLockstepCrew() *lockstepCrew {
-	c := &lockstepCrew{}
+func newDispatcher() *dispatcher {
+	c := &dispatcher{}
 	c.waiting.L = &c.mu
 	for range runtime.GOMAXPROCS(0) {
 		go func() {
@@ -36,7 +36,7 @@ func newLockstepCrew() *lockstepCrew {
 	return c
 }
 
-func (c *lockstepCrew) take() func() {
+func (c *dispatcher) take() func() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for c.taken == len(c.mailboxes) {
@@ -54,7 +54,7 @@ func (c *lockstepCrew) take() func() {
 }
 
 // Schedule implements [actor.Dispatcher].
-func (c *lockstepCrew) Schedule(run func()) {
+func (c *dispatcher) Schedule(run func()) {
 	c.mu.Lock()
 	c.mailboxes = append(c.mailboxes, run)
 	c.mu.Unlock()
@@ -62,17 +62,17 @@ func (c *lockstepCrew) Schedule(run func()) {
 }
 
 // Throughput implements [actor.Dispatcher]. A region's mailbox never holds this many.
-func (*lockstepCrew) Throughput() int { return 100 }
+func (*dispatcher) Throughput() int { return 100 }
 
-func (c *lockstepCrew) dismiss() {
+func (c *dispatcher) dismiss() {
 	c.mu.Lock()
 	c.dismissed = true
 	c.mu.Unlock()
 	c.waiting.Broadcast()
 }
 
-// lockstepRegions gives each region of a node an actor, from the first time that it has work.
-type lockstepRegions struct {
+// regionActors gives each region of a node an actor, from the first time that it has work.
+type regionActors struct {
 	system   *actor.ActorSystem
 	props    *actor.Props
 	busy     atomic.Int64
@@ -80,20 +80,20 @@ type lockstepRegions struct {
 	panicked atomic.Pointer[error]
 
 	mu     sync.Mutex
-	actors map[*shard.LockstepRegion]*actor.PID
+	actors map[*lockstep.Region]*actor.PID
 }
 
-func newLockstepRegions(system *actor.ActorSystem, crew *lockstepCrew) *lockstepRegions {
-	rs := &lockstepRegions{
-		system: system, finished: make(chan struct{}, 1), actors: map[*shard.LockstepRegion]*actor.PID{},
+func newRegionActors(system *actor.ActorSystem, crew *dispatcher) *regionActors {
+	rs := &regionActors{
+		system: system, finished: make(chan struct{}, 1), actors: map[*lockstep.Region]*actor.PID{},
 	}
 	rs.props = actor.PropsFromFunc(rs.receive, actor.WithDispatcher(crew))
 	return rs
 }
 
 // receive does a region's job. A panic fails the run, where a supervisor would go on with half a tick.
-func (rs *lockstepRegions) receive(c actor.Context) {
-	r, ok := c.Message().(*shard.LockstepRegion)
+func (rs *regionActors) receive(c actor.Context) {
+	r, ok := c.Message().(*lockstep.Region)
 	if !ok {
 		return
 	}
@@ -108,7 +108,7 @@ func (rs *lockstepRegions) receive(c actor.Context) {
 	r.Work()
 }
 
-func (rs *lockstepRegions) each(ctx context.Context, regions []*shard.LockstepRegion) error {
+func (rs *regionActors) each(ctx context.Context, regions []*lockstep.Region) error {
 	if len(regions) == 0 || ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -134,7 +134,7 @@ func (rs *lockstepRegions) each(ctx context.Context, regions []*shard.LockstepRe
 	return nil
 }
 
-func (rs *lockstepRegions) release(r *shard.LockstepRegion) {
+func (rs *regionActors) release(r *lockstep.Region) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	if pid := rs.actors[r]; pid != nil {
@@ -143,7 +143,7 @@ func (rs *lockstepRegions) release(r *shard.LockstepRegion) {
 	}
 }
 
-func (rs *lockstepRegions) stop() {
+func (rs *regionActors) stop() {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	for _, pid := range rs.actors {

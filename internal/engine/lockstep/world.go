@@ -1,4 +1,4 @@
-package shard
+package lockstep
 
 import (
 	"cmp"
@@ -11,22 +11,22 @@ import (
 	"github.com/worldmesh/worldmesh/world"
 )
 
-// LockstepWorld runs a whole world in memory, on the caller's goroutine. Its nodes exchange the same bytes as those of
+// World runs a whole world in memory, on the caller's goroutine. Its nodes exchange the same bytes as those of
 // a real run. After an error it is of no further use.
-type LockstepWorld struct {
-	nodes []*LockstepNode
+type World struct {
+	nodes []*Node
 }
 
-// NewLockstepWorld populates a world that is spread over a number of nodes. Tick is the last tick that has run: 0,
+// NewWorld populates a world that is spread over a number of nodes. Tick is the last tick that has run: 0,
 // unless the population comes from an export.
-func NewLockstepWorld(w *world.World, nodes int, tick int64, populate LockstepPopulation) (*LockstepWorld, error) {
-	plan, err := NewLockstepPlan(nodes, populate)
+func NewWorld(w *world.World, nodes int, tick int64, populate Population) (*World, error) {
+	plan, err := NewPlan(nodes, populate)
 	if err != nil {
 		return nil, err
 	}
-	lw := &LockstepWorld{}
+	lw := &World{}
 	for i := range nodes {
-		lw.nodes = append(lw.nodes, NewLockstepNode(LockstepConfig{World: w, Plan: plan, Index: i, Tick: tick}))
+		lw.nodes = append(lw.nodes, NewNode(Config{World: w, Plan: plan, Index: i, Tick: tick}))
 	}
 	if err := populate.Fill(lw.nodes); err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func NewLockstepWorld(w *world.World, nodes int, tick int64, populate LockstepPo
 }
 
 // Fill offers the whole population to each of the nodes.
-func (populate LockstepPopulation) Fill(nodes []*LockstepNode) error {
+func (populate Population) Fill(nodes []*Node) error {
 	var refused error
 	err := populate(func(p wire.Parcel) {
 		for _, n := range nodes {
@@ -47,8 +47,8 @@ func (populate LockstepPopulation) Fill(nodes []*LockstepNode) error {
 	return cmp.Or(err, refused)
 }
 
-// LockstepResume returns the population that the lines of an export hold, for a world with any size of region.
-func LockstepResume(w *world.World, lines []wire.Line) LockstepPopulation {
+// Resume returns the population that the lines of an export hold, for a world with any size of region.
+func Resume(w *world.World, lines []wire.Line) Population {
 	return func(yield func(wire.Parcel)) error {
 		for _, line := range lines {
 			parcels, err := engine.ImportLine(w, line.JSON)
@@ -64,7 +64,7 @@ func LockstepResume(w *world.World, lines []wire.Line) LockstepPopulation {
 }
 
 // Run runs a number of ticks.
-func (lw *LockstepWorld) Run(ticks int) error {
+func (lw *World) Run(ticks int) error {
 	for range ticks {
 		if err := lw.settle(); err != nil {
 			return err
@@ -73,7 +73,7 @@ func (lw *LockstepWorld) Run(ticks int) error {
 	return nil
 }
 
-func (lw *LockstepWorld) settle() error {
+func (lw *World) settle() error {
 	frames := make([][][]byte, len(lw.nodes))
 	for {
 		for i, n := range lw.nodes {
@@ -94,21 +94,21 @@ func (lw *LockstepWorld) settle() error {
 }
 
 // Tick returns the last tick that has run.
-func (lw *LockstepWorld) Tick() int64 { return lw.nodes[0].Tick() }
+func (lw *World) Tick() int64 { return lw.nodes[0].Tick() }
 
 // Figures returns the world's figures.
-func (lw *LockstepWorld) Figures() []byte { return lw.nodes[0].Figures() }
+func (lw *World) Figures() []byte { return lw.nodes[0].Figures() }
 
 // Counts sums up the run so far.
-func (lw *LockstepWorld) Counts() (counts LockstepCounts) {
+func (lw *World) Counts() (counts Counts) {
 	for _, n := range lw.nodes {
 		counts.Add(n.Counts())
 	}
 	return counts
 }
 
-// Lines returns the lines of an export, in order and without its header. [LockstepResume] takes them back.
-func (lw *LockstepWorld) Lines() ([]wire.Line, error) {
+// Lines returns the lines of an export, in order and without its header. [Resume] takes them back.
+func (lw *World) Lines() ([]wire.Line, error) {
 	var lines export.Lines
 	for _, n := range lw.nodes {
 		if err := n.Export(lines.Add); err != nil {

@@ -1,4 +1,4 @@
-package shard
+package lockstep
 
 import (
 	"maps"
@@ -8,50 +8,50 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// lockstepMemory is for how many ticks, at least, a node follows an entity after it was last sought.
-const lockstepMemory = 1024
+// followTicks is for how many ticks, at least, a node follows an entity after it was last sought.
+const followTicks = 1024
 
-// lockstepStray is a parcel whose target's region is unknown. Its holder bounces it if there is none.
-type lockstepStray struct {
+// unrouted is a parcel whose target's region is unknown. Its holder bounces it if there is none.
+type unrouted struct {
 	parcel wire.Parcel
-	holder *LockstepRegion
+	holder *Region
 }
 
-// lockstepIndex follows the entities that have been sought, and no others, so a world that sends nothing far pays
+// index follows the entities that have been sought, and no others, so a world that sends nothing far pays
 // nothing for it. Every arrival of one is noted, which makes its last region the only one here that can hold it.
-type lockstepIndex struct {
-	sightings map[ecs.Ref]lockstepSighting
+type index struct {
+	sightings map[ecs.Ref]sighting
 	// fresh lists the entities that are sought for the first time, which every region must look for.
 	fresh []ecs.Ref
 }
 
-type lockstepSighting struct {
-	region *LockstepRegion // nil when it is not on this node
-	sought int64           // the tick
+type sighting struct {
+	region *Region // nil when it is not on this node
+	sought int64   // the tick
 }
 
-func (x *lockstepIndex) follows(ref ecs.Ref) bool {
+func (x *index) follows(ref ecs.Ref) bool {
 	_, ok := x.sightings[ref]
 	return ok
 }
 
-func (x *lockstepIndex) note(r *LockstepRegion) {
+func (x *index) note(r *Region) {
 	for _, ref := range r.present {
-		x.sightings[ref] = lockstepSighting{r, r.node.tick}
+		x.sightings[ref] = sighting{r, r.node.tick}
 	}
 	r.present = r.present[:0]
 }
 
-func (x *lockstepIndex) expire(tick int64) {
-	if tick%lockstepMemory == 0 {
-		maps.DeleteFunc(x.sightings, func(_ ecs.Ref, s lockstepSighting) bool { return s.sought < tick-lockstepMemory })
+func (x *index) expire(tick int64) {
+	if tick%followTicks == 0 {
+		maps.DeleteFunc(x.sightings, func(_ ecs.Ref, s sighting) bool { return s.sought < tick-followTicks })
 	}
 }
 
 // ask has an entity looked for by the next search, which notes it again if it is here.
-func (x *lockstepIndex) ask(ref ecs.Ref, tick int64) {
+func (x *index) ask(ref ecs.Ref, tick int64) {
 	if x.sightings == nil {
-		x.sightings = map[ecs.Ref]lockstepSighting{}
+		x.sightings = map[ecs.Ref]sighting{}
 	}
 	if last, followed := x.sightings[ref]; !followed {
 		x.fresh = append(x.fresh, ref)
@@ -59,54 +59,54 @@ func (x *lockstepIndex) ask(ref ecs.Ref, tick int64) {
 		last.region.wake()
 		last.region.checks = append(last.region.checks, ref)
 	}
-	x.sightings[ref] = lockstepSighting{nil, tick}
+	x.sightings[ref] = sighting{nil, tick}
 }
 
 // seek locates the targets of strays in two rounds, a question to every node and its answers, and then calls done.
 // By then each stray is in the next round's frames, or among its holder's bounces.
-func (n *LockstepNode) seek(strays *[]lockstepStray, done func() error) error {
+func (n *Node) seek(strays *[]unrouted, done func() error) error {
 	for i := range *strays {
-		n.raised |= lockstepSeeking
+		n.raised |= flagSeeking
 		for to := range n.out {
 			n.out[to].sought = append(n.out[to].sought, (*strays)[i].parcel.Target)
 		}
 	}
-	return n.await(func(questions []lockstepFrame) error {
-		if n.flags&lockstepSeeking == 0 {
+	return n.await(func(questions []frame) error {
+		if n.flags&flagSeeking == 0 {
 			return done()
 		}
 		if err := n.answer(questions); err != nil {
 			return err
 		}
-		return n.await(func(answers []lockstepFrame) error {
+		return n.await(func(answers []frame) error {
 			n.forward(*strays, answers)
-			*strays = lockstepEmptied(*strays)
+			*strays = emptied(*strays)
 			return done()
 		})
 	})
 }
 
-func (n *LockstepNode) answer(questions []lockstepFrame) error {
+func (n *Node) answer(questions []frame) error {
 	x := &n.index
 	for i := range questions {
 		for _, ref := range questions[i].sought {
 			x.ask(ref, n.tick)
 		}
 	}
-	needs := func(r *LockstepRegion) bool { return len(r.checks) > 0 || len(x.fresh) > 0 && r.residents > 0 }
+	needs := func(r *Region) bool { return len(r.checks) > 0 || len(x.fresh) > 0 && r.residents > 0 }
 	work := n.work
 	if len(x.fresh) > 0 {
 		work = n.workAll
 	}
-	if err := work(needs, (*LockstepRegion).search); err != nil {
+	if err := work(needs, (*Region).search); err != nil {
 		return err
 	}
 	x.fresh = x.fresh[:0]
 	for i := range questions {
 		for _, ref := range questions[i].sought {
 			if r := x.sightings[ref].region; r != nil {
-				n.raised |= lockstepFound
-				n.out[i].found = append(n.out[i].found, lockstepPlace{ref, r.id})
+				n.raised |= flagFound
+				n.out[i].found = append(n.out[i].found, place{ref, r.id})
 			}
 		}
 	}
@@ -114,7 +114,7 @@ func (n *LockstepNode) answer(questions []lockstepFrame) error {
 }
 
 // search looks for the sought entities, by going through them or through the residents, whichever are fewer.
-func (r *LockstepRegion) search() {
+func (r *Region) search() {
 	x := &r.node.index
 	if len(r.checks)+len(x.fresh) > r.residents {
 		r.patch.Residents(func(id wire.Identity) {
@@ -134,7 +134,7 @@ func (r *LockstepRegion) search() {
 	r.checks = r.checks[:0]
 }
 
-func (n *LockstepNode) forward(strays []lockstepStray, answers []lockstepFrame) {
+func (n *Node) forward(strays []unrouted, answers []frame) {
 	places := make(map[ecs.Ref]region.ID, len(strays))
 	for i := range answers {
 		for _, place := range answers[i].found {

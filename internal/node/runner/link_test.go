@@ -1,4 +1,4 @@
-package actors
+package runner
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/mesh"
 )
 
-func lockstepMeshes(t testing.TB, count int) (meshes []*mesh.Mesh, addresses []string) {
+func startMeshes(t testing.TB, count int) (meshes []*mesh.Mesh, addresses []string) {
 	t.Helper()
 	for range count {
 		m, err := mesh.Start(mesh.Config{})
@@ -24,17 +24,17 @@ func lockstepMeshes(t testing.TB, count int) (meshes []*mesh.Mesh, addresses []s
 	return meshes, addresses
 }
 
-func TestLockstepRoundsSurviveLostFrames(t *testing.T) {
+func TestRoundsSurviveLostFrames(t *testing.T) {
 	const nodes, rounds = 3, 20
-	meshes, addresses := lockstepMeshes(t, nodes)
+	meshes, addresses := startMeshes(t, nodes)
 	ctx, fail := context.WithCancelCause(t.Context())
 	defer fail(nil)
 	var running sync.WaitGroup
 	for self, m := range meshes {
-		link := newLockstepLink(m, addresses, fail)
+		link := newLink(m, addresses, fail)
 		frames := 0
-		m.Listen(lockstepListener, func(from string, message []byte) {
-			if message[len(message)-1] == lockstepFrame {
+		m.Listen(listener, func(from string, message []byte) {
+			if message[len(message)-1] == kindFrame {
 				// Each node loses two frames at different times, one of them in the last round.
 				if frames++; frames == 3+7*self || frames == (nodes-1)*rounds {
 					return
@@ -66,12 +66,12 @@ func TestLockstepRoundsSurviveLostFrames(t *testing.T) {
 	running.Wait()
 }
 
-func TestLockstepFailureReachesEveryNodeWithItsCause(t *testing.T) {
-	meshes, addresses := lockstepMeshes(t, 2)
+func TestFailureReachesEveryNodeWithItsCause(t *testing.T) {
+	meshes, addresses := startMeshes(t, 2)
 	ctx, fail := context.WithCancelCause(t.Context())
 	defer fail(nil)
-	survivor := newLockstepLink(meshes[0], addresses, fail)
-	newLockstepLink(meshes[1], addresses, func(error) {}).leave(t.Context(), errors.New("the disk is full"))
+	survivor := newLink(meshes[0], addresses, fail)
+	newLink(meshes[1], addresses, func(error) {}).leave(t.Context(), errors.New("the disk is full"))
 	meshes[1].Close()
 	_, err := survivor.exchange(ctx, make([][]byte, 2))
 	survivor.leave(ctx, err)

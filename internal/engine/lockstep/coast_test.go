@@ -1,4 +1,4 @@
-package shard
+package lockstep
 
 import (
 	"bytes"
@@ -101,7 +101,7 @@ func poked(e world.Entity, _ ecs.Ref, how int64) {
 	}
 }
 
-func (d *drift) start(t *testing.T) *LockstepWorld {
+func (d *drift) start(t *testing.T) *World {
 	t.Helper()
 	game, err := world.NewGame(d.plugin())
 	if err != nil {
@@ -112,7 +112,7 @@ func (d *drift) start(t *testing.T) *LockstepWorld {
 	if err != nil {
 		t.Fatal(err)
 	}
-	lw, err := NewLockstepWorld(w, 2, 0, func(yield func(wire.Parcel)) error {
+	lw, err := NewWorld(w, 2, 0, func(yield func(wire.Parcel)) error {
 		chance := rand.New(rand.NewPCG(d.seed, 0))
 		for n := range driftEntities {
 			at := ecs.Vec3{X: chance.Float64() * driftWidth, Z: chance.Float64() * driftDepth}
@@ -124,12 +124,12 @@ func (d *drift) start(t *testing.T) *LockstepWorld {
 			}
 			h := ecs.NewHolder(ecs.TransformType.With(ecs.Transform{Position: at}))
 			motion.VelocityType.In(h).Put(motion.Velocity{Velocity: v})
-			h.Ref = lockstepRef(n)
+			h.Ref = refOf(n)
 			yield(engine.Arrival(w, h, ecs.Spawn))
 		}
 		for n := range driftMeddlers {
 			h := ecs.NewHolder(meddlerType.With(struct{}{}))
-			h.Ref = lockstepRef(driftEntities + n)
+			h.Ref = refOf(driftEntities + n)
 			yield(engine.Arrival(w, h, ecs.Spawn))
 		}
 		return nil
@@ -143,7 +143,7 @@ func (d *drift) start(t *testing.T) *LockstepWorld {
 // follower returns one who watches, and rides a walker from a position.
 func follower(t *testing.T, e world.Entity, n int, at ecs.Vec3) *ecs.Holder {
 	h, _, err := e.World().Game().Components().DecodeDocument([]byte(
-		`{"Components": {"Watch": {}, "Note": 0, "Attached": {"Mount": "` + lockstepRef(n).String() + `"}}}`))
+		`{"Components": {"Watch": {}, "Note": 0, "Attached": {"Mount": "` + refOf(n).String() + `"}}}`))
 	if err != nil {
 		t.Error(err)
 	}
@@ -153,17 +153,17 @@ func follower(t *testing.T, e world.Entity, n int, at ecs.Vec3) *ecs.Holder {
 
 func TestCoastingGivesTheSameBytesAsTicking(t *testing.T) {
 	now := func(e world.Entity) bool { return e.Rand().IntN(2*driftMeddlers) == 0 }
-	once := func(e world.Entity) bool { return e.Ref() == lockstepRef(driftEntities) && e.Now() == 13 }
+	once := func(e world.Entity) bool { return e.Ref() == refOf(driftEntities) && e.Now() == 13 }
 	for name, meddles := range map[string]func(world.Entity){
 		"left alone": func(world.Entity) {},
 		"sent messages": func(e world.Entity) {
 			if now(e) {
-				poke.Send(e, lockstepRef(e.Rand().IntN(driftWalkers)), e.Rand().Int64N(4))
+				poke.Send(e, refOf(e.Rand().IntN(driftWalkers)), e.Rand().Int64N(4))
 			}
 		},
 		"joined by spawns": func(e world.Entity) {
 			if now(e) {
-				e.Spawn(lockstepMover(0, e.Rand().Float64()*driftWidth, 0.5))
+				e.Spawn(mover(0, e.Rand().Float64()*driftWidth, 0.5))
 			}
 		},
 		"boarded from afar": func(e world.Entity) {
@@ -175,7 +175,7 @@ func TestCoastingGivesTheSameBytesAsTicking(t *testing.T) {
 		"given a rider on the spot": func(e world.Entity) {
 			if once(e) {
 				e.Spawn(follower(t, e, 11, walkerAt(11, e.Now())))
-				poke.Send(e, lockstepRef(11), 0)
+				poke.Send(e, refOf(11), 0)
 			}
 		},
 	} {
@@ -184,8 +184,8 @@ func TestCoastingGivesTheSameBytesAsTicking(t *testing.T) {
 			coasting := &drift{seed: seed, wrap: seed == 0, meddles: meddles, putOff: true}
 			a, b := ticking.start(t), coasting.start(t)
 			for _, ticks := range []int{15, 22} {
-				lockstepRun(t, a, ticks)
-				lockstepRun(t, b, ticks)
+				run(t, a, ticks)
+				run(t, b, ticks)
 				want, _ := a.Lines()
 				got, err := b.Lines()
 				same := func(a, b wire.Line) bool { return bytes.Equal(a.JSON, b.JSON) }
@@ -201,13 +201,13 @@ func TestCoastingGivesTheSameBytesAsTicking(t *testing.T) {
 }
 
 func TestCoastingCountsEveryCrossing(t *testing.T) {
-	var counts [2]LockstepCounts
+	var counts [2]Counts
 	for i := range counts {
 		lw := (&drift{wrap: true, meddles: func(world.Entity) {}, putOff: i == 1, leaps: true}).start(t)
 		for _, n := range lw.nodes {
 			n.config.Last = 29
 		}
-		lockstepRun(t, lw, 29)
+		run(t, lw, 29)
 		counts[i] = lw.Counts()
 	}
 	if counts[0] != counts[1] || counts[0].Migrations < driftWalkers {
@@ -224,8 +224,8 @@ func TestAFaultWhileCoastingNamesItsOwnTick(t *testing.T) {
 		},
 	} {
 		var crowd []*ecs.Holder
-		for n := range 2 * lockstepStayers {
-			crowd = append(crowd, lockstepMover(n, 1, 0))
+		for n := range 2 * stayersPerLeaver {
+			crowd = append(crowd, mover(n, 1, 0))
 		}
 		system := world.System{Name: "test", Query: ecs.All(motion.VelocityType), ColumnsOnly: true}
 		system.Batch = func(b world.Batch) {
@@ -233,8 +233,8 @@ func TestAFaultWhileCoastingNamesItsOwnTick(t *testing.T) {
 				fault(b)
 			}
 		}
-		lw := lockstepRing(t, []world.Part{system}, crowd...)
-		lockstepRun(t, lw, 6)
+		lw := ring(t, []world.Part{system}, crowd...)
+		run(t, lw, 6)
 		if _, err := lw.Lines(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -243,12 +243,12 @@ func TestAFaultWhileCoastingNamesItsOwnTick(t *testing.T) {
 
 func TestNodesSkipTheRoundsOfTicksThatAllPutOff(t *testing.T) {
 	var crowd []*ecs.Holder
-	for n := range 2 * lockstepStayers {
-		crowd = append(crowd, lockstepMover(n, 1, 1.0/64))
+	for n := range 2 * stayersPerLeaver {
+		crowd = append(crowd, mover(n, 1, 1.0/64))
 	}
-	lw := lockstepRing(t, nil, crowd...)
-	lockstepRun(t, lw, lockstepCoast)
-	for range lockstepCoast - 1 {
+	lw := ring(t, nil, crowd...)
+	run(t, lw, coastTicks)
+	for range coastTicks - 1 {
 		for _, n := range lw.nodes {
 			if frames, err := n.Step(nil); frames != nil || err != nil {
 				t.Fatalf("tick %d took a round: %v", n.Tick(), err)
@@ -262,15 +262,15 @@ func TestNodesSkipTheRoundsOfTicksThatAllPutOff(t *testing.T) {
 }
 
 func TestNodesSkipNoTickInWhichATimerFiresOrALoneLeaverMoves(t *testing.T) {
-	sleeper := lockstepMover(1, 5, 0)
+	sleeper := mover(1, 5, 0)
 	sleeper.RemoveNamed("Velocity")
-	lw := lockstepRing(t, []world.Part{
+	lw := ring(t, []world.Part{
 		world.Hook{Name: "alarm", Added: func(e world.Entity, _ ecs.AddReason) { poke.After(e, 10, 0) }},
 		poke.Handle(ecs.All(), func(e world.Entity, _ ecs.Ref, _ int64) {
 			world.Put(e, motion.VelocityType, motion.Velocity{Velocity: ecs.Vec3{X: 32}})
 		}),
 	}, sleeper)
-	lockstepRun(t, lw, 19) // It wakes in tick 11, and leaves its region empty in that and each of the next eight.
+	run(t, lw, 19) // It wakes in tick 11, and leaves its region empty in that and each of the next eight.
 	lines, err := lw.Lines()
 	if want := `"X":293,`; err != nil || len(lines) != 1 || !bytes.Contains(lines[0].JSON, []byte(want)) {
 		t.Errorf("got %s and %v, want %s", lines, err, want)

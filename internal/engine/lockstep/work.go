@@ -1,4 +1,4 @@
-package shard
+package lockstep
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 )
 
 // work has those of the regions that are awake which need a job do it.
-func (n *LockstepNode) work(needs func(*LockstepRegion) bool, job func(*LockstepRegion)) error {
+func (n *Node) work(needs func(*Region) bool, job func(*Region)) error {
 	n.chosen = n.chosen[:0]
 	for _, r := range n.awake {
 		if needs(r) {
@@ -18,7 +18,7 @@ func (n *LockstepNode) work(needs func(*LockstepRegion) bool, job func(*Lockstep
 }
 
 // workAll is work for a job that only reads, which leaves resting regions at rest.
-func (n *LockstepNode) workAll(needs func(*LockstepRegion) bool, job func(*LockstepRegion)) error {
+func (n *Node) workAll(needs func(*Region) bool, job func(*Region)) error {
 	n.chosen = n.chosen[:0]
 	for _, r := range n.byID {
 		if needs(r) {
@@ -29,7 +29,7 @@ func (n *LockstepNode) workAll(needs func(*LockstepRegion) bool, job func(*Locks
 }
 
 // assign has the chosen regions do a job, and routes what they send.
-func (n *LockstepNode) assign(job func(*LockstepRegion)) error {
+func (n *Node) assign(job func(*Region)) error {
 	if n.job = job; n.config.Each == nil {
 		for _, r := range n.chosen {
 			r.Work()
@@ -45,7 +45,7 @@ func (n *LockstepNode) assign(job func(*LockstepRegion)) error {
 	return nil
 }
 
-func (n *LockstepNode) collect(r *LockstepRegion) error {
+func (n *Node) collect(r *Region) error {
 	if r.fault != nil {
 		return r.fault
 	}
@@ -56,13 +56,13 @@ func (n *LockstepNode) collect(r *LockstepRegion) error {
 	}
 	for _, ghosts := range r.ghosts {
 		to := &n.out[n.config.Plan.owner(ghosts.To)]
-		to.ghosts = append(to.ghosts, lockstepShown{from: r.id, Ghosts: ghosts})
+		to.ghosts = append(to.ghosts, shown{from: r.id, Ghosts: ghosts})
 	}
 	for _, p := range r.missed {
-		n.missed = append(n.missed, lockstepStray{p, r})
+		n.missed = append(n.missed, unrouted{p, r})
 	}
 	if r.awaitsMounts && !n.gathered {
-		n.raised |= lockstepRiders
+		n.raised |= flagRiders
 	}
 	n.index.note(r)
 	if n.migrations += r.leavers; r.patch != nil {
@@ -71,25 +71,25 @@ func (n *LockstepNode) collect(r *LockstepRegion) error {
 	if r.sent != nil {
 		r.routed = r.sent
 	}
-	r.sent, r.ghosts, r.missed, r.leavers = nil, nil, lockstepEmptied(r.missed), 0
+	r.sent, r.ghosts, r.missed, r.leavers = nil, nil, emptied(r.missed), 0
 	r.quiet, r.awaitsMounts = false, false
 	return nil
 }
 
 // route starts a parcel on its way from the region that holds it.
-func (n *LockstepNode) route(from *LockstepRegion, p *wire.Parcel) error {
+func (n *Node) route(from *Region, p *wire.Parcel) error {
 	switch {
 	case p.To.ID != 0 && p.To.World != n.name:
 		return fmt.Errorf("tick %d: something was sent to the world %q, and a run has only %q",
 			n.tick, p.To.World, n.name)
 	case p.Kind == wire.Arrival && !p.Target.IsZero():
-		n.raised |= lockstepRiders
-		n.riders = append(n.riders, lockstepStray{*p, from})
+		n.raised |= flagRiders
+		n.riders = append(n.riders, unrouted{*p, from})
 		return nil
 	case p.Kind == wire.Message:
-		n.raised |= lockstepMail
+		n.raised |= flagMail
 	case !from.quiet:
-		n.raised |= lockstepLanding
+		n.raised |= flagLanding
 	}
 	if p.To.ID == 0 {
 		from.post(p)
@@ -99,13 +99,13 @@ func (n *LockstepNode) route(from *LockstepRegion, p *wire.Parcel) error {
 	return nil
 }
 
-func (n *LockstepNode) send(p *wire.Parcel) {
+func (n *Node) send(p *wire.Parcel) {
 	to := &n.out[n.config.Plan.owner(p.To.ID)]
 	to.parcels = append(to.parcels, *p)
 }
 
-// lockstepEmptied returns a slice for reuse, having let go of all that it pointed to.
-func lockstepEmptied[T any](s []T) []T {
+// emptied returns a slice for reuse, having let go of all that it pointed to.
+func emptied[T any](s []T) []T {
 	clear(s)
 	return s[:0]
 }

@@ -1,4 +1,4 @@
-package actors
+package runner
 
 import (
 	"context"
@@ -8,17 +8,17 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// lockstepPage is how many bytes of an export a node sends in one round, so that its pulse never waits long behind one.
-const lockstepPage = 1 << 20
+// pageSize is how many bytes of an export a node sends in one round, so that its pulse never waits long behind one.
+const pageSize = 1 << 20
 
-// lockstepShare is one node's part of an export.
-type lockstepShare struct {
+// exportPart is one node's part of an export.
+type exportPart struct {
 	mu    sync.Mutex
 	hash  export.Hash
 	pages []wire.Writer
 }
 
-func (s *lockstepShare) add(line wire.Line, keep bool) {
+func (s *exportPart) add(line wire.Line, keep bool) {
 	var hash export.Hash
 	hash.Add(line)
 	s.mu.Lock()
@@ -27,7 +27,7 @@ func (s *lockstepShare) add(line wire.Line, keep bool) {
 	if !keep {
 		return
 	}
-	if len(s.pages) == 0 || len(s.pages[len(s.pages)-1]) >= lockstepPage {
+	if len(s.pages) == 0 || len(s.pages[len(s.pages)-1]) >= pageSize {
 		s.pages = append(s.pages, nil)
 	}
 	page := &s.pages[len(s.pages)-1]
@@ -37,7 +37,7 @@ func (s *lockstepShare) add(line wire.Line, keep bool) {
 
 // gather sends the share, a page each round, to the nodes that want it, and returns what this node was sent. Each
 // frame ends with a byte that says whether more will follow.
-func (s *lockstepShare) gather(ctx context.Context, link *lockstepLink, wanted []bool) (*export.Lines, error) {
+func (s *exportPart) gather(ctx context.Context, link *link, wanted []bool) (*export.Lines, error) {
 	var lines export.Lines
 	for more := true; more; {
 		var page, flag wire.Writer

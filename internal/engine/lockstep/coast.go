@@ -1,4 +1,4 @@
-package shard
+package lockstep
 
 import "slices"
 
@@ -8,45 +8,45 @@ import "slices"
 // take their messages where they are.
 
 const (
-	// lockstepCoast is how many ticks a region runs at once. All regions catch up at the same ticks, so that one's
+	// coastTicks is how many ticks a region runs at once. All regions catch up at the same ticks, so that one's
 	// leavers do not wake the next in between.
-	lockstepCoast = 8
-	// lockstepStayers is how many residents a region must have for each that leaves in a tick. With fewer, it is the
+	coastTicks = 8
+	// stayersPerLeaver is how many residents a region must have for each that leaves in a tick. With fewer, it is the
 	// crossings that take the time.
-	lockstepStayers = 512
+	stayersPerLeaver = 512
 )
 
 // gainsByCoasting is asked just after a tick.
-func (r *LockstepRegion) gainsByCoasting() bool {
-	ticks := min(r.tick-r.sweptAt, lockstepCoast)
-	return r.leavers*lockstepStayers < int64(r.residents-lockstepStayers)*ticks
+func (r *Region) gainsByCoasting() bool {
+	ticks := min(r.tick-r.sweptAt, coastTicks)
+	return r.leavers*stayersPerLeaver < int64(r.residents-stayersPerLeaver)*ticks
 }
 
 // catchesUp reports whether coasting regions run in the present tick.
-func (n *LockstepNode) catchesUp() bool { return (n.config.Last-n.tick)%lockstepCoast == 0 }
+func (n *Node) catchesUp() bool { return (n.config.Last-n.tick)%coastTicks == 0 }
 
 // putsOff reports whether the region leaves the node's present tick for later.
-func (r *LockstepRegion) putsOff() bool { return r.coasts && !r.node.catchesUp() }
+func (r *Region) putsOff() bool { return r.coasts && !r.node.catchesUp() }
 
 // busy is asked as a round is sent. If no node is, the ticks until the next catching up need no rounds.
-func (n *LockstepNode) busy() bool {
-	sends := func(f lockstepFrame) bool { return len(f.parcels)+len(f.ghosts) > 0 }
-	works := func(r *LockstepRegion) bool { return !r.idle && !r.coasts || r.wakeAt != 0 || r.called() }
+func (n *Node) busy() bool {
+	sends := func(f frame) bool { return len(f.parcels)+len(f.ghosts) > 0 }
+	works := func(r *Region) bool { return !r.idle && !r.coasts || r.wakeAt != 0 || r.called() }
 	return n.mail || slices.ContainsFunc(n.out, sends) || slices.ContainsFunc(n.awake, works)
 }
 
 // gather sends on the leavers that coasting regions still hold, because a rider must find its mount where that stands.
-func (n *LockstepNode) gather() error {
+func (n *Node) gather() error {
 	n.gathered = true
-	n.raised |= lockstepRiders
-	behind := func(r *LockstepRegion) bool { return !r.idle && (r.strays || r.coasts && r.tick < n.tick) }
-	if err := n.work(behind, (*LockstepRegion).sweep); err != nil {
+	n.raised |= flagRiders
+	behind := func(r *Region) bool { return !r.idle && (r.strays || r.coasts && r.tick < n.tick) }
+	if err := n.work(behind, (*Region).sweep); err != nil {
 		return err
 	}
 	return n.await(n.land)
 }
 
-func (r *LockstepRegion) sweep() {
+func (r *Region) sweep() {
 	r.prepare()
 	r.patch.Sweep()
 	r.finish()

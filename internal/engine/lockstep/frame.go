@@ -1,4 +1,4 @@
-package shard
+package lockstep
 
 import (
 	"github.com/worldmesh/worldmesh/ecs"
@@ -6,51 +6,51 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// lockstepFlags say what a node has for anyone at all, so that all nodes skip the same empty rounds.
-type lockstepFlags byte
+// flags say what a node has for anyone at all, so that all nodes skip the same empty rounds.
+type flags byte
 
 const (
-	lockstepLanding lockstepFlags = 1 << iota // it has sent arrivals or writes
-	lockstepRiders                            // it holds riders whose mounts are to be sought
-	lockstepMail                              // it has sent or holds messages
-	lockstepSeeking                           // it asks where entities are
-	lockstepFound                             // it has found some that were asked for
-	lockstepBusy                              // it may have work before coasting regions next catch up
+	flagLanding flags = 1 << iota // it has sent arrivals or writes
+	flagRiders                    // it holds riders whose mounts are to be sought
+	flagMail                      // it has sent or holds messages
+	flagSeeking                   // it asks where entities are
+	flagFound                     // it has found some that were asked for
+	flagBusy                      // it may have work before coasting regions next catch up
 )
 
-// lockstepFrame is all that one node has for another in one round.
-type lockstepFrame struct {
-	flags     lockstepFlags
+// frame is all that one node has for another in one round.
+type frame struct {
+	flags     flags
 	parcels   []wire.Parcel
-	ghosts    []lockstepShown
+	ghosts    []shown
 	sought    []ecs.Ref
-	found     []lockstepPlace
+	found     []place
 	figures   []byte
 	shared    []byte
 	newShared bool
 }
 
-type lockstepShown struct {
+type shown struct {
 	from region.ID
 	wire.Ghosts
 	// seen is the receiver's note that its patch has these ghosts.
 	seen bool
 }
 
-type lockstepPlace struct {
+type place struct {
 	ref ecs.Ref
 	id  region.ID
 }
 
-func (f *lockstepFrame) reset() {
-	*f = lockstepFrame{
-		parcels: lockstepEmptied(f.parcels), ghosts: lockstepEmptied(f.ghosts),
+func (f *frame) reset() {
+	*f = frame{
+		parcels: emptied(f.parcels), ghosts: emptied(f.ghosts),
 		sought: f.sought[:0], found: f.found[:0],
 	}
 }
 
 // size estimates the length of the encoded frame, erring high.
-func (f *lockstepFrame) size() int {
+func (f *frame) size() int {
 	const slack = 64
 	size := slack + len(f.figures) + len(f.shared) + 16*len(f.sought) + 24*len(f.found)
 	for i := range f.parcels {
@@ -62,7 +62,7 @@ func (f *lockstepFrame) size() int {
 	return size
 }
 
-func (f *lockstepFrame) encode() []byte {
+func (f *frame) encode() []byte {
 	w := make(wire.Writer, 0, f.size())
 	w.Byte(byte(f.flags))
 	w.Count(len(f.parcels))
@@ -81,9 +81,9 @@ func (f *lockstepFrame) encode() []byte {
 		w.Ref(ref)
 	}
 	w.Count(len(f.found))
-	for _, place := range f.found {
-		w.Ref(place.ref)
-		w.Fixed(uint64(place.id))
+	for _, p := range f.found {
+		w.Ref(p.ref)
+		w.Fixed(uint64(p.id))
 	}
 	w.Bytes(f.figures)
 	w.Bytes(f.shared)
@@ -92,23 +92,23 @@ func (f *lockstepFrame) encode() []byte {
 }
 
 // decode leaves the frame pointing into src.
-func (f *lockstepFrame) decode(src []byte) error {
+func (f *frame) decode(src []byte) error {
 	f.reset()
 	r := wire.Reader{Rest: src}
-	f.flags = lockstepFlags(r.Byte())
+	f.flags = flags(r.Byte())
 	for n := r.Count(); n > 0 && r.Err == nil; n-- {
 		f.parcels = append(f.parcels, r.Parcel())
 	}
 	for n := r.Count(); n > 0 && r.Err == nil; n-- {
 		from, to := region.ID(r.Fixed()), region.ID(r.Fixed())
 		ghosts := wire.Ghosts{To: to, Body: r.Bytes(), Wakes: r.Bool()}
-		f.ghosts = append(f.ghosts, lockstepShown{from: from, Ghosts: ghosts})
+		f.ghosts = append(f.ghosts, shown{from: from, Ghosts: ghosts})
 	}
 	for n := r.Count(); n > 0 && r.Err == nil; n-- {
 		f.sought = append(f.sought, r.Ref())
 	}
 	for n := r.Count(); n > 0 && r.Err == nil; n-- {
-		f.found = append(f.found, lockstepPlace{r.Ref(), region.ID(r.Fixed())})
+		f.found = append(f.found, place{r.Ref(), region.ID(r.Fixed())})
 	}
 	f.figures, f.shared, f.newShared = r.Bytes(), r.Bytes(), r.Bool()
 	return r.Err

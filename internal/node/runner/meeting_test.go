@@ -1,4 +1,4 @@
-package actors
+package runner
 
 import (
 	"context"
@@ -13,7 +13,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
 
-func TestLockstepMeetingEndsIfItsSubjectIsDenied(t *testing.T) {
+func TestMeetingEndsIfItsSubjectIsDenied(t *testing.T) {
 	denied := &server.Permissions{Publish: &server.SubjectPermission{Deny: []string{"worldmesh.>"}}}
 	s, err := server.NewServer(&server.Options{
 		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoLog: true, NoSigs: true,
@@ -31,7 +31,7 @@ func TestLockstepMeetingEndsIfItsSubjectIsDenied(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer conn.Close()
-	meeting := LockstepMeeting{NATS: conn, Nodes: 2, Address: "a", Log: slog.New(slog.DiscardHandler)}
+	meeting := Meeting{NATS: conn, Nodes: 2, Address: "a", Log: slog.New(slog.DiscardHandler)}
 	if _, err := meeting.Meet(ctx); !errors.Is(err, nats.ErrPermissionViolation) {
 		t.Errorf("got %v", err)
 	}

@@ -1,4 +1,4 @@
-package actors
+package runner
 
 import (
 	"context"
@@ -15,12 +15,12 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// lockstepGrace is how long a node that has found a disagreement stays, so that those started after it find it too.
-const lockstepGrace = 8 * time.Second
+// grace is how long a node that has found a disagreement stays, so that those started after it find it too.
+const grace = 8 * time.Second
 
-// LockstepMeeting is how the processes of a run find each other: each repeats its greeting on a NATS subject until it
+// Meeting is how the processes of a run find each other: each repeats its greeting on a NATS subject until it
 // has heard all the others. Nothing is stored, so a run that crashed leaves nothing to confuse the next.
-type LockstepMeeting struct {
+type Meeting struct {
 	NATS  *nats.Conn
 	RunID string
 	Nodes int
@@ -31,7 +31,7 @@ type LockstepMeeting struct {
 	Log   *slog.Logger
 }
 
-type lockstepGreeting struct {
+type greeting struct {
 	Address string
 	Terms   map[string]string
 	// Peers is set once the node has heard everyone. Those not among them are too late, or belong to a later run.
@@ -40,17 +40,17 @@ type lockstepGreeting struct {
 
 // Meet returns the address of every node of the run, in the order that they all use. This node goes on greeting until
 // ctx ends, which should be once the run has begun, since the others may not have heard it yet.
-func (m LockstepMeeting) Meet(ctx context.Context) ([]string, error) {
+func (m Meeting) Meet(ctx context.Context) ([]string, error) {
 	heard := make(chan *nats.Msg, 1024)
 	subscription, err := m.NATS.ChanSubscribe(m.subject(), heard)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = subscription.Unsubscribe() }()
-	ticker := time.NewTicker(lockstepPulse)
+	ticker := time.NewTicker(pulseInterval)
 	defer ticker.Stop()
-	room := lockstepRoom{meeting: &m, silence: map[string]time.Duration{}}
-	for m.greet(nil); len(room.silence) < m.Nodes-1 && room.disagreeing < lockstepGrace; {
+	room := room{meeting: &m, silence: map[string]time.Duration{}}
+	for m.greet(nil); len(room.silence) < m.Nodes-1 && room.disagreeing < grace; {
 		select {
 		case message := <-heard:
 			room.hear(message.Data)
@@ -66,41 +66,41 @@ func (m LockstepMeeting) Meet(ctx context.Context) ([]string, error) {
 	}
 	if room.disagreement != nil {
 		m.greet(nil)
-		_ = m.NATS.FlushTimeout(lockstepFarewell)
+		_ = m.NATS.FlushTimeout(farewell)
 		return nil, room.disagreement
 	}
 	peers := append(slices.Collect(maps.Keys(room.silence)), m.Address)
 	slices.Sort(peers)
 	go func() {
-		for ; ctx.Err() == nil; time.Sleep(lockstepPulse) {
+		for ; ctx.Err() == nil; time.Sleep(pulseInterval) {
 			m.greet(peers)
 		}
 	}()
 	return peers, nil
 }
 
-func (m *LockstepMeeting) subject() string {
+func (m *Meeting) subject() string {
 	return fmt.Sprintf("worldmesh.run.%x", sha256.Sum256([]byte(m.RunID)))
 }
 
 // greet ignores failure, because a greeting is repeated.
-func (m *LockstepMeeting) greet(peers []string) {
-	greeting, _ := json.Marshal(lockstepGreeting{m.Address, m.Terms, peers})
-	_ = m.NATS.Publish(m.subject(), greeting)
+func (m *Meeting) greet(peers []string) {
+	data, _ := json.Marshal(greeting{m.Address, m.Terms, peers})
+	_ = m.NATS.Publish(m.subject(), data)
 }
 
-// lockstepRoom is who a node has met so far.
-type lockstepRoom struct {
-	meeting      *LockstepMeeting
+// room is who a node has met so far.
+type room struct {
+	meeting      *Meeting
 	silence      map[string]time.Duration // by address
 	waited       time.Duration
 	disagreement error
 	disagreeing  time.Duration
 }
 
-func (r *lockstepRoom) hear(data []byte) {
+func (r *room) hear(data []byte) {
 	m := r.meeting
-	var g lockstepGreeting
+	var g greeting
 	err := json.Unmarshal(data, &g)
 	if err != nil || g.Address == m.Address || g.Peers != nil && !slices.Contains(g.Peers, m.Address) {
 		return
@@ -119,14 +119,14 @@ func (r *lockstepRoom) hear(data []byte) {
 }
 
 // wait lets one pulse pass.
-func (r *lockstepRoom) wait() error {
+func (r *room) wait() error {
 	const reminder = 15 * time.Second
 	m := r.meeting
-	if r.waited += lockstepPulse; r.waited%reminder == time.Second {
+	if r.waited += pulseInterval; r.waited%reminder == time.Second {
 		m.Log.Info("waiting for the other nodes", "run", m.RunID, "joined", len(r.silence)+1, "nodes", m.Nodes)
 	}
 	if r.disagreement != nil {
-		r.disagreeing += lockstepPulse
+		r.disagreeing += pulseInterval
 		return nil
 	}
 	// NATS drops what a user may not send or hear, which would look like peers who never come.
@@ -138,9 +138,9 @@ func (r *lockstepRoom) wait() error {
 		return nil
 	}
 	for address := range r.silence {
-		if r.silence[address] += lockstepPulse; r.silence[address] >= lockstepSilence {
+		if r.silence[address] += pulseInterval; r.silence[address] >= maxSilence {
 			return fmt.Errorf("the node at %s has died: it joined, and then nothing came from it for %v",
-				address, lockstepSilence)
+				address, maxSilence)
 		}
 	}
 	return nil

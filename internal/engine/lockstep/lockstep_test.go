@@ -1,4 +1,4 @@
-package shard
+package lockstep
 
 import (
 	"fmt"
@@ -16,18 +16,18 @@ import (
 	"github.com/worldmesh/worldmesh/world"
 )
 
-func lockstepRef(n int) ecs.Ref { return ecs.Ref{0: 1, 14: byte(n >> 8), 15: byte(n)} }
+func refOf(n int) ecs.Ref { return ecs.Ref{0: 1, 14: byte(n >> 8), 15: byte(n)} }
 
-// lockstepMover returns entity n, at x, moving some blocks each tick.
-func lockstepMover(n int, x, step float64) *ecs.Holder {
-	h := &ecs.Holder{Ref: lockstepRef(n)}
+// mover returns entity n, at x, moving some blocks each tick.
+func mover(n int, x, step float64) *ecs.Holder {
+	h := &ecs.Holder{Ref: refOf(n)}
 	ecs.TransformType.In(h).Put(ecs.Transform{Position: ecs.Vec3{X: x, Z: 16}})
 	motion.VelocityType.In(h).Put(motion.Velocity{Velocity: ecs.Vec3{X: step}})
 	return h
 }
 
-// lockstepRing returns a torus of ten regions in a row, on three nodes, with one tick a second.
-func lockstepRing(t *testing.T, parts []world.Part, holders ...*ecs.Holder) *LockstepWorld {
+// ring returns a torus of ten regions in a row, on three nodes, with one tick a second.
+func ring(t *testing.T, parts []world.Part, holders ...*ecs.Holder) *World {
 	t.Helper()
 	game, err := world.NewGame(motion.Plugin, world.Plugin{Name: "test", Parts: parts})
 	if err != nil {
@@ -39,7 +39,7 @@ func lockstepRing(t *testing.T, parts []world.Part, holders ...*ecs.Holder) *Loc
 	if err != nil {
 		t.Fatal(err)
 	}
-	lw, err := NewLockstepWorld(w, 3, 0, func(yield func(wire.Parcel)) error {
+	lw, err := NewWorld(w, 3, 0, func(yield func(wire.Parcel)) error {
 		for _, h := range holders {
 			yield(engine.Arrival(w, h, ecs.Spawn))
 		}
@@ -51,78 +51,78 @@ func lockstepRing(t *testing.T, parts []world.Part, holders ...*ecs.Holder) *Loc
 	return lw
 }
 
-func lockstepRun(t *testing.T, lw *LockstepWorld, ticks int) {
+func run(t *testing.T, lw *World, ticks int) {
 	t.Helper()
 	if err := lw.Run(ticks); err != nil {
 		t.Fatal(err)
 	}
 }
 
-func lockstepEach(each func(world.Entity)) world.System {
+func eachMover(each func(world.Entity)) world.System {
 	return world.System{Name: "test", Query: ecs.All(motion.VelocityType), Each: each}
 }
 
-func TestLockstepMessageReachesAFastTargetNextTickOrReturnsATickLater(t *testing.T) {
+func TestMessageReachesAFastTargetNextTickOrReturnsATickLater(t *testing.T) {
 	ping := world.DefineMessage("Ping", codec.Long)
 	var log []string
 	note := func(what string) func(world.Entity, ecs.Ref, int64) {
 		return func(e world.Entity, _ ecs.Ref, sent int64) { log = append(log, fmt.Sprint(what, e.Now()-sent)) }
 	}
-	lw := lockstepRing(t, []world.Part{
+	lw := ring(t, []world.Part{
 		ping.Handle(ecs.All(), note("handled after ")), ping.Returned(note("returned after ")),
-		lockstepEach(func(e world.Entity) {
-			if e.Ref() == lockstepRef(1) && e.Now() <= 8 {
-				ping.Send(e, lockstepRef(2), e.Now())
-			} else if e.Ref() == lockstepRef(2) && e.Now() == 6 {
+		eachMover(func(e world.Entity) {
+			if e.Ref() == refOf(1) && e.Now() <= 8 {
+				ping.Send(e, refOf(2), e.Now())
+			} else if e.Ref() == refOf(2) && e.Now() == 6 {
 				e.Despawn()
 			}
 		}),
-	}, lockstepMover(1, 5, 70), lockstepMover(2, 150, -110), lockstepMover(3, 300, 0))
-	lockstepRun(t, lw, 12)
+	}, mover(1, 5, 70), mover(2, 150, -110), mover(3, 300, 0))
+	run(t, lw, 12)
 	want := append(slices.Repeat([]string{"handled after 1"}, 5), slices.Repeat([]string{"returned after 2"}, 3)...)
 	if !slices.Equal(log, want) {
 		t.Errorf("got %q", log)
 	}
 }
 
-func TestLockstepRiderFindsAFastMountAndCrossesWithIt(t *testing.T) {
+func TestRiderFindsAFastMountAndCrossesWithIt(t *testing.T) {
 	at := map[ecs.Ref]ecs.Vec3{}
-	lw := lockstepRing(t, []world.Part{world.System{
+	lw := ring(t, []world.Part{world.System{
 		Name: "test", Query: ecs.All(ecs.TransformType), Before: []string{motion.System},
 		Each: func(e world.Entity) {
-			if at[e.Ref()] = e.Position(); e.Now() == 2 && e.Ref() != lockstepRef(2) {
-				e.Attach(lockstepRef(int(e.Ref()[15]) + 1))
+			if at[e.Ref()] = e.Position(); e.Now() == 2 && e.Ref() != refOf(2) {
+				e.Attach(refOf(int(e.Ref()[15]) + 1))
 			}
 		},
-	}}, lockstepMover(1, 5, 0), lockstepMover(2, 150, 90), lockstepMover(3, 300, 0))
-	lockstepRun(t, lw, 2)
+	}}, mover(1, 5, 0), mover(2, 150, 90), mover(3, 300, 0))
+	run(t, lw, 2)
 	for range 6 {
-		lockstepRun(t, lw, 1)
-		if at[lockstepRef(1)] != at[lockstepRef(2)] || at[lockstepRef(3)].X != 300 || lw.Counts().Entities != 3 {
+		run(t, lw, 1)
+		if at[refOf(1)] != at[refOf(2)] || at[refOf(3)].X != 300 || lw.Counts().Entities != 3 {
 			t.Fatalf("tick %d: %v, %+v", lw.Tick(), at, lw.Counts())
 		}
 	}
 }
 
-func TestLockstepCountsCrossingsAndNotSpawns(t *testing.T) {
-	lw := lockstepRing(t, []world.Part{lockstepEach(func(e world.Entity) {
+func TestCountsCrossingsAndNotSpawns(t *testing.T) {
+	lw := ring(t, []world.Part{eachMover(func(e world.Entity) {
 		if e.Now() == 1 {
-			e.Spawn(lockstepMover(0, 300, 0))
+			e.Spawn(mover(0, 300, 0))
 		}
-	})}, lockstepMover(1, 1, 16))
-	lockstepRun(t, lw, 10)
-	if got, want := lw.Counts(), (LockstepCounts{Entities: 2, Regions: 7, Migrations: 5}); got != want {
+	})}, mover(1, 1, 16))
+	run(t, lw, 10)
+	if got, want := lw.Counts(), (Counts{Entities: 2, Regions: 7, Migrations: 5}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 
-func TestLockstepNetworkIDsAreUniqueAcrossNodes(t *testing.T) {
+func TestNetworkIDsAreUniqueAcrossNodes(t *testing.T) {
 	var holders []*ecs.Holder
 	for n := range 4000 {
-		holders = append(holders, lockstepMover(n, float64(n%320), 0))
+		holders = append(holders, mover(n, float64(n%320), 0))
 	}
 	ids := map[uint64]bool{}
-	for _, n := range lockstepRing(t, nil, holders...).nodes {
+	for _, n := range ring(t, nil, holders...).nodes {
 		for _, r := range n.byID {
 			r.patch.Residents(func(id wire.Identity) { ids[id.NetworkID] = true })
 		}
@@ -132,13 +132,13 @@ func TestLockstepNetworkIDsAreUniqueAcrossNodes(t *testing.T) {
 	}
 }
 
-func TestLockstepSkipsIdleRegionsAndEmptyRounds(t *testing.T) {
-	still := lockstepMover(2, 200, 0)
+func TestSkipsIdleRegionsAndEmptyRounds(t *testing.T) {
+	still := mover(2, 200, 0)
 	still.RemoveNamed("Velocity")
-	lw := lockstepRing(t, nil, lockstepMover(1, 5, 1), still)
+	lw := ring(t, nil, mover(1, 5, 1), still)
 	jobs := map[region.ID]int{}
 	for _, n := range lw.nodes {
-		n.config.Each = func(regions []*LockstepRegion) error {
+		n.config.Each = func(regions []*Region) error {
 			for _, r := range regions {
 				jobs[r.id]++
 				r.Work()
@@ -146,16 +146,16 @@ func TestLockstepSkipsIdleRegionsAndEmptyRounds(t *testing.T) {
 			return nil
 		}
 	}
-	lockstepRun(t, lw, 10)
+	run(t, lw, 10)
 	if len(jobs) != 1 || jobs[region.Cell(0, 0)] != 10 {
 		t.Errorf("ten ticks of one region took the jobs %v", jobs)
 	}
 }
 
-func TestLockstepCountsAndExportsLeaversThatWaitInAnInbox(t *testing.T) {
-	lw := lockstepRing(t, nil, lockstepMover(1, 5, 70), lockstepMover(2, 150, -110))
+func TestCountsAndExportsLeaversThatWaitInAnInbox(t *testing.T) {
+	lw := ring(t, nil, mover(1, 5, 70), mover(2, 150, -110))
 	for range 5 {
-		lockstepRun(t, lw, 2)
+		run(t, lw, 2)
 		counts := lw.Counts()
 		if lines, err := lw.Lines(); err != nil || len(lines) != 2 || counts.Entities != 2 || lw.Counts() != counts {
 			t.Fatalf("tick %d: %d lines, %+v and then %+v, %v", lw.Tick(), len(lines), counts, lw.Counts(), err)
@@ -163,29 +163,29 @@ func TestLockstepCountsAndExportsLeaversThatWaitInAnInbox(t *testing.T) {
 	}
 }
 
-func TestLockstepCrossingsAllocateInBulk(t *testing.T) {
+func TestCrossingsAllocateInBulk(t *testing.T) {
 	const crowd = 2000
 	var holders []*ecs.Holder
 	for n := range crowd {
-		holders = append(holders, lockstepMover(n, float64(n%320), 32))
+		holders = append(holders, mover(n, float64(n%320), 32))
 	}
-	lw := lockstepRing(t, nil, holders...)
-	lockstepRun(t, lw, 3)
+	lw := ring(t, nil, holders...)
+	run(t, lw, 3)
 	// What remains is slabs of bodies and ids, and one list of ids for each of the three in ten that change node.
-	if allocations := testing.AllocsPerRun(5, func() { lockstepRun(t, lw, 1) }); allocations > crowd*0.6 {
+	if allocations := testing.AllocsPerRun(5, func() { run(t, lw, 1) }); allocations > crowd*0.6 {
 		t.Errorf("%d crossings made %v allocations", crowd, allocations)
 	}
 }
 
-func TestLockstepTravellerLeavesNoRegionsBehind(t *testing.T) {
+func TestTravellerLeavesNoRegionsBehind(t *testing.T) {
 	game, _ := world.NewGame(motion.Plugin, trade.Plugin)
 	w, err := game.World(world.Spec{Name: "w", TickRate: 1, RegionChunks: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
-	traveller, hermit := lockstepMover(1, 5, 50), lockstepMover(2, -500, 0)
+	traveller, hermit := mover(1, 5, 50), mover(2, -500, 0)
 	hermit.RemoveNamed("Velocity")
-	lw, err := NewLockstepWorld(w, 2, 0, func(yield func(wire.Parcel)) error {
+	lw, err := NewWorld(w, 2, 0, func(yield func(wire.Parcel)) error {
 		for _, h := range []*ecs.Holder{traveller, hermit} {
 			trade.WalletType.In(h).Put(trade.Wallet{Coins: 4})
 			yield(engine.Arrival(w, h, ecs.Spawn))
@@ -195,30 +195,30 @@ func TestLockstepTravellerLeavesNoRegionsBehind(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	lockstepRun(t, lw, 2000)
+	run(t, lw, 2000)
 	known := len(lw.nodes[0].byID) + len(lw.nodes[1].byID)
 	coins := engine.Summaries(w, lw.Figures())[0].Sum
-	if known > 20*lockstepRestAfter || lw.Counts().Entities != 2 || coins != 8 {
+	if known > 20*restAfter || lw.Counts().Entities != 2 || coins != 8 {
 		t.Errorf("%d regions are known, with %+v and %v coins", known, lw.Counts(), coins)
 	}
 }
 
-func TestLockstepPanicFailsTheRun(t *testing.T) {
-	lw := lockstepRing(t, []world.Part{lockstepEach(func(e world.Entity) {
+func TestPanicFailsTheRun(t *testing.T) {
+	lw := ring(t, []world.Part{eachMover(func(e world.Entity) {
 		if e.Now() == 3 {
 			panic("no hay")
 		}
-	})}, lockstepMover(1, 5, 0))
+	})}, mover(1, 5, 0))
 	err := lw.Run(5)
 	if err == nil || !strings.Contains(err.Error(), "tick 3") || !strings.Contains(err.Error(), "no hay") {
 		t.Errorf("got %v", err)
 	}
 }
 
-func TestLockstepPlanIsEvenAndKeepsNeighboursTogether(t *testing.T) {
+func TestPlanIsEvenAndKeepsNeighboursTogether(t *testing.T) {
 	const side, nodes = 32, 5
 	load := func(x int32) int { return 1 + 9*int(max(min(x, 1), 0)) }
-	plan, err := NewLockstepPlan(nodes, func(yield func(wire.Parcel)) error {
+	plan, err := NewPlan(nodes, func(yield func(wire.Parcel)) error {
 		for i := range int32(side * side) {
 			x, z := i%side-7, i/side-20
 			yield(wire.Parcel{To: region.Key{ID: region.Cell(x, z)}, Carries: make([]wire.Identity, load(x))})
@@ -237,7 +237,7 @@ func TestLockstepPlanIsEvenAndKeepsNeighboursTogether(t *testing.T) {
 				borders++
 			}
 		}
-		if unlisted := (&LockstepPlan{nodes: nodes, starts: plan.starts}); unlisted.owner(id) != node {
+		if unlisted := (&Plan{nodes: nodes, starts: plan.starts}); unlisted.owner(id) != node {
 			t.Fatalf("%v is not on its own stretch", id)
 		}
 	}
@@ -246,14 +246,14 @@ func TestLockstepPlanIsEvenAndKeepsNeighboursTogether(t *testing.T) {
 	}
 }
 
-func TestLockstepTruncatedFrameIsRefused(t *testing.T) {
-	whole := (&lockstepFrame{
-		parcels: []wire.Parcel{{Kind: wire.Message, Target: lockstepRef(1), Body: []byte("body")}},
-		ghosts:  []lockstepShown{{from: region.Cell(1, 2), Ghosts: wire.Ghosts{Body: []byte("ghosts")}}},
-		sought:  []ecs.Ref{lockstepRef(2)}, found: []lockstepPlace{{lockstepRef(3), region.Cell(3, 4)}},
+func TestTruncatedFrameIsRefused(t *testing.T) {
+	whole := (&frame{
+		parcels: []wire.Parcel{{Kind: wire.Message, Target: refOf(1), Body: []byte("body")}},
+		ghosts:  []shown{{from: region.Cell(1, 2), Ghosts: wire.Ghosts{Body: []byte("ghosts")}}},
+		sought:  []ecs.Ref{refOf(2)}, found: []place{{refOf(3), region.Cell(3, 4)}},
 	}).encode()
 	for size := range len(whole) + 1 {
-		if err := new(lockstepFrame).decode(whole[:size]); (err == nil) != (size == len(whole)) {
+		if err := new(frame).decode(whole[:size]); (err == nil) != (size == len(whole)) {
 			t.Errorf("%d of %d bytes gave %v", size, len(whole), err)
 		}
 	}

@@ -1,4 +1,4 @@
-package shard
+package lockstep
 
 import (
 	"cmp"
@@ -11,14 +11,14 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// lockstepLease is how many network ids a region takes from its node at a time.
-const lockstepLease = 256
+// idRange is how many network ids a region takes from its node at a time.
+const idRange = 256
 
-// LockstepRegion is one region under the lockstep clock. Only Work touches its contents. Its node fills its inputs and
+// Region is one region under the lockstep clock. Only Work touches its contents. Its node fills its inputs and
 // empties its outputs, and only between calls of Work.
-type LockstepRegion struct {
+type Region struct {
 	id   region.ID
-	node *LockstepNode
+	node *Node
 	// patch is nil until the region has work, and after it has stopped. It then only keeps the ghosts that it is shown.
 	patch         engine.Patch
 	tick          int64 // as the patch knows it
@@ -34,9 +34,9 @@ type LockstepRegion struct {
 	inbox   []wire.Parcel // arrivals and writes
 	mail    []wire.Parcel
 	bounces []wire.Parcel
-	shown   []lockstepShown // the latest from each neighbour
-	wakers  []region.ID     // neighbours whose ghosts give this region work
-	checks  []ecs.Ref       // sought entities that were last here
+	shown   []shown     // the latest from each neighbour
+	wakers  []region.ID // neighbours whose ghosts give this region work
+	checks  []ecs.Ref   // sought entities that were last here
 
 	// Outputs.
 	sent, missed    []wire.Parcel
@@ -55,9 +55,9 @@ type LockstepRegion struct {
 }
 
 // Work does the job that the region's node has set.
-func (r *LockstepRegion) Work() { r.node.job(r) }
+func (r *Region) Work() { r.node.job(r) }
 
-func (r *LockstepRegion) post(p *wire.Parcel) {
+func (r *Region) post(p *wire.Parcel) {
 	if p.Kind == wire.Message {
 		r.mail = append(r.mail, *p)
 	} else {
@@ -65,8 +65,8 @@ func (r *LockstepRegion) post(p *wire.Parcel) {
 	}
 }
 
-func (r *LockstepRegion) show(s lockstepShown) {
-	if i := slices.IndexFunc(r.shown, func(old lockstepShown) bool { return old.from == s.from }); i >= 0 {
+func (r *Region) show(s shown) {
+	if i := slices.IndexFunc(r.shown, func(old shown) bool { return old.from == s.from }); i >= 0 {
 		r.shown[i] = s
 	} else {
 		r.shown = append(r.shown, s)
@@ -78,24 +78,24 @@ func (r *LockstepRegion) show(s lockstepShown) {
 	}
 }
 
-func (r *LockstepRegion) hasInbox() bool    { return len(r.inbox) > 0 }
-func (r *LockstepRegion) hasMail() bool     { return len(r.mail) > 0 }
-func (r *LockstepRegion) owesBounces() bool { return len(r.bounces) > 0 }
-func (r *LockstepRegion) mustLand() bool    { return r.unlanded || r.hasInbox() }
+func (r *Region) hasInbox() bool    { return len(r.inbox) > 0 }
+func (r *Region) hasMail() bool     { return len(r.mail) > 0 }
+func (r *Region) owesBounces() bool { return len(r.bounces) > 0 }
+func (r *Region) mustLand() bool    { return r.unlanded || r.hasInbox() }
 
-func (r *LockstepRegion) mustTick() bool {
+func (r *Region) mustTick() bool {
 	return !r.idle && !r.putsOff() || r.wakeAt != 0 && r.wakeAt <= r.node.tick || r.called()
 }
 
 // called reports whether something from outside gives the region work.
-func (r *LockstepRegion) called() bool {
+func (r *Region) called() bool {
 	return len(r.wakers) > 0 || r.hasInbox() || r.hasMail() || r.owesBounces()
 }
 
 // prepare starts the region, or brings it up to date after it was skipped.
-func (r *LockstepRegion) prepare() { r.prepareAt(r.node.tick) }
+func (r *Region) prepare() { r.prepareAt(r.node.tick) }
 
-func (r *LockstepRegion) prepareAt(tick int64) {
+func (r *Region) prepareAt(tick int64) {
 	n := r.node
 	if r.patch == nil {
 		r.patch = engine.NewPatch(n.config.World, r.id, engine.PatchConfig{NetworkID: r.networkID})
@@ -115,36 +115,36 @@ func (r *LockstepRegion) prepareAt(tick int64) {
 }
 
 // networkID draws from blocks that the nodes take in turn, so that no two of them give out the same id.
-func (r *LockstepRegion) networkID() uint64 {
+func (r *Region) networkID() uint64 {
 	if r.nextID == r.endID {
 		n := r.node
 		block := (n.leased.Add(1)-1)*uint64(n.config.Plan.nodes) + uint64(n.config.Index)
-		r.nextID, r.endID = block*lockstepLease, (block+1)*lockstepLease
+		r.nextID, r.endID = block*idRange, (block+1)*idRange
 	}
 	r.nextID++
 	return r.nextID
 }
 
-func (r *LockstepRegion) accept(p *wire.Parcel) bool {
+func (r *Region) accept(p *wire.Parcel) bool {
 	taken, err := r.patch.Accept(*p)
 	r.fault = cmp.Or(r.fault, err)
 	return taken
 }
 
 // finish takes what the patch has sent, and its faults.
-func (r *LockstepRegion) finish() {
+func (r *Region) finish() {
 	r.sent, r.residents = r.patch.Drain(), r.patch.Len()
 	r.coasts = r.coasts && r.patch.Coasts()
 	r.noteFaults()
 }
 
-func (r *LockstepRegion) noteFaults() {
+func (r *Region) noteFaults() {
 	if faults := r.patch.Faults(); len(faults) > 0 {
 		r.fault = cmp.Or(r.fault, faults[0])
 	}
 }
 
-func (r *LockstepRegion) takeInbox() {
+func (r *Region) takeInbox() {
 	for i := range r.inbox {
 		p := &r.inbox[i]
 		if !r.accept(p) {
@@ -157,16 +157,16 @@ func (r *LockstepRegion) takeInbox() {
 			}
 		}
 	}
-	r.inbox, r.unlanded, r.idle = lockstepEmptied(r.inbox), true, false
+	r.inbox, r.unlanded, r.idle = emptied(r.inbox), true, false
 }
 
-func (r *LockstepRegion) admit() {
+func (r *Region) admit() {
 	r.prepare()
 	r.takeInbox()
 	r.finish()
 }
 
-func (r *LockstepRegion) land() {
+func (r *Region) land() {
 	r.prepare()
 	r.takeInbox()
 	r.patch.Land()
@@ -176,27 +176,27 @@ func (r *LockstepRegion) land() {
 }
 
 // report says what the region shows the rest of the world, now that it has landed.
-func (r *LockstepRegion) report() {
+func (r *Region) report() {
 	r.ghosts, r.figures, r.shared = r.patch.Ghosts(), r.patch.Figures(), r.patch.Shared()
 	r.idle, r.wakeAt = r.patch.Idle()
 	r.unlanded, r.landedAt = false, r.tick
 	r.noteFaults()
 }
 
-func (r *LockstepRegion) takeBounces() {
+func (r *Region) takeBounces() {
 	for _, p := range r.bounces {
 		r.patch.Bounce(p)
 	}
-	r.bounces = lockstepEmptied(r.bounces)
+	r.bounces = emptied(r.bounces)
 }
 
-func (r *LockstepRegion) bounce() {
+func (r *Region) bounce() {
 	r.prepare()
 	r.takeBounces()
 	r.finish()
 }
 
-func (r *LockstepRegion) takeMail() {
+func (r *Region) takeMail() {
 	for i := range r.mail {
 		if r.accept(&r.mail[i]) {
 			r.idle, r.coasts = false, false
@@ -204,15 +204,15 @@ func (r *LockstepRegion) takeMail() {
 			r.missed = append(r.missed, r.mail[i])
 		}
 	}
-	r.mail = lockstepEmptied(r.mail)
+	r.mail = emptied(r.mail)
 }
 
-func (r *LockstepRegion) deliver() {
+func (r *Region) deliver() {
 	r.prepare()
 	r.takeMail()
 }
 
-func (r *LockstepRegion) advance() {
+func (r *Region) advance() {
 	if r.coasts && !r.called() {
 		r.prepare()
 		r.conclude(r.patch.Sweep)
@@ -238,7 +238,7 @@ func (r *LockstepRegion) advance() {
 }
 
 // conclude brings the region to the end of the present tick, by a step that sends off its leavers.
-func (r *LockstepRegion) conclude(step func()) {
+func (r *Region) conclude(step func()) {
 	r.tick, r.unlanded, r.coasts, r.strays = r.node.tick, true, false, false
 	r.patch.Recycle(r.routed)
 	r.routed = nil
@@ -252,27 +252,13 @@ func (r *LockstepRegion) conclude(step func()) {
 }
 
 // countLeavers reports whether the region has sent nothing but those and messages.
-func (r *LockstepRegion) countLeavers() (only bool) {
+func (r *Region) countLeavers() (only bool) {
 	only = true
 	for i := range r.sent {
 		p := &r.sent[i]
-		leavers := migrants(p, region.Key{World: r.node.name, ID: r.id})
+		leavers := p.Crossings(region.Key{World: r.node.name, ID: r.id})
 		r.leavers += leavers
 		only = only && (leavers > 0 || p.Kind == wire.Message)
 	}
 	return only
-}
-
-// migrants counts the entities that a parcel takes from one region of a world to another, under either clock. Riders
-// on the way to a mount do not count, and nor do players who log out.
-func migrants(p *wire.Parcel, from region.Key) (count int64) {
-	if p.Kind != wire.Arrival || !p.Target.IsZero() || p.To == from || p.To.World == "" {
-		return 0
-	}
-	for _, id := range p.Carries {
-		if id.NetworkID != 0 { // One that was just spawned has been nowhere yet.
-			count++
-		}
-	}
-	return count
 }

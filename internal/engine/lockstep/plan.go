@@ -1,4 +1,4 @@
-package shard
+package lockstep
 
 import (
 	"maps"
@@ -8,12 +8,12 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// LockstepPopulation yields a world's first parcels: the same ones each time that it is called, and on every node.
-type LockstepPopulation func(yield func(wire.Parcel)) error
+// Population yields a world's first parcels: the same ones each time that it is called, and on every node.
+type Population func(yield func(wire.Parcel)) error
 
-// LockstepPlan says which node runs which region, for the whole of a run. It orders the map along a Hilbert curve,
+// Plan says which node runs which region, for the whole of a run. It orders the map along a Hilbert curve,
 // which keeps neighbours together, and cuts the curve into stretches that start with equal loads.
-type LockstepPlan struct {
+type Plan struct {
 	nodes int
 	// starts holds the place on the curve where each node's stretch begins, but for the first.
 	starts []uint64
@@ -21,9 +21,9 @@ type LockstepPlan struct {
 	owners map[region.ID]int
 }
 
-// NewLockstepPlan divides a world among nodes. Nodes that plan apart from the same population agree.
-func NewLockstepPlan(nodes int, populate LockstepPopulation) (*LockstepPlan, error) {
-	plan := &LockstepPlan{nodes: nodes}
+// NewPlan divides a world among nodes. Nodes that plan apart from the same population agree.
+func NewPlan(nodes int, populate Population) (*Plan, error) {
+	plan := &Plan{nodes: nodes}
 	if nodes == 1 {
 		return plan, nil
 	}
@@ -41,7 +41,7 @@ func NewLockstepPlan(nodes int, populate LockstepPopulation) (*LockstepPlan, err
 	})
 	byPlace := map[uint64]region.ID{}
 	for id := range byRegion {
-		byPlace[lockstepCurve(id)] = id
+		byPlace[curve(id)] = id
 	}
 	plan.owners = make(map[region.ID]int, len(byRegion))
 	before := int64(0)
@@ -56,7 +56,7 @@ func NewLockstepPlan(nodes int, populate LockstepPopulation) (*LockstepPlan, err
 	return plan, err
 }
 
-func (p *LockstepPlan) owner(id region.ID) int {
+func (p *Plan) owner(id region.ID) int {
 	if p.nodes == 1 {
 		return 0
 	}
@@ -66,12 +66,12 @@ func (p *LockstepPlan) owner(id region.ID) int {
 	if id.IsHome() {
 		return int(id-region.Home(0)) % p.nodes
 	}
-	node, _ := slices.BinarySearch(p.starts, lockstepCurve(id)+1)
+	node, _ := slices.BinarySearch(p.starts, curve(id)+1)
 	return node
 }
 
-// lockstepCurve returns how far along a Hilbert curve a region lies.
-func lockstepCurve(id region.ID) (place uint64) {
+// curve returns how far along a Hilbert curve a region lies.
+func curve(id region.ID) (place uint64) {
 	const half = 1 << 27
 	column, row := id.Cell()
 	x, z := uint64(column+half), uint64(row+half)
