@@ -218,7 +218,7 @@ func (c *Cluster) store(o *owner, commit *shard.Commit, check *shard.Check) {
 		return
 	}
 	delay := c.upTo(3 * time.Millisecond)
-	if c.chance(c.Faults.Slow) {
+	if c.chance(c.Faults.Slow) || c.chance(c.Faults.Stall) {
 		delay = c.upTo(200 * time.Millisecond)
 	}
 	c.After(delay, func() {

@@ -23,6 +23,8 @@ type Faults struct {
 	Crash, Usurp, Handover float64
 	// LoseCommitReply is per commit, which is then made again.
 	LoseCommitReply float64
+	// Stall is per commit, which then takes up to 200 ms, however well the network does.
+	Stall float64
 	// Jitter is not a probability, but the most by which a region hears the time late.
 	Jitter time.Duration
 }
