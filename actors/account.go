@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/node/pause"
 	"github.com/worldmesh/worldmesh/shard"
 )
 
@@ -48,7 +49,7 @@ func (h *host) report(ready *shard.Ready) {
 		}
 		h.alert(&h.account.Swap(a).Status, &status)
 		if h.world != nil && ready.Ticked == 0 {
-			h.world.noteTick(status.Tick, n.now())
+			h.world.clock.update(func(r *pause.Replica) { r.NoteTick(status.Tick, n.now()) })
 		}
 		h.accounted = status.Activity
 	}

@@ -3,169 +3,111 @@ package actors
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
+	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/node/pause"
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
-	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
-)
-
-const (
-	// clockPoll is how often a node reads a world's clock, in case it was not told of a change.
-	clockPoll = 500 * time.Millisecond
-	// clockSlack is how long a world may have to wait for its clock before that is taken to be wrong.
-	clockSlack = time.Second
 )
 
 var errUnpopulated = errors.New("the world is not populated")
 
-func (w *servedWorld) currentClock() shard.Clock {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.clock
+// worldClock keeps a node's copy of one world's clock in step with the world's record in storage.
+type worldClock struct {
+	storage cluster.Storage
+	now     func() time.Time
+	// fresh is the record as the world's file has it, for storage that has none.
+	fresh worldrecord.Record
+
+	mu      sync.Mutex
+	replica pause.Replica
 }
 
-// hear adopts a clock that was just stored, unless a later one is known.
-func (w *servedWorld) hear(clock shard.Clock) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if clock.Version >= w.clock.Version {
-		w.clock, w.heard = clock, w.heard+1
-	}
+func (c *worldClock) get() shard.Clock {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.replica.Clock()
 }
 
-// followClock keeps a world's clock current. If storage has lost the whole world, it populates it again.
-func (n *Node) followClock(w *servedWorld) {
-	for sleep(n.life, clockPoll) {
-		if errors.Is(n.readClock(n.life, w), errUnpopulated) {
-			n.log.Error("storage no longer has the world, so it starts again from its file", "world", w.name)
-			if err := n.openWorld(w); err != nil {
-				n.log.Error("opening a world", "world", w.name, "error", err)
-			}
-		}
-		n.mendClock(w)
-	}
+func (c *worldClock) update(change func(*pause.Replica)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change(&c.replica)
 }
 
-// setRate gives a world's clock the rate in its file.
-func (n *Node) setRate(w *servedWorld) error {
-	rate := w.Spec().TickRate
-	if w.currentClock().Rate == rate {
-		return nil
-	}
-	_, err := n.changeRecord(n.life, w, func(record *worldrecord.Record) error {
-		if now, c := n.now(), &record.Clock; c.Rate != rate {
-			c.Version, c.Tick, c.Since, c.Rate = c.Version+1, c.Due(now), now, rate
-		}
-		return nil
-	})
-	return err
-}
-
-// noteTick takes the tick of a region that is not ticking, perhaps because it is ahead of the clock.
-func (w *servedWorld) noteTick(tick int64, now time.Time) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if tick > w.clock.Due(now) {
-		w.reached = max(w.reached, tick)
-	}
-}
-
-// mendClock starts a world again that would wait for a time which is far off. That comes of storage that was written
-// by a wall clock which was ahead, and that has no record of the cluster's time to match.
-func (n *Node) mendClock(w *servedWorld) {
-	w.mu.Lock()
-	clock, reached := w.clock, w.reached
-	w.mu.Unlock()
-	if _, wrong := mended(clock, n.now(), reached); wrong {
-		record, err := n.changeRecord(n.life, w, func(record *worldrecord.Record) error {
-			record.Clock, _ = mended(record.Clock, n.now(), reached)
-			return nil
-		})
-		if err == nil { // Otherwise the next poll tries again.
-			n.log.Warn("the world's clock is out of step with the time, as after a wall clock was set back; it goes on",
-				"world", w.name, "tick", record.Clock.Tick)
-			n.spreadClock(n.life, w)
-		}
-	}
-}
-
-// mended returns a clock that makes nobody wait, and whether that is another. Its tick is never an earlier one.
-func mended(c shard.Clock, now time.Time, reached int64) (_ shard.Clock, wrong bool) {
-	switch at, soon := c.At(now), now.Add(clockSlack); {
-	case at.Until.After(soon.Add(holdLife)):
-		at.Until = now
-		c = at.At(now)
-	case !at.Paused && (at.Since.After(soon) || reached > at.Due(soon)):
-		c = at
-		c.Tick, c.Since = max(at.Due(now), reached), now
-	default:
-		return c, false
-	}
-	c.Version++
-	return c, true
-}
-
-// readClock adopts the stored clock. That may be an earlier one, if storage has gone back.
-func (n *Node) readClock(ctx context.Context, w *servedWorld) error {
-	w.mu.Lock()
-	heard := w.heard
-	w.mu.Unlock()
-	record, err := worldrecord.Read(ctx, n.config.Storage, w.name)
+// read adopts the stored clock.
+func (c *worldClock) read(ctx context.Context) error {
+	var token uint64
+	c.update(func(r *pause.Replica) { token = r.BeginRead() })
+	record, err := worldrecord.Read(ctx, c.storage, c.fresh.Name)
 	if err != nil {
 		return err
 	}
 	if record == nil || !record.Populated {
 		return errUnpopulated
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.heard == heard || record.Clock.Version > w.clock.Version {
-		if record.Clock.Version < w.clock.Version { // The regions have gone back with it.
-			w.reached = 0
-		}
-		w.clock, w.heard = record.Clock, w.heard+1
-	}
+	c.update(func(r *pause.Replica) { r.EndRead(token, record.Clock) })
 	return nil
 }
 
-// changeRecord stores an edit of a world's record, and adopts its clock.
-func (n *Node) changeRecord(
-	ctx context.Context, w *servedWorld, edit func(*worldrecord.Record) error,
+// changeRecord stores an edit of the world's record, and adopts its clock.
+func (c *worldClock) changeRecord(
+	ctx context.Context, edit func(*worldrecord.Record) error,
 ) (*worldrecord.Record, error) {
-	record, err := worldrecord.Change(ctx, n.config.Storage, w.fresh, edit)
+	record, err := worldrecord.Change(ctx, c.storage, c.fresh, edit)
 	if err == nil {
-		w.hear(record.Clock)
+		c.update(func(r *pause.Replica) { r.Adopt(record.Clock) })
 	}
 	return record, err
 }
 
-// changeClock edits a world's clock once no other node holds it.
-func (n *Node) changeClock(
-	ctx context.Context, w *servedWorld, edit func(*shard.Clock, time.Time),
-) (shard.Clock, error) {
-	for r := (retry{}); ; {
-		record, err := n.changeRecord(ctx, w, func(record *worldrecord.Record) error {
-			now := n.now()
-			if record.Clock = record.Clock.At(now); record.Clock.Hold != shard.HoldNothing {
-				return errHeld
+// change stores an edit of the clock, and returns the result.
+func (c *worldClock) change(ctx context.Context, edit pause.Edit) (shard.Clock, error) {
+	record, err := c.changeRecord(ctx, func(record *worldrecord.Record) error { return edit(&record.Clock, c.now()) })
+	if err != nil {
+		return shard.Clock{}, err
+	}
+	return record.Clock, nil
+}
+
+// followClock keeps a world's clock current. If storage has lost the whole world, it populates it again.
+func (n *Node) followClock(w *servedWorld) {
+	for sleep(n.life, pause.ReadEvery) {
+		if errors.Is(w.clock.read(n.life), errUnpopulated) {
+			n.log.Error("storage no longer has the world, so it starts again from its file", "world", w.name)
+			if err := n.openWorld(w); err != nil {
+				n.log.Error("opening a world", "world", w.name, "error", err)
 			}
-			record.Clock.Version++
-			edit(&record.Clock, now)
-			return nil
-		})
-		if err == nil {
-			return record.Clock, nil
 		}
-		if err = retriable(err); !refusedAs(err, wire.Unavailable) || !r.again(ctx, n) {
-			return shard.Clock{}, err
+		var repair pause.Edit
+		if w.clock.update(func(r *pause.Replica) { repair = r.Repair(n.now()) }); repair == nil {
+			continue
+		}
+		if clock, err := w.clock.change(n.life, repair); err == nil { // Otherwise the next round tries again.
+			n.log.Warn("the world's clock is out of step with the time, as after a wall clock was set back; it goes on",
+				"world", w.name, "tick", clock.Tick)
+			n.spreadClock(n.life, w)
 		}
 	}
 }
 
-// spreadClock tells every node of a change at once. One that misses it reads it from storage soon after.
-func (n *Node) spreadClock(ctx context.Context, w *servedWorld) {
-	clock := w.currentClock()
-	for range poll[nodeReport](ctx, n, statusLimit, methodStatus, statusQuestion{w.name, &clock}) {
+// setRate gives a world's clock the rate in its file.
+func (n *Node) setRate(w *servedWorld) (err error) {
+	if rate := w.Spec().TickRate; w.clock.get().Rate != rate {
+		_, err = w.clock.change(n.life, pause.SetRate(rate))
 	}
+	return err
+}
+
+// spreadClock tells every node a world's clock, and returns the status of its regions on those that answer. A node
+// that misses it reads it from storage soon after.
+func (n *Node) spreadClock(ctx context.Context, w *servedWorld) (running []shard.Status) {
+	for _, report := range poll[nodeReport](ctx, n, statusLimit, methodStatus, statusQuestion{w.name, new(w.clock.get())}) {
+		for _, r := range report.regions() {
+			running = append(running, r.Status)
+		}
+	}
+	return running
 }

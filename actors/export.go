@@ -24,8 +24,8 @@ func (n *Node) Export(ctx context.Context, world string) (tick int64, lines []wi
 		return 0, nil, err
 	}
 	var offline []wire.Line
-	err = n.hold(ctx, w, true, func(*holding) (err error) {
-		tick = w.currentClock().Tick
+	err = n.hold(ctx, w, true, func(*holder) (err error) {
+		tick = w.clock.get().Tick
 		if offline, err = n.exportOffline(ctx, world); err != nil {
 			return err
 		}

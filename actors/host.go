@@ -116,7 +116,7 @@ func (h *host) clock() shard.Clock {
 	if h.world == nil {
 		return shard.Clock{Rate: 1}
 	}
-	return h.world.currentClock()
+	return h.world.clock.get()
 }
 
 // Receive implements actor.Actor. After a panic in the engine the region is loaded again under a new epoch, never

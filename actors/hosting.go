@@ -188,7 +188,7 @@ func (n *Node) pulse(w *servedWorld) {
 		if wait = idlePulse; w != nil {
 			n.announce(w, hosts)
 			now := n.now()
-			if clock := w.currentClock().At(now); !clock.Paused {
+			if clock := w.clock.get().At(now); !clock.Paused {
 				wait = min(wait, clock.Time(clock.Due(now)+1).Sub(now))
 			}
 		}

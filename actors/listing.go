@@ -46,7 +46,7 @@ func (n *Node) Entities(ctx context.Context, world string) ([]Result, error) {
 	}
 	var all []Result
 	leavers := map[string]bool{}
-	list := func(*holding) error {
+	list := func(*holder) error {
 		return n.eachRegion(ctx, w, methodList, func(result Result) error {
 			for line := range bytes.Lines(result.JSON) {
 				if line = line[:len(line)-1]; line[0] == '{' {
@@ -58,10 +58,10 @@ func (n *Node) Entities(ctx context.Context, world string) ([]Result, error) {
 			return nil
 		})
 	}
-	if err := n.readClock(ctx, w); err != nil {
+	if err := w.clock.read(ctx); err != nil {
 		return nil, retriable(err)
 	}
-	if w.currentClock().At(n.now()).Paused {
+	if w.clock.get().At(n.now()).Paused {
 		err = n.hold(ctx, w, true, list)
 	} else if err = list(nil); err == nil {
 		return n.withCrossers(ctx, world, all, leavers)

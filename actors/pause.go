@@ -3,8 +3,8 @@ package actors
 import (
 	"context"
 	"strconv"
-	"time"
 
+	"github.com/worldmesh/worldmesh/internal/node/pause"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 )
@@ -19,40 +19,37 @@ func (n *Node) Pause(ctx context.Context, world string) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	err = n.hold(ctx, w, false, func(*holding) error { return nil })
-	return w.currentClock().Tick, err
+	err = n.hold(ctx, w, false, func(*holder) error { return nil })
+	return w.clock.get().Tick, err
 }
 
 // Resume starts a paused world's clock, and returns the tick that it starts from.
 func (n *Node) Resume(ctx context.Context, world string) (int64, error) {
-	return n.setClock(ctx, world, func(c *shard.Clock, now time.Time) {
-		if c.Paused {
-			c.Paused, c.Since = false, now
-		}
-	})
+	return n.setClock(ctx, world, pause.Resume)
 }
 
 // SkipTo moves a world's clock forward to a tick, unless it is past it, so that an imported world's timers keep their
 // meaning.
 func (n *Node) SkipTo(ctx context.Context, world string, tick int64) (int64, error) {
-	return n.setClock(ctx, world, func(c *shard.Clock, now time.Time) {
-		if c.Due(now) < tick {
-			c.Tick, c.Since = tick, now
-		}
-	})
+	return n.setClock(ctx, world, pause.SkipTo(tick))
 }
 
-func (n *Node) setClock(ctx context.Context, world string, edit func(*shard.Clock, time.Time)) (int64, error) {
+// setClock edits a world's clock once no node holds it, and returns its tick.
+func (n *Node) setClock(ctx context.Context, world string, edit pause.Edit) (int64, error) {
 	w, err := n.served(world)
 	if err != nil {
 		return 0, err
 	}
-	clock, err := n.changeClock(ctx, w, edit)
-	if err != nil {
-		return 0, err
+	for r := (retry{}); ; {
+		clock, err := w.clock.change(ctx, edit)
+		if err == nil {
+			n.spreadClock(ctx, w)
+			return clock.Due(n.now()), nil
+		}
+		if !pause.Temporary(err) || !r.again(ctx, n) {
+			return 0, retriable(err)
+		}
 	}
-	n.spreadClock(ctx, w)
-	return clock.Due(n.now()), nil
 }
 
 // Step runs a paused world for some ticks as the lockstep clock would, brings it to rest, and returns the tick.
@@ -64,27 +61,21 @@ func (n *Node) Step(ctx context.Context, once Once, world string, ticks int) (in
 	case ticks < 1 || ticks > MaxSteps:
 		return 0, wire.Refuse(wire.Invalid, "a step is from 1 to %d ticks, not %d", MaxSteps, ticks)
 	}
-	if err := n.readClock(ctx, w); err != nil {
+	if err := w.clock.read(ctx); err != nil {
 		return 0, retriable(err)
 	}
-	if clock := w.currentClock(); !clock.Paused || clock.Brief {
+	if clock := w.clock.get(); !clock.Paused || clock.Brief {
 		return 0, wire.Refuse(wire.Exists, "world %q is running: pause it first", world)
 	}
-	err = n.hold(ctx, w, true, func(h *holding) error {
-		goal, err := n.Remember(ctx, once, strconv.AppendInt(nil, w.currentClock().Tick+int64(ticks), 10))
+	err = n.hold(ctx, w, true, func(h *holder) error {
+		goal, err := n.Remember(ctx, once, strconv.AppendInt(nil, w.clock.get().Tick+int64(ticks), 10))
 		if err != nil {
 			return err
 		}
 		last, _ := strconv.ParseInt(string(goal), 10, 64) // It is what the line above wrote.
-		for err == nil && w.currentClock().Tick < last {
-			if err = h.pass(ctx, 1, shard.HoldWrites); err == nil {
-				err = h.pass(ctx, 0, shard.HoldMessages)
-			}
-		}
-		if err != nil {
-			return err
-		}
-		return h.pass(ctx, 0, shard.HoldOrders)
+		h.hold.StepTo(last)
+		h.hold.SettleAt(shard.HoldOrders)
+		return h.settle(ctx)
 	})
-	return w.currentClock().Tick, err
+	return w.clock.get().Tick, err
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/node/pause"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -94,7 +95,7 @@ func (n *Node) answerStatus(q statusQuestion) nodeReport {
 	w, hosts := n.worlds[q.World], n.hosted()
 	if q.Clock != nil {
 		if hosts = n.hostedIn(q.World); w != nil {
-			w.hear(*q.Clock)
+			w.clock.update(func(r *pause.Replica) { r.Adopt(*q.Clock) })
 		}
 	}
 	for _, h := range hosts {
@@ -142,7 +143,7 @@ func (n *Node) Status(ctx context.Context) Status {
 	}
 	for _, given := range n.config.Worlds {
 		spec := given.World.Spec()
-		clock := n.worlds[spec.Name].currentClock().At(n.now())
+		clock := n.worlds[spec.Name].clock.get().At(n.now())
 		status.Worlds = append(status.Worlds, WorldStatus{
 			Name: spec.Name, Tick: clock.Due(n.now()), TickRate: clock.Rate, Paused: clock.Paused,
 			Entities: entities[spec.Name], RegionWidth: n.regionWidth(spec.Name), Bounds: spec.Bounds, Wrap: spec.Wrap,

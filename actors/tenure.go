@@ -59,7 +59,7 @@ func (h *host) acquire() (log cluster.Stored, name string, err error) {
 			}
 		}
 		if h.world != nil {
-			err = n.readClock(n.life, h.world)
+			err = h.world.clock.read(n.life)
 		}
 		if h.world == nil || err == nil {
 			log, err = n.config.Storage.Take(n.life, h.key, n.id, evict)

@@ -38,7 +38,7 @@ func (n *Node) dueTicks(ctx context.Context, stored []cluster.Info, at time.Time
 			continue
 		}
 		if seen[name] = true; n.worlds[name] != nil {
-			due[name] = n.worlds[name].currentClock().Due(at)
+			due[name] = n.worlds[name].clock.get().Due(at)
 		} else if n.clusterHosts(name) {
 			record, err := worldrecord.Read(ctx, n.config.Storage, name)
 			if err != nil {

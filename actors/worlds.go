@@ -3,7 +3,6 @@ package actors
 import (
 	"errors"
 	"fmt"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,18 +23,10 @@ type World struct {
 // servedWorld is a node's knowledge of one world.
 type servedWorld struct {
 	*world.World
-	name string
-	// fresh and contents are the world's record and what it holds, as its file has them.
-	fresh    worldrecord.Record
+	name     string
 	contents func(func(wire.Parcel)) error
+	clock    *worldClock
 	news     news
-
-	mu    sync.Mutex
-	clock shard.Clock
-	// heard counts the clocks that were adopted, so that a slow read cannot replace a newer one.
-	heard uint64
-	// reached is the furthest tick ahead of the clock at which this node has found a region, or 0.
-	reached int64
 }
 
 // World returns a hosted world, or nil if there is none of that name.
@@ -61,7 +52,8 @@ func (n *Node) openWorlds() error {
 			return fmt.Errorf("two worlds are named %q", fresh.Name)
 		}
 		n.worlds[fresh.Name] = &servedWorld{
-			World: given.World, name: fresh.Name, fresh: fresh, contents: given.Populate,
+			World: given.World, name: fresh.Name, contents: given.Populate,
+			clock: &worldClock{storage: n.config.Storage, now: n.now, fresh: fresh},
 		}
 		if err := n.insist("reading a world", func() error {
 			stored, err := worldrecord.Read(n.life, n.config.Storage, fresh.Name)
@@ -84,14 +76,14 @@ func (n *Node) openWorlds() error {
 }
 
 func (n *Node) openWorld(w *servedWorld) error {
-	record, err := n.changeRecord(n.life, w, func(record *worldrecord.Record) error { return record.Agrees(w.fresh) })
+	record, err := w.clock.changeRecord(n.life, func(record *worldrecord.Record) error { return record.Agrees(w.clock.fresh) })
 	if err != nil || record.Populated {
 		return err
 	}
 	if err := n.populate(w); err != nil {
 		return err
 	}
-	_, err = n.changeRecord(n.life, w, func(record *worldrecord.Record) error {
+	_, err = w.clock.changeRecord(n.life, func(record *worldrecord.Record) error {
 		if !record.Populated {
 			record.Populated, record.Clock = true, shard.Clock{Version: 1, Rate: w.Spec().TickRate, Since: n.now()}
 		}

@@ -15,7 +15,7 @@ import (
 // Place returns the build that should run a region, and its place among [Cluster.Builds]. As in a real cluster, that
 // is the first which has not found the region's data too new, or else the first.
 func (c *Cluster) Place(key region.Key) (build *world.World, index int) {
-	builds := []*world.World{c.world}
+	builds := []*world.World{c.build}
 	if c.Builds != nil {
 		builds = c.Builds(key)
 	}
@@ -25,9 +25,14 @@ func (c *Cluster) Place(key region.Key) (build *world.World, index int) {
 }
 
 func (c *Cluster) configOf(build *world.World) shard.Config {
-	config := c.config
-	config.Game, config.Universe = build.Game(), engine.NewUniverse([]*world.World{build}, c.online)
-	return config
+	worlds := []*world.World{build}
+	for _, w := range c.worlds[1:] {
+		worlds = append(worlds, w.build)
+	}
+	return shard.Config{
+		Game: build.Game(), Universe: engine.NewUniverse(worlds, c.online),
+		NetworkID: func() uint64 { c.lastNetworkID++; return c.lastNetworkID },
+	}
 }
 
 // moveIfOutdated hands a region over once it has met newer data, if some node has another build.
@@ -45,12 +50,15 @@ func (c *Cluster) moveIfOutdated(o *owner) {
 }
 
 // Upgrade stops every region, as the last node of a cluster does, and hosts another build's world on the same storage.
+// That takes the place of the first world, and goes on with its clock, even if it has another name.
 func (c *Cluster) Upgrade(w *world.World) error {
 	old := slices.Clone(c.owners)
 	for _, o := range old {
 		c.input(o, func() { o.Release(false) })
 	}
-	c.host(w)
+	if c.build = w; w.Spec().Name != c.name {
+		c.name, c.news = w.Spec().Name, news{parts: map[region.Key][]byte{}}
+	}
 	return c.RunUntil("the old build stops", time.Minute, func() bool {
 		return !slices.ContainsFunc(old, func(o *owner) bool { return !o.dead })
 	})
@@ -59,7 +67,7 @@ func (c *Cluster) Upgrade(w *world.World) error {
 // Roll follows a change of [Cluster.Builds], which has added w. It hands over the regions that now belong to another
 // build, and has w read players' input and figures.
 func (c *Cluster) Roll(w *world.World) {
-	c.host(w)
+	c.build = w
 	for _, o := range slices.Clone(c.owners) {
 		if build, _ := c.Place(o.fence.Region); build != o.build {
 			c.input(o, func() { o.Release(true) })

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -83,20 +82,12 @@ func (c *Cluster) Submit(order shard.Order, done func(shard.Outcome)) {
 	}, done)
 }
 
-// Site returns the region that holds an edit's block or dead letters.
-func (c *Cluster) Site(edit *wire.Edit) region.Key {
-	if edit.Verb != wire.GetBlock && edit.Verb != wire.PutBlock {
-		return region.Key{World: c.world.Spec().Name, ID: region.Home(0)}
-	}
-	at := ecs.Vec3{X: float64(edit.Block[0]), Y: float64(edit.Block[1]), Z: float64(edit.Block[2])}
-	return region.Key{World: c.world.Spec().Name, ID: engine.RegionAt(c.world, at)}
-}
-
 // Read repeats a read of an entity or a block until it has an outcome.
 func (c *Cluster) Read(edit wire.Edit, done func(shard.Outcome)) {
 	c.insist(func(respond func(shard.Outcome)) {
 		if !edit.Verb.OnEntity() {
-			c.reach(c.Site(&edit), func(o *owner) { o.Read(o.expect(respond), &edit) })
+			w := cmp.Or(c.worldOf(region.Key{World: edit.World}), c.World)
+			c.reach(w.Site(&edit), func(o *owner) { o.Read(o.expect(respond), &edit) })
 			return
 		}
 		c.Find(edit.Ref, func(found shard.Finding) {
@@ -138,14 +129,14 @@ func (c *Cluster) await(start func(done func(shard.Outcome))) (outcome shard.Out
 	return outcome, err
 }
 
-// DeadLetters returns how many the world keeps.
+// DeadLetters returns how many the first world keeps.
 func (c *Cluster) DeadLetters() int {
 	home := c.Site(&wire.Edit{Verb: wire.GetDeadLetters})
 	if o := c.current(home); o != nil {
 		return o.Status().DeadLetters
 	}
 	if l := c.logs[home]; l != nil { // It is between owners, and no harm comes of loading a copy.
-		if r, err := shard.Load(c.config, l.fence, l.seq, l.records, c.now, c.clock); err == nil {
+		if r, err := shard.Load(c.configOf(c.build), l.fence, l.seq, l.records, c.now, c.clock); err == nil {
 			return r.Status().DeadLetters
 		}
 	}

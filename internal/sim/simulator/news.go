@@ -17,11 +17,13 @@ type news struct {
 }
 
 // gather brings the news up to date.
-func (c *Cluster) gather() {
-	for _, o := range c.owners {
-		c.listen(o)
+func (w *World) gather() {
+	for _, o := range w.cluster.owners {
+		if o.world == w {
+			w.cluster.listen(o)
+		}
 	}
-	c.figures = engine.MergeFigures(c.world, slices.Collect(maps.Values(c.parts)))
+	w.figures = engine.MergeFigures(w.build, slices.Collect(maps.Values(w.parts)))
 }
 
 func (c *Cluster) listen(o *owner) {
@@ -29,11 +31,11 @@ func (c *Cluster) listen(o *owner) {
 	if patch == nil || l == nil || l.fence != o.fence {
 		return
 	}
-	c.parts[o.fence.Region] = patch.Figures()
+	o.world.parts[o.fence.Region] = patch.Figures()
 	if shared := patch.Shared(); shared != nil {
-		c.shared = shared
+		o.world.shared = shared
 	}
 }
 
 // Summaries returns the world's figures, as regions last heard them.
-func (c *Cluster) Summaries() []world.Summary { return engine.Summaries(c.world, c.figures) }
+func (w *World) Summaries() []world.Summary { return engine.Summaries(w.build, w.figures) }

@@ -13,6 +13,8 @@ import (
 type owner struct {
 	*shard.Region
 	fence shard.Fence
+	world *World // nil in the cluster's own homes, and in a world that is no longer hosted
+	node  int
 	build *world.World
 	dead  bool
 	// frozen is when an owner that has stopped, as a paused process does, takes its inputs again.
@@ -30,12 +32,20 @@ func (o *owner) expect(respond func(shard.Outcome)) shard.Ticket {
 // pulse tells every region the time, and finds owners for those that need one.
 func (c *Cluster) pulse() {
 	for _, key := range c.keys {
-		if l := c.logs[key]; l.state.NeedsOwner(l.wakeAt, c.Tick()) {
+		var tick int64
+		if w := c.worldOf(key); w != nil {
+			tick = w.Tick()
+		}
+		if l := c.logs[key]; l.state.NeedsOwner(l.wakeAt, tick) {
 			c.want(key)
 		}
 	}
-	if c.clock.At(c.now).Hold < shard.HoldMessages { // Within a step, nobody may hear what another has just done.
-		c.gather()
+	period := 50 * time.Millisecond
+	for _, w := range c.worlds {
+		period = min(period, time.Second/time.Duration(w.clock.Rate))
+		if w.clock.At(c.now).Hold < shard.HoldMessages { // Within a step, nobody may hear what another has just done.
+			w.gather()
+		}
 	}
 	for _, o := range slices.Clone(c.owners) {
 		switch {
@@ -46,19 +56,19 @@ func (c *Cluster) pulse() {
 			c.advance(o)
 		}
 	}
-	c.After(min(time.Second/time.Duration(c.clock.Rate), 50*time.Millisecond), c.pulse)
+	c.After(period, c.pulse)
 }
 
 func (c *Cluster) advance(o *owner) {
-	c.input(o, func() { o.Advance(c.now, c.clockOf(o.fence.Region)) })
+	c.input(o, func() { o.Advance(c.now, c.clockOf(o.world, o.node)) })
 }
 
-// clockOf returns the clock that a region follows. The cluster's own homes are never paused.
-func (c *Cluster) clockOf(key region.Key) shard.Clock {
-	if key.World == "" {
+// clockOf returns a node's copy of a world's clock. The cluster's own homes have no world, and are never paused.
+func (c *Cluster) clockOf(w *World, node int) shard.Clock {
+	if w == nil {
 		return shard.Clock{Rate: 1}
 	}
-	return c.clock
+	return w.replicas[node].Clock()
 }
 
 // current returns the owner that holds a region's fence, or nil.
@@ -86,10 +96,13 @@ func (c *Cluster) take(key region.Key) {
 	l := c.log(key)
 	l.fence = shard.Fence{Region: key, Epoch: l.fence.Epoch + 1, Token: c.Rand.Uint64(), Generation: c.generation}
 	l.state = shard.Running
-	build, _ := c.Place(key)
-	r, err := shard.Load(c.configOf(build), l.fence, l.seq, l.records, c.now, c.clockOf(key))
+	o := &owner{fence: l.fence, world: c.worldOf(key), node: nodeOf(key), callers: map[shard.Ticket]func(shard.Outcome){}}
+	if o.build, _ = c.Place(key); o.world != nil {
+		o.world.replicas[o.node].Adopt(o.world.clock) // A node reads the clock before it takes a region.
+	}
+	var err error
+	o.Region, err = shard.Load(c.configOf(o.build), l.fence, l.seq, l.records, c.now, c.clockOf(o.world, o.node))
 	if c.fail(err); err == nil {
-		o := &owner{Region: r, fence: l.fence, build: build, callers: map[shard.Ticket]func(shard.Outcome){}}
 		c.owners = append(c.owners, o)
 		c.input(o, func() {})
 	}
@@ -146,7 +159,7 @@ func (c *Cluster) input(o *owner, give func()) {
 	}
 	o.SetTime(c.now)
 	if patch := o.Patch(); patch != nil {
-		patch.Hear(c.figures, c.shared)
+		patch.Hear(o.world.figures, o.world.shared)
 	}
 	give()
 	switch c.moveIfOutdated(o); {

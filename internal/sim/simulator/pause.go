@@ -3,81 +3,135 @@ package simulator
 import (
 	"time"
 
-	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/internal/node/pause"
 	"github.com/worldmesh/worldmesh/shard"
 )
 
-// Pause stops the clock, and runs until the world is at rest.
-func (c *Cluster) Pause() error {
-	if !c.clock.Paused {
-		c.clock.Tick, c.clock.Paused = c.Tick()+1, true
+// This file drives package pause, as actors/hold.go does on a real node.
+
+// Pause stops the clock, and runs until the world is at rest, with no hold left on it.
+func (w *World) Pause() error {
+	running := !w.clock.Paused
+	if w.takeHold(shard.HoldOrders); running {
+		_ = w.settle() // An error stays, and is returned below.
 	}
-	return c.settle(0, shard.HoldNothing)
+	w.hold.Release()
+	defer func() { w.hold = nil }()
+	return w.settle()
 }
 
 // Resume starts the clock again.
-func (c *Cluster) Resume() {
-	c.clock.Version, c.clock.Paused, c.clock.Since = c.clock.Version+1, false, c.now
+func (w *World) Resume() {
+	if w.hold != nil && w.hold.Release() {
+		w.store(w.hold.Edit)
+	}
+	w.hold = nil
+	w.store(pause.Resume)
 }
 
-// Step pauses the world, and runs it for some ticks as the lockstep clock would. Messages that the last one sent still
-// wait.
-func (c *Cluster) Step(ticks int) error {
-	c.clock.Tick, c.clock.Paused = c.Tick(), true
-	_ = c.settle(0, shard.HoldMessages)
-	for range ticks {
-		_ = c.settle(1, shard.HoldWrites) // An error stays, and is returned below.
-		_ = c.settle(0, shard.HoldMessages)
+// Step stops the world where it is, and runs it for some ticks as the lockstep clock would. It keeps its hold, so
+// messages that the last tick sent still wait.
+func (w *World) Step(ticks int) error {
+	w.clock.Tick, w.clock.Paused = w.Tick(), true
+	w.takeHold(shard.HoldMessages)
+	w.readClock()
+	if w.hold.Next() == pause.Done { // Regions may have crashed or moved since the last step.
+		w.hold.SettleAt(shard.HoldMessages)
 	}
-	return c.err
+	for ; w.settle() == nil && ticks > 0; ticks-- {
+		w.hold.StepTo(w.clock.Tick + 1)
+	}
+	return w.cluster.err
 }
 
-func (c *Cluster) settle(ticks int64, hold shard.Hold) error {
-	c.clock.Version, c.clock.Tick = c.clock.Version+1, c.clock.Tick+ticks
-	c.clock.Hold, c.clock.Until = hold, c.now.Add(time.Hour)
-	for _, o := range c.owners {
-		c.After(c.upTo(20*time.Millisecond), func() { c.advance(o) })
+// takeHold takes a hold unless there is one, and renews it for as long as it lasts.
+func (w *World) takeHold(level shard.Hold) {
+	if w.hold != nil {
+		return
 	}
-	var census shard.Census
-	defer c.gather()
-	return c.RunUntil("the world comes to rest", time.Minute, func() bool {
-		atRest, _ := census.Count(c.clock, c.standings())
-		return atRest
+	h := pause.NewHold(level, false)
+	w.hold = h
+	h.Stored(w.store(h.Edit))
+	w.cluster.every(pause.RenewEvery, func() bool {
+		held := w.hold == h && w.clock.Hold != shard.HoldNothing
+		if held {
+			w.store(h.Renew)
+		}
+		return held
 	})
 }
 
-func (c *Cluster) standings() (all []shard.Standing) {
-	for _, key := range c.keys {
-		if key.World == "" {
-			continue
-		}
-		l := c.logs[key]
-		standing := shard.Standing{Fence: l.fence, State: l.state, WakeAt: l.wakeAt}
-		if o := c.current(key); o != nil {
-			standing.Status = o.Status()
-		}
-		all = append(all, standing)
+// store edits the stored clock on the first node, which tells the others.
+func (w *World) store(edit pause.Edit) shard.Clock {
+	clock := w.clock
+	w.cluster.fail(edit(&clock, w.cluster.now))
+	w.clock = clock
+	w.replicas[0].Adopt(clock)
+	for node := 1; node < nodes; node++ {
+		w.cluster.tell(func() { w.replicas[node].Adopt(clock) })
 	}
-	return all
+	return clock
 }
 
-// Export returns the lines of an export of a world that is at rest, in no order.
-func (c *Cluster) Export() ([]wire.Line, error) {
-	var all []wire.Line
-	waiting := 0
+// readClock has every node read the stored clock.
+func (w *World) readClock() {
+	for node := range nodes {
+		w.replicas[node].EndRead(w.replicas[node].BeginRead(), w.clock)
+	}
+}
+
+// settle does what the hold asks until it is done.
+func (w *World) settle() error {
+	h, polling := w.hold, false
+	defer w.gather()
+	return w.cluster.RunUntil("the world comes to rest", time.Minute, func() bool {
+		if h.Next() == pause.Store {
+			w.gather()
+			h.Stored(w.store(h.Edit))
+		}
+		if h.Next() == pause.Poll && !polling {
+			polling = true
+			w.pollRegions(func() { polling = false })
+		}
+		return h.Next() == pause.Done
+	})
+}
+
+func (w *World) pollRegions(done func()) {
+	c, h, clock := w.cluster, w.hold, w.clock
+	var stored []shard.Standing
 	for _, key := range c.keys {
-		if key.World == "" {
+		if l := c.logs[key]; key.World == w.name {
+			stored = append(stored, shard.Standing{Fence: l.fence, State: l.state, WakeAt: l.wakeAt})
+		}
+	}
+	var running []shard.Status
+	poll(c, func(node int, answer func([]shard.Status)) { answer(w.statuses(node, clock)) },
+		func(statuses []shard.Status) { running = append(running, statuses...) },
+		func(bool) {
+			unsettled, err := h.Polled(w.replicas[0].Clock(), stored, running, c.now)
+			if !pause.Temporary(err) {
+				c.fail(err)
+			}
+			for _, key := range unsettled {
+				c.want(key)
+			}
+			done()
+		})
+}
+
+// statuses tells a node the clock, and returns the status of each of its regions in the world.
+func (w *World) statuses(node int, clock shard.Clock) (all []shard.Status) {
+	c := w.cluster
+	w.replicas[node].Adopt(clock)
+	for _, o := range c.owners {
+		if o.world != w || o.node != node || o.frozen.After(c.now) {
 			continue
 		}
-		waiting++
-		c.insist(func(respond func(shard.Outcome)) {
-			c.reach(key, func(o *owner) { o.Export(o.expect(respond)) })
-		}, func(outcome shard.Outcome) {
-			lines, err := shard.DecodeLines(outcome.Body)
-			c.fail(err)
-			all, waiting = append(all, lines...), waiting-1
-		})
+		status := o.Status()
+		if all = append(all, status); status.Clock != clock.Version {
+			c.After(c.upTo(20*time.Millisecond), func() { c.advance(o) })
+		}
 	}
-	err := c.RunUntil("every region exports", time.Minute, func() bool { return waiting == 0 })
-	return all, err
+	return all
 }

@@ -49,7 +49,7 @@ func (c *Cluster) Join(player world.PlayerRef, done func(shard.Outcome)) *Sessio
 func (c *Cluster) online() (players []world.Presence) {
 	for _, s := range c.sessions {
 		if !s.Silent {
-			players = append(players, world.Presence{UUID: s.Ref, Username: s.username, World: c.world.Spec().Name})
+			players = append(players, world.Presence{UUID: s.Ref, Username: s.username, World: c.name})
 		}
 	}
 	slices.SortStableFunc(players, func(a, b world.Presence) int { return strings.Compare(a.Username, b.Username) })
@@ -72,7 +72,7 @@ func (s *Session) input(name, json string) wire.Input {
 	in := wire.Input{Player: s.Ref, Session: s.id, To: s.At, Name: name}
 	if name != "" {
 		var err error
-		in.Value, err = engine.ReadInput(s.cluster.config.Game, name, []byte(json))
+		in.Value, err = engine.ReadInput(s.cluster.build.Game(), name, []byte(json))
 		s.cluster.fail(err)
 	}
 	return in

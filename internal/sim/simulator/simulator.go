@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/node/pause"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -40,6 +41,9 @@ func (s Sabotage) any() bool { return s.NoFence || s.SendBeforeCommit || s.Befor
 
 // Cluster is a simulated cluster. Its fields may be changed between steps.
 type Cluster struct {
+	// World is the first of the worlds, and usually the only one.
+	*World
+
 	Faults   Faults
 	Sabotage Sabotage
 	// Check, if set, is given an audit of storage after every commit. An error ends the run.
@@ -50,7 +54,7 @@ type Cluster struct {
 	Fault func(error)
 	// Notice, if set, is given what regions tell players' sessions, as it leaves them.
 	Notice func(wire.Notice)
-	// Builds, if set, lists the builds of the nodes that may run a region, best first. Otherwise all have one build.
+	// Builds, if set, lists the builds of the nodes that may run a region of the first world, best first.
 	Builds func(region.Key) []*world.World
 	Rand   *rand.Rand
 	// Envelopes counts those that regions have sent.
@@ -58,18 +62,16 @@ type Cluster struct {
 	// Migrations counts those that regions have reported.
 	Migrations int64
 
-	world  *world.World
-	config shard.Config
-	clock  shard.Clock
-	now    time.Time
-	events events
-	serial uint64
-	err    error
+	worlds        []*World
+	lastNetworkID uint64
+	now           time.Time
+	events        events
+	serial        uint64
+	err           error
 	// putOff is the last reason that a request was given for trying again.
 	putOff error
 
 	storage
-	news
 	// owners holds every running copy of a region, oldest first. There are several of one while a former owner lives.
 	owners []*owner
 	// taking holds the regions that are about to be taken.
@@ -86,36 +88,36 @@ func New(w *world.World, seed uint64, populate func(func(wire.Parcel)) error) (*
 		Rand: rand.New(rand.NewPCG(seed, 0)), now: time.Unix(1<<30, 0), taking: map[region.Key]bool{},
 		tooOld:  map[region.Key][]*world.World{},
 		storage: storage{logs: map[region.Key]*log{}, generation: 1},
-		news:    news{parts: map[region.Key][]byte{}},
 	}
-	c.clock = shard.Clock{Version: 1, Rate: w.Spec().TickRate, Since: c.now}
-	var lastID uint64
-	c.config.NetworkID = func() uint64 { lastID++; return lastID }
-	c.host(w)
-	population := shard.NewPopulation(c.config, w.Spec().Name)
-	if err := populate(func(p wire.Parcel) { c.fail(population.Add(p)) }); err != nil {
+	if _, err := c.AddWorld(w, populate); err != nil {
 		return nil, err
 	}
-	for first := range population.Commits() {
-		c.apply(c.log(first.Fence.Region), first)
-	}
 	c.pulse()
+	c.every(pause.ReadEvery, func() bool {
+		for _, w := range c.worlds {
+			w.readClock()
+		}
+		return true
+	})
 	return c, c.err
 }
 
-// host makes w the world that regions are loaded into.
-func (c *Cluster) host(w *world.World) { c.world, c.config = w, c.configOf(w) }
-
 // Now returns the virtual time.
 func (c *Cluster) Now() time.Time { return c.now }
-
-// Tick returns the tick that the world's clock shows.
-func (c *Cluster) Tick() int64 { return c.clock.Due(c.now) }
 
 // After has do called in d of virtual time.
 func (c *Cluster) After(d time.Duration, do func()) {
 	c.serial++
 	heap.Push(&c.events, event{c.now.Add(d), c.serial, do})
+}
+
+// every has do called after each period, until it returns false.
+func (c *Cluster) every(period time.Duration, do func() bool) {
+	c.After(period, func() {
+		if do() {
+			c.every(period, do)
+		}
+	})
 }
 
 // Failf ends the run with an error, unless it has one.
@@ -152,22 +154,6 @@ func (c *Cluster) RunUntil(what string, limit time.Duration, done func() bool) e
 func (c *Cluster) chance(p float64) bool { return p > 0 && c.Rand.Float64() < p }
 
 func (c *Cluster) upTo(d time.Duration) time.Duration { return time.Duration(c.Rand.Int64N(int64(d))) }
-
-// transmit has do called after a trip over the network: usually once.
-func (c *Cluster) transmit(do func()) {
-	for trips := 1; trips > 0; trips-- {
-		delay := c.upTo(2 * time.Millisecond)
-		if c.chance(c.Faults.Slow) {
-			delay = c.upTo(time.Second)
-		}
-		if !c.chance(c.Faults.Lose) {
-			c.After(delay, do)
-		}
-		if c.chance(c.Faults.Repeat) {
-			trips++
-		}
-	}
-}
 
 type event struct {
 	at     time.Time

@@ -1,0 +1,50 @@
+package pause
+
+import (
+	"time"
+
+	"github.com/worldmesh/worldmesh/shard"
+)
+
+// Edit changes a world's stored clock. It is repeated if another node has changed the clock meanwhile, and after an
+// error nothing is stored.
+type Edit func(c *shard.Clock, now time.Time) error
+
+// beginChange gives a clock its next version, unless a node holds it.
+func beginChange(c *shard.Clock, now time.Time) error {
+	if *c = c.At(now); c.Hold != shard.HoldNothing {
+		return errHeld
+	}
+	c.Version++
+	return nil
+}
+
+// Resume is the [Edit] that starts a paused clock.
+func Resume(c *shard.Clock, now time.Time) error {
+	err := beginChange(c, now)
+	if err == nil && c.Paused {
+		c.Paused, c.Since = false, now
+	}
+	return err
+}
+
+// SkipTo returns the edit that moves a clock forward to a tick, unless it is past it.
+func SkipTo(tick int64) Edit {
+	return func(c *shard.Clock, now time.Time) error {
+		err := beginChange(c, now)
+		if err == nil && c.Due(now) < tick {
+			c.Tick, c.Since = tick, now
+		}
+		return err
+	}
+}
+
+// SetRate returns the edit that has a clock go on from its present tick at another rate.
+func SetRate(rate int) Edit {
+	return func(c *shard.Clock, now time.Time) error {
+		if c.Rate != rate {
+			c.Version, c.Tick, c.Since, c.Rate = c.Version+1, c.Due(now), now, rate
+		}
+		return nil
+	}
+}

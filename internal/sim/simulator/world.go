@@ -1,0 +1,86 @@
+package simulator
+
+import (
+	"time"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/node/pause"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// World is one of the worlds that a [Cluster] hosts.
+type World struct {
+	cluster *Cluster
+	name    string
+	// build is the world as the game that was started last makes it.
+	build *world.World
+	// clock is the stored one, and replicas holds each node's copy.
+	clock    shard.Clock
+	replicas [nodes]pause.Replica
+	// hold is that which the first node has on the world, or nil.
+	hold *pause.Hold
+	news
+}
+
+// AddWorld hosts another world of the same game, which populate fills. Call it before the cluster first runs.
+func (c *Cluster) AddWorld(build *world.World, populate func(func(wire.Parcel)) error) (*World, error) {
+	w := &World{cluster: c, name: build.Spec().Name, build: build, news: news{parts: map[region.Key][]byte{}}}
+	w.clock = shard.Clock{Version: 1, Rate: build.Spec().TickRate, Since: c.now}
+	w.readClock()
+	c.worlds = append(c.worlds, w)
+	c.World = c.worlds[0]
+	population := shard.NewPopulation(c.configOf(c.build), w.name)
+	if err := populate(func(p wire.Parcel) { c.fail(population.Add(p)) }); err != nil {
+		return nil, err
+	}
+	for first := range population.Commits() {
+		c.apply(c.log(first.Fence.Region), first)
+	}
+	return w, c.err
+}
+
+// worldOf returns a region's world, or nil if it has none that is hosted.
+func (c *Cluster) worldOf(key region.Key) *World {
+	for _, w := range c.worlds {
+		if w.name == key.World {
+			return w
+		}
+	}
+	return nil
+}
+
+// Tick returns the tick that the world's clock shows.
+func (w *World) Tick() int64 { return w.clock.Due(w.cluster.now) }
+
+// Site returns the region that holds an edit's block or dead letters.
+func (w *World) Site(edit *wire.Edit) region.Key {
+	if edit.Verb != wire.GetBlock && edit.Verb != wire.PutBlock {
+		return region.Key{World: w.name, ID: region.Home(0)}
+	}
+	at := ecs.Vec3{X: float64(edit.Block[0]), Y: float64(edit.Block[1]), Z: float64(edit.Block[2])}
+	return region.Key{World: w.name, ID: engine.RegionAt(w.build, at)}
+}
+
+// Export returns the lines of an export of a world that is at rest, in no order.
+func (w *World) Export() (all []wire.Line, err error) {
+	c, waiting := w.cluster, 0
+	for _, key := range c.keys {
+		if key.World != w.name {
+			continue
+		}
+		waiting++
+		c.insist(func(respond func(shard.Outcome)) {
+			c.reach(key, func(o *owner) { o.Export(o.expect(respond)) })
+		}, func(outcome shard.Outcome) {
+			lines, err := shard.DecodeLines(outcome.Body)
+			c.fail(err)
+			all, waiting = append(all, lines...), waiting-1
+		})
+	}
+	err = c.RunUntil("every region exports", time.Minute, func() bool { return waiting == 0 })
+	return all, err
+}
