@@ -24,8 +24,9 @@ const (
 )
 
 // NeedsOwner reports whether a region that was left in this state, with a [Commit.WakeAt], must be running at a tick.
+// It must from the tick before its timer's, so that a step finds it level with the rest, and with their ghosts.
 func (s State) NeedsOwner(wakeAt, tick int64) bool {
-	return s != Asleep || wakeAt != 0 && wakeAt <= tick
+	return s != Asleep || wakeAt != 0 && wakeAt <= tick+1
 }
 
 // Commit is one atomic write of a region.

@@ -1,6 +1,7 @@
 package shard_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -90,4 +91,28 @@ func TestMountThatCannotBeReadKeepsItsRider(t *testing.T) {
 	s.run(t, 2*time.Second)
 	s.expect(t, 0, "cannot read it")
 	s.expect(t, 1, refOf(0).String())
+}
+
+func TestTimerThatWakesARegionDuringAStepFiresOnTimeAndSeesAcrossTheBorder(t *testing.T) {
+	const wait = 400 // ticks, which is long enough for the region to sleep
+	placed, alarm := world.DefineView("Placed", ecs.Query{}), world.DefineMessage("Alarm", world.Empty)
+	plugin := riding(func(e world.Entity) {
+		alarm.After(e, wait, struct{}{})
+		world.Remove(e, jockeyType)
+	})
+	plugin.Components = append(plugin.Components, gaugeType)
+	plugin.Parts = append(plugin.Parts, alarm.Handle(ecs.All(gaugeType), func(e world.Entity, _ ecs.Ref, _ struct{}) {
+		world.Get(e, gaugeType).Log = fmt.Sprintf("%d near at %d", len(placed.Near(e, 4)), e.Now())
+	}).Seeing(placed))
+	s := newStage(t, 1, plain, []string{still(0, 31, jockeyOf(0, 0)+`, "Gauge": {}`), still(1, 33, "")}, plugin)
+	_ = s.Step(2) // An error stays, and is returned below.
+	s.run(t, 15*time.Second)
+	if s.Asleep() != len(s.Contents()) {
+		t.Fatal("some regions are still awake")
+	}
+	_ = s.Step(wait)
+	if err := s.Pause(); err != nil {
+		t.Fatal(err)
+	}
+	s.expect(t, 0, "1 near at 401")
 }
