@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -25,7 +26,9 @@ type bot struct {
 	// unseen holds the inputs whose effect has yet to show. One that was lost counts as seen when a later one is.
 	unseen    []input
 	latencies []time.Duration
-	steady    [2]int // the part of latencies from when all the bots were in
+	// steady is set once all the bots are in, and early is how many latencies had been measured by then.
+	steady bool
+	early  int
 	// place is the region that the bot was last seen in, and visible is set while it sees itself.
 	place               place
 	visible, cornered   bool
@@ -92,6 +95,18 @@ func (b *bot) leave() error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	return b.client.Leave(ctx)
+}
+
+// steadyLatencies returns those from when all the bots were in, and how long each unseen input had waited by the end.
+func (b *bot) steadyLatencies(end time.Time) []time.Duration {
+	if !b.steady {
+		return nil
+	}
+	latencies := slices.Clone(b.latencies[b.early:])
+	for _, in := range b.unseen {
+		latencies = append(latencies, end.Sub(in.sent))
+	}
+	return latencies
 }
 
 func (b *bot) see(v *client.View) {

@@ -53,7 +53,8 @@ type Report struct {
 	Inputs, Unseen int
 	// LatencyMs is the time from an input to the frame that shows its effect.
 	LatencyMs Percentiles
-	// SteadyLatencyMs is the same for the time in which nobody was logging in or out.
+	// SteadyLatencyMs is the same for every input that had not shown when the last bot joined, or was sent later. One
+	// that never showed counts as taking until the end of the run.
 	SteadyLatencyMs Percentiles
 }
 
@@ -83,14 +84,13 @@ func Run(ctx context.Context, config Config) (Report, error) {
 			config.Joined()
 		}
 		defer time.AfterFunc(config.Duration, stop).Stop()
-		markSteady(bots, 0)
+		markSteady(bots)
 		<-walking.Done()
-		markSteady(bots, 1)
 	}
 	stop()
 	report := Report{Seconds: time.Since(start).Round(time.Millisecond).Seconds()}
 	walks.Wait()
-	report.add(bots)
+	report.add(bots, time.Now())
 	if failures = slices.DeleteFunc(failures, func(err error) bool { return err == nil }); len(failures) > 0 {
 		err = errors.Join(err, fmt.Errorf("%d bots could not finish; the first: %w", len(failures), failures[0]))
 	}
@@ -114,7 +114,7 @@ func join(ctx context.Context, config Config, i int) (_ *bot, err error) {
 	return b, nil
 }
 
-func (r *Report) add(bots []*bot) {
+func (r *Report) add(bots []*bot, end time.Time) {
 	var latencies, steady []time.Duration
 	for _, b := range bots {
 		if b == nil {
@@ -124,7 +124,7 @@ func (r *Report) add(bots []*bot) {
 		r.Crossings, r.Flickers = r.Crossings+b.crossings, r.Flickers+b.flickers
 		r.Inputs, r.Unseen = r.Inputs+len(b.latencies)+len(b.unseen), r.Unseen+len(b.unseen)
 		latencies = append(latencies, b.latencies...)
-		steady = append(steady, b.latencies[b.steady[0]:b.steady[1]]...)
+		steady = append(steady, b.steadyLatencies(end)...)
 		b.client.View(func(v *client.View) {
 			r.Disconnects, r.Doubles, r.Strays = r.Disconnects+v.Reconnects, r.Doubles+v.Doubles, r.Strays+v.Strays
 		})
@@ -135,11 +135,11 @@ func (r *Report) add(bots []*bot) {
 	r.LatencyMs, r.SteadyLatencyMs = percentiles(latencies), percentiles(steady)
 }
 
-// markSteady notes the start (0) or the end (1) of the time in which all the bots are in.
-func markSteady(bots []*bot, edge int) {
+// markSteady notes that all the bots are in.
+func markSteady(bots []*bot) {
 	for _, b := range bots {
 		b.mu.Lock()
-		b.steady[edge] = len(b.latencies)
+		b.steady, b.early = true, len(b.latencies)
 		b.mu.Unlock()
 	}
 }
