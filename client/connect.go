@@ -43,7 +43,7 @@ func playURLs(servers []string) (urls []string, err error) {
 func (c *Client) run() {
 	defer close(c.done)
 	for {
-		final, err := judge(c.listen(c.current()))
+		final, err := classify(c.listen(c.current()))
 		if !final && c.life.Err() == nil {
 			err = c.connect(c.life)
 		}
@@ -54,8 +54,8 @@ func (c *Client) run() {
 	}
 }
 
-// judge reports whether connecting again would be of no use after an error, which it puts in the terms of the SDK.
-func judge(err error) (final bool, _ error) {
+// classify turns an error into one of the SDK's, and reports whether connecting again would be of no use.
+func classify(err error) (final bool, _ error) {
 	closed, _ := errors.AsType[websocket.CloseError](err)
 	switch closed.Code {
 	case websocket.StatusNormalClosure:
@@ -76,7 +76,7 @@ func (c *Client) connect(ctx context.Context) error {
 	for wait := 20 * time.Millisecond; ; wait = min(2*wait, time.Second) {
 		address := c.urls[c.next%len(c.urls)]
 		c.next++
-		final, err := judge(c.login(ctx, address))
+		final, err := classify(c.login(ctx, address))
 		if err == nil || final {
 			return err
 		}

@@ -19,7 +19,7 @@ type View struct {
 	Reconnects int
 
 	World World
-	// Entities holds those in view by network id, the player included.
+	// Entities holds those in view by network id, the player included. In a crowd, far ones may be up to 2 s old.
 	Entities map[uint64]*Entity
 	// Private holds the player's own private components.
 	Private Components

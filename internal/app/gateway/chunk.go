@@ -9,42 +9,25 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire/protocol"
 )
 
-// In a chunk with more than crowd entities, changes are told in every second frame, past twice that in every third,
-// and so on up to maxStride. Everybody in a crowd sees everybody else, so its cost grows with the square of its size.
-const (
-	crowd     = 32
-	maxStride = 6
-)
-
-// chunk is the unit that viewers share.
+// chunk is the entities and blocks of one square of a scene. It exists while it has any, or a connection holds it.
 type chunk struct {
-	at ecs.ChunkPos
-	// viewers counts those who hold the chunk.
-	viewers int
-	// stayers are the entities that were here in the last frame too. Arrivals join them when this one ends.
-	stayers              []*entity
-	arrivals, departures []passage
-	// busy is set while the scene lists the chunk as such, and due if the stayers' changes are told in this frame.
-	busy, due bool
+	at       ecs.ChunkPos
+	entities []*entity
+	holders  int
 
-	// changes and snapshot are this frame's records of the stayers, once a viewer has wanted them.
-	changes, snapshot protocol.Records
-	encoded           bool
-
-	// edits are the sections that differ from the terrain, and stale is set if sections does not reflect them.
-	edits map[int32][]byte
-	stale bool
-	// sections are what viewers see. Their version is 0 until they are made, and rises when they change; difference
-	// holds the records that lead to it from the version before.
-	sections   map[int32][]byte
-	version    uint64
-	difference protocol.Records
+	// version counts the changes to sections, and stale is set if those do not yet reflect edits.
+	version uint64
+	stale   bool
+	// edits are the sections that differ from the terrain, and sections what clients see. Both are by level.
+	edits    map[int32][]byte
+	sections map[int32]section
 }
 
-// passage is an entity's change of chunk. other is the one that it came from or went to, if any.
-type passage struct {
-	*entity
-	other *chunk
+// section is one level of a chunk's blocks. One that has become empty is kept, so that clients are told.
+type section struct {
+	cells []byte
+	// version is the chunk's, as of the last change to cells.
+	version uint64
 }
 
 func chunkAt(position ecs.Vec3) ecs.ChunkPos {
@@ -62,84 +45,41 @@ func (s *scene) chunk(at ecs.ChunkPos) *chunk {
 	return c
 }
 
+func (s *scene) forgetIfUnused(c *chunk) {
+	if c.holders == 0 && len(c.entities) == 0 && len(c.edits) == 0 {
+		delete(s.chunks, c.at)
+	}
+}
+
 func (s *scene) hold(at ecs.ChunkPos) *chunk {
 	c := s.chunk(at)
-	c.viewers++
+	c.holders++
 	return c
 }
 
 func (s *scene) release(c *chunk) {
-	if c.viewers--; c.viewers == 0 {
-		c.sections, c.difference, c.changes, c.version, c.stale = nil, nil, nil, 0, true
-		s.list(c)
+	if c.holders--; c.holders == 0 {
+		c.sections, c.version, c.stale = nil, 0, true
+		s.forgetIfUnused(c)
 	}
 }
 
-// list has the scene look at a chunk when a frame next ends.
-func (s *scene) list(c *chunk) {
-	if !c.busy {
-		c.busy = true
-		s.busy = append(s.busy, c)
+// place keeps an entity in the chunk of its position.
+func (s *scene) place(e *entity) {
+	if at := chunkAt(e.Position); e.chunk == nil || e.chunk.at != at {
+		s.unplace(e)
+		c := s.chunk(at)
+		e.chunk, e.index, c.entities = c, len(c.entities), append(c.entities, e)
 	}
 }
 
-// stir notes, as a frame begins, that an entity of a chunk has changed.
-func (s *scene) stir(c *chunk) *chunk {
-	s.list(c)
-	stride := uint64(min(1+len(c.stayers)/crowd, maxStride))
-	c.due = c.due || (s.frame+uint64(c.at.X+3*c.at.Z))%stride == 0
-	return c
-}
-
-func (c *chunk) depart(e *entity) {
-	last := len(c.stayers) - 1
-	c.stayers[e.index] = c.stayers[last]
-	c.stayers[e.index].index = e.index
-	c.stayers[last], c.stayers = nil, c.stayers[:last]
-	c.departures = append(c.departures, passage{e, e.chunk})
-}
-
-func (c *chunk) settle() {
-	for _, arrival := range c.arrivals {
-		arrival.index = len(c.stayers)
-		c.stayers = append(c.stayers, arrival.entity)
+func (s *scene) unplace(e *entity) {
+	if c := e.chunk; c != nil {
+		last := len(c.entities) - 1
+		c.entities[e.index], c.entities[last].index = c.entities[last], e.index
+		c.entities[last], c.entities, e.chunk = nil, c.entities[:last], nil
+		s.forgetIfUnused(c)
 	}
-	clear(c.arrivals)
-	clear(c.departures)
-	c.arrivals, c.departures, c.changes, c.snapshot = c.arrivals[:0], c.departures[:0], c.changes[:0], nil
-	c.busy, c.due, c.encoded = false, false, false
-}
-
-func (c *chunk) unused() bool { return c.viewers == 0 && len(c.stayers) == 0 && len(c.edits) == 0 }
-
-func (c *chunk) writeHeader(out *protocol.Records) { writeChunkHeader(out, c.at) }
-
-func writeChunkHeader(out *protocol.Records, at ecs.ChunkPos) {
-	out.Tag(protocol.Chunk)
-	out.Int(int64(at.X))
-	out.Int(int64(at.Z))
-}
-
-// stayerChanges returns the records for a viewer who saw the chunk in the last frame.
-func (c *chunk) stayerChanges() []byte {
-	if c.due && !c.encoded {
-		c.encoded = true
-		for _, e := range c.stayers {
-			e.writeChanges(&c.changes)
-		}
-	}
-	return c.changes
-}
-
-// stayerSnapshot returns the records for one who did not.
-func (s *scene) stayerSnapshot(c *chunk) []byte {
-	if c.snapshot == nil {
-		s.list(c)
-		for _, e := range c.stayers {
-			e.writeEnter(&c.snapshot)
-		}
-	}
-	return c.snapshot
 }
 
 func (s *scene) edit(from *source, at ecs.SectionPos, cells []byte) {
@@ -153,60 +93,56 @@ func (s *scene) edit(from *source, at ecs.SectionPos, cells []byte) {
 	}
 	if len(c.edits) == 0 {
 		delete(from.edited, c)
-		s.list(c)
+		s.forgetIfUnused(c)
 	}
 }
 
 func (s *scene) clearEdits(from *source) {
 	for c := range from.edited {
 		c.edits, c.stale = nil, true
-		s.list(c)
+		s.forgetIfUnused(c)
 	}
 	clear(from.edited)
 }
 
 // render brings a chunk's sections up to date.
 func (s *scene) render(c *chunk) {
-	sections, err := engine.Sections(s.world, c.at, c.edits)
+	latest, err := engine.Sections(s.world, c.at, c.edits)
 	if err != nil {
 		s.complain(err)
 	}
-	var difference protocol.Records
+	if c.stale = false; c.sections == nil && len(latest) > 0 {
+		c.sections = map[int32]section{}
+	}
+	next := c.version + 1
+	update := func(level int32) {
+		if !bytes.Equal(latest[level], c.sections[level].cells) {
+			c.sections[level], c.version = section{latest[level], next}, next
+		}
+	}
 	for level := range c.sections {
-		if sections[level] == nil {
-			writeSection(&difference, level, nil)
-		}
+		update(level)
 	}
-	for level, cells := range sections {
-		if !bytes.Equal(cells, c.sections[level]) {
-			writeSection(&difference, level, cells)
-		}
-	}
-	if c.sections, c.stale = sections, false; difference != nil {
-		c.difference, c.version = difference, c.version+1
+	for level := range latest {
+		update(level)
 	}
 }
 
-// writeBlocks brings a viewer from one version of a chunk's blocks to the latest, and returns that.
-func (s *scene) writeBlocks(out *protocol.Records, c *chunk, known uint64) uint64 {
+// writeBlocks brings a client from one version of a chunk's blocks to the latest, and returns that.
+func (s *scene) writeBlocks(f *frame, c *chunk, known uint64) uint64 {
 	if c.stale {
 		s.render(c)
 	}
-	switch c.version {
-	case known:
-	case known + 1:
-		out.Raw(c.difference)
-	default:
-		out.Tag(protocol.Clear)
-		for level, cells := range c.sections {
-			writeSection(out, level, cells)
+	if c.version == known {
+		return known
+	}
+	for level, section := range c.sections {
+		if section.version > known {
+			f.in(c)
+			f.Tag(protocol.Section)
+			f.Int(int64(level))
+			f.Bytes(section.cells)
 		}
 	}
 	return c.version
-}
-
-func writeSection(out *protocol.Records, level int32, cells []byte) {
-	out.Tag(protocol.Section)
-	out.Int(int64(level))
-	out.Bytes(cells)
 }

@@ -37,8 +37,8 @@ type conn struct {
 	mu      sync.Mutex
 	queue   []message
 	backlog int
-	// farewell is set once nothing more may be queued. Its Code is zero if the socket is to be cut off.
-	farewell *websocket.CloseError
+	// ending is the close frame, and is set once nothing more may be queued. Its Code is zero if the socket is to be cut off.
+	ending *websocket.CloseError
 }
 
 type message struct {
@@ -71,15 +71,15 @@ func (c *conn) ping() {
 	defer c.mu.Unlock()
 	if err != nil {
 		c.drop()
-	} else if c.farewell == nil {
+	} else if c.ending == nil {
 		c.pinger.Reset(protocol.Silence)
 	}
 }
 
 // drop cuts the client off. The caller holds mu.
 func (c *conn) drop() {
-	if c.farewell == nil {
-		c.farewell = &websocket.CloseError{}
+	if c.ending == nil {
+		c.ending = &websocket.CloseError{}
 		c.dropped()
 	}
 	c.queue = nil
@@ -98,7 +98,7 @@ func (c *conn) signal() {
 func (c *conn) send(kind websocket.MessageType, data []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.farewell != nil {
+	if c.ending != nil {
 		return
 	}
 	if c.backlog > maxBacklog {
@@ -133,17 +133,17 @@ func (c *conn) behind() bool {
 func (c *conn) closing() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.farewell != nil && c.farewell.Code != 0
+	return c.ending != nil && c.ending.Code != 0
 }
 
 // close ends the connection after what is queued, unless it is ending already.
 func (c *conn) close(code websocket.StatusCode, format string, args ...any) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.farewell == nil {
+	if c.ending == nil {
 		reason := fmt.Sprintf(format, args...)
 		reason = strings.ToValidUTF8(reason[:min(len(reason), maxReason)], "")
-		c.farewell = &websocket.CloseError{Code: code, Reason: reason}
+		c.ending = &websocket.CloseError{Code: code, Reason: reason}
 		c.signal()
 	}
 }
@@ -168,7 +168,7 @@ func (c *conn) write() {
 	for range c.wake {
 		c.mu.Lock()
 		batch, c.queue, c.backlog = c.queue, batch[:0], 0
-		farewell := c.farewell
+		ending := c.ending
 		c.mu.Unlock()
 		for _, m := range batch {
 			if c.socket.Write(context.Background(), m.kind, *m.data) != nil {
@@ -179,9 +179,9 @@ func (c *conn) write() {
 				buffers.Put(m.data)
 			}
 		}
-		if clear(batch); farewell != nil {
-			if farewell.Code != 0 {
-				c.socket.Close(farewell.Code, farewell.Reason)
+		if clear(batch); ending != nil {
+			if ending.Code != 0 {
+				c.socket.Close(ending.Code, ending.Reason)
 			}
 			return
 		}

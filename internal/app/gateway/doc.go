@@ -2,7 +2,11 @@
 // describes what they speak.
 //
 // A hub holds the connections of one node. It subscribes to the feeds of the regions that they look into, and merges
-// those into a scene for each world, where an entity has one place whichever regions speak of it. Up to twenty times
-// a second it makes a frame: each chunk encodes its changes once, and each player is sent the pieces of the chunks
-// around them. Nothing that a hub does waits for a client.
+// those into a scene for each world, where an entity has one place whichever regions report it. Each player has a
+// view, which is what their client knows. Up to twenty times a second they are sent a frame: the difference between
+// their view and the scene, or in a crowd as much of it as their budget allows. Nothing that a hub does waits for a
+// client.
+//
+// To follow a change, read scene.go (a feed arrives), hub.go and schedule.go (a frame comes due), view.go (what the
+// client lacks), budget.go (what it is sent) and conn.go (the socket). play.go is the other direction.
 package gateway

@@ -2,95 +2,114 @@ package gateway
 
 import (
 	"bytes"
+	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/internal/wire/protocol"
 )
 
-// entity is the latest that any region has said of one.
+// entity is the latest that any region has said of one. The fields that every frame reads come first.
 type entity struct {
-	id uint64
+	// joined is zero, except during [view.writeEntities].
+	joined time.Duration
+	// These are when the position, the rotation and the visible components last changed.
+	moved, turned, altered time.Duration
 	ecs.Transform
-	// source speaks for the entity, unless it is lingering or gone. listed is which of its snapshots last had it.
+	phase phase
+	id    uint64
+	// chunk is where the entity is, or nil once it is gone, and index is its place there.
+	chunk   *chunk
+	visible []byte
+	index   int
+
+	// source is the feed that reports the entity, or nil while it lingers. listed is the last of that feed's snapshots
+	// to have had it.
 	source *source
 	listed uint64
-	// changed is what its chunk has yet to tell. It is not zero exactly while the entity is among the touched.
-	changed wire.Fields
-	gone    bool
-	hops    uint32
-	// chunk is where the entity was at the start of the latest frame, and index its place there.
-	chunk *chunk
-	index int
+	hops   uint32
 
-	ref              ecs.Ref
-	kind             string
-	visible, private []byte
-	// secrets counts the changes to private.
-	secrets  uint64
+	ref            ecs.Ref
+	kind           string
+	private        []byte
+	privateVersion uint64
+	// sequence is that of the last input that has taken effect.
 	sequence int64
 }
 
-// take applies an update, and returns the fields that it changed. They include FieldIdentity, so are never none.
-func (e *entity) take(u *wire.Update) wire.Fields {
-	changed := wire.FieldIdentity
+// take applies an update that came at some time.
+func (e *entity) take(u *wire.Update, at time.Duration) {
 	if u.Fields&wire.FieldIdentity != 0 {
 		if e.ref, e.hops = u.Ref, u.Hops; e.kind != string(u.Kind) {
 			e.kind = string(u.Kind)
 		}
 	}
 	if u.Fields&wire.FieldPosition != 0 && e.Position != u.Position {
-		e.Position, changed = u.Position, changed|wire.FieldPosition
+		e.Position, e.moved = u.Position, at
 	}
 	if u.Fields&wire.FieldRotation != 0 && e.Rotation != u.Rotation {
-		e.Rotation, changed = u.Rotation, changed|wire.FieldRotation
+		e.Rotation, e.turned = u.Rotation, at
 	}
 	if u.Fields&wire.FieldVisible != 0 && !bytes.Equal(e.visible, u.Visible) {
-		e.visible, changed = append(e.visible[:0], u.Visible...), changed|wire.FieldVisible
+		e.visible, e.altered = append(e.visible[:0], u.Visible...), at
 	}
 	if u.Fields&wire.FieldPrivate != 0 && !bytes.Equal(e.private, u.Private) {
-		e.private, e.secrets = append(e.private[:0], u.Private...), e.secrets+1
+		e.private, e.privateVersion = append(e.private[:0], u.Private...), e.privateVersion+1
 	}
 	if u.Fields&wire.FieldSequence != 0 {
 		e.sequence = u.Sequence
 	}
+}
+
+// changedSince returns what a client lacks whose copy was right at some time. At time zero it had none.
+func (e *entity) changedSince(then time.Duration) (changed wire.Fields) {
+	if then == 0 {
+		return wire.FieldIdentity | wire.FieldPosition | wire.FieldRotation | wire.FieldVisible
+	}
+	if e.moved > then {
+		changed |= wire.FieldPosition
+	}
+	if e.turned > then {
+		changed |= wire.FieldRotation
+	}
+	if e.altered > then {
+		changed |= wire.FieldVisible
+	}
 	return changed
 }
 
-func (e *entity) writeEnter(out *protocol.Records) {
-	out.Tag(protocol.Enter)
-	out.Uint(e.id)
-	out.Raw(e.ref[:])
-	out.Position(e.Position.X, e.Position.Y, e.Position.Z)
-	e.writeRotation(out)
-	out.Bytes(e.visible)
+// write appends the records of some fields.
+func (e *entity) write(f *frame, fields wire.Fields) {
+	if fields&wire.FieldIdentity != 0 {
+		f.in(e.chunk)
+		f.Tag(protocol.Enter)
+		f.Uint(e.id)
+		f.Raw(e.ref[:])
+		f.Position(e.Position.X, e.Position.Y, e.Position.Z)
+		e.writeRotation(f)
+		f.Bytes(e.visible)
+		return
+	}
+	if fields&wire.FieldPosition != 0 {
+		f.in(e.chunk)
+		f.Tag(protocol.Move)
+		f.Uint(e.id)
+		f.Position(e.Position.X, e.Position.Y, e.Position.Z)
+	}
+	if fields&wire.FieldRotation != 0 {
+		f.Tag(protocol.Turn)
+		f.Uint(e.id)
+		e.writeRotation(f)
+	}
+	if fields&wire.FieldVisible != 0 {
+		f.Tag(protocol.Components)
+		f.Uint(e.id)
+		f.Bytes(e.visible)
+	}
 }
 
-func (e *entity) writeChanges(out *protocol.Records) {
-	if e.changed&wire.FieldPosition != 0 {
-		out.Tag(protocol.Move)
-		out.Uint(e.id)
-		out.Position(e.Position.X, e.Position.Y, e.Position.Z)
-	}
-	if e.changed&wire.FieldRotation != 0 {
-		out.Tag(protocol.Turn)
-		out.Uint(e.id)
-		e.writeRotation(out)
-	}
-	if e.changed&wire.FieldVisible != 0 {
-		out.Tag(protocol.Components)
-		out.Uint(e.id)
-		out.Bytes(e.visible)
-	}
-}
-
-func (e *entity) writeRotation(out *protocol.Records) {
-	out.Float(e.Rotation.Pitch)
-	out.Float(e.Rotation.Yaw)
-	out.Float(e.Rotation.Roll)
-}
-
-func (e *entity) writeExit(out *protocol.Records) {
-	out.Tag(protocol.Exit)
-	out.Uint(e.id)
+func (e *entity) writeRotation(f *frame) {
+	f.Float(e.Rotation.Pitch)
+	f.Float(e.Rotation.Yaw)
+	f.Float(e.Rotation.Roll)
 }

@@ -27,8 +27,8 @@ const MaxViewChunks = 8
 type Config struct {
 	// Node returns the node that new connections use, or the reason why there is none.
 	Node func() (*actors.Node, error)
-	// Admits reports whether a token, which may be empty, is that of an admin.
-	Admits func(token string) bool
+	// IsAdmin reports whether a token, which may be empty, is that of an admin.
+	IsAdmin func(token string) bool
 	// Secret verifies players' tokens. With none, no token is taken.
 	Secret string
 	Guests bool
@@ -52,7 +52,7 @@ type Gateway struct {
 	hub    *hub
 	closed bool
 	open   int
-	// from counts the open connections by their source, unless that is zero.
+	// from counts the open connections from each public address: see sourceOf.
 	from   map[netip.Prefix]int
 	served sync.WaitGroup
 }
@@ -85,7 +85,7 @@ func (g *Gateway) Play(w http.ResponseWriter, r *http.Request) error { return g.
 // Watch is Play for an admin who looks on.
 func (g *Gateway) Watch(w http.ResponseWriter, r *http.Request) error { return g.serve(w, r, g.watch) }
 
-// Close tells every client to go to another node, and waits a moment for them to hear it. Their players stay in the
+// Close tells every client to go to another node, and waits a moment for that to be sent. Their players stay in the
 // world for the grace period.
 func (g *Gateway) Close() {
 	g.mu.Lock()
@@ -99,13 +99,13 @@ func (g *Gateway) Close() {
 	<-ctx.Done()
 }
 
-func (g *Gateway) serve(w http.ResponseWriter, r *http.Request, attend func(*hub, *conn, *protocol.Hello)) error {
+func (g *Gateway) serve(w http.ResponseWriter, r *http.Request, handle func(*hub, *conn, *protocol.Hello)) error {
 	source := sourceOf(r.RemoteAddr)
-	h, err := g.admit(source)
+	h, err := g.reserve(source)
 	if err != nil {
 		return err
 	}
-	// Origins are the server's guard's to judge. No cookie or header counts here, so a foreign page gains nothing.
+	// The HTTP server has checked the origin. No cookie or header counts here, so a foreign page gains nothing.
 	socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
 		g.release(source)
@@ -118,7 +118,7 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request, attend func(*hub
 		defer c.finish()
 		defer context.AfterFunc(h.life, func() { h.dismiss(c) })()
 		if hello := c.readHello(); hello != nil {
-			attend(h, c, hello)
+			handle(h, c, hello)
 		}
 	}()
 	return nil
@@ -137,8 +137,8 @@ func sourceOf(remote string) (source netip.Prefix) {
 // shared is the address space of RFC 6598, in which some clusters put their pods.
 var shared = netip.MustParsePrefix("100.64.0.0/10")
 
-// admit counts a connection, and returns the hub of the node that is current.
-func (g *Gateway) admit(source netip.Prefix) (*hub, error) {
+// reserve counts a connection, and returns the hub of the node that is current.
+func (g *Gateway) reserve(source netip.Prefix) (*hub, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	node, err := g.config.Node()

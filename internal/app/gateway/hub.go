@@ -16,12 +16,6 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire/protocol"
 )
 
-const (
-	// A hub makes a frame at every beat, and with more than manyViewers at every second.
-	beatEvery   = 50 * time.Millisecond
-	manyViewers = 250
-)
-
 var errNodeDied = errors.New("the node has died")
 
 // hub is one node's connections, and what they see.
@@ -37,11 +31,12 @@ type hub struct {
 	scenes   map[string]*scene
 	viewers  map[*viewer]struct{}
 	watchers map[*watcher]struct{}
-	scratch  protocol.Records
-	// latest holds the last viewer to come for each network id.
+	frame    frame
+	// latest holds each player's newest connection, by network id.
 	latest map[uint64]*viewer
-	// skipped is set if the last beat made no frame.
-	skipped bool
+	// now is the time of the last beat. Times count from a second before the hub began, so zero is long ago.
+	now      time.Duration
+	schedule schedule
 }
 
 func startHub(node *actors.Node, viewChunks int, log *slog.Logger) *hub {
@@ -64,19 +59,16 @@ func startHub(node *actors.Node, viewChunks int, log *slog.Logger) *hub {
 
 func (h *hub) run() {
 	defer h.stop(errNodeDied)
-	ticker := time.NewTicker(beatEvery)
-	defer ticker.Stop()
-	for {
+	origin, timer := time.Now().Add(-time.Second), time.NewTimer(beatEvery)
+	for ; ; timer.Reset(beatEvery) {
 		select {
 		case <-h.life.Done():
 			return
 		case <-h.node.Done():
 			return
-		case <-ticker.C:
+		case <-timer.C:
+			h.beat(time.Since(origin))
 		}
-		start := time.Now()
-		h.beat(start)
-		time.Sleep(min(time.Since(start), time.Second)) // A hub with too much to do makes fewer frames.
 	}
 }
 
@@ -89,26 +81,32 @@ func (h *hub) dismiss(c *conn) {
 	}
 }
 
-func (h *hub) beat(now time.Time) {
+// beat sends the frames that have come due.
+func (h *hub) beat(now time.Duration) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.skipped = !h.skipped && len(h.viewers) > manyViewers; !h.skipped {
-		h.frame(now)
+	every, elapsed := frameEvery, max(now-h.now, 1)
+	h.now += elapsed
+	if len(h.viewers) > manyViewers {
+		every *= 2
 	}
-}
-
-func (h *hub) frame(now time.Time) {
 	for _, s := range h.scenes {
-		s.begin(now)
+		s.now = h.now
 	}
+	due := h.schedule.advance(elapsed, every)
 	for v := range h.viewers {
-		h.scratch = v.show(h.scratch[:0], h.scenes[v.session.Region().World])
+		if due.has(v.phase) {
+			v.view.budget.earn(every, len(h.viewers))
+			v.show(&h.frame, h.scenes[v.session.Region().World])
+		}
 	}
-	for w := range h.watchers {
-		h.scratch = w.show(h.scratch[:0])
-	}
-	for _, s := range h.scenes {
-		s.end()
+	if due.has(0) { // This comes round once in each interval between frames.
+		for w := range h.watchers {
+			w.show(&h.frame)
+		}
+		for _, s := range h.scenes {
+			s.expire()
+		}
 	}
 }
 
@@ -118,16 +116,17 @@ func (h *hub) receive(topic wire.Topic, snapshot bool, body []byte) error {
 	s := h.scenes[topic.Region.World]
 	err := s.receive(topic, snapshot, body)
 	for _, id := range s.answered {
-		if v := h.latest[id]; v != nil && v.scene == s {
-			h.scratch = v.echo(h.scratch[:0])
+		if v := h.latest[id]; v != nil && v.view.scene == s {
+			v.echo(&h.frame)
 		}
 	}
 	return err
 }
 
 func (h *hub) addViewer(c *conn, session *actors.Session) *viewer {
-	v := &viewer{conn: c, session: session}
-	v.window.radius = int32(h.viewChunks)
+	v := &viewer{conn: c, session: session, phase: phaseOf(session.NetworkID)}
+	v.view.window.radius = int32(h.viewChunks)
+	v.view.budget.earn(time.Second, 1)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.viewers[v], h.latest[session.NetworkID] = struct{}{}, v
@@ -141,7 +140,7 @@ func (h *hub) removeViewer(v *viewer) {
 	if id := v.session.NetworkID; h.latest[id] == v {
 		delete(h.latest, id)
 	}
-	v.leaveScene()
+	v.view.leaveScene()
 }
 
 func (h *hub) welcome() protocol.Welcome {

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// orderTime is how long a login, a logout or a durable send may take. It is less than a client waits in silence.
-	orderTime = 8 * time.Second
+	// requestTime is how long a login, a logout or a durable send may take. It is less than a client waits in silence.
+	requestTime = 8 * time.Second
 	// A player may make sendRate durable sends a second past a burst of maxSends, and have that many waiting.
 	sendRate = 10
 	maxSends = 32
@@ -39,7 +39,7 @@ type player struct {
 	// welcomed is set once the Welcome is queued. Until then early holds what the game has said.
 	welcomed bool
 	early    []wire.Notice
-	// leaving is set once the player has asked to, after which their logout is no news.
+	// leaving is set once the player has asked to, after which the notice of their logout must not close the connection.
 	leaving bool
 }
 
@@ -67,7 +67,7 @@ func (g *Gateway) play(h *hub, c *conn, hello *protocol.Hello) {
 func (g *Gateway) identify(hello *protocol.Hello) (login actors.Login, err error) {
 	admin := hello.Admin != nil
 	switch {
-	case admin && !g.config.Admits(*hello.Admin):
+	case admin && !g.config.IsAdmin(*hello.Admin):
 		err = errNotAdmin
 	case hello.Token != "":
 		login, err = readToken(g.config.Secret, hello.Token)
@@ -88,10 +88,10 @@ func (p *player) join(login actors.Login) bool {
 		p.conn.close(protocol.CloseUnauthorized, "there is no world %.64q", login.World)
 		return false
 	}
-	ctx, cancel := context.WithTimeout(p.hub.life, orderTime)
+	ctx, cancel := context.WithTimeout(p.hub.life, requestTime)
 	defer cancel()
 	var err error
-	if p.session, err = node.Join(ctx, login, p.hear); temporary(err) {
+	if p.session, err = node.Join(ctx, login, p.notify); temporary(err) {
 		p.conn.close(websocket.StatusTryAgainLater, "%v", err)
 		return false
 	} else if err != nil {
@@ -105,7 +105,7 @@ func (p *player) join(login actors.Login) bool {
 	defer p.mu.Unlock()
 	p.conn.sendJSON(welcome)
 	for _, notice := range p.early {
-		p.pass(notice)
+		p.forward(notice)
 	}
 	p.welcomed, p.early = true, nil
 	return true
@@ -120,17 +120,17 @@ func causeOf(err error) wire.Cause {
 
 func temporary(err error) bool { return err != nil && causeOf(err) == wire.Unavailable }
 
-func (p *player) hear(notice wire.Notice) {
+func (p *player) notify(notice wire.Notice) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.welcomed {
-		p.pass(notice)
+		p.forward(notice)
 	} else if notice.Kind != wire.Chat {
 		p.early = append(p.early, notice)
 	}
 }
 
-func (p *player) pass(notice wire.Notice) {
+func (p *player) forward(notice wire.Notice) {
 	switch notice.Kind {
 	case wire.Said:
 		p.conn.sendJSON(protocol.Notice{Type: protocol.TypeSaid, Text: notice.Text})
@@ -212,7 +212,7 @@ func (p *player) work(request *protocol.Request) {
 }
 
 func (p *player) carryOut(r *protocol.Request) error {
-	ctx, cancel := context.WithTimeout(p.hub.life, orderTime)
+	ctx, cancel := context.WithTimeout(p.hub.life, requestTime)
 	defer cancel()
 	content := r.Type + "\x00" + r.Name + "\x00" + r.Text + string(r.Value)
 	once := actors.Once{Key: r.Key, Print: xxh3.HashString(content)}
@@ -238,7 +238,7 @@ func (p *player) leave() {
 	p.mu.Lock()
 	p.leaving = true
 	p.mu.Unlock()
-	ctx, cancel := context.WithTimeout(p.hub.life, orderTime)
+	ctx, cancel := context.WithTimeout(p.hub.life, requestTime)
 	defer cancel()
 	if err := p.session.Leave(ctx); err != nil {
 		p.conn.close(websocket.StatusTryAgainLater, "the logout may have to wait for the grace period: %v", err)

@@ -12,7 +12,7 @@ import (
 
 const (
 	// An entity that has left a region stays where it was last seen until its next region shows it. If both feeds are
-	// sound and that takes longer than crossingTime, it is gone, unless it is a viewer's own.
+	// working and that takes longer than crossingTime, it is gone, unless it is a viewer's own.
 	crossingTime = 3 * time.Second
 	// missingTime is the same for one that a snapshot no longer lists.
 	missingTime = time.Second
@@ -28,8 +28,7 @@ type feeds interface {
 	Regions(world string) []region.ID
 }
 
-// scene merges the feeds of one world's regions. Feeds change its entities at any time; between begin and end it also
-// says how they differ from the last frame.
+// scene merges the feeds of one world's regions, so that an entity has one place whichever of them report it.
 type scene struct {
 	world    *world.World
 	name     string
@@ -42,22 +41,20 @@ type scene struct {
 	chunks   map[ecs.ChunkPos]*chunk
 	// own counts the viewers of each network id.
 	own map[uint64]int
-	// answered holds the players for whom the last message of a feed showed an input's effect.
+	// answered holds the players on whom an input has taken effect, according to the last message of a feed.
 	answered []uint64
 
-	frame uint64
-	now   time.Time
-	// touched holds the entities that have changed, and lingering those that no region speaks for.
-	touched   []*entity
-	lingering map[*entity]limbo
-	// busy holds the chunks that have something to clear away at the end of the frame.
-	busy []*chunk
+	// lingering holds the entities that no feed reports, which stay where they were last seen.
+	lingering map[*entity]absence
+
+	// now is the time of the latest frames, and is above zero. A change counts as coming just after it.
+	now time.Duration
 }
 
 // source is one feed.
 type source struct {
 	topic  wire.Topic
-	needed time.Time
+	needed time.Duration
 	// snapshots counts those that have come.
 	snapshots uint64
 	entities  map[uint64]*entity
@@ -65,17 +62,17 @@ type source struct {
 	density   []byte
 }
 
-// limbo is why an entity lingers.
-type limbo struct {
+// absence is how long an entity may linger, and the feeds in which it may turn up.
+type absence struct {
 	from, to wire.Topic
-	until    time.Time
+	until    time.Duration
 }
 
 func newScene(w *world.World, f feeds, complain func(error)) *scene {
 	s := &scene{
 		world: w, name: w.Spec().Name, feeds: f, complain: complain,
 		sources: map[wire.Topic]*source{}, entities: map[uint64]*entity{}, chunks: map[ecs.ChunkPos]*chunk{},
-		own: map[uint64]int{}, lingering: map[*entity]limbo{},
+		own: map[uint64]int{}, lingering: map[*entity]absence{},
 	}
 	s.x, s.z = axesOf(w.Spec())
 	return s
@@ -126,14 +123,14 @@ func (s *scene) receive(topic wire.Topic, snapshot bool, body []byte) error {
 	if snapshot {
 		for _, e := range from.entities {
 			if e.listed != from.snapshots {
-				s.linger(e, limbo{topic, topic, s.now.Add(missingTime)})
+				s.linger(e, absence{topic, topic, s.now + missingTime})
 			}
 		}
 	}
 	return err
 }
 
-// apply reports whether an update made sense. Of two regions that speak of one entity, the one with the higher count
+// apply reports whether an update made sense. Of two regions that report one entity, the one with the higher count
 // of hops has it now, and the other has yet to say that it left.
 func (s *scene) apply(from *source, u *wire.Update) bool {
 	if u.Fields&wire.FieldSection != 0 {
@@ -143,18 +140,18 @@ func (s *scene) apply(from *source, u *wire.Update) bool {
 	e := s.entities[u.ID]
 	switch whole := u.Fields&wire.FieldIdentity != 0; {
 	case whole && e == nil:
-		e = &entity{id: u.ID}
+		e = &entity{id: u.ID, phase: phaseOf(u.ID)}
 		s.entities[u.ID] = e
 		s.claim(from, e, u)
-	case whole && (u.Hops >= e.hops || e.source == from || e.gone):
+	case whole && (u.Hops >= e.hops || e.source == from):
 		s.claim(from, e, u)
 	case e == nil:
 		return u.Fields == wire.FieldGone
 	case e.source != from:
 	case u.Fields != wire.FieldGone:
-		s.touch(e, e.take(u))
+		s.update(e, u)
 	case u.To != 0 && (s.sources[s.topic(u.To)] != nil || s.own[e.id] > 0):
-		s.linger(e, limbo{from.topic, s.topic(u.To), s.now.Add(crossingTime)})
+		s.linger(e, absence{from.topic, s.topic(u.To), s.now + crossingTime})
 	default:
 		s.remove(e)
 	}
@@ -163,9 +160,14 @@ func (s *scene) apply(from *source, u *wire.Update) bool {
 
 func (s *scene) claim(from *source, e *entity, u *wire.Update) {
 	s.disown(e)
-	e.source, e.listed, e.gone = from, from.snapshots, false
+	e.source, e.listed = from, from.snapshots
 	from.entities[e.id] = e
-	s.touch(e, e.take(u))
+	s.update(e, u)
+}
+
+func (s *scene) update(e *entity, u *wire.Update) {
+	e.take(u, s.now+1)
+	s.place(e)
 }
 
 func (s *scene) disown(e *entity) {
@@ -176,62 +178,32 @@ func (s *scene) disown(e *entity) {
 	delete(s.lingering, e)
 }
 
-func (s *scene) linger(e *entity, why limbo) {
+func (s *scene) linger(e *entity, why absence) {
 	s.disown(e)
 	s.lingering[e] = why
 }
 
 func (s *scene) remove(e *entity) {
 	s.disown(e)
-	e.gone = true
-	s.touch(e, wire.FieldGone)
+	s.unplace(e)
+	delete(s.entities, e.id)
 }
 
-func (s *scene) touch(e *entity, fields wire.Fields) {
-	if e.changed == 0 {
-		s.touched = append(s.touched, e)
-	}
-	e.changed |= fields
-}
-
-// begin starts a frame. Every entity that has changed chunk is taken out of the old one, and listed as an arrival in
-// the new one.
-func (s *scene) begin(now time.Time) {
-	s.frame, s.now = s.frame+1, now
-	s.expire()
-	for _, e := range s.touched {
-		was, at := e.chunk, chunkAt(e.Position)
-		switch {
-		case e.gone:
-			e.chunk = nil
-			delete(s.entities, e.id)
-		case was != nil && was.at == at:
-			s.stir(was)
-			continue
-		default:
-			e.chunk = s.stir(s.chunk(at))
-			e.chunk.arrivals = append(e.chunk.arrivals, passage{e, was})
-		}
-		if was != nil {
-			s.stir(was).depart(e)
-		}
-	}
-}
-
+// expire removes the entities that have lingered too long, and the feeds that nobody needs.
 func (s *scene) expire() {
 	for e, why := range s.lingering {
-		if s.now.Before(why.until) || s.own[e.id] > 0 {
+		if s.now < why.until || s.own[e.id] > 0 {
 			continue
 		}
 		if s.feeds.Pending(why.from) || s.feeds.Pending(why.to) {
-			why.until = s.now.Add(crossingTime)
+			why.until = s.now + crossingTime
 			s.lingering[e] = why
 		} else {
 			s.remove(e)
 		}
 	}
 	for topic, from := range s.sources {
-		if s.now.Sub(from.needed) > sourceLife {
+		if s.now-from.needed > sourceLife {
 			s.feeds.Unsubscribe(topic)
 			delete(s.sources, topic)
 			s.clearEdits(from)
@@ -240,25 +212,4 @@ func (s *scene) expire() {
 			}
 		}
 	}
-}
-
-// end finishes a frame, once every viewer has been shown it.
-func (s *scene) end() {
-	held := s.touched[:0]
-	for _, e := range s.touched {
-		if e.chunk != nil && !e.chunk.due {
-			held = append(held, e)
-		} else {
-			e.changed = 0
-		}
-	}
-	clear(s.touched[len(held):])
-	s.touched = held
-	for _, c := range s.busy {
-		if c.settle(); c.unused() {
-			delete(s.chunks, c.at)
-		}
-	}
-	clear(s.busy)
-	s.busy = s.busy[:0]
 }

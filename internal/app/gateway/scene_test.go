@@ -23,10 +23,16 @@ func (lateFeeds) Unsubscribe(wire.Topic)     {}
 func (lateFeeds) Pending(wire.Topic) bool    { return false }
 func (lateFeeds) Regions(string) []region.ID { return nil }
 
-// mirror is a client's copy of positions. It fails on any record that the protocol rules out.
-type mirror map[uint64]ecs.Vec3
+// mirror is a client's copy of entities. It fails on any record that the protocol rules out.
+type mirror map[uint64]state
 
-func (m mirror) apply(t *testing.T, frame []byte) {
+type state struct {
+	ecs.Transform
+	visible string
+}
+
+// apply returns how many records about entities the frame has.
+func (m mirror) apply(t *testing.T, frame []byte) (records int) {
 	var x, z float64
 	for r := protocol.Read(frame); len(r.Rest) > 0; {
 		tag := r.Tag()
@@ -38,21 +44,62 @@ func (m mirror) apply(t *testing.T, frame []byte) {
 			continue
 		}
 		id := r.Uint()
-		if _, known := m[id]; known == (tag == protocol.Enter) {
+		e, known := m[id]
+		if records++; known == (tag == protocol.Enter) {
 			t.Fatalf("record %d names entity %d, which is in view: %t", tag, id, known)
 		}
-		if delete(m, id); tag == protocol.Enter {
+		if tag == protocol.Enter {
 			r.Raw(16)
 		}
-		if tag != protocol.Exit {
+		if tag == protocol.Enter || tag == protocol.Move {
 			dx, _, dz := r.Position()
-			m[id] = ecs.Vec3{X: x + dx, Z: z + dz}
+			e.Position = ecs.Vec3{X: x + dx, Z: z + dz}
 		}
-		if tag == protocol.Enter {
-			_, _ = r.Raw(12), r.Bytes()
+		if tag == protocol.Enter || tag == protocol.Turn {
+			e.Rotation = ecs.Rotation{Pitch: r.Float(), Yaw: r.Float(), Roll: r.Float()}
+		}
+		if tag == protocol.Enter || tag == protocol.Components {
+			e.visible = string(r.Bytes())
+		}
+		if m[id] = e; tag == protocol.Exit {
+			delete(m, id)
 		}
 	}
+	return records
 }
+
+// spectator is a view and its client.
+type spectator struct {
+	view
+	mirror
+}
+
+func (s *stage) spectate(id uint64, radius int32) *spectator {
+	v := &spectator{view{window: window{radius: radius}}, mirror{}}
+	v.enterScene(s.scene, id)
+	return v
+}
+
+// show makes a frame and applies it.
+func (v *spectator) show(t *testing.T) (bytes, records int) {
+	var f frame
+	v.write(&f, 0, 0)
+	return len(f.Records), v.apply(t, f.Records)
+}
+
+// truth is what the movers' regions have in a view's window.
+func (s *stage) truth(v *spectator) mirror {
+	want := mirror{}
+	for _, u := range s.movers {
+		if s.inside(v.window, &chunk{at: chunkAt(u.Position)}) {
+			want[u.ID] = state{u.Transform, string(u.Visible)}
+		}
+	}
+	return want
+}
+
+// frameTime is the time between frames on a busy node.
+const frameTime = 2 * frameEvery
 
 // stage is a scene of a torus, with movers whose regions speak of them.
 type stage struct {
@@ -73,6 +120,7 @@ func newStage(t testing.TB, seed uint64, movers int, width int64) *stage {
 	}
 	s := &stage{late: lateFeeds{}, movers: make([]wire.Update, movers), chance: rand.New(rand.NewPCG(seed, 0))}
 	s.scene = newScene(w, s.late, func(err error) { t.Error(err) })
+	s.now = time.Minute
 	for at := range s.chunksAround(ecs.ChunkPos{}, int32(width)) {
 		s.need(s.topic(engine.RegionAt(w, middleOf(at)))).snapshots = 1
 	}
@@ -91,23 +139,29 @@ func (s *stage) say(in region.ID, u wire.Update, fields wire.Fields) {
 }
 
 func (s *stage) move(u *wire.Update, most float64) {
-	b, from := s.world.Spec().Bounds, u.To
+	b := s.world.Spec().Bounds
 	step := func(x float64) float64 {
 		width := float64(b.MaxX - b.MinX)
 		return math.Mod(x+64+width+math.Round((2*s.chance.Float64()-1)*most), width) - 64
 	}
-	u.Position = ecs.Vec3{X: step(u.Position.X), Z: step(u.Position.Z)}
+	s.put(u, ecs.Vec3{X: step(u.Position.X), Z: step(u.Position.Z)})
+}
+
+func (s *stage) put(u *wire.Update, at ecs.Vec3) {
+	const fields = wire.FieldPosition | wire.FieldRotation | wire.FieldVisible
+	from := u.To
+	u.Position = at
 	if u.To = engine.RegionAt(s.world, u.Position); u.To == from {
-		s.say(from, *u, wire.FieldPosition)
+		s.say(from, *u, fields)
 		return
 	}
 	if u.Hops++; from != 0 {
 		s.say(from, *u, wire.FieldGone)
 	}
-	s.say(u.To, *u, wire.FieldIdentity|wire.FieldPosition)
+	s.say(u.To, *u, wire.FieldIdentity|fields)
 }
 
-// deliver lets through about one in every so many feeds.
+// deliver lets through about one in every so many feeds, and moves on to the time of the next frame.
 func (s *stage) deliver(t testing.TB, every int) {
 	for at := range s.chunksAround(ecs.ChunkPos{}, 1000) {
 		topic := s.topic(engine.RegionAt(s.world, middleOf(at)))
@@ -118,61 +172,77 @@ func (s *stage) deliver(t testing.TB, every int) {
 			s.late[topic] = s.late[topic][:0]
 		}
 	}
+	s.now += frameTime
 }
 
 func TestViewersMirrorTheirWindowsHoweverFeedsInterleave(t *testing.T) {
 	for seed := range uint64(12) {
-		count := []int{30, 600}[seed%2] // The second makes crowds.
+		count := []int{30, 600}[seed%2] // The second is past the budget.
 		s := newStage(t, seed, count, 96+64*int64(seed%3))
-		viewers, mirrors := make([]sight, 4), []mirror{{}, {}, {}, {}}
-		for i := range viewers {
-			viewers[i].window.radius = int32(1 + i%2)
-			viewers[i].enterScene(s.scene, uint64(i+1))
-		}
+		viewers := []*spectator{s.spectate(1, 1), s.spectate(2, 2), s.spectate(3, 1), s.spectate(4, 0)}
 		s.deliver(t, 1)
 		const moving = 60
-		for frame := range moving + maxStride + 1 {
+		for frame := range moving + int(turnEvery/frameTime) + 1 {
 			for i := 0; frame < moving && i < count; i++ {
 				s.move(&s.movers[i], []float64{0, 3, 20, 90}[s.chance.IntN(4)])
 			}
 			s.deliver(t, 1+3*min(max(moving-frame, 0), 1))
-			s.begin(time.Time{})
-			for i := range viewers {
-				var out protocol.Records
-				viewers[i].write(&out, 0, 0)
-				if mirrors[i].apply(t, out); mirrors[i][viewers[i].id] != s.entities[viewers[i].id].Position {
+			for i, v := range viewers {
+				v.budget.earn(frameTime, 1000)
+				if v.show(t); v.mirror[v.id].Position != s.entities[v.id].Position {
 					t.Fatalf("seed %d, frame %d: viewer %d does not see where they are", seed, frame, i)
 				}
 			}
-			if s.end(); len(s.entities) != count {
+			if len(s.entities) != count {
 				t.Fatalf("seed %d, frame %d: the scene has %d entities of %d", seed, frame, len(s.entities), count)
 			}
 		}
 		for i, v := range viewers {
-			want := mirror{}
-			for _, u := range s.movers {
-				if s.inside(v.window, &chunk{at: chunkAt(u.Position)}) {
-					want[u.ID] = u.Position
-				}
-			}
-			if !maps.Equal(mirrors[i], want) {
-				t.Fatalf("seed %d: viewer %d sees %v, want %v", seed, i, mirrors[i], want)
+			if want := s.truth(v); !maps.Equal(v.mirror, want) {
+				t.Fatalf("seed %d: viewer %d sees %v, want %v", seed, i, v.mirror, want)
 			}
 		}
 	}
 }
 
 func TestSceneForgetsAllThatNobodyLooksAt(t *testing.T) {
-	s, v := newStage(t, 1, 100, 256), sight{window: window{radius: 2}}
+	s := newStage(t, 1, 100, 256)
+	v := s.spectate(1, 2)
 	s.deliver(t, 1)
-	v.enterScene(s.scene, 1)
-	s.begin(time.Time{})
-	v.write(new(protocol.Records), 0, 0)
-	s.end()
+	v.show(t)
 	v.leaveScene()
-	s.begin(time.Time{}.Add(2 * sourceLife))
-	s.end()
-	if left := len(s.sources) + len(s.entities) + len(s.chunks) + len(s.own) + len(s.touched); left > 0 {
+	s.now += 2 * sourceLife
+	s.expire()
+	if left := len(s.sources) + len(s.entities) + len(s.chunks) + len(s.own); left > 0 {
 		t.Errorf("%d things are left", left)
+	}
+}
+
+func TestClientIsSentOnlyTheSectionsThatItLacks(t *testing.T) {
+	s := newStage(t, 1, 0, 96)
+	from, c := s.need(s.topic(engine.RegionAt(s.world, ecs.Vec3{}))), s.hold(ecs.ChunkPos{})
+	var rock ecs.BlockChunk
+	rock.FillLayers(0, 1, ecs.Cell{Name: "Rock"})
+	var cells []byte
+	for _, section := range rock.Sections() {
+		cells, _ = section.AppendBinary(nil)
+	}
+	edit := func(level int32, cells []byte) uint64 {
+		s.edit(from, ecs.SectionPos{Y: level}, cells)
+		return s.writeBlocks(new(frame), c, 0)
+	}
+	edit(0, cells)
+	known := edit(1, cells)
+	edit(2, cells)
+	edit(1, nil)
+	var f frame
+	s.writeBlocks(&f, c, known)
+	sent, r := map[int64]int{}, protocol.Read(f.Records)
+	for _, _, _ = r.Tag(), r.Int(), r.Int(); len(r.Rest) > 0 && r.Tag() == protocol.Section; {
+		level := r.Int()
+		sent[level] = len(r.Bytes())
+	}
+	if want := map[int64]int{1: 0, 2: len(cells)}; !maps.Equal(sent, want) {
+		t.Errorf("the sizes of the sections are %v, want %v", sent, want)
 	}
 }

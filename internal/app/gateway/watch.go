@@ -19,7 +19,7 @@ const (
 )
 
 func (g *Gateway) watch(h *hub, c *conn, hello *protocol.Hello) {
-	if hello.Admin == nil || !g.config.Admits(*hello.Admin) {
+	if hello.Admin == nil || !g.config.IsAdmin(*hello.Admin) {
 		c.close(protocol.CloseUnauthorized, "%v", errNotAdmin)
 		return
 	}
@@ -58,7 +58,7 @@ func (h *hub) removeWatcher(w *watcher) {
 	w.leaveScene()
 }
 
-// direct acts on a watcher's frame, and reports whether it was sound.
+// direct acts on a watcher's frame, and reports whether it was valid.
 func (h *hub) direct(w *watcher, gaze protocol.Gaze) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -102,7 +102,7 @@ func (h *hub) seek(ctx context.Context, w *watcher) {
 }
 
 func (h *hub) locate(ctx context.Context, id uint64) (report protocol.Followed, ok bool) {
-	ctx, cancel := context.WithTimeout(ctx, orderTime)
+	ctx, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
 	var document struct {
 		Components struct{ Transform *struct{ Position ecs.Vec3 } }

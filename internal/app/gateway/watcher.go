@@ -40,7 +40,9 @@ type watcher struct {
 	held map[*chunk]uint64
 	// regions are those of the scene that existed when they were listed.
 	regions []region.ID
-	listed  time.Time
+	listed  time.Duration
+	// frames counts the hub's, of which a watcher gets only some.
+	frames int
 
 	followed uint64
 	// found is set while the followed entity is in the scene.
@@ -65,7 +67,7 @@ func (w *watcher) leaveScene() {
 		w.scene.release(c)
 	}
 	clear(w.held)
-	w.scene, w.begun, w.detailed, w.listed = nil, false, false, time.Time{}
+	w.scene, w.begun, w.detailed, w.listed = nil, false, false, 0
 }
 
 // overlaps reports whether any of a square is in view.
@@ -73,14 +75,13 @@ func (w *watcher) overlaps(x, z, width int64) bool {
 	return x < w.area.MaxX && x+width > w.area.MinX && z < w.area.MaxZ && z+width > w.area.MinZ
 }
 
-// show sends a frame if one is due. It writes in out, and returns that for use again. A watcher that is behind misses
-// frames, since each replaces the last.
-func (w *watcher) show(out protocol.Records) protocol.Records {
+// show sends a frame if one is due. A watcher that is behind misses frames, since each replaces the last.
+func (w *watcher) show(out *frame) {
 	s := w.scene
-	if s == nil || s.frame%2 != 0 || !w.detailed && s.frame%4 != 0 || w.conn.behind() {
-		return out
+	if w.frames++; s == nil || w.frames%2 != 0 || !w.detailed && w.frames%4 != 0 || w.conn.behind() {
+		return
 	}
-	if !w.begun {
+	if out.reset(); !w.begun {
 		w.begun = true
 		out.Tag(protocol.Reset)
 		out.Bytes([]byte(s.name))
@@ -99,17 +100,16 @@ func (w *watcher) show(out protocol.Records) protocol.Records {
 			waiting++
 		}
 	}
-	if w.writeBlocks(&out); w.detailed && 2*waiting <= len(regions) {
-		w.writeEntities(&out)
+	if w.writeBlocks(out); w.detailed && 2*waiting <= len(regions) {
+		w.writeEntities(out)
 	} else {
-		grid.write(&out)
+		grid.write(out)
 	}
-	w.conn.send(websocket.MessageBinary, out)
+	w.conn.send(websocket.MessageBinary, out.Records)
 	e := s.entities[w.followed]
 	if w.found = e != nil; w.found {
 		w.conn.sendJSON(followed(e.id, s.name, e.Position))
 	}
-	return out
 }
 
 func (w *watcher) regionWidth() int64 {
@@ -118,7 +118,7 @@ func (w *watcher) regionWidth() int64 {
 
 func (w *watcher) regionsInView() (ids []region.ID) {
 	s, width := w.scene, w.regionWidth()
-	if s.now.Sub(w.listed) >= 500*time.Millisecond {
+	if s.now-w.listed >= 500*time.Millisecond {
 		w.regions, w.listed = s.feeds.Regions(s.name), s.now
 	}
 	for _, id := range w.regions {
@@ -168,7 +168,7 @@ func (w *watcher) count(regions []region.ID) grid {
 	return g
 }
 
-func (g *grid) write(out *protocol.Records) {
+func (g *grid) write(out *frame) {
 	out.Tag(protocol.Density)
 	out.Int(g.x)
 	out.Int(g.z)
@@ -180,7 +180,7 @@ func (g *grid) write(out *protocol.Records) {
 	}
 }
 
-func (w *watcher) writeEntities(out *protocol.Records) {
+func (w *watcher) writeEntities(out *frame) {
 	var kinds []string
 	var rows protocol.Records
 	count := 0
@@ -211,7 +211,7 @@ func (w *watcher) writeEntities(out *protocol.Records) {
 	out.Raw(rows)
 }
 
-func (w *watcher) writeBlocks(out *protocol.Records) {
+func (w *watcher) writeBlocks(out *frame) {
 	s, a := w.scene, w.area
 	first := chunkAt(ecs.Vec3{X: float64(a.MinX), Z: float64(a.MinZ)})
 	last := chunkAt(ecs.Vec3{X: float64(a.MaxX - 1), Z: float64(a.MaxZ - 1)})
@@ -220,10 +220,8 @@ func (w *watcher) writeBlocks(out *protocol.Records) {
 		if wanted && c.at.X >= first.X && c.at.X <= last.X && c.at.Z >= first.Z && c.at.Z <= last.Z {
 			continue
 		}
-		if delete(w.held, c); version != 0 {
-			c.writeHeader(out)
-			out.Tag(protocol.Clear)
-		}
+		delete(w.held, c)
+		out.clearBlocks(c, version)
 		s.release(c)
 	}
 	for z := first.Z; wanted && z <= last.Z; z++ {
@@ -240,8 +238,7 @@ func (w *watcher) writeBlocks(out *protocol.Records) {
 		if c.stale && time.Now().Before(deadline) {
 			s.render(c)
 		}
-		if !c.stale && c.version != version && len(*out) < maxBacklog/4 {
-			c.writeHeader(out)
+		if !c.stale && len(out.Records) < maxBacklog/4 {
 			w.held[c] = s.writeBlocks(out, c, version)
 		}
 	}

@@ -52,10 +52,8 @@ type window struct {
 }
 
 // inside reports whether a chunk, which may be nil, is in a window.
-func (s *scene) inside(w window, c *chunk) bool { return c != nil && s.covers(w, c.at) }
-
-func (s *scene) covers(w window, at ecs.ChunkPos) bool {
-	return w.open && s.x.apart(w.centre.X, at.X) <= w.radius && s.z.apart(w.centre.Z, at.Z) <= w.radius
+func (s *scene) inside(w window, c *chunk) bool {
+	return c != nil && w.open && s.x.apart(w.centre.X, c.at.X) <= w.radius && s.z.apart(w.centre.Z, c.at.Z) <= w.radius
 }
 
 func (s *scene) chunksAround(centre ecs.ChunkPos, radius int32) iter.Seq[ecs.ChunkPos] {
