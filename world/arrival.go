@@ -74,8 +74,8 @@ func (w *World) spawning(h *ecs.Holder, ref ecs.Ref) wire.Parcel {
 	return w.arrival(&child, ecs.Spawn)
 }
 
-// depart moves an entity and its riders from the store into a parcel, of which the caller has set the address.
-func (p *patch) depart(root ecs.Entity, c crossing, parcel wire.Parcel) {
+// pack moves an entity and its riders from the store into a parcel, of which the caller has set the address.
+func (p *patch) pack(root ecs.Entity, c crossing, parcel wire.Parcel) {
 	p.party = p.group(p.party[:0], root)
 	parcel.Kind, parcel.Tick = wire.Arrival, p.tick
 	parcel.Carries = cut(&p.idSlab, len(p.party), 16)
@@ -104,8 +104,8 @@ func (p *patch) depart(root ecs.Entity, c crossing, parcel wire.Parcel) {
 	p.send(parcel)
 }
 
-// admit makes an Arrival's entities resident. The mount is that of a boarding entity.
-func (p *patch) admit(parcel *wire.Parcel, mount ecs.Entity) error {
+// unpack makes an Arrival's entities resident. The mount is that of a boarding entity.
+func (p *patch) unpack(parcel *wire.Parcel, mount ecs.Entity) error {
 	r := wire.Reader{Rest: parcel.Body}
 	c := readCrossing(&r)
 	var root ecs.Entity
@@ -124,7 +124,7 @@ func (p *patch) admit(parcel *wire.Parcel, mount ecs.Entity) error {
 		p.receive(row, c, parcel.Tick)
 	}
 	if !root.IsZero() {
-		p.settleIn(root, c.way, mount)
+		p.install(root, c.way, mount)
 	}
 	if err := errors.Join(failures, r.Err); err != nil {
 		return fmt.Errorf("arrival in region %v: %w", p.id, err)
@@ -143,8 +143,8 @@ func (p *patch) receive(row ecs.Entity, c crossing, lastTick int64) {
 	p.expect(row, c.reason)
 }
 
-// settleIn puts the first entity of an Arrival, and so its riders, in its place.
-func (p *patch) settleIn(root ecs.Entity, how way, mount ecs.Entity) {
+// install puts the first entity of an Arrival, and so its riders, in its place.
+func (p *patch) install(root ecs.Entity, how way, mount ecs.Entity) {
 	switch {
 	case how == boarding && !mount.IsZero() && attachedType.Has(p.store, root):
 		p.seat(root, p.store.Ref(mount))

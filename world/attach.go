@@ -199,7 +199,7 @@ func (p *patch) board() {
 			continue
 		}
 		stood := p.world.regionAt(at)
-		p.depart(row, crossing{reason: ecs.MigrateIn, way: boarding, stood: stood}, wire.Parcel{Target: mount})
+		p.pack(row, crossing{reason: ecs.MigrateIn, way: boarding, stood: stood}, wire.Parcel{Target: mount})
 	}
 	p.seating.boarding = p.seating.boarding[:0]
 }

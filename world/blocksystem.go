@@ -41,7 +41,7 @@ func (e Entity) standpoint() Bounds {
 		return p.blocks.visit.ground
 	}
 	p.gridFor(Blocks) // checks the declaration
-	origin := p.sight.origin(e.row)
+	origin := p.snapshot.origin(e.row)
 	if origin == nil {
 		e.voidTurn()
 		panic("world: this entity cannot read blocks, since it had no Transform at the start of the tick; " +

@@ -137,7 +137,7 @@ func (b *blocks) answer(write *blockWrite, outcome BlockOutcome) {
 	}
 	outcome.At, outcome.Wanted = write.at, write.cell
 	value := blockOutcomeCodec.AppendBinary(nil, new(outcome), nil)
-	b.patch.post(&envelope{stamp: write.stamp, to: write.from, name: write.condition.outcome, value: value})
+	b.patch.post(&message{stamp: write.stamp, to: write.from, name: write.condition.outcome, value: value})
 }
 
 // blockOutbox gathers writes into parcels, one for each region unless it would be large.

@@ -58,15 +58,15 @@ func (p *patch) Sweep() {
 	p.carryAll()
 	p.board()
 	p.unwatched = !p.watched()
-	p.strays, p.misplaced = p.strays[:0], false
+	p.outside, p.misplaced = p.outside[:0], false
 	for rows := range p.store.Batches(withPosition) {
 		p.indexes = p.box.outside(p.indexes[:0], ecs.TransformType.PeekColumn(rows))
-		p.strays = rows.Pick(p.strays, p.indexes)
+		p.outside = rows.Pick(p.outside, p.indexes)
 	}
 	if !p.id.IsHome() {
-		p.strays = append(p.strays, p.rows(withoutPosition)...)
+		p.outside = append(p.outside, p.rows(withoutPosition)...)
 	}
-	for _, row := range p.strays {
+	for _, row := range p.outside {
 		if p.store.Alive(row) && !p.seated(row) {
 			p.place(row)
 		}
@@ -80,7 +80,7 @@ func (p *patch) place(root ecs.Entity) {
 	}
 	p.carry(root)
 	if to := p.world.regionOf(p.store.Ref(root), ecs.TransformType.Peek(p.store, root)); to != p.id {
-		p.depart(root, crossing{reason: ecs.MigrateIn}, wire.Parcel{To: p.world.key(to)})
+		p.pack(root, crossing{reason: ecs.MigrateIn}, wire.Parcel{To: p.world.key(to)})
 	}
 }
 

@@ -22,7 +22,7 @@ func (p *patch) Coasts() bool {
 // rows through all those ticks at a time, so memory is read once and not once a tick. Whoever has crossed the border
 // stays resident until the next Tick or Sweep. It returns how many crossings their leaving will then not account for.
 func (p *patch) Coast(n int64) (crossings int64) {
-	first, strayed := p.tick+1, p.misplaced
+	first, misplaced := p.tick+1, p.misplaced
 	for rows := range p.store.Batches(ecs.None(asideType)) {
 		p.coasting = p.coasting[:0]
 		for _, s := range p.world.game.systems {
@@ -31,7 +31,7 @@ func (p *patch) Coast(n int64) (crossings int64) {
 			}
 		}
 		for i := 0; i < rows.Len() && len(p.coasting) > 0; i += coastRows {
-			crossings += p.coast(rows.Slice(i, min(i+coastRows, rows.Len())), first, n, strayed)
+			crossings += p.coast(rows.Slice(i, min(i+coastRows, rows.Len())), first, n, misplaced)
 		}
 	}
 	p.tick = first - 1
@@ -39,25 +39,25 @@ func (p *patch) Coast(n int64) (crossings int64) {
 	return crossings
 }
 
-// coast stops at a fault, since that ends a lockstep run. strayed says whether rows may stand outside to begin with.
-func (p *patch) coast(rows ecs.Batch, first, last int64, strayed bool) (crossings int64) {
-	var strays strays
+// coast stops at a fault, since that ends a lockstep run. misplaced says whether rows may stand outside to begin with.
+func (p *patch) coast(rows ecs.Batch, first, last int64, misplaced bool) (crossings int64) {
+	var wanderers wanderers
 	transforms := ecs.TransformType.Column(rows)
-	if p.tick = first - 1; strayed {
-		strays.follow(p, rows, transforms)
+	if p.tick = first - 1; misplaced {
+		wanderers.follow(p, rows, transforms)
 	}
 	for p.tick = first; p.tick <= last && len(p.faults.reported) == 0; p.tick++ {
 		for _, s := range p.coasting {
 			s.columns(p, rows)
 		}
-		crossings += strays.follow(p, rows, transforms)
+		crossings += wanderers.follow(p, rows, transforms)
 	}
-	p.misplaced = p.misplaced || strays.count > 0
+	p.misplaced = p.misplaced || wanderers.count > 0
 	return crossings
 }
 
-// strays is which of some coasting rows stand in another region.
-type strays struct {
+// wanderers is which of some coasting rows stand in another region.
+type wanderers struct {
 	count int64
 	// rows holds where each row was last found outside, and the tick after that.
 	rows [coastRows]struct {
@@ -67,12 +67,12 @@ type strays struct {
 }
 
 // follow wraps or clamps positions, as the end of a tick does. It returns the crossings that no leaver will account
-// for: one for a stray that has gone on to a third region, and two for one that has come back.
-func (s *strays) follow(p *patch, rows ecs.Batch, transforms []ecs.Transform) (crossings int64) {
+// for: one for a row that has gone on to a third region, and two for one that has come back.
+func (s *wanderers) follow(p *patch, rows ecs.Batch, transforms []ecs.Transform) (crossings int64) {
 	returned := s.count
 	s.count, p.indexes = 0, p.box.outside(p.indexes[:0], transforms)
 	for _, i := range p.indexes {
-		at, stray := &transforms[i].Position, &s.rows[i]
+		at, last := &transforms[i].Position, &s.rows[i]
 		*at = p.world.confine(*at)
 		if err := checkPosition(*at); err != nil {
 			p.report(errSetAside(rows.Refs()[i], errPosition(err)))
@@ -81,12 +81,12 @@ func (s *strays) follow(p *patch, rows ecs.Batch, transforms []ecs.Transform) (c
 		if in == p.id {
 			continue
 		}
-		if stray.in != 0 && stray.next == p.tick {
-			if returned--; stray.in != in {
+		if last.in != 0 && last.next == p.tick {
+			if returned--; last.in != in {
 				crossings++
 			}
 		}
-		stray.in, stray.next = in, p.tick+1
+		last.in, last.next = in, p.tick+1
 		s.count++
 	}
 	return crossings + 2*returned

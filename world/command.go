@@ -90,7 +90,7 @@ func dispatch(e Entity, line string) {
 		e.Tell("/%s needs the role %q.", c.Name, c.Role)
 		return
 	}
-	e.patch.sight.allow(c.Sees)
+	e.patch.snapshot.allow(c.Sees)
 	switch err := c.Run(Call{e, *player, strings.TrimSpace(text), strings.Fields(text)}); {
 	case errors.Is(err, ErrUsage):
 		e.Tell("Usage: %s", c.synopsis())

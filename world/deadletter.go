@@ -20,15 +20,15 @@ import (
 
 // deadLetters holds each letter as it was first sent, by an id that has the form of a UUID.
 type deadLetters struct {
-	byID map[ecs.Ref]*envelope
+	byID map[ecs.Ref]*message
 	// unsaved holds the ids that have come or gone since the last Changes or Save.
 	unsaved map[ecs.Ref]struct{}
 }
 
 // giveUp ends the journey of a message that has nobody left to go to.
-func (p *patch) giveUp(m *envelope) {
+func (p *patch) giveUp(m *message) {
 	if !p.world.game.carriesGoods(m.name) {
-		p.mail.undelivered++
+		p.inbox.undelivered++
 		return
 	}
 	letter := *m
@@ -48,23 +48,23 @@ func (g *Game) carriesGoods(message string) bool {
 
 // Undelivered returns how many messages have been given up since the last call, other than dead letters.
 func (p *patch) Undelivered() (count int64) {
-	count, p.mail.undelivered = p.mail.undelivered, 0
+	count, p.inbox.undelivered = p.inbox.undelivered, 0
 	return count
 }
 
 // deadLetter returns the parcel that takes a letter to its home. Its body, which is also the letter's stored row, is
-// the envelope followed by the target.
-func (w *World) deadLetter(m *envelope) wire.Parcel {
+// the message followed by the target.
+func (w *World) deadLetter(m *message) wire.Parcel {
 	m.form = writeDeadLetter
 	return wire.Parcel{Kind: wire.Write, To: w.key(region.Home(0)), Body: append(m.append(nil), m.to[:]...)}
 }
 
-func (g *Game) readDeadLetter(body []byte) (*envelope, error) {
+func (g *Game) readDeadLetter(body []byte) (*message, error) {
 	end := len(body) - len(ecs.Ref{})
 	if end < 0 {
 		return nil, wire.ErrMalformed
 	}
-	m, err := g.readEnvelope(&wire.Parcel{Target: ecs.Ref(body[end:]), Body: bytes.Clone(body[:end])})
+	m, err := g.readMessage(&wire.Parcel{Target: ecs.Ref(body[end:]), Body: bytes.Clone(body[:end])})
 	return &m, err
 }
 

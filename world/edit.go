@@ -102,7 +102,7 @@ func (p *patch) spawn(e *edit) ([]byte, error) {
 	p.remount(row, ecs.Ref{}, p.mountOf(row))
 	p.expect(row, ecs.Spawn)
 	p.greet(row)
-	p.settle(row)
+	p.finishEdit(row)
 	return document, nil
 }
 
@@ -117,13 +117,13 @@ func (p *patch) teleport(row ecs.Entity, e *edit) error {
 	p.reshape(row, func() { ecs.TransformType.Ensure(p.store, row).Position = to.confine(e.position) })
 	p.flush()
 	if to == p.world || !p.store.Alive(row) {
-		p.settle(row)
+		p.finishEdit(row)
 		return nil
 	}
 	p.mend(row)
 	p.carry(row)
 	c := crossing{reason: ecs.MigrateIn, way: fromAnotherWorld, clock: p.tick}
-	p.depart(row, c, wire.Parcel{To: to.key(to.regionAt(e.position))})
+	p.pack(row, c, wire.Parcel{To: to.key(to.regionAt(e.position))})
 	return nil
 }
 
@@ -145,7 +145,7 @@ func (p *patch) change(row ecs.Entity, e *edit) error {
 			return wire.Refuse(wire.TooLarge, "with this, %v", err)
 		}
 	}
-	p.settle(row)
+	p.finishEdit(row)
 	return nil
 }
 
@@ -171,7 +171,7 @@ func (p *patch) changeRow(row ecs.Entity, e *edit) (err error) {
 			err = p.lacks(row, "meta value", e.Name)
 		}
 	default:
-		switch p.deliver(&envelope{to: e.Ref, row: row, name: e.Name, value: e.message}) {
+		switch p.deliver(&message{to: e.Ref, row: row, name: e.Name, value: e.message}) {
 		case taken:
 		case untaken:
 			err = wire.Refuse(wire.Invalid, "entity %v lacks the components that a handler of %q needs", e.Ref, e.Name)
@@ -182,8 +182,8 @@ func (p *patch) changeRow(row ecs.Entity, e *edit) (err error) {
 	return err
 }
 
-// settle is the end of a tick for one entity that was edited, and for those that it rides with.
-func (p *patch) settle(row ecs.Entity) {
+// finishEdit is the end of a tick for one entity that was edited, and for those that it rides with.
+func (p *patch) finishEdit(row ecs.Entity) {
 	if p.store.Alive(row) {
 		p.mend(row)
 		p.carry(row)

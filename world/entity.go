@@ -13,28 +13,30 @@ import (
 // Components that it already has are changed in place, through [Get]. [Put], [Remove], [Entity.Despawn] and the like
 // take effect, in order, once the running system has finished or the running handler has returned.
 type Entity struct {
-	patch *patch
-	ref   ecs.Ref
-	row   ecs.Entity
-	lease uint64
+	patch      *patch
+	ref        ecs.Ref
+	row        ecs.Entity
+	generation uint64
 }
 
-func (p *patch) entity(row ecs.Entity) Entity { return Entity{p, p.store.Ref(row), row, p.lease} }
+func (p *patch) entity(row ecs.Entity) Entity { return Entity{p, p.store.Ref(row), row, p.generation} }
 
 // actor returns an Entity for something that sends and draws like one, but has no components.
-func (p *patch) actor(ref ecs.Ref) Entity { return Entity{patch: p, ref: ref, lease: p.lease} }
+func (p *patch) actor(ref ecs.Ref) Entity {
+	return Entity{patch: p, ref: ref, generation: p.generation}
+}
 
 const keptTooLong = "world: an Entity, Batch or Neighbour was kept past the call that it was given to, and by now " +
 	"its entity may be elsewhere or gone; keep its Ref instead"
 
-func (p *patch) checkLease(lease uint64) {
-	if p == nil || p.lease != lease {
+func (p *patch) checkGeneration(generation uint64) {
+	if p == nil || p.generation != generation {
 		panic(keptTooLong)
 	}
 }
 
 func (e Entity) live() *patch {
-	e.patch.checkLease(e.lease)
+	e.patch.checkGeneration(e.generation)
 	return e.patch
 }
 

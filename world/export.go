@@ -50,14 +50,14 @@ func (p *patch) Export(visit func(wire.Line)) {
 		p.setAside(bad.row, bad.cause)
 		line(bad.row)
 	}
-	for _, m := range slices.Concat(p.mail.waiting, p.mail.bounced, p.shared.writes) {
+	for _, m := range slices.Concat(p.inbox.waiting, p.inbox.bounced, p.shared.writes) {
 		visit(p.world.game.letterLine(&m))
 	}
 	for _, m := range p.dead.byID {
 		visit(p.world.game.letterLine(m))
 	}
 	for name, value := range p.shared.values {
-		state := p.world.game.letterLine(&envelope{form: writeShared, name: name, value: value})
+		state := p.world.game.letterLine(&message{form: writeShared, name: name, value: value})
 		visit(wire.Line{Key: append([]byte{keyShared}, name...), JSON: state.JSON})
 	}
 	p.blocks.export(visit)
@@ -77,15 +77,15 @@ func (w *World) exportParcel(parcel wire.Parcel) wire.Line {
 	case parcel.Kind == wire.Arrival:
 		line, err = w.arrivalLine(&parcel)
 	case parcel.Kind == wire.Write && bytes.HasPrefix(parcel.Body, []byte{writeDeadLetter}):
-		var m *envelope
+		var m *message
 		if m, err = w.game.readDeadLetter(parcel.Body); err == nil {
 			line = w.game.letterLine(m)
 		}
 	case parcel.Kind == wire.Write && !bytes.HasPrefix(parcel.Body, []byte{writeShared}):
 		line = w.exportBlockWrite(parcel)
 	default:
-		var m envelope
-		m, err = w.game.readEnvelope(&parcel)
+		var m message
+		m, err = w.game.readMessage(&parcel)
 		line = w.game.letterLine(&m)
 	}
 	if err != nil {
@@ -132,7 +132,7 @@ func (g *Game) transcoder(form byte, name string) transcoder {
 	return nil
 }
 
-func (g *Game) letterLine(m *envelope) wire.Line {
+func (g *Game) letterLine(m *message) wire.Line {
 	text := func(ref ecs.Ref) string {
 		if ref.IsZero() {
 			return ""

@@ -168,7 +168,7 @@ func (p *patch) guard(place string, ref ecs.Ref, run func()) (ok bool) {
 
 // reportPanic must be called while the panic's stack still stands.
 func (p *patch) reportPanic(place string, ref ecs.Ref, cause any) {
-	if p.sight.jumps.void {
+	if p.snapshot.jumps.void {
 		return
 	}
 	p.faults.last = cause

@@ -63,12 +63,12 @@ func (f *Figure) Name() string { return f.name }
 // Get returns the figure as it stood at the start of the tick.
 func (f *Figure) Get(e Entity) Summary {
 	p := e.live()
-	if p.heard.summaries == nil {
-		p.heard.summaries = p.world.summaries(p.heard.figures)
+	if p.broadcast.summaries == nil {
+		p.broadcast.summaries = p.world.summaries(p.broadcast.figures)
 	}
 	for i, other := range p.world.game.figures {
 		if other == f {
-			return p.heard.summaries[i]
+			return p.broadcast.summaries[i]
 		}
 	}
 	panic("world: figure " + f.name + " is not registered; add it to a plugin's Parts")

@@ -163,8 +163,8 @@ func (w *World) extent(id region.ID) Bounds {
 	}
 }
 
-// sight returns the cells that can be seen from somewhere in a region.
-func (w *World) sight(id region.ID) (x, z window) {
+// visibleCells returns the cells that can be seen from somewhere in a region.
+func (w *World) visibleCells(id region.ID) (x, z window) {
 	b := w.extent(id)
 	return w.x.around(int(b.MinX>>w.cellShift), int(b.MaxX>>w.cellShift), w.margin),
 		w.z.around(int(b.MinZ>>w.cellShift), int(b.MaxZ>>w.cellShift), w.margin)
@@ -176,7 +176,7 @@ func (w *World) neighbours(id region.ID) []region.ID {
 	if id.IsHome() {
 		return nil
 	}
-	x, z := w.sight(id)
+	x, z := w.visibleCells(id)
 	rows := w.regionsIn(&w.z, z)
 	var ids []region.ID
 	for _, column := range w.regionsIn(&w.x, x) {

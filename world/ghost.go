@@ -66,14 +66,14 @@ type leaver struct {
 
 // ghost is one that is being read.
 type ghost struct {
-	sighting
+	entry
 	hops   uint64
 	values []byte
 }
 
 func readGhost(r *wire.Reader) ghost {
 	number := func() float64 { return math.Float64frombits(r.Fixed()) }
-	return ghost{sighting{r.Ref(), ecs.Vec3{X: number(), Y: number(), Z: number()}}, r.Uint(), r.Bytes()}
+	return ghost{entry{r.Ref(), ecs.Vec3{X: number(), Y: number(), Z: number()}}, r.Uint(), r.Bytes()}
 }
 
 // encodeGhost returns bytes that last until the next call.
@@ -100,7 +100,7 @@ func (g *grid) encodeGhost(rows ecs.Batch, i int, at *ecs.Vec3) []byte {
 
 // linger keeps showing an entity that is about to leave for another place in this world.
 func (p *patch) linger(row ecs.Entity) {
-	for _, g := range p.sight.grids {
+	for _, g := range p.snapshot.grids {
 		if p.config.Durable && g.view.query.Matches(p.store, row) {
 			at := ecs.TransformType.Peek(p.store, row).Position
 			ghost := bytes.Clone(g.encodeGhost(p.store.BatchOf(row), 0, &at))
@@ -118,7 +118,7 @@ func (p *patch) borders() []*border {
 		p.ghosts.borders = []*border{}
 		for _, id := range p.world.neighbours(p.id) {
 			b := &border{id: id}
-			b.x, b.z = p.world.sight(id)
+			b.x, b.z = p.world.visibleCells(id)
 			p.ghosts.borders = append(p.ghosts.borders, b)
 		}
 	}
@@ -170,7 +170,7 @@ func (p *patch) show(borders []*border) {
 	for _, b := range borders {
 		b.sections, b.count = b.sections[:0], 0
 	}
-	for _, g := range p.sight.grids {
+	for _, g := range p.snapshot.grids {
 		g.showResidents(borders)
 		for _, l := range p.ghosts.lingering {
 			if l.grid == g {
@@ -310,7 +310,7 @@ func (g *grid) gatherGhost(next ghost) {
 		}
 		return
 	}
-	g.gathered = append(g.gathered, next.sighting)
+	g.gathered = append(g.gathered, next.entry)
 }
 
 // Rest stops showing the entities that have left. A paused world waits for every crossing, so it has no need of their

@@ -27,7 +27,7 @@ type grid struct {
 // gridMemory is the part of a grid that is filled afresh at each tick.
 type gridMemory struct {
 	// gathered is in the order of gathering; the rest are sorted.
-	gathered []sighting
+	gathered []entry
 	columns  []column
 	lastRead any // the flat column that Read last used
 	order    []slot
@@ -41,16 +41,16 @@ type gridMemory struct {
 	hits   []int32
 }
 
-// sighting is a resident or a ghost.
-type sighting struct {
+// entry is a resident or a ghost.
+type entry struct {
 	ref ecs.Ref
 	at  ecs.Vec3
 }
 
-// slot places one sighting in the grid's order.
+// slot places one entry in the grid's order.
 type slot struct {
 	key    int
-	rank   uint32 // the start of its UUID, which settles nearly every comparison
+	rank   uint32 // the start of its UUID, which decides nearly every comparison
 	source int32  // in the order of gathering
 }
 
@@ -82,7 +82,7 @@ func resize[T any](s *[]T, n int) []T {
 	return *s
 }
 
-// number finds the box, and fills spare with a slot for each sighting that the region can see.
+// number finds the box, and fills spare with a slot for each entry that the region can see.
 func (g *grid) number() {
 	w := g.patch.world
 	left, top, right, bottom := g.x.size, g.z.size, 0, 0

@@ -93,7 +93,7 @@ func (p *patch) greet(row ecs.Entity) {
 }
 
 func (p *patch) runHooks(hooks []hook, row ecs.Entity, call func(*hook, Entity)) {
-	p.sight.allow(nil)
+	p.snapshot.allow(nil)
 	for i := range hooks {
 		if h := &hooks[i]; h.Query.Matches(p.store, row) {
 			e := p.entity(row)
@@ -114,7 +114,7 @@ func (p *patch) reshape(row ecs.Entity, change func()) {
 	if after := p.mountOf(row); after != before {
 		p.remount(row, before, after)
 	}
-	p.sight.allow(nil)
+	p.snapshot.allow(nil)
 	for i, h := range hooks {
 		call, matches := h.Lost, h.Query.Matches(p.store, row)
 		if matches {
@@ -141,9 +141,9 @@ func (p *patch) despawn(row ecs.Entity) {
 // maxHookRounds is how many times hooks may answer each other's commands before the rest are dropped.
 const maxHookRounds = 64
 
-// flush ends the lease of the game code that has just run, and carries out its commands.
+// flush ends the generation of the game code that has just run, and carries out its commands.
 func (p *patch) flush() {
-	p.lease++
+	p.generation++
 	if len(p.commands) == 0 {
 		return
 	}
@@ -157,7 +157,7 @@ func (p *patch) flush() {
 				c.apply()
 			}
 		}
-		p.lease++
+		p.generation++
 	}
 	clear(p.doomed)
 	clear(p.commands)

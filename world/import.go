@@ -75,7 +75,7 @@ func (w *World) importLetter(line []byte) ([]wire.Parcel, error) {
 	if err := json.Unmarshal(line, &l); err != nil {
 		return nil, err
 	}
-	m, err := l.envelope(w.game)
+	m, err := l.message(w.game)
 	switch {
 	case err != nil:
 		return nil, err
@@ -93,8 +93,8 @@ func (w *World) importLetter(line []byte) ([]wire.Parcel, error) {
 	return []wire.Parcel{{Kind: wire.Message, Target: m.to, Tick: m.tick, Body: m.append(nil)}}, nil
 }
 
-func (l *letter) envelope(g *Game) (m *envelope, err error) {
-	m = &envelope{stamp: stamp{tick: l.Sent, sequence: l.Sequence}, form: messageSent, name: l.Message, value: l.Binary}
+func (l *letter) message(g *Game) (m *message, err error) {
+	m = &message{stamp: stamp{tick: l.Sent, sequence: l.Sequence}, form: messageSent, name: l.Message, value: l.Binary}
 	if l.Shared != "" {
 		m.form, m.name = writeShared, l.Shared
 	} else if l.DeadLetter != "" {

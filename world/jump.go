@@ -40,24 +40,24 @@ func (p *patch) standing(row ecs.Entity) (at ecs.Vec3) {
 // noteMove counts it as a jump if a handler or a listener has moved an entity. What a system itself does is motion.
 func (p *patch) noteMove(row ecs.Entity, from ecs.Vec3) {
 	if to := p.standing(row); to.X != from.X || to.Z != from.Z {
-		p.sight.jumps.note(row, false)
+		p.snapshot.jumps.note(row, false)
 	}
 }
 
 // mayHaveJumps is false if no resident has jumped. To gain a position, which happens in a home, is a jump too.
-func (p *patch) mayHaveJumps() bool { return len(p.sight.jumps.byRow) > 0 || p.id.IsHome() }
+func (p *patch) mayHaveJumps() bool { return len(p.snapshot.jumps.byRow) > 0 || p.id.IsHome() }
 
 func (p *patch) jumped(row ecs.Entity) bool {
-	if p.id.IsHome() && p.sight.origin(row) == nil {
+	if p.id.IsHome() && p.snapshot.origin(row) == nil {
 		return len(p.world.game.watchers) > 0 && ecs.TransformType.Has(p.store, row)
 	}
-	_, ok := p.sight.jumps.byRow[row]
+	_, ok := p.snapshot.jumps.byRow[row]
 	return ok
 }
 
 // try gives an entity that has jumped a turn, which must not flush. It returns false if the turn was undone.
 func (p *patch) try(row ecs.Entity, turn func()) bool {
-	j := &p.sight.jumps
+	j := &p.snapshot.jumps
 	p.blocks.end() // so that all the block writes in hand will be this turn's
 	before, sent, commands, doomed := p.store.Copy(row), len(p.outbox), len(p.commands), p.doomed[row]
 	j.onTrial = row
@@ -91,7 +91,7 @@ func (p *patch) aroundJumps(rows ecs.Batch, over func(*patch, ecs.Batch)) {
 
 // voidTurn ends the running code, if it is on trial for this entity.
 func (e Entity) voidTurn() {
-	if j := &e.patch.sight.jumps; j.onTrial == e.row {
+	if j := &e.patch.snapshot.jumps; j.onTrial == e.row {
 		j.void = true
 		panic("world: this entity has jumped, and cannot look until the next tick")
 	}
@@ -107,7 +107,7 @@ func (w *World) groundAt(at ecs.Vec3) Bounds {
 func (e Entity) checkArrived(from *ecs.Vec3) {
 	w := e.patch.world
 	far := func() bool { return w.apart(w.groundAt(*from), w.groundAt(e.Position())) > w.blockReach() }
-	if from == nil || e.patch.sight.jumps.byRow[e.row] && far() {
+	if from == nil || e.patch.snapshot.jumps.byRow[e.row] && far() {
 		e.voidTurn()
 	}
 }

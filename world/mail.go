@@ -21,8 +21,8 @@ type stamp struct {
 }
 
 func (p *patch) stamp(from ecs.Ref) stamp {
-	n := p.mail.sent[from]
-	p.mail.sent[from] = n + 1
+	n := p.inbox.sent[from]
+	p.inbox.sent[from] = n + 1
 	return stamp{from, p.tick, n}
 }
 
@@ -50,28 +50,28 @@ const (
 	writeDeadLetter = 'd'
 )
 
-// envelope is a message of any kind. One that returns is from the entity that it failed to reach.
-type envelope struct {
+// message is a message of any kind. One that returns is from the entity that it failed to reach.
+type message struct {
 	stamp
 	form  byte
 	to    ecs.Ref
 	name  string
 	value []byte
-	// row is the target's, when the envelope was accepted.
+	// row is the target's, when the message was accepted.
 	row ecs.Entity
 }
 
-func (m *envelope) append(dst []byte) []byte {
+func (m *message) append(dst []byte) []byte {
 	w := wire.Writer(append(dst, cmp.Or(m.form, messageSent)))
 	m.write(&w)
 	w.Text(m.name)
 	return append(w, m.value...)
 }
 
-// readEnvelope returns an envelope whose value is a part of the parcel.
-func (g *Game) readEnvelope(parcel *wire.Parcel) (envelope, error) {
+// readMessage returns a message whose value is a part of the parcel.
+func (g *Game) readMessage(parcel *wire.Parcel) (message, error) {
 	r := wire.Reader{Rest: parcel.Body}
-	m := envelope{form: r.Byte(), stamp: readStamp(&r), to: parcel.Target}
+	m := message{form: r.Byte(), stamp: readStamp(&r), to: parcel.Target}
 	name := r.Bytes()
 	if route := g.messages[string(name)]; route != nil {
 		m.name = route.kind.Name()
@@ -82,21 +82,21 @@ func (g *Game) readEnvelope(parcel *wire.Parcel) (envelope, error) {
 	return m, r.Err
 }
 
-// compareEnvelopes is a total order. Stamps alone are one, except for a return, which borrows the stamp of its cause.
-func compareEnvelopes(a, b *envelope) int {
+// compareMessages is a total order. Stamps alone are one, except for a return, which borrows the stamp of its cause.
+func compareMessages(a, b *message) int {
 	if c := a.compare(b.stamp); c != 0 {
 		return c
 	}
 	return cmp.Or(cmp.Compare(a.form, b.form), cmp.Compare(a.name, b.name), bytes.Compare(a.value, b.value))
 }
 
-// mail is a patch's messages.
-type mail struct {
+// inbox is a patch's messages.
+type inbox struct {
 	// waiting are accepted and not yet handled. Their values are in bodies.
-	waiting []envelope
+	waiting []message
 	bodies  []byte
 	// bounced found nobody, and return after the next round of handling.
-	bounced []envelope
+	bounced []message
 	// sent counts by sender within the tick.
 	sent map[ecs.Ref]uint64
 	// undelivered counts the messages that were given up and not kept.
@@ -109,28 +109,28 @@ type mail struct {
 		at  ecs.Vec3
 	}
 
-	order   []*envelope
+	order   []*message
 	values  []any // by route
 	encoded []byte
 }
 
-// keep copies an envelope's value out of its parcel, to last until the end of the next round of handling.
-func (b *mail) keep(m envelope) envelope {
+// keep copies a message's value out of its parcel, to last until the end of the next round of handling.
+func (b *inbox) keep(m message) message {
 	start := len(b.bodies)
 	b.bodies = append(b.bodies, m.value...)
 	m.value = b.bodies[start:]
 	return m
 }
 
-// post sends an envelope.
-func (p *patch) post(m *envelope) {
+// post sends a message.
+func (p *patch) post(m *message) {
 	if m.to.IsZero() {
 		p.turnBack(m) // an empty Ref is an entity that is gone, with no need to look
 		return
 	}
 	var hint region.Key
-	if p.mail.hint.ref == m.to {
-		hint = p.world.key(p.world.regionAt(p.mail.hint.at))
+	if p.inbox.hint.ref == m.to {
+		hint = p.world.key(p.world.regionAt(p.inbox.hint.at))
 	}
 	p.checkSize("message", m.name, m.value)
 	p.scratch = m.append(p.scratch[:0])
@@ -138,19 +138,19 @@ func (p *patch) post(m *envelope) {
 }
 
 // turnBack returns a message to its sender, unless that has nobody to go to.
-func (p *patch) turnBack(m *envelope) {
+func (p *patch) turnBack(m *message) {
 	if m.form == messageReturned || m.from == m.to {
 		p.giveUp(m)
 		return
 	}
 	back := stamp{m.to, m.tick, m.sequence}
-	p.post(&envelope{stamp: back, form: messageReturned, to: m.from, name: m.name, value: m.value})
+	p.post(&message{stamp: back, form: messageReturned, to: m.from, name: m.name, value: m.value})
 }
 
-// forwardMail sends on what was accepted for an entity that an edit has since moved or removed.
-func (p *patch) forwardMail() {
-	kept := p.mail.waiting[:0]
-	for _, m := range p.mail.waiting {
+// forwardMessages sends on what was accepted for an entity that an edit has since moved or removed.
+func (p *patch) forwardMessages() {
+	kept := p.inbox.waiting[:0]
+	for _, m := range p.inbox.waiting {
 		resident := p.store.Alive(m.row)
 		if !resident {
 			m.row, resident = p.store.ByRef(m.to)
@@ -161,16 +161,16 @@ func (p *patch) forwardMail() {
 			p.post(&m)
 		}
 	}
-	p.mail.waiting = kept
+	p.inbox.waiting = kept
 }
 
-func (p *patch) handleMail() {
-	b := &p.mail
+func (p *patch) handleMessages() {
+	b := &p.inbox
 	b.order = b.order[:0]
 	for i := range b.waiting {
 		b.order = append(b.order, &b.waiting[i])
 	}
-	slices.SortFunc(b.order, compareEnvelopes)
+	slices.SortFunc(b.order, compareMessages)
 	for _, m := range b.order {
 		if p.deliver(m) == untaken {
 			p.turnBack(m)
@@ -192,12 +192,12 @@ const (
 )
 
 // deliver runs the handlers of a message on the entity in its row.
-func (p *patch) deliver(m *envelope) outcome {
+func (p *patch) deliver(m *message) outcome {
 	if !p.store.Alive(m.row) {
 		return untaken
 	}
 	if p.store.Unreadable(m.row) != nil {
-		return p.keepMail(m)
+		return p.keepMessage(m)
 	}
 	route := p.world.game.messages[m.name]
 	if route == nil {
@@ -216,10 +216,10 @@ func (p *patch) deliver(m *envelope) outcome {
 			continue
 		}
 		var err error
-		p.sight.allow(h.sees)
+		p.snapshot.allow(h.sees)
 		ok, from := false, p.standing(m.row)
 		turn := func() {
-			ok = p.guard(h.place, m.to, func() { err = h.call(Entity{p, m.to, m.row, p.lease}, m.from, m.value) })
+			ok = p.guard(h.place, m.to, func() { err = h.call(Entity{p, m.to, m.row, p.generation}, m.from, m.value) })
 		}
 		// Once one handler has taken the message, it is too late for that to wait.
 		if result != untaken || !p.mayHaveJumps() || !p.jumped(m.row) {

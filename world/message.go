@@ -36,7 +36,7 @@ func (m *Message[T]) Send(from Entity, to ecs.Ref, value T) {
 }
 
 func (m *Message[T]) post(p *patch, s stamp, to ecs.Ref, value T) {
-	p.post(&envelope{stamp: s, to: to, name: m.name, value: m.encode(p, value)})
+	p.post(&message{stamp: s, to: to, name: m.name, value: m.encode(p, value)})
 }
 
 // Handle returns a part that calls handle for each such message whose target matches a query. The sender is zero for a
@@ -111,18 +111,18 @@ func (m *Message[T]) scratch(p *patch) *T {
 	if route == nil || route.kind != messageKind(m) {
 		panic(fmt.Sprintf("world: message %q is not registered; add it or a handler of it to a plugin's Parts", m.name))
 	}
-	if p.mail.values[route.index] == nil {
-		p.mail.values[route.index] = new(T)
+	if p.inbox.values[route.index] == nil {
+		p.inbox.values[route.index] = new(T)
 	}
-	return p.mail.values[route.index].(*T)
+	return p.inbox.values[route.index].(*T)
 }
 
 // encode returns bytes that last until the next call.
 func (m *Message[T]) encode(p *patch, value T) []byte {
 	v := m.scratch(p)
 	*v = value
-	p.mail.encoded = m.codec.AppendBinary(p.mail.encoded[:0], v, nil)
-	return p.mail.encoded
+	p.inbox.encoded = m.codec.AppendBinary(p.inbox.encoded[:0], v, nil)
+	return p.inbox.encoded
 }
 
 func (m *Message[T]) decoding(handle func(Entity, ecs.Ref, T)) func(Entity, ecs.Ref, []byte) error {

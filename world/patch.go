@@ -25,10 +25,10 @@ type patch struct {
 	// tick is the one that is running, or else the last that ran.
 	tick    int64
 	ticking bool
-	// lease rises whenever game code returns, which ends the handles that it was given.
-	lease    uint64
-	commands []command
-	doomed   map[ecs.Entity]bool // by those commands
+	// generation rises whenever game code returns, which ends the handles that it was given.
+	generation uint64
+	commands   []command
+	doomed     map[ecs.Entity]bool // by those commands
 
 	// early holds the last tick of each entity that came from a region that is ahead of this one.
 	early map[ecs.Ref]int64
@@ -41,15 +41,15 @@ type patch struct {
 	// newer is the first data from a newer build that the patch has met.
 	newer error
 
-	mail    mail
-	dead    deadLetters
-	seating seating
-	sight   sight
-	ghosts  ghosts
-	shared  sharedState
-	heard   heard
-	dice    dice
-	faults  faults
+	inbox     inbox
+	dead      deadLetters
+	seating   seating
+	snapshot  snapshot
+	ghosts    ghosts
+	shared    sharedState
+	broadcast broadcast
+	dice      dice
+	faults    faults
 
 	outbox []wire.Parcel
 	// slab is the unused rest of the memory that parcels' bodies are cut from. Whoever drains them keeps them.
@@ -59,7 +59,7 @@ type patch struct {
 
 	// These are reused, and mean nothing between calls.
 	scratch, encoded []byte
-	strays, party    []ecs.Entity
+	outside, party   []ecs.Entity
 	indexes          []int
 	coasting         []*system
 	tally            tally
@@ -73,21 +73,21 @@ func (w *World) newPatch(id region.ID, config door.PatchConfig) *patch {
 	}
 	names := ecs.EntityStoreConfig{World: w.spec.Name, NetworkID: config.NetworkID}
 	p := &patch{
-		world: w, id: id, config: config, box: boxOf(w.extent(id)), lease: 1,
-		store:   ecs.NewEntityStore(w.game.components, names),
-		doomed:  map[ecs.Entity]bool{},
-		early:   map[ecs.Ref]int64{},
-		mail:    mail{sent: map[ecs.Ref]uint64{}, values: make([]any, len(w.game.messages))},
-		dead:    deadLetters{byID: map[ecs.Ref]*envelope{}},
-		seating: seating{riders: map[ecs.Ref][]ecs.Entity{}},
-		ghosts:  ghosts{hops: map[ecs.Ref]uint64{}},
-		shared:  sharedState{values: map[string][]byte{}},
-		heard:   heard{values: map[any]any{}, last: map[any]any{}},
-		dice:    dice{drawn: map[ecs.Ref]uint64{}},
-		faults:  faults{counts: map[string]int{}},
+		world: w, id: id, config: config, box: boxOf(w.extent(id)), generation: 1,
+		store:     ecs.NewEntityStore(w.game.components, names),
+		doomed:    map[ecs.Entity]bool{},
+		early:     map[ecs.Ref]int64{},
+		inbox:     inbox{sent: map[ecs.Ref]uint64{}, values: make([]any, len(w.game.messages))},
+		dead:      deadLetters{byID: map[ecs.Ref]*message{}},
+		seating:   seating{riders: map[ecs.Ref][]ecs.Entity{}},
+		ghosts:    ghosts{hops: map[ecs.Ref]uint64{}},
+		shared:    sharedState{values: map[string][]byte{}},
+		broadcast: broadcast{values: map[any]any{}, last: map[any]any{}},
+		dice:      dice{drawn: map[ecs.Ref]uint64{}},
+		faults:    faults{counts: map[string]int{}},
 	}
 	p.dice.rand = rand.New(&p.dice.source)
-	p.sight.grids = p.newGrids()
+	p.snapshot.grids = p.newGrids()
 	p.blocks = newBlocks(p)
 	if config.Durable {
 		p.store.TrackChanges()
@@ -111,7 +111,7 @@ func (p *patch) Accept(parcel wire.Parcel) (bool, error) {
 		if !target.IsZero() && !p.canBoard(target) {
 			return false, nil
 		}
-		return true, p.admit(&parcel, target)
+		return true, p.unpack(&parcel, target)
 	case parcel.Kind == wire.Write && bytes.HasPrefix(parcel.Body, []byte{writeDeadLetter}):
 		return true, p.keepDeadLetter(parcel.Body)
 	case parcel.Kind == wire.Write && !bytes.HasPrefix(parcel.Body, []byte{writeShared}):
@@ -119,7 +119,7 @@ func (p *patch) Accept(parcel wire.Parcel) (bool, error) {
 	case parcel.Kind != wire.Write && parcel.Kind != wire.Message:
 		return true, fmt.Errorf("a patch cannot accept a parcel of kind %d", parcel.Kind)
 	}
-	m, err := p.world.game.readEnvelope(&parcel)
+	m, err := p.world.game.readMessage(&parcel)
 	switch {
 	case err != nil:
 		return true, fmt.Errorf("message: %w", err)
@@ -127,7 +127,7 @@ func (p *patch) Accept(parcel wire.Parcel) (bool, error) {
 		return true, p.acceptShared(m)
 	default:
 		m.row = target
-		p.mail.waiting = append(p.mail.waiting, p.mail.keep(m))
+		p.inbox.waiting = append(p.inbox.waiting, p.inbox.keep(m))
 	}
 	return true, nil
 }
@@ -138,10 +138,10 @@ func (p *patch) Bounce(parcel wire.Parcel) {
 	var err error
 	if parcel.Kind == wire.Arrival {
 		err = p.turnAway(parcel)
-	} else if m, failure := p.world.game.readEnvelope(&parcel); failure != nil {
+	} else if m, failure := p.world.game.readMessage(&parcel); failure != nil {
 		err = failure
 	} else {
-		p.mail.bounced = append(p.mail.bounced, p.mail.keep(m))
+		p.inbox.bounced = append(p.inbox.bounced, p.inbox.keep(m))
 	}
 	if err != nil {
 		p.report(fmt.Errorf("a parcel for entity %v: %w", parcel.Target, err))
@@ -162,15 +162,15 @@ func (p *patch) Tick(n int64) {
 	p.begin()
 	p.survey()
 	p.arrange()
-	p.forwardMail()
+	p.forwardMessages()
 	p.welcome()
-	p.handleMail()
+	p.handleMessages()
 	p.fireTimers()
 	p.foresee()
 	p.finished("messages")
 	for _, s := range p.world.game.systems {
 		p.dice.begin(s.phase)
-		p.sight.allow(s.sees)
+		p.snapshot.allow(s.sees)
 		s.run(p)
 		p.flush()
 		p.finished(s.name)
@@ -180,7 +180,7 @@ func (p *patch) Tick(n int64) {
 	}
 	p.Sweep()
 	p.blocks.end()
-	p.returnSight()
+	p.returnSnapshot()
 	p.ticking = false
 }
 
@@ -193,16 +193,16 @@ func (p *patch) finished(step string) {
 // Handle is Tick with no systems, no timers and no change of tick, for a world that is paused.
 func (p *patch) Handle() {
 	p.begin()
-	p.forwardMail()
+	p.forwardMessages()
 	p.welcome()
-	p.handleMail()
+	p.handleMessages()
 	p.Sweep()
 	p.blocks.end()
 }
 
 // begin comes before any game code runs.
 func (p *patch) begin() {
-	p.sight.begin()
+	p.snapshot.begin()
 	p.dice.begin(0)
 	p.checkSeats()
 	p.blocks.begin()
@@ -212,7 +212,7 @@ func (p *patch) begin() {
 func (p *patch) SetTick(n int64) {
 	if n != p.tick {
 		p.tick = n
-		clear(p.mail.sent)
+		clear(p.inbox.sent)
 		p.forgetLeavers()
 		maps.DeleteFunc(p.early, func(_ ecs.Ref, last int64) bool { return last < n })
 	}
@@ -224,7 +224,7 @@ func (p *patch) Drain() []wire.Parcel {
 		return nil
 	}
 	sent := p.outbox
-	p.outbox, p.mail.drained = nil, len(sent)
+	p.outbox, p.inbox.drained = nil, len(sent)
 	return sent
 }
 
@@ -243,7 +243,7 @@ func (p *patch) send(parcel wire.Parcel) {
 		parcel.Tick = p.tick
 	}
 	if p.outbox == nil {
-		p.outbox = make([]wire.Parcel, 0, p.mail.drained+p.mail.drained/8+1)
+		p.outbox = make([]wire.Parcel, 0, p.inbox.drained+p.inbox.drained/8+1)
 	}
 	p.outbox = append(p.outbox, parcel)
 }
@@ -268,7 +268,7 @@ func (p *patch) runs(s *system) bool { return s.query != nil && p.store.Contains
 
 // owesWork reports whether the next tick has anything to do besides timers, the border and systems over entities.
 func (p *patch) owesWork() bool {
-	waiting := len(p.mail.waiting) + len(p.mail.bounced) + len(p.shared.writes) +
+	waiting := len(p.inbox.waiting) + len(p.inbox.bounced) + len(p.shared.writes) +
 		len(p.seating.unsure) + len(p.seating.boarding) + len(p.ghosts.lingering)
 	return waiting > 0 || p.store.Contains(withArriving) || !p.blocks.idle()
 }

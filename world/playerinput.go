@@ -69,18 +69,18 @@ func (p *patch) Input(in *wire.Input) error {
 	if err != nil {
 		return err
 	}
-	heard := PlayerInputType.Ensure(p.store, row)
-	heard.Silence = 0
-	if _, ok := declared[Part](p.world.game, "input", in.Name); !ok || in.Sequence <= heard.Sequence {
+	input := PlayerInputType.Ensure(p.store, row)
+	input.Silence = 0
+	if _, ok := declared[Part](p.world.game, "input", in.Name); !ok || in.Sequence <= input.Sequence {
 		return nil
 	}
-	if heard.Sequence = in.Sequence; p.store.Unreadable(row) != nil {
+	if input.Sequence = in.Sequence; p.store.Unreadable(row) != nil {
 		return nil
 	}
 	p.begin()
 	defer p.blocks.end()
 	p.greet(row)
-	p.deliver(&envelope{stamp: stamp{from: in.Player}, to: in.Player, row: row, name: in.Name, value: in.Value})
+	p.deliver(&message{stamp: stamp{from: in.Player}, to: in.Player, row: row, name: in.Name, value: in.Value})
 	if p.board(); p.store.Alive(row) && !p.seated(row) {
 		p.place(row)
 	}

@@ -227,11 +227,11 @@ func (p *patch) Connect(player PlayerRef) (Presence, uint64, error) {
 	p.begin()
 	defer p.blocks.end()
 	if p.greet(row); p.store.Alive(row) {
-		p.sight.allow(nil)
+		p.snapshot.allow(nil)
 		Connected.Emit(p.entity(row), Connection{tookOver})
 		p.flush()
 	}
-	p.settle(row)
+	p.finishEdit(row)
 	return presence, networkID, nil
 }
 

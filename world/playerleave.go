@@ -172,7 +172,7 @@ func (m *Message[T]) Fleeting() Part {
 // waits reports whether a message should wait for an offline player. If their mail is full, only one that has nobody to
 // return to does, such as a refund: there cannot be more of those than the player sent.
 func (g *Game) waits(parcel wire.Parcel, full bool) bool {
-	m, err := g.readEnvelope(&parcel)
+	m, err := g.readMessage(&parcel)
 	if err != nil || m.form == messageReturned || m.from == m.to {
 		return true
 	}

@@ -112,7 +112,7 @@ func (e Entity) Teleport(to *World, at ecs.Vec3) error {
 		Put(e, travellingType, travelling{to.spec.Name, at})
 	} else if t := Get(e, ecs.TransformType); t != nil {
 		t.Position = at
-		e.patch.sight.jumps.note(e.row, true)
+		e.patch.snapshot.jumps.note(e.row, true)
 	} else {
 		Put(e, ecs.TransformType, ecs.Transform{Position: at})
 	}

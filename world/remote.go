@@ -54,7 +54,7 @@ func (p *patch) putBinary(e Entity, from ecs.Ref, c componentCommand) {
 		err = t.PutBinary(p.store, e.row, c.Value)
 	}
 	if err != nil {
-		m := envelope{stamp: stamp{from: from}, to: e.ref, row: e.row, name: putCommand.name}
+		m := message{stamp: stamp{from: from}, to: e.ref, row: e.row, name: putCommand.name}
 		m.value = putCommand.encode(p, c)
 		p.park(&m, err)
 	}

@@ -126,7 +126,7 @@ func (p *patch) Restore(key, value []byte, transient bool) error {
 	}
 	p.store.MarkClean(row)
 	p.checkReadable(row)
-	p.settleIn(row, byPosition, ecs.Entity{})
+	p.install(row, byPosition, ecs.Entity{})
 	if !transient { // a handover or a sleep, which keeps everything, is no more a load than a crossing is
 		p.expect(row, ecs.Load)
 	}

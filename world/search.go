@@ -67,14 +67,14 @@ func (g *grid) searchDirect(found []Neighbour, self *ecs.Ref, from *ecs.Vec3, ra
 	s.starts, s.columns, s.rows, s.stride = g.starts[top*g.wide+left:], right-left, bottom-top, g.wide
 	hits := g.hits[:s.pick(g.hits, g.xs, g.zs)]
 
-	n, lease, le := len(found), uint32(g.patch.lease), binary.LittleEndian
+	n, generation, le := len(found), uint32(g.patch.generation), binary.LittleEndian
 	found = slices.Grow(found, len(hits))[:n+len(hits)]
 	places, refs, head, tail := g.places, g.refs[:len(g.places)], le.Uint64(self[:8]), le.Uint64(self[8:])
 	for _, i := range hits {
 		at, ref, next := &places[i], &refs[i], &found[n]
 		dx, dz := at.X-x, at.Z-z
 		next.Offset.X, next.Offset.Y, next.Offset.Z, next.DistanceSquared = dx, at.Y-y, dz, lengthSquared(dx, dz)
-		next.grid, next.index, next.lease = g, i, lease
+		next.grid, next.index, next.generation = g, i, generation
 		if (le.Uint64(ref[:8])^head)|(le.Uint64(ref[8:])^tail) != 0 { // in a form that takes no branch
 			n++
 		}
@@ -94,7 +94,7 @@ func (w *World) span(cells *window, x, radius float64) (first, count int) {
 
 // search appends everyone but self within a radius of a position in the region.
 func (g *grid) search(found []Neighbour, self *ecs.Ref, from *ecs.Vec3, radius float64) []Neighbour {
-	w, lease, n := g.patch.world, uint32(g.patch.lease), len(found)
+	w, generation, n := g.patch.world, uint32(g.patch.generation), len(found)
 	hits := g.within(from.X, from.Z, radius)
 	found = slices.Grow(found, len(hits))[:n+len(hits)]
 	for _, i := range hits {
@@ -107,7 +107,7 @@ func (g *grid) search(found []Neighbour, self *ecs.Ref, from *ecs.Vec3, radius f
 		}
 		next := &found[n]
 		next.Offset.X, next.Offset.Y, next.Offset.Z, next.DistanceSquared = dx, at.Y-from.Y, dz, distance
-		next.grid, next.index, next.lease = g, i, lease
+		next.grid, next.index, next.generation = g, i, generation
 		if n++; distance == 0 && g.refs[i] == *self {
 			n--
 		}

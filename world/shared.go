@@ -33,11 +33,11 @@ func (s *Shared[T]) Codec() codec.Codec[T] { return s.codec }
 // Get returns a copy of the state as it stood at the start of the tick.
 func (s *Shared[T]) Get(e Entity) T {
 	p := e.live()
-	value, ok := p.heard.values[s].(*T)
+	value, ok := p.broadcast.values[s].(*T)
 	if !ok {
 		p.world.game.mustShare(s.name, s)
 		value = s.hear(p)
-		p.heard.values[s], p.heard.last[s] = value, value
+		p.broadcast.values[s], p.broadcast.last[s] = value, value
 	}
 	return s.codec.Clone(value)
 }
@@ -45,13 +45,13 @@ func (s *Shared[T]) Get(e Entity) T {
 // hear decodes the state that a patch has been told. If a newer build has written it, the patch goes on with the last
 // that it could read, until such a build takes its region.
 func (s *Shared[T]) hear(p *patch) *T {
-	value, _, err := s.decode(p.heard.shared[s.name])
+	value, _, err := s.decode(p.broadcast.shared[s.name])
 	if err == nil {
 		return value
 	}
 	if isNewer(err) && p.config.Durable {
 		p.cannotRead("world-wide state", err)
-		if last, ok := p.heard.last[s].(*T); ok {
+		if last, ok := p.broadcast.last[s].(*T); ok {
 			return last
 		}
 	}
@@ -186,10 +186,10 @@ func (g *Game) mustShare(name string, kind sharedKind) {
 
 func (p *patch) writeShared(from ecs.Ref, name string, kind sharedKind, value []byte) {
 	p.world.game.mustShare(name, kind)
-	p.send(p.world.sharedWrite(&envelope{stamp: p.stamp(from), name: name, value: value}))
+	p.send(p.world.sharedWrite(&message{stamp: p.stamp(from), name: name, value: value}))
 }
 
-func (w *World) sharedWrite(m *envelope) wire.Parcel {
+func (w *World) sharedWrite(m *message) wire.Parcel {
 	m.form = writeShared
 	return wire.Parcel{Kind: wire.Write, To: w.key(region.Home(0)), Body: m.append(nil)}
 }
@@ -197,13 +197,13 @@ func (w *World) sharedWrite(m *envelope) wire.Parcel {
 // sharedState is the world-wide state itself, which only the first home has.
 type sharedState struct {
 	values map[string][]byte
-	writes []envelope
+	writes []message
 	// dirty is set if anything was written since the last Changes or Save.
 	dirty bool
 }
 
 // acceptShared keeps a write until Land.
-func (p *patch) acceptShared(m envelope) error {
+func (p *patch) acceptShared(m message) error {
 	err := p.mayApply(&m)
 	if err == nil {
 		m.value = bytes.Clone(m.value)
@@ -213,7 +213,7 @@ func (p *patch) acceptShared(m envelope) error {
 }
 
 // mayApply refuses, in real time, a write that this build cannot carry out. Its region keeps it for a build that can.
-func (p *patch) mayApply(m *envelope) error {
+func (p *patch) mayApply(m *message) error {
 	if kind := p.world.game.shared[m.name]; kind != nil && p.config.Durable {
 		if err := kind.mayApply(p.shared.values, m.value); err != nil {
 			return fmt.Errorf("a write of %q: %w", m.name, err)
@@ -224,7 +224,7 @@ func (p *patch) mayApply(m *envelope) error {
 
 func (p *patch) landShared() {
 	s := &p.shared
-	slices.SortFunc(s.writes, func(a, b envelope) int { return compareEnvelopes(&a, &b) })
+	slices.SortFunc(s.writes, func(a, b message) int { return compareMessages(&a, &b) })
 	for _, m := range s.writes {
 		if p.mayApply(&m) != nil { // An earlier one has just brought newer state, and Accept will now refuse this.
 			p.send(p.world.sharedWrite(&m))
@@ -275,8 +275,8 @@ func readShared(encoded []byte) (map[string][]byte, error) {
 	return values, r.Err
 }
 
-// heard is what a patch was last told of the whole world. Each part is decoded when a system first reads it.
-type heard struct {
+// broadcast is what a patch was last told of the whole world. Each part is decoded when a system first reads it.
+type broadcast struct {
 	figures   []byte
 	summaries []Summary
 
@@ -288,7 +288,7 @@ type heard struct {
 
 // Hear gives the patch the world's figures and world-wide state, for systems to read from the next tick.
 func (p *patch) Hear(figures, shared []byte) {
-	h := &p.heard
+	h := &p.broadcast
 	if !bytes.Equal(figures, h.figures) {
 		h.figures, h.summaries = append(h.figures[:0], figures...), nil
 	}

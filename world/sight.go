@@ -7,16 +7,16 @@ import (
 	"github.com/worldmesh/worldmesh/ecs"
 )
 
-// sight is the patch's surroundings as they stood at the start of the tick.
+// snapshot is the patch's surroundings as they stood at the start of the tick.
 //
 // Game code changes rows in place, and can turn any entity into one that looks. Copying everything first would cost
 // every game, so only the grids of known lookers are built up front. For the others, a row is kept just before it may
 // change, and the rest are gathered if somebody does look.
-type sight struct {
+type snapshot struct {
 	grids []*grid // by the game's views
 	lookerMemory
 	// loan holds the patch's own memory while it uses borrowed memory instead.
-	loan *sightMemory
+	loan *snapshotMemory
 	// keeping is set once any row has been kept.
 	keeping bool
 	jumps   jumps
@@ -37,29 +37,29 @@ type lookerMemory struct {
 	handedOut []*Neighbour
 }
 
-// sightMemory is all that a survey fills. Regions pass it on from tick to tick, so that it stays in the processor's
+// snapshotMemory is all that a survey fills. Regions pass it on from tick to tick, so that it stays in the processor's
 // cache, and a node needs it once for each core and not for each region.
-type sightMemory struct {
+type snapshotMemory struct {
 	lookers lookerMemory
 	grids   []gridMemory
 }
 
-// borrowSight must come before anything is kept.
-func (p *patch) borrowSight() {
-	loan, ok := p.world.sightMemory.Get().(*sightMemory)
+// borrowSnapshot must come before anything is kept.
+func (p *patch) borrowSnapshot() {
+	loan, ok := p.world.snapshotMemory.Get().(*snapshotMemory)
 	if !ok {
-		loan = new(sightMemory)
+		loan = new(snapshotMemory)
 		for _, v := range p.world.game.views {
 			loan.grids = append(loan.grids, gridMemory{columns: v.columns()})
 		}
 	}
-	p.sight.loan = loan
-	p.sight.swap()
-	p.sight.begin()
+	p.snapshot.loan = loan
+	p.snapshot.swap()
+	p.snapshot.begin()
 }
 
 // begin forgets the last snapshot. It copies nothing.
-func (s *sight) begin() {
+func (s *snapshot) begin() {
 	s.survey++
 	s.keeping = false
 	clear(s.jumps.byRow)
@@ -71,15 +71,15 @@ func (s *sight) begin() {
 	}
 }
 
-func (p *patch) returnSight() {
-	if s := &p.sight; s.loan != nil {
+func (p *patch) returnSnapshot() {
+	if s := &p.snapshot; s.loan != nil {
 		s.swap()
-		p.world.sightMemory.Put(s.loan)
+		p.world.snapshotMemory.Put(s.loan)
 		s.loan = nil
 	}
 }
 
-func (s *sight) swap() {
+func (s *snapshot) swap() {
 	s.lookerMemory, s.loan.lookers = s.loan.lookers, s.lookerMemory
 	for i, g := range s.grids {
 		g.gridMemory, s.loan.grids[i] = s.loan.grids[i], g.gridMemory
@@ -93,12 +93,12 @@ type origin struct {
 	placed bool // it had a Transform
 }
 
-func (s *sight) allow(views []*View) {
+func (s *snapshot) allow(views []*View) {
 	s.allowed, s.found, s.handedOut = views, s.found[:0], s.handedOut[:0]
 }
 
 // kept returns nil for an entity that has not been kept.
-func (s *sight) kept(row ecs.Entity) *origin {
+func (s *snapshot) kept(row ecs.Entity) *origin {
 	if row.Slot() < len(s.origins) {
 		if o := &s.origins[row.Slot()]; o.row == row && o.survey == s.survey {
 			return o
@@ -108,7 +108,7 @@ func (s *sight) kept(row ecs.Entity) *origin {
 }
 
 // origin returns where a looker began the tick, or nil if it had no position.
-func (s *sight) origin(row ecs.Entity) *ecs.Vec3 {
+func (s *snapshot) origin(row ecs.Entity) *ecs.Vec3 {
 	if o := s.kept(row); o != nil && o.placed {
 		return &o.at
 	}
@@ -119,18 +119,18 @@ func (p *patch) newGrids() []*grid {
 	grids := make([]*grid, len(p.world.game.views))
 	for i, v := range p.world.game.views {
 		g := &grid{patch: p, view: v, gridMemory: gridMemory{columns: v.columns()}}
-		g.x, g.z = p.world.sight(p.id)
+		g.x, g.z = p.world.visibleCells(p.id)
 		grids[i] = g
 	}
 	return grids
 }
 
 func (p *patch) gridFor(v *View) *grid {
-	if !slices.Contains(p.sight.allowed, v) {
+	if !slices.Contains(p.snapshot.allowed, v) {
 		panic(fmt.Sprintf("world: view %q is not declared here; "+
 			"list it in the system's Sees or the handler's Seeing", v.name))
 	}
-	g := p.sight.grids[slices.Index(p.world.game.views, v)]
+	g := p.snapshot.grids[slices.Index(p.world.game.views, v)]
 	if !g.built {
 		g.complete()
 	}
@@ -148,7 +148,7 @@ func (p *patch) survey() {
 	if len(g.watchers) == 0 {
 		return
 	}
-	p.borrowSight()
+	p.borrowSnapshot()
 	p.completeWatched()
 	for _, w := range g.watchers {
 		for rows := range p.store.Batches(w.query) {
@@ -159,7 +159,7 @@ func (p *patch) survey() {
 
 func (p *patch) completeWatched() {
 	for _, w := range p.world.game.watchers {
-		for _, g := range p.sight.grids {
+		for _, g := range p.snapshot.grids {
 			if !g.built && slices.Contains(w.views, g.view) && p.store.Contains(w.query) {
 				g.complete()
 			}
@@ -170,7 +170,7 @@ func (p *patch) completeWatched() {
 // foresee comes between the handlers and the systems. It serves the lookers that handlers have made, and keeps what
 // systems may change, if one of those could make another.
 func (p *patch) foresee() {
-	if p.sight.keeping {
+	if p.snapshot.keeping {
 		p.completeWatched()
 	}
 	leading := p.world.game.leadingSystems()
@@ -199,7 +199,7 @@ func (p *patch) mustKeep(rows ecs.Batch, systems []*system) bool {
 	if slices.ContainsFunc(p.world.game.watchers, func(w watcher) bool { return rows.Matches(w.query) }) {
 		return false // They are kept already.
 	}
-	shown := slices.ContainsFunc(p.sight.grids, func(g *grid) bool { return g.awaits(rows) })
+	shown := slices.ContainsFunc(p.snapshot.grids, func(g *grid) bool { return g.awaits(rows) })
 	changes := func(s *system) bool { return s.query != nil && rows.Matches(*s.query) && (s.columns == nil || shown) }
 	return rows.Has(attachedType) || slices.ContainsFunc(systems, changes) // A rider changes when its mount goes.
 }
@@ -210,15 +210,15 @@ const arrangeEvery = 16
 // arrange now and then puts the rows in the order of the first grid that was built. Lookers then follow one another
 // through the same cells, which suits the processor's cache and its guesses at branches. No result depends on it.
 func (p *patch) arrange() {
-	i := slices.IndexFunc(p.sight.grids, func(g *grid) bool { return g.built })
+	i := slices.IndexFunc(p.snapshot.grids, func(g *grid) bool { return g.built })
 	if i < 0 || (p.tick+int64(p.id%arrangeEvery))%arrangeEvery != 0 {
 		return
 	}
-	g := p.sight.grids[i]
-	p.strays, p.party = slices.AppendSeq(p.strays[:0], p.store.Entities(g.view.query)), p.party[:0]
+	g := p.snapshot.grids[i]
+	p.outside, p.party = slices.AppendSeq(p.outside[:0], p.store.Entities(g.view.query)), p.party[:0]
 	for _, s := range g.order {
-		if int(s.source) < len(p.strays) { // the rest are ghosts
-			p.party = append(p.party, p.strays[s.source])
+		if int(s.source) < len(p.outside) { // the rest are ghosts
+			p.party = append(p.party, p.outside[s.source])
 		}
 	}
 	p.store.Arrange(p.party)
@@ -226,7 +226,7 @@ func (p *patch) arrange() {
 
 // keepRow is called before a handler or a hook runs for an entity.
 func (p *patch) keepRow(row ecs.Entity) {
-	if len(p.world.game.watchers) > 0 && p.sight.kept(row) == nil {
+	if len(p.world.game.watchers) > 0 && p.snapshot.kept(row) == nil {
 		p.keep(p.store.BatchOf(row))
 	}
 }
@@ -234,7 +234,7 @@ func (p *patch) keepRow(row ecs.Entity) {
 // keep notes where some entities stand, and copies them into the grids that are not built. Only its first call for an
 // entity counts.
 func (p *patch) keep(rows ecs.Batch) {
-	s := &p.sight
+	s := &p.snapshot
 	for _, g := range s.grids {
 		if g.awaits(rows) {
 			g.gatherUnkept(rows)
@@ -268,7 +268,7 @@ func (g *grid) complete() {
 
 func (g *grid) gatherUnkept(rows ecs.Batch) {
 	first := 0
-	if s := &g.patch.sight; s.keeping {
+	if s := &g.patch.snapshot; s.keeping {
 		for i := range rows.Len() {
 			if s.kept(rows.Entity(i)) != nil {
 				g.gather(rows.Slice(first, i))

@@ -39,16 +39,16 @@ type System struct {
 
 // Batch is a run of entities that have the same components.
 type Batch struct {
-	patch *patch
-	rows  ecs.Batch
-	lease uint64
+	patch      *patch
+	rows       ecs.Batch
+	generation uint64
 	// columnsOnly is that of the system.
 	columnsOnly bool
 }
 
 // Column returns one component of every entity in a batch, to read and to change.
 func Column[T any](b Batch, t ecs.ComponentType[T]) []T {
-	b.patch.checkLease(b.lease)
+	b.patch.checkGeneration(b.generation)
 	return t.Column(b.rows)
 }
 
@@ -60,7 +60,7 @@ func (b Batch) Entity(i int) Entity {
 	if b.columnsOnly {
 		panic("world: a system that is ColumnsOnly cannot call Batch.Entity; take that out of its declaration")
 	}
-	return Entity{b.patch, b.rows.Refs()[i], b.rows.Entity(i), b.lease}
+	return Entity{b.patch, b.rows.Refs()[i], b.rows.Entity(i), b.generation}
 }
 
 // World returns the world that the batch is in.
@@ -107,8 +107,8 @@ func (s System) register(r *registrar) {
 	query := s.Query.None(asideType, earlyType)
 	step := &system{name: s.Name, before: s.Before, after: s.After, query: &query, sees: s.Sees}
 	over := func(p *patch, rows ecs.Batch) {
-		p.lease++
-		b := Batch{p, rows, p.lease, s.ColumnsOnly}
+		p.generation++
+		b := Batch{p, rows, p.generation, s.ColumnsOnly}
 		if s.Batch != nil {
 			p.guard(step.place, ecs.Ref{}, func() { s.Batch(b) })
 			return
@@ -169,7 +169,7 @@ func (b Batch) visit(place string, each func(Entity), next *int) {
 	}()
 	for i := *next; i < len(refs); i++ {
 		*next = i + 1
-		b.patch.lease++
-		each(Entity{b.patch, refs[i], b.rows.Entity(i), b.patch.lease})
+		b.patch.generation++
+		each(Entity{b.patch, refs[i], b.rows.Entity(i), b.patch.generation})
 	}
 }

@@ -43,11 +43,11 @@ const (
 func (m *Message[T]) After(e Entity, ticks int64, value T) {
 	p := e.live()
 	due := p.tick + min(max(ticks, 1), 1<<53)
-	letter := envelope{stamp: stamp{from: e.ref}, row: e.row, name: m.name, value: bytes.Clone(m.encode(p, value))}
+	letter := message{stamp: stamp{from: e.ref}, row: e.row, name: m.name, value: bytes.Clone(m.encode(p, value))}
 	p.later(e, func() { p.addTimer(&letter, due) })
 }
 
-func (p *patch) addTimer(m *envelope, due int64) {
+func (p *patch) addTimer(m *message, due int64) {
 	list := timersType.Ensure(p.store, m.row)
 	at := len(list.Waiting)
 	for at > 0 && list.Waiting[at-1].Due > due {
@@ -58,7 +58,7 @@ func (p *patch) addTimer(m *envelope, due int64) {
 }
 
 // park keeps a message on its target until a build that can read it runs there, as one will after a rolling update.
-func (p *patch) park(m *envelope, cause error) {
+func (p *patch) park(m *message, cause error) {
 	if !p.store.Alive(m.row) {
 		p.turnBack(m)
 		return
@@ -127,8 +127,8 @@ func (p *patch) fireTimer(row ecs.Entity) bool {
 	return true
 }
 
-func (p *patch) timerMessage(row ecs.Entity, t *timer) (m envelope, ok bool) {
-	m = envelope{stamp: stamp{from: t.From}, to: p.store.Ref(row), row: row, name: t.Message}
+func (p *patch) timerMessage(row ecs.Entity, t *timer) (m message, ok bool) {
+	m = message{stamp: stamp{from: t.From}, to: p.store.Ref(row), row: row, name: t.Message}
 	if t.Returned {
 		m.form = messageReturned
 	}

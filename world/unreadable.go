@@ -19,8 +19,8 @@ import (
 // unreadableCause starts the Cause of an entity that is set aside only until it can be read.
 const unreadableCause = "this build cannot read it: "
 
-// maxKeptMail bounds the messages and timers that wait on such an entity. Further messages return to their senders.
-const maxKeptMail = 1000
+// maxKeptMessages bounds the messages and timers that wait on such an entity. Further messages return to their senders.
+const maxKeptMessages = 1000
 
 var setAsideRows = ecs.All(asideType)
 
@@ -88,9 +88,9 @@ func (p *patch) checkPlayable(row ecs.Entity) error {
 	return nil
 }
 
-// keepMail leaves a message on its unreadable target, as a timer that is due as soon as the target is back at work.
-func (p *patch) keepMail(m *envelope) outcome {
-	if list := timersType.Peek(p.store, m.row); list != nil && len(list.Waiting) >= maxKeptMail {
+// keepMessage leaves a message on its unreadable target, as a timer that is due as soon as the target is back at work.
+func (p *patch) keepMessage(m *message) outcome {
+	if list := timersType.Peek(p.store, m.row); list != nil && len(list.Waiting) >= maxKeptMessages {
 		return untaken
 	}
 	p.addTimer(m, p.tick)

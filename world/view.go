@@ -56,15 +56,15 @@ type Neighbour struct {
 	// DistanceSquared is measured in the XZ plane.
 	DistanceSquared float64
 
-	grid  *grid
-	index int32
-	lease uint32
+	grid       *grid
+	index      int32
+	generation uint32
 }
 
 // Ref returns the neighbour's UUID, which is what to keep, and to send messages to.
 func (n *Neighbour) Ref() ecs.Ref {
 	n.check()
-	hint := &n.grid.patch.mail.hint
+	hint := &n.grid.patch.inbox.hint
 	hint.ref, hint.at = n.grid.refs[n.index], n.grid.places[n.index]
 	return hint.ref
 }
@@ -76,7 +76,7 @@ func (n *Neighbour) Position() ecs.Vec3 {
 }
 
 func (n *Neighbour) check() {
-	if n.grid == nil || uint32(n.grid.patch.lease) != n.lease {
+	if n.grid == nil || uint32(n.grid.patch.generation) != n.generation {
 		panic(keptTooLong)
 	}
 }
@@ -108,7 +108,7 @@ func readAny[T any](n *Neighbour, t ecs.ComponentType[T]) T {
 // It panics if the radius is past the world's Reach. The slice is good until another entity looks.
 func (v *View) Near(e Entity, radius float64) []*Neighbour {
 	found := v.search(e, radius)
-	s := &e.patch.sight
+	s := &e.patch.snapshot
 	start := len(s.handedOut)
 	s.handedOut = slices.Grow(s.handedOut, len(found))[:start+len(found)]
 	near := slices.Clip(s.handedOut[start:])
@@ -124,7 +124,7 @@ func (v *View) search(e Entity, radius float64) []Neighbour {
 		panic(fmt.Sprintf("world: view %q was asked to look %g blocks, past the world's Reach of %g; "+
 			"raise Reach in the world file, or ask by message", v.name, radius, p.world.spec.Reach))
 	}
-	s := &p.sight
+	s := &p.snapshot
 	g := p.gridFor(v)
 	if s.looker != e.row {
 		s.looker, s.found, s.handedOut = e.row, s.found[:0], s.handedOut[:0]

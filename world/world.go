@@ -52,7 +52,7 @@ type World struct {
 	cellShift uint8
 	margin    int
 
-	sightMemory sync.Pool
+	snapshotMemory sync.Pool
 }
 
 // World checks a spec and fills in its defaults. An error is a [*codec.Error] whose Path is the key in a world file.
