@@ -114,7 +114,7 @@ func (t *table) track() {
 	t.plain = false
 	for i := range t.columns {
 		c := &t.columns[i]
-		switch c.suspect, c.whole = false, false; {
+		switch c.suspect, c.whole = 0, 0; {
 		case !c.typ.saved():
 		case c.copied():
 			c.shadowSize = int(c.size)
@@ -137,17 +137,17 @@ func (k *tracker) compareTable(t *table, continuous bool) {
 	usedLent := false
 	for i := range t.columns {
 		c := &t.columns[i]
-		if !c.suspect || !c.tracked || c.typ.Is(Continuous) && !continuous {
+		if c.suspect == 0 || !c.tracked || c.typ.Is(Continuous) && !continuous {
 			continue
 		}
 		if c.copied() {
 			k.compareCopies(t, c)
 		} else {
-			lentOnly := !c.whole && !c.typ.Is(Continuous) // a continuous column may outwait its rows' lent flags
+			lentOnly := c.whole == 0 && !c.typ.Is(Continuous) // a continuous column may outwait its rows' lent flags
 			k.compareRows(t, c, 0, t.len(), lentOnly)
 			usedLent = usedLent || lentOnly
 		}
-		c.suspect, c.whole = false, false
+		c.suspect, c.whole = 0, 0
 	}
 	if usedLent {
 		for _, slot := range t.slots {

@@ -107,8 +107,27 @@ func (c ComponentType[T]) Column(b Batch) []T {
 	if col == nil {
 		return nil
 	}
-	col.suspect, col.whole = true, true
+	col.suspect.raise()
+	col.whole.raise()
 	return valuesAt[T](col.at(b.first), b.Len())
+}
+
+// At returns the component of the batch's i-th entity, for reading or writing, or nil if the batch lacks it. It is
+// quicker than Get.
+func (c ComponentType[T]) At(b *Batch, i int) *T {
+	t, row := b.live(), b.first+uint32(i)
+	if uint(i) >= uint(b.Len()) {
+		panic("ecs: the batch has no entity at this index")
+	}
+	col := t.column(uint32(c.index))
+	if col == nil {
+		return nil
+	}
+	if col.tracked {
+		t.store.slots[t.slots[row]].lent = true
+		col.suspect.raise()
+	}
+	return valueAt[T](col.at(row))
 }
 
 // PeekColumn is Column for a caller that only reads, which spares change tracking a comparison.

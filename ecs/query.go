@@ -156,7 +156,8 @@ func (s *Store) Contains(q Query) bool {
 }
 
 // Batch is a run of entities that have the same components. [ComponentType.Column] gives each component as a plain
-// slice. A batch is good until the store's structure next changes.
+// slice. A batch is good until the store's structure next changes. While nothing else changes the store, several
+// goroutines may each use a [Batch.Slice] of their own.
 type Batch struct {
 	table      *table
 	first, end uint32

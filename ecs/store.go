@@ -86,6 +86,9 @@ func (s *Store) Registry() *Registry { return s.registry }
 // Len returns the number of entities.
 func (s *Store) Len() int { return s.count }
 
+// Slots returns a number above every entity's [Entity.Slot], for sizing a side table.
+func (s *Store) Slots() int { return len(s.slots) }
+
 // Alive reports whether the entity is in the store.
 func (s *Store) Alive(e Entity) bool {
 	return int(e.slot) < len(s.slots) && s.slots[e.slot].generation == e.generation
@@ -262,7 +265,7 @@ func (s *Store) write(e Entity, id uint32) pointer {
 	if c == nil {
 		return nil
 	}
-	s.slots[e.slot].lent, c.suspect = true, true
+	s.slots[e.slot].lent, c.suspect = true, 1
 	return c.at(row)
 }
 

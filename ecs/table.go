@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // table holds the entities of one archetype: those with exactly the same components. Each is a row.
@@ -34,12 +35,21 @@ type column struct {
 	// tracked is set if the column has a shadow.
 	tracked bool
 	// suspect is set once any row has been handed out for writing, until the column is compared with its shadow.
-	suspect bool
+	suspect flag
 	// whole is set with suspect when every row was handed out. Otherwise only those whose slot is lent were.
-	whole bool
+	whole flag
 	// shadow has shadowSize bytes a row: the value, or its hash, as last reported. It is empty unless tracked.
 	shadow     []byte
 	shadowSize int
+}
+
+// flag is 0 or 1. Goroutines that work on different rows of a column may raise its flags at the same time.
+type flag uint32
+
+func (f *flag) raise() {
+	if atomic.LoadUint32((*uint32)(f)) == 0 { // a store would take the cache line from the other cores each time
+		atomic.StoreUint32((*uint32)(f), 1)
+	}
 }
 
 func (t *table) len() uint32 { return uint32(len(t.slots)) }

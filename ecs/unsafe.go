@@ -66,7 +66,7 @@ func (c ComponentType[T]) Get(s *Store, e Entity) *T {
 			if byID := s.tables[at.table].byID; c.index < len(byID) {
 				if col := byID[c.index]; col != nil {
 					if col.tracked {
-						at.lent, col.suspect = true, true
+						at.lent, col.suspect = true, 1
 					}
 					return (*T)(unsafe.Add(col.base, uintptr(at.row)*col.size))
 				}

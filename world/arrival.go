@@ -98,10 +98,10 @@ func (p *patch) pack(root ecs.Entity, c crossing, parcel wire.Parcel) {
 		p.encode(row, true)
 		body.Bytes(p.encoded)
 		delete(p.seating.riders, p.store.Ref(row))
-		p.store.Discard(row, ecs.MigrateOut)
+		p.discard(row, ecs.MigrateOut)
 	}
 	p.scratch, parcel.Body = body, body
-	p.send(parcel)
+	p.out.send(parcel)
 }
 
 // unpack makes an Arrival's entities resident. The mount is that of a boarding entity.
@@ -170,7 +170,7 @@ func (p *patch) turnAway(parcel wire.Parcel) error {
 	}
 	c.way = turnedAway
 	parcel.Target, parcel.To, parcel.Body = ecs.Ref{}, p.world.key(c.stood), append(c.append(nil), r.Rest...)
-	p.send(parcel)
+	p.out.send(parcel)
 	return nil
 }
 

@@ -33,7 +33,7 @@ func (e Entity) Attach(mount ecs.Ref) {
 func (e Entity) Detach() { Remove(e, attachedType) }
 
 // Mount returns the entity that this one rides, or the zero Ref.
-func (e Entity) Mount() ecs.Ref { return e.live().mountOf(e.row) }
+func (e Entity) Mount() ecs.Ref { return e.live().patch.mountOf(e.row()) }
 
 // seating is who rides whom in a patch. A rider is seated, and then its mount is resident; or it is unsure, boarding,
 // or waiting for the end of the tick.

@@ -65,9 +65,9 @@ func (s ChunkSystem) register(r *registrar) {
 	rules := &r.game.blocks
 	rules.chunkSystems, rules.read = append(rules.chunkSystems, &s), rules.read || s.SeesBlocks
 	step := &system{name: s.Name, before: s.Before, after: s.After}
-	step.run = func(p *patch) {
-		if len(p.blocks.active) > 0 || s.Entities != nil {
-			p.blocks.visitChunks(&s, step.place)
+	step.visitBlocks = func(w *worker) {
+		if b := w.patch.blocks; len(b.active) > 0 || s.Entities != nil {
+			b.visitChunks(w, &s, step.place)
 		}
 	}
 	r.addSystem(step)
@@ -97,10 +97,10 @@ func (b *blocks) noteStanding() {
 	}
 }
 
-func (b *blocks) visitChunks(s *ChunkSystem, place string) {
+func (b *blocks) visitChunks(w *worker, s *ChunkSystem, place string) {
 	p := b.patch
 	if int64(s.Margin) > p.world.blockReach() {
-		p.reportSparingly(place, func() string {
+		p.faults.reportSparingly(place, func() string {
 			return fmt.Sprintf("has a Margin of %d, past the world's Reach of %g; raise Reach in the world file",
 				s.Margin, p.world.spec.Reach)
 		})
@@ -116,9 +116,9 @@ func (b *blocks) visitChunks(s *ChunkSystem, place string) {
 		}
 	}
 	for _, at := range slices.SortedFunc(maps.Keys(chunks.lists), ecs.ChunkPos.Compare) {
-		chunk := Chunk{p.actor(at.Ref()), at, *chunks.lists[at], standing[at]}
+		chunk := Chunk{w.actor(at.Ref()), at, *chunks.lists[at], standing[at]}
 		b.visiting(at, square(at.Origin(), ecs.ChunkSize), s.SeesBlocks)
-		p.guard(place, ecs.Ref{}, func() { s.Each(chunk) })
+		p.faults.guard(place, ecs.Ref{}, func() { s.Each(chunk) })
 		b.visit.spare = append(b.visit.spare, chunks.lists[at])
 	}
 }

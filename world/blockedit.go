@@ -52,7 +52,7 @@ func (b *blocks) apply(edit *wire.Edit) ([]byte, error) {
 		b.set(at, block.Cell, false)
 		b.touched = nil
 	}
-	reply := Block{At: at, Cell: b.cell(at)}
+	reply := Block{At: at, Cell: b.cell(at, &b.ground)}
 	if b.edits != nil {
 		reply.Data = b.edits.PeekData(at)
 	}

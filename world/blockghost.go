@@ -99,7 +99,7 @@ func (b *blocks) refreshBorders() {
 	}
 	clear(b.ghosts.changed)
 	// Only the real-time clock puts regions to sleep, and one that sleeps may never have shown its blocks.
-	if b.patch.config.Durable && !b.ghosts.lookersKnown && len(b.rules.lookers) > 0 {
+	if b.patch.durable && !b.ghosts.lookersKnown && len(b.rules.lookers) > 0 {
 		b.findLookers()
 	}
 }

@@ -46,7 +46,7 @@ type unsavedBlocks struct {
 }
 
 func (b *blocks) suspect(at ecs.BlockPos) {
-	if b.patch.config.Durable {
+	if b.patch.durable {
 		mark(&b.unsaved.suspects, at)
 	}
 }

@@ -71,11 +71,11 @@ type blocks struct {
 	unreadable map[ecs.BlockPos]error
 
 	terrain terrainCache
+	ground  terrainReader
 	ghosts  blockGhosts
 	unsaved unsavedBlocks
 	visit   blockVisit
 
-	outbox blockOutbox
 	// placements and writes are accepted and have not landed.
 	placements []wire.Parcel
 	writes     []blockWrite
@@ -91,7 +91,9 @@ type encodedSection struct {
 }
 
 func newBlocks(p *patch) *blocks {
-	return &blocks{patch: p, rules: &p.world.game.blocks, extent: p.world.extent(p.id)}
+	b := &blocks{patch: p, rules: &p.world.game.blocks, extent: p.world.extent(p.id)}
+	b.terrain.world, b.ground = p.world, terrainReader{cache: &b.terrain, faults: &p.faults}
+	return b
 }
 
 func (b *blocks) store() *ecs.ChunkStore {
@@ -122,7 +124,7 @@ func (b *blocks) encode(at ecs.SectionPos) *encodedSection {
 }
 
 // cell returns what is at a position in the world that is here, or within Reach if the game reads blocks.
-func (b *blocks) cell(at ecs.BlockPos) ecs.Cell {
+func (b *blocks) cell(at ecs.BlockPos, terrain *terrainReader) ecs.Cell {
 	var edits *ecs.BlockSection
 	if b.extent.holds(at) {
 		edits = b.section(at.Section())
@@ -136,7 +138,7 @@ func (b *blocks) cell(at ecs.BlockPos) ecs.Cell {
 			return edit
 		}
 	}
-	return b.ground(at)
+	return terrain.cell(at)
 }
 
 // accept keeps a Write until land.
@@ -189,9 +191,9 @@ func (b *blocks) land() {
 }
 
 func (b *blocks) write(write *blockWrite) {
-	found := b.cell(write.at)
+	found := b.cell(write.at, &b.ground)
 	if write.condition != nil && found.Name != write.condition.still {
-		b.answer(write, BlockOutcome{Found: found})
+		b.patch.out.sendOutcome(write, BlockOutcome{Found: found})
 		return
 	}
 	cell := write.part.over(found, write.cell)
@@ -205,7 +207,7 @@ func (b *blocks) write(write *blockWrite) {
 		if removed != nil {
 			outcome.Removed = string(removed.AppendDocument(nil))
 		}
-		b.answer(write, outcome)
+		b.patch.out.sendOutcome(write, outcome)
 	}
 }
 
@@ -216,7 +218,7 @@ func (b *blocks) dataOf(write *blockWrite, cell ecs.Cell) *ecs.BlockHolder {
 	}
 	data, err := b.patch.world.game.components.DecodeBlockBinary(write.data, !write.recovered)
 	if err != nil {
-		b.patch.report(fmt.Errorf("the block at %v is placed without its components: %w", write.at, err))
+		b.patch.faults.report(fmt.Errorf("the block at %v is placed without its components: %w", write.at, err))
 	}
 	return data
 }
@@ -240,7 +242,7 @@ func (b *blocks) replaceData(at ecs.BlockPos, data *ecs.BlockHolder) (removed *e
 // set makes a cell here read as given.
 func (b *blocks) set(at ecs.BlockPos, cell ecs.Cell, pinned bool) {
 	edit, active := cell, slices.Contains(b.rules.active, cell.Name)
-	if !pinned && !active && cell == b.ground(at) && b.store().PeekData(at) == nil {
+	if !pinned && !active && cell == b.ground.cell(at) && b.store().PeekData(at) == nil {
 		edit = ecs.Cell{}
 	} else if cell.IsEmpty() {
 		edit = dug
@@ -265,7 +267,7 @@ func (b *blocks) set(at ecs.BlockPos, cell ecs.Cell, pinned bool) {
 func (b *blocks) changed(at ecs.SectionPos) {
 	b.revision++
 	delete(b.encoded, at)
-	if b.patch.config.Durable {
+	if b.patch.durable {
 		mark(&b.unsaved.sections, at)
 	}
 	b.reshow(at)
@@ -324,13 +326,6 @@ func (b *blocks) begin() {
 	b.ghosts.lookersKnown = false
 	if b.patch.ticking {
 		b.noteStanding()
-	}
-}
-
-// end is called after all of it.
-func (b *blocks) end() {
-	for _, parcel := range b.outbox.parcels(b.patch.world) {
-		b.patch.send(parcel)
 	}
 }
 

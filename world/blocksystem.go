@@ -18,9 +18,9 @@ var Blocks = DefineView("world.Blocks", ecs.All(asideType)) // which no view eve
 // or if the running code has not declared that it reads blocks. A [Site] or a [Chunk] reads its own chunk freely. For an
 // entity that has just jumped, see [Entity.Teleport].
 func (e Entity) Block(at ecs.BlockPos) ecs.Cell {
-	p := e.live()
+	p := e.live().patch
 	wrapped, inside := p.world.wrapBlock(at)
-	if e.row != (ecs.Entity{}) || wrapped.Chunk() != p.blocks.visit.chunk {
+	if e.index != noRow || wrapped.Chunk() != p.blocks.visit.chunk {
 		if far, reach := p.world.apart(e.standpoint(), square(wrapped, 1)), p.world.blockReach(); far > reach {
 			e.refuseBlock(at, far)
 		}
@@ -28,20 +28,20 @@ func (e Entity) Block(at ecs.BlockPos) ecs.Cell {
 	if !inside {
 		return ecs.Cell{}
 	}
-	return p.blocks.cell(wrapped)
+	return p.blocks.cell(wrapped, &e.worker.terrain)
 }
 
 // standpoint returns the ground from which Reach is measured.
 func (e Entity) standpoint() Bounds {
-	p := e.patch
-	if e.row == (ecs.Entity{}) {
+	p := e.worker.patch
+	if e.index == noRow {
 		if !p.blocks.visit.sees {
 			panic("world: this system reads a block outside its own chunk; set SeesBlocks in its declaration")
 		}
 		return p.blocks.visit.ground
 	}
-	p.gridFor(Blocks) // checks the declaration
-	origin := p.snapshot.origin(e.row)
+	e.worker.lens(Blocks) // checks the declaration
+	origin := p.snapshot.origin(e.row())
 	if origin == nil {
 		e.voidTurn()
 		panic("world: this entity cannot read blocks, since it had no Transform at the start of the tick; " +
@@ -101,7 +101,7 @@ func cornerOf(at ecs.BlockPos) ecs.Vec3 {
 // BlockComponent returns a block's component, to read and to change, or nil if it has none. A block gains and loses
 // components by [Entity.PlaceBlock].
 func BlockComponent[T any](s Site, t ecs.ComponentType[T]) *T {
-	b := s.live().blocks
+	b := s.live().patch.blocks
 	row, ok := b.edits.BlockEntity(s.At)
 	if !ok {
 		return nil
@@ -112,7 +112,7 @@ func BlockComponent[T any](s Site, t ecs.ComponentType[T]) *T {
 
 // Meta returns the block's meta, whose keys are those of [ecs.BlockMeta].
 func (s Site) Meta() *meta.Store[ecs.BlockPos] {
-	b := s.live().blocks
+	b := s.live().patch.blocks
 	b.suspect(s.At)
 	return b.edits.Meta(s.At)
 }
@@ -142,7 +142,8 @@ func (s BlockSystem) register(r *registrar) {
 	rules := &r.game.blocks
 	rules.blockSystems, rules.read = append(rules.blockSystems, &s), rules.read || s.SeesBlocks
 	step := &system{name: s.Name, before: s.Before, after: s.After}
-	step.run = func(p *patch) {
+	step.visitBlocks = func(w *worker) {
+		p := w.patch
 		if !p.blocks.hasSites(&s) {
 			return
 		}
@@ -150,9 +151,9 @@ func (s BlockSystem) register(r *registrar) {
 			if p.blocks.unreadable[at] != nil {
 				continue
 			}
-			site := Site{p.actor(at.Ref()), at, p.blocks.edits.Block(at)}
+			site := Site{w.actor(at.Ref()), at, p.blocks.edits.Block(at)}
 			p.blocks.visiting(at.Chunk(), square(at, 1), s.SeesBlocks)
-			p.guard(step.place, ecs.Ref{}, func() { s.Each(site) })
+			p.faults.guard(step.place, ecs.Ref{}, func() { s.Each(site) })
 		}
 	}
 	r.addSystem(step)

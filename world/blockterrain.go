@@ -2,6 +2,7 @@ package world
 
 import (
 	"math/rand/v2"
+	"sync"
 
 	"github.com/worldmesh/worldmesh/ecs"
 )
@@ -34,34 +35,50 @@ func (w *World) ChunkRand(at ecs.ChunkPos) *rand.Rand {
 // terrainChunks is how many generated chunks a patch keeps, at the least.
 const terrainChunks = 256
 
-// terrainCache keeps generated chunks in two generations, and drops the older when the newer is full.
+// terrainCache keeps a patch's generated chunks in two halves, and drops the older when the newer is full. Its workers
+// share it.
 type terrainCache struct {
+	world         *World
+	mu            sync.Mutex
 	recent, older map[ecs.ChunkPos]*ecs.BlockChunk
 }
 
-// ground returns the terrain at a position in the world.
-func (b *blocks) ground(at ecs.BlockPos) ecs.Cell {
-	if b.rules.terrain == nil {
-		return ecs.Cell{}
-	}
-	return plainCell(b.generated(at.Chunk()).Get(at))
-}
-
-func (b *blocks) generated(at ecs.ChunkPos) *ecs.BlockChunk {
-	p, cache := b.patch, &b.terrain
-	chunk := cache.recent[at]
+// chunk returns a chunk that nobody may change. A panic in generating it goes to faults.
+func (c *terrainCache) chunk(at ecs.ChunkPos, faults *faults) *ecs.BlockChunk {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	w, chunk := c.world, c.recent[at]
 	if chunk != nil {
 		return chunk
 	}
-	if chunk = cache.older[at]; chunk == nil {
+	if chunk = c.older[at]; chunk == nil {
 		chunk = new(ecs.BlockChunk)
-		p.guard(b.rules.terrainPlace, ecs.Ref{}, func() { b.rules.terrain(p.world, at, chunk) })
+		faults.guard(w.game.blocks.terrainPlace, ecs.Ref{}, func() { w.game.blocks.terrain(w, at, chunk) })
 	}
 	// Every tick may read the whole region and its rim, and would find nothing in a cache that was smaller.
-	side := p.world.spec.RegionChunks + 2*int(p.world.blockReach()/ecs.ChunkSize+1)
-	if cache.recent == nil || len(cache.recent) >= max(terrainChunks, min(side*side, 16*terrainChunks)) {
-		cache.older, cache.recent = cache.recent, map[ecs.ChunkPos]*ecs.BlockChunk{}
+	side := w.spec.RegionChunks + 2*int(w.blockReach()/ecs.ChunkSize+1)
+	if c.recent == nil || len(c.recent) >= max(terrainChunks, min(side*side, 16*terrainChunks)) {
+		c.older, c.recent = c.recent, map[ecs.ChunkPos]*ecs.BlockChunk{}
 	}
-	cache.recent[at] = chunk
+	c.recent[at] = chunk
 	return chunk
+}
+
+// terrainReader reads terrain for one goroutine. It remembers the last chunk, so that it seldom takes the cache's lock.
+type terrainReader struct {
+	cache  *terrainCache
+	faults *faults
+	at     ecs.ChunkPos
+	chunk  *ecs.BlockChunk
+}
+
+// cell returns the terrain at a position in the world.
+func (r *terrainReader) cell(at ecs.BlockPos) ecs.Cell {
+	if r.cache.world.game.blocks.terrain == nil {
+		return ecs.Cell{}
+	}
+	if r.chunk == nil || r.at != at.Chunk() {
+		r.at, r.chunk = at.Chunk(), r.cache.chunk(at.Chunk(), r.faults)
+	}
+	return plainCell(r.chunk.Get(at))
 }

@@ -33,12 +33,12 @@ func (e Entity) PlaceBlock(b Block) {
 // In the next tick the entity gets the outcome as a message of the given kind, unless that is nil. Blocks and chunks
 // get no messages.
 func (e Entity) PlaceBlockIf(still string, b Block, outcome *Message[BlockOutcome]) {
-	p := e.live()
-	p.world.game.mustKnowBlock(&b)
+	w := e.live()
+	w.world.game.mustKnowBlock(&b)
 	write := placing(&b)
 	write.condition = &blockCondition{still: plainCell(ecs.Cell{Name: still}).Name}
-	if outcome != nil && e.row != (ecs.Entity{}) {
-		outcome.scratch(p) // panics if it is not registered
+	if outcome != nil && e.index != noRow {
+		outcome.scratch(w) // panics if it is not registered
 		write.condition.outcome = outcome.name
 	}
 	e.writeBlock(&write)
@@ -120,24 +120,14 @@ func placing(b *Block) blockWrite {
 }
 
 func (e Entity) writeBlock(write *blockWrite) {
-	p := e.live()
+	w := e.live()
 	if err := cmp.Or(checkCell(&write.cell), checkSize(len(write.data))); err != nil {
 		panic(fmt.Sprintf("world: the block at %v cannot be placed: %v", write.at, err))
 	}
-	write.stamp = p.stamp(e.ref)
-	if !p.blocks.outbox.add(p.world, write) {
-		p.blocks.answer(write, BlockOutcome{})
+	write.stamp = e.stamp()
+	if !w.out.blocks.add(w.world, write) {
+		w.out.sendOutcome(write, BlockOutcome{})
 	}
-}
-
-// answer sends the outcome of a write, if its sender asked for that.
-func (b *blocks) answer(write *blockWrite, outcome BlockOutcome) {
-	if write.condition == nil || write.condition.outcome == "" {
-		return
-	}
-	outcome.At, outcome.Wanted = write.at, write.cell
-	value := blockOutcomeCodec.AppendBinary(nil, new(outcome), nil)
-	b.patch.post(&message{stamp: write.stamp, to: write.from, name: write.condition.outcome, value: value})
 }
 
 // blockOutbox gathers writes into parcels, one for each region unless it would be large.

@@ -13,7 +13,7 @@ const coastRows = 256
 // Coasts reports whether the patch's ticks, until it next accepts something, can only change its own columns, in ways
 // that nobody sees. They may then be put off, and run by Coast.
 func (p *patch) Coasts() bool {
-	acts := func(s *system) bool { return s.columns == nil && p.runs(s) }
+	acts := func(s *system) bool { return !s.columnsOnly && p.runs(s) }
 	return !slices.ContainsFunc(p.world.game.systems, acts) && !p.owesWork() && len(p.seating.riders) == 0 &&
 		!p.store.Contains(withTimers) && !p.watched() && !p.hasLookers()
 }
@@ -26,7 +26,7 @@ func (p *patch) Coast(n int64) (crossings int64) {
 	for rows := range p.store.Batches(ecs.None(asideType)) {
 		p.coasting = p.coasting[:0]
 		for _, s := range p.world.game.systems {
-			if s.columns != nil && rows.Matches(*s.query) {
+			if s.columnsOnly && rows.Matches(*s.query) {
 				p.coasting = append(p.coasting, s)
 			}
 		}
@@ -48,7 +48,7 @@ func (p *patch) coast(rows ecs.Batch, first, last int64, misplaced bool) (crossi
 	}
 	for p.tick = first; p.tick <= last && len(p.faults.reported) == 0; p.tick++ {
 		for _, s := range p.coasting {
-			s.columns(p, rows)
+			p.worker.run(s, rows)
 		}
 		crossings += wanderers.follow(p, rows, transforms)
 	}
@@ -75,7 +75,7 @@ func (s *wanderers) follow(p *patch, rows ecs.Batch, transforms []ecs.Transform)
 		at, last := &transforms[i].Position, &s.rows[i]
 		*at = p.world.confine(*at)
 		if err := checkPosition(*at); err != nil {
-			p.report(errSetAside(rows.Refs()[i], errPosition(err)))
+			p.faults.report(errSetAside(rows.Refs()[i], errPosition(err)))
 		}
 		in := p.world.regionAt(*at)
 		if in == p.id {

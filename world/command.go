@@ -90,7 +90,7 @@ func dispatch(e Entity, line string) {
 		e.Tell("/%s needs the role %q.", c.Name, c.Role)
 		return
 	}
-	e.patch.snapshot.allow(c.Sees)
+	e.worker.allow(c.Sees)
 	switch err := c.Run(Call{e, *player, strings.TrimSpace(text), strings.Fields(text)}); {
 	case errors.Is(err, ErrUsage):
 		e.Tell("Usage: %s", c.synopsis())
@@ -119,6 +119,6 @@ var Chatting = DefineEvent[ChatLine]("Chatting")
 
 func chat(e Entity, text string) {
 	if line := Chatting.Emit(e, ChatLine{text}); line.Text != "" {
-		e.patch.notify(wire.Notice{Kind: wire.Chat, From: Get(e, PlayerRefType).Username, Text: line.Text})
+		e.worker.out.notify(wire.Notice{Kind: wire.Chat, From: Get(e, PlayerRefType).Username, Text: line.Text})
 	}
 }

@@ -25,31 +25,12 @@ type deadLetters struct {
 	unsaved map[ecs.Ref]struct{}
 }
 
-// giveUp ends the journey of a message that has nobody left to go to.
-func (p *patch) giveUp(m *message) {
-	if !p.world.game.carriesGoods(m.name) {
-		p.inbox.undelivered++
-		return
-	}
-	letter := *m
-	if m.form == messageReturned {
-		letter.from, letter.to = m.to, m.from
-	}
-	p.send(p.world.deadLetter(&letter))
-}
-
 // carriesGoods is also true of a message that this build does not know. A question has a Returned handler only so that
 // its asker hears of a miss.
 func (g *Game) carriesGoods(message string) bool {
 	route := g.messages[message]
 	_, question := declared[Part](g, "question", message)
 	return route == nil || len(route.returns) > 0 && !question
-}
-
-// Undelivered returns how many messages have been given up since the last call, other than dead letters.
-func (p *patch) Undelivered() (count int64) {
-	count, p.inbox.undelivered = p.inbox.undelivered, 0
-	return count
 }
 
 // deadLetter returns the parcel that takes a letter to its home. Its body, which is also the letter's stored row, is
@@ -144,7 +125,7 @@ func (p *patch) endDeadLetter(e *wire.Edit) error {
 	mark(&p.dead.unsaved, id)
 	if e.Verb == wire.RedirectDeadLetter {
 		m.form, m.to = messageSent, e.Ref
-		p.post(m)
+		p.out.sendMessage(m)
 	}
 	return nil
 }

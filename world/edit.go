@@ -23,7 +23,7 @@ func (p *patch) Apply(raw *wire.Edit) ([]byte, error) {
 		reply, err = p.applyToEntity(raw)
 	}
 	if isNewer(err) {
-		p.cannotRead("a write", err)
+		p.faults.cannotRead("a write", err)
 	}
 	return reply, err
 }
@@ -48,7 +48,7 @@ func (p *patch) applyToEntity(raw *wire.Edit) ([]byte, error) {
 		}
 	}
 	p.begin()
-	defer p.blocks.end()
+	defer p.out.sendBlockWrites()
 	switch e.Verb {
 	case wire.Spawn:
 		return p.spawn(&e)
@@ -91,7 +91,7 @@ func (p *patch) spawn(e *edit) ([]byte, error) {
 	if !e.Ref.IsZero() {
 		h.Ref = e.Ref
 	} else if h.Ref.IsZero() {
-		h.Ref = p.draw(ecs.Ref{}).ref()
+		h.Ref = p.draw(ecs.Entity{}, ecs.Ref{}).ref()
 	}
 	if p.Has(h.Ref) {
 		return nil, wire.Refuse(wire.Exists, "entity %v already exists", h.Ref)
@@ -109,7 +109,7 @@ func (p *patch) spawn(e *edit) ([]byte, error) {
 func (p *patch) teleport(row ecs.Entity, e *edit) error {
 	to := p.world
 	if e.World != "" && e.World != to.spec.Name {
-		if to = p.universe().World(e.World); to == nil {
+		if to = p.universe.World(e.World); to == nil {
 			return wire.Refuse(wire.Invalid, "there is no world %.80q to teleport to", e.World)
 		}
 	}
@@ -176,7 +176,7 @@ func (p *patch) changeRow(row ecs.Entity, e *edit) (err error) {
 		case untaken:
 			err = wire.Refuse(wire.Invalid, "entity %v lacks the components that a handler of %q needs", e.Ref, e.Name)
 		case panicked:
-			err = wire.Refuse(wire.Failed, "a handler of %q panicked: %v", e.Name, p.faults.last)
+			err = wire.Refuse(wire.Failed, "a handler of %q panicked: %v", e.Name, p.faults.lastPanic)
 		}
 	}
 	return err

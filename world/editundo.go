@@ -16,17 +16,17 @@ type checkpoint struct {
 
 func (p *patch) checkpoint(row ecs.Entity) checkpoint {
 	riders := slices.Clone(p.seating.riders[p.store.Ref(row)])
-	return checkpoint{p.store.AppendBinary(nil, row, true), p.seated(row), riders, len(p.outbox)}
+	return checkpoint{p.store.AppendBinary(nil, row, true), p.seated(row), riders, len(p.out.parcels)}
 }
 
 func (p *patch) rollBack(row ecs.Entity, to *checkpoint) {
-	p.outbox = p.outbox[:to.sent]
+	p.out.parcels = p.out.parcels[:to.sent]
 	if p.store.Alive(row) {
 		if slices.Equal(p.store.AppendBinary(nil, row, true), to.entity) {
 			return
 		}
 		p.unseat(row, p.mountOf(row))
-		p.store.Discard(row, ecs.Unload)
+		p.discard(row, ecs.Unload)
 	}
 	row, err := p.store.AddBinary(to.entity, ecs.Load, true)
 	if err != nil {

@@ -24,11 +24,11 @@ func (v *Event[T]) Listen(listen func(e Entity, event *T)) Part {
 
 // Emit runs the listeners, and returns the event as they have left it.
 func (v *Event[T]) Emit(e Entity, event T) T {
-	p := e.live()
-	for _, l := range p.world.game.listeners[v] {
-		from := p.standing(e.row)
-		p.guard(l.place, e.ref, func() { l.call.(func(Entity, *T))(e, &event) })
-		p.noteMove(e.row, from)
+	w := e.live()
+	for _, l := range w.world.game.listeners[v] {
+		from := w.patch.standing(e.row())
+		w.faults.guard(l.place, e.Ref(), func() { l.call.(func(Entity, *T))(e, &event) })
+		w.noteMove(e.row(), from)
 	}
 	return event
 }

@@ -6,160 +6,69 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
 )
 
-// MaxEntityBytes is the most that one entity may take in its binary form. One that grows past it is still saved and
-// still travels, but is set aside.
-const MaxEntityBytes = 1 << 20
-
-// maxFaults is how many faults a patch keeps between calls of [patch.Faults].
+// maxFaults is how many faults a patch keeps between calls of [faults.Faults].
 const maxFaults = 100
 
-// aside marks an entity that game code has made invalid. Systems, timers and views skip it, and it is saved as it is,
-// until an edit mends it.
-type aside struct{ Cause string }
-
-var asideType = ecs.Define("SetAside", codec.Builder(aside{},
-	codec.Field("Cause", codec.String, func(a *aside) *string { return &a.Cause })))
-
-func (p *patch) setAside(row ecs.Entity, cause error) {
-	if !asideType.Has(p.store, row) {
-		asideType.Put(p.store, row, aside{cause.Error()})
-		p.report(errSetAside(p.store.Ref(row), cause))
-	}
-}
-
-func errSetAside(ref ecs.Ref, cause error) error {
-	return fmt.Errorf("entity %v is set aside: %w", ref, cause)
-}
-
-func errPosition(cause error) error { return fmt.Errorf("Components.Transform.Position.%w", cause) }
-
-// encode leaves an entity's binary form in p.encoded.
-func (p *patch) encode(row ecs.Entity, transient bool) {
-	p.encoded = p.store.AppendBinary(p.encoded[:0], row, transient)
-}
-
-// judge says why the entity that was last encoded is invalid. Call it only at moments that the cut does not choose,
-// and so never at a crossing: a value that is wrong for one tick would otherwise fail on some cuts and pass on others.
-func (p *patch) judge(row ecs.Entity) error {
-	if err := checkSize(len(p.encoded)); err != nil {
-		return err
-	}
-	return p.checkValues(row)
-}
-
-// validate refuses an entity that would be refused if it came from outside. It overwrites p.encoded.
-func (p *patch) validate(row ecs.Entity) error {
-	p.encode(row, true)
-	return p.judge(row)
-}
-
-// inspect sets an entity aside if it is invalid.
-func (p *patch) inspect(row ecs.Entity) {
-	if err := p.validate(row); err != nil {
-		p.setAside(row, err)
-	}
-}
-
-// SetPaused says whether the world is paused. Its saves then judge nothing, so that a step gives what lockstep gives,
-// which never saves. What they pass over is judged at the first save after the pause.
-func (p *patch) SetPaused(paused bool) { p.paused = paused }
-
-// judgeSaved is judge for an entity that is being saved.
-func (p *patch) judgeSaved(row ecs.Entity) error {
-	if p.paused {
-		p.unjudged = true
-		return nil
-	}
-	if asideType.Has(p.store, row) {
-		return nil
-	}
-	return p.judge(row)
-}
-
-// catchUpJudging inspects every entity, if a pause has ended in which some were saved.
-func (p *patch) catchUpJudging() {
-	if p.unjudged && !p.paused {
-		p.unjudged = false
-		for _, row := range p.rows(ecs.None(asideType)) {
-			p.inspect(row)
-		}
-	}
-}
-
-func checkSize(bytes int) error {
-	if bytes > MaxEntityBytes {
-		return fmt.Errorf("the entity takes %d bytes, and the limit is %d", bytes, MaxEntityBytes)
-	}
-	return nil
-}
-
-func (p *patch) checkValues(row ecs.Entity) error {
-	if t := ecs.TransformType.Peek(p.store, row); t != nil && !p.box.holds(&t.Position) {
-		if err := checkPosition(p.world.confine(t.Position)); err != nil {
-			return errPosition(err)
-		}
-	}
-	if values := p.store.PeekMeta(row); values != nil {
-		if err := values.Validate(); err != nil {
-			return codec.AsError(err).Within(0, "Meta")
-		}
-	}
-	return p.store.Validate(row)
-}
-
-// faults is what has gone wrong in a patch.
+// faults is what has gone wrong in a patch: panics in game code, and entities set aside.
 type faults struct {
+	region   *contents
 	reported []error
 	dropped  int
 	// counts holds how often each place in the game's code has failed.
 	counts map[string]int
-	// last is the latest panic, reported or not.
-	last any
+	// lastPanic is the latest, reported or not.
+	lastPanic any
+	// muted is set while the running code is being stopped by a panic that is the engine's, and no fault.
+	muted bool
+	// newer is the first data from a newer build that the patch has met.
+	newer error
 }
 
-func (p *patch) report(err error) {
-	if len(p.faults.reported) == maxFaults {
-		p.faults.dropped++
+func (f *faults) report(err error) {
+	if len(f.reported) == maxFaults {
+		f.dropped++
 		return
 	}
-	p.faults.reported = append(p.faults.reported, fmt.Errorf("tick %d: %w", p.tick, err))
+	f.reported = append(f.reported, fmt.Errorf("tick %d: %w", f.region.tick, err))
 }
 
 // reportSparingly reports the 1st, 10th, 100th and so on of the failures of one place.
-func (p *patch) reportSparingly(place string, describe func() string) {
-	p.faults.counts[place]++
-	count := p.faults.counts[place]
+func (f *faults) reportSparingly(place string, describe func() string) {
+	if f.counts == nil {
+		f.counts = map[string]int{}
+	}
+	f.counts[place]++
+	count := f.counts[place]
 	n := count
 	for n%10 == 0 {
 		n /= 10
 	}
 	switch {
 	case count == 1:
-		p.report(fmt.Errorf("%s %s", place, describe()))
+		f.report(fmt.Errorf("%s %s", place, describe()))
 	case n == 1:
-		p.report(fmt.Errorf("%s %s (%d times so far)", place, describe(), count))
+		f.report(fmt.Errorf("%s %s (%d times so far)", place, describe(), count))
 	}
 }
 
-// Faults returns what has gone wrong since the last call: panics in game code, and entities set aside.
-func (p *patch) Faults() []error {
-	all := p.faults.reported
-	if p.faults.dropped > 0 {
-		all = append(all, fmt.Errorf("and %d more faults", p.faults.dropped))
+// Faults returns what has gone wrong since the last call.
+func (f *faults) Faults() []error {
+	all := f.reported
+	if f.dropped > 0 {
+		all = append(all, fmt.Errorf("and %d more faults", f.dropped))
 	}
-	p.faults.reported, p.faults.dropped = nil, 0
+	f.reported, f.dropped = nil, 0
 	return all
 }
 
 // guard runs game code for an entity, or for none in particular, and reports whether it returned without a panic.
-func (p *patch) guard(place string, ref ecs.Ref, run func()) (ok bool) {
+func (f *faults) guard(place string, ref ecs.Ref, run func()) (ok bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			p.reportPanic(place, ref, cause)
+			f.reportPanic(place, ref, cause)
 		}
 	}()
 	run()
@@ -167,12 +76,12 @@ func (p *patch) guard(place string, ref ecs.Ref, run func()) (ok bool) {
 }
 
 // reportPanic must be called while the panic's stack still stands.
-func (p *patch) reportPanic(place string, ref ecs.Ref, cause any) {
-	if p.snapshot.jumps.void {
+func (f *faults) reportPanic(place string, ref ecs.Ref, cause any) {
+	if f.muted {
 		return
 	}
-	p.faults.last = cause
-	p.reportSparingly(place, func() string {
+	f.lastPanic = cause
+	f.reportSparingly(place, func() string {
 		on := ""
 		if !ref.IsZero() {
 			on = " on entity " + ref.String()
@@ -199,10 +108,20 @@ func panicSite() string {
 }
 
 // checkSize reports a value that is past the limit. It is still carried: refusing it could lose what it pays for.
-func (p *patch) checkSize(kind, name string, value []byte) {
+func (f *faults) checkSize(kind, name string, value []byte) {
 	if len(value) > MaxEntityBytes {
-		p.reportSparingly(fmt.Sprintf("%s %.80q", kind, name), func() string {
+		f.reportSparingly(fmt.Sprintf("%s %.80q", kind, name), func() string {
 			return fmt.Sprintf("takes %d bytes, and the limit is %d", len(value), MaxEntityBytes)
 		})
+	}
+}
+
+// cannotRead notes a value that could not be decoded. In real time, data from a newer build is no fault: it is what a
+// rolling upgrade looks like, and the region asks for another node.
+func (f *faults) cannotRead(what string, cause error) {
+	if !isNewer(cause) || !f.region.durable {
+		f.reportSparingly(what, func() string { return "cannot be read: " + cause.Error() })
+	} else if f.newer == nil {
+		f.newer = cause
 	}
 }

@@ -41,7 +41,7 @@ func (p *patch) leaveOut(figure string, row ecs.Entity, x float64) {
 	place := "figure " + figure
 	measured := func() string { return fmt.Sprintf("measured %v on entity %v", x, p.store.Ref(row)) }
 	if err := p.checkValues(row); err != nil {
-		p.reportSparingly(place, func() string { return fmt.Sprintf("%s, which is invalid: %v", measured(), err) })
+		p.faults.reportSparingly(place, func() string { return fmt.Sprintf("%s, which is invalid: %v", measured(), err) })
 		return
 	}
 	p.world.game.warn(place, func() string {
@@ -62,13 +62,15 @@ func (f *Figure) Name() string { return f.name }
 
 // Get returns the figure as it stood at the start of the tick.
 func (f *Figure) Get(e Entity) Summary {
-	p := e.live()
-	if p.broadcast.summaries == nil {
-		p.broadcast.summaries = p.world.summaries(p.broadcast.figures)
+	p := e.live().patch
+	summaries := p.broadcast.summaries.Load()
+	if summaries == nil {
+		summaries = new(p.world.summaries(p.broadcast.figures))
+		p.broadcast.summaries.Store(summaries)
 	}
 	for i, other := range p.world.game.figures {
 		if other == f {
-			return p.broadcast.summaries[i]
+			return (*summaries)[i]
 		}
 	}
 	panic("world: figure " + f.name + " is not registered; add it to a plugin's Parts")
@@ -139,7 +141,7 @@ func (p *patch) Figures() []byte {
 		t := &p.tally
 		*t = tally{}
 		for rows := range p.store.Batches(f.query) {
-			p.guard("figure "+f.name, ecs.Ref{}, func() { f.measure(p, rows) })
+			p.faults.guard("figure "+f.name, ecs.Ref{}, func() { f.measure(p, rows) })
 		}
 		t.write(&out, f.name)
 	}

@@ -89,7 +89,7 @@ func (g *grid) encodeGhost(rows ecs.Batch, i int, at *ecs.Vec3) []byte {
 	out.Fixed(math.Float64bits(at.Y))
 	out.Fixed(math.Float64bits(at.Z))
 	var hops uint32
-	if p.config.Durable { // in lockstep nobody is shown twice
+	if p.durable { // in lockstep nobody is shown twice
 		hops = p.store.Hops(rows.Entity(i))
 	}
 	out.Uint(uint64(hops))
@@ -101,7 +101,7 @@ func (g *grid) encodeGhost(rows ecs.Batch, i int, at *ecs.Vec3) []byte {
 // linger keeps showing an entity that is about to leave for another place in this world.
 func (p *patch) linger(row ecs.Entity) {
 	for _, g := range p.snapshot.grids {
-		if p.config.Durable && g.view.query.Matches(p.store, row) {
+		if p.durable && g.view.query.Matches(p.store, row) {
 			at := ecs.TransformType.Peek(p.store, row).Position
 			ghost := bytes.Clone(g.encodeGhost(p.store.BatchOf(row), 0, &at))
 			p.ghosts.lingering = append(p.ghosts.lingering, leaver{g, at, ghost, p.tick + lingerTicks})
@@ -127,7 +127,7 @@ func (p *patch) borders() []*border {
 
 // Ghosts returns what the patch now shows each neighbour, where that differs from the last call.
 func (p *patch) Ghosts() []wire.Ghosts {
-	if !p.ghosts.showing && p.blocks.edits == nil && !p.config.Durable && !p.inView() {
+	if !p.ghosts.showing && p.blocks.edits == nil && !p.durable && !p.inView() {
 		return nil
 	}
 	var changed []wire.Ghosts
@@ -276,7 +276,7 @@ func (g *grid) eachGhost(visit func(ghost)) {
 // the region that it left too: a resident then beats a ghost, and among ghosts the most hops win.
 func (g *grid) gatherGhosts() {
 	p := g.patch
-	if !p.config.Durable {
+	if !p.durable {
 		g.eachGhost(g.gatherGhost)
 		return
 	}
@@ -306,7 +306,7 @@ func (g *grid) gatherGhost(next ghost) {
 			c.truncate(len(g.gathered))
 		}
 		if !isNewer(err) { // That is no reason to move a region which only looks.
-			g.patch.cannotRead("a ghost", fmt.Errorf("%s of entity %v: %w", c.name(), next.ref, err))
+			g.patch.faults.cannotRead("a ghost", fmt.Errorf("%s of entity %v: %w", c.name(), next.ref, err))
 		}
 		return
 	}

@@ -29,7 +29,6 @@ type gridMemory struct {
 	// gathered is in the order of gathering; the rest are sorted.
 	gathered []entry
 	columns  []column
-	lastRead any // the flat column that Read last used
 	order    []slot
 	places   []ecs.Vec3
 	refs     []ecs.Ref
@@ -38,7 +37,6 @@ type gridMemory struct {
 	// starts holds where each key begins in order. It is empty when the box is mostly empty, and order is searched.
 	starts []int32
 	spare  []slot
-	hits   []int32
 }
 
 // entry is a resident or a ghost.
@@ -72,7 +70,6 @@ func (g *grid) build() {
 	for _, c := range g.columns {
 		c.arrange(g.order)
 	}
-	resize(&g.hits, n+lanes)
 	g.direct, g.built = g.directBox(), true
 }
 

@@ -93,11 +93,11 @@ func (p *patch) greet(row ecs.Entity) {
 }
 
 func (p *patch) runHooks(hooks []hook, row ecs.Entity, call func(*hook, Entity)) {
-	p.snapshot.allow(nil)
+	p.worker.allow(nil)
 	for i := range hooks {
 		if h := &hooks[i]; h.Query.Matches(p.store, row) {
-			e := p.entity(row)
-			p.guard(h.place, e.ref, func() { call(h, e) })
+			e := p.worker.entity(row)
+			p.faults.guard(h.place, e.Ref(), func() { call(h, e) })
 		}
 	}
 }
@@ -114,14 +114,15 @@ func (p *patch) reshape(row ecs.Entity, change func()) {
 	if after := p.mountOf(row); after != before {
 		p.remount(row, before, after)
 	}
-	p.snapshot.allow(nil)
+	p.worker.allow(nil)
 	for i, h := range hooks {
 		call, matches := h.Lost, h.Query.Matches(p.store, row)
 		if matches {
 			call = h.Gained
 		}
-		if e := p.entity(row); matches != matched[i] && call != nil {
-			p.guard(h.place, e.ref, func() { call(e) })
+		if matches != matched[i] && call != nil {
+			e := p.worker.entity(row)
+			p.faults.guard(h.place, e.Ref(), func() { call(e) })
 		}
 	}
 }
@@ -135,31 +136,32 @@ func (p *patch) despawn(row ecs.Entity) {
 		p.keepRow(rider)
 	}
 	p.setDownRiders(row)
-	p.store.Discard(row, ecs.Remove)
+	p.discard(row, ecs.Remove)
 }
 
 // maxHookRounds is how many times hooks may answer each other's commands before the rest are dropped.
 const maxHookRounds = 64
 
-// flush ends the generation of the game code that has just run, and carries out its commands.
+// flush ends the handles of the game code that has just run, and carries out its commands.
 func (p *patch) flush() {
-	p.generation++
-	if len(p.commands) == 0 {
+	w := &p.worker
+	w.generation++
+	if len(w.commands) == 0 {
 		return
 	}
-	for done, round := 0, 0; done < len(p.commands); round++ {
+	for done, round := 0, 0; done < len(w.commands); round++ {
 		if round == maxHookRounds {
-			p.reportSparingly("hooks", func() string { return "keep undoing each other, and were stopped" })
+			p.faults.reportSparingly("hooks", func() string { return "keep undoing each other, and were stopped" })
 			break
 		}
-		for end := len(p.commands); done < end; done++ {
-			if c := p.commands[done]; p.store.Alive(c.row) {
-				c.apply()
+		for end := len(w.commands); done < end; done++ {
+			if c := w.commands[done]; p.store.Alive(c.row) {
+				c.apply(c.row)
 			}
 		}
-		p.generation++
+		w.generation++
 	}
-	clear(p.doomed)
-	clear(p.commands)
-	p.commands = p.commands[:0]
+	clear(w.doomed)
+	clear(w.commands)
+	w.commands = w.commands[:0]
 }

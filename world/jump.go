@@ -15,9 +15,8 @@ import (
 type jumps struct {
 	// byRow is true for those that called Teleport, and false for those that a handler or a listener simply moved.
 	byRow map[ecs.Entity]bool
-	// onTrial is the entity whose turn can be undone, and void is set once it must be.
+	// onTrial is the entity whose turn can be undone.
 	onTrial ecs.Entity
-	void    bool
 }
 
 func (j *jumps) note(row ecs.Entity, teleported bool) {
@@ -27,7 +26,7 @@ func (j *jumps) note(row ecs.Entity, teleported bool) {
 	j.byRow[row] = j.byRow[row] || teleported
 }
 
-// standing returns an entity's position, for [patch.noteMove].
+// standing returns an entity's position, for [worker.noteMove].
 func (p *patch) standing(row ecs.Entity) (at ecs.Vec3) {
 	if p.world.game.blocks.read && p.store.Alive(row) {
 		if t := ecs.TransformType.Peek(p.store, row); t != nil {
@@ -38,61 +37,64 @@ func (p *patch) standing(row ecs.Entity) (at ecs.Vec3) {
 }
 
 // noteMove counts it as a jump if a handler or a listener has moved an entity. What a system itself does is motion.
-func (p *patch) noteMove(row ecs.Entity, from ecs.Vec3) {
-	if to := p.standing(row); to.X != from.X || to.Z != from.Z {
-		p.snapshot.jumps.note(row, false)
+func (w *worker) noteMove(row ecs.Entity, from ecs.Vec3) {
+	if to := w.patch.standing(row); to.X != from.X || to.Z != from.Z {
+		w.jumps.note(row, false)
 	}
 }
 
 // mayHaveJumps is false if no resident has jumped. To gain a position, which happens in a home, is a jump too.
-func (p *patch) mayHaveJumps() bool { return len(p.snapshot.jumps.byRow) > 0 || p.id.IsHome() }
+func (p *patch) mayHaveJumps() bool { return len(p.worker.jumps.byRow) > 0 || p.id.IsHome() }
 
 func (p *patch) jumped(row ecs.Entity) bool {
 	if p.id.IsHome() && p.snapshot.origin(row) == nil {
 		return len(p.world.game.watchers) > 0 && ecs.TransformType.Has(p.store, row)
 	}
-	_, ok := p.snapshot.jumps.byRow[row]
+	_, ok := p.worker.jumps.byRow[row]
 	return ok
 }
 
 // try gives an entity that has jumped a turn, which must not flush. It returns false if the turn was undone.
 func (p *patch) try(row ecs.Entity, turn func()) bool {
-	j := &p.snapshot.jumps
-	p.blocks.end() // so that all the block writes in hand will be this turn's
-	before, sent, commands, doomed := p.store.Copy(row), len(p.outbox), len(p.commands), p.doomed[row]
-	j.onTrial = row
+	w := &p.worker
+	p.out.sendBlockWrites() // so that all the block writes in hand will be this turn's
+	before, sent, commands := p.store.Copy(row), len(p.out.parcels), len(w.commands)
+	_, doomed := w.doomed[row]
+	w.jumps.onTrial = row
 	turn()
-	void := j.void
-	if j.onTrial, j.void = (ecs.Entity{}), false; void {
+	void := p.faults.muted
+	if w.jumps.onTrial, p.faults.muted = (ecs.Entity{}), false; void {
 		p.store.Revert(row, before)
-		p.outbox, p.commands, p.doomed[row] = p.outbox[:sent], p.commands[:commands], doomed
-		p.blocks.outbox = blockOutbox{}
+		p.out.parcels, p.out.blocks, w.commands = p.out.parcels[:sent], blockOutbox{}, w.commands[:commands]
+		if !doomed {
+			delete(w.doomed, row)
+		}
 	}
 	return !void
 }
 
-// aroundJumps runs a system that looks over a batch: each entity that has jumped alone and on trial, and the rest in
+// runAroundJumps runs a system that looks over a batch: each entity that has jumped alone and on trial, and the rest in
 // runs.
-func (p *patch) aroundJumps(rows ecs.Batch, over func(*patch, ecs.Batch)) {
+func (p *patch) runAroundJumps(s *system, rows ecs.Batch) {
 	first := 0
 	for i := range rows.Len() {
 		if row := rows.Entity(i); p.jumped(row) {
 			if first < i {
-				over(p, rows.Slice(first, i))
+				p.worker.run(s, rows.Slice(first, i))
 			}
-			p.try(row, func() { over(p, rows.Slice(i, i+1)) })
+			p.try(row, func() { p.worker.run(s, rows.Slice(i, i+1)) })
 			first = i + 1
 		}
 	}
 	if first < rows.Len() {
-		over(p, rows.Slice(first, rows.Len()))
+		p.worker.run(s, rows.Slice(first, rows.Len()))
 	}
 }
 
 // voidTurn ends the running code, if it is on trial for this entity.
 func (e Entity) voidTurn() {
-	if j := &e.patch.snapshot.jumps; j.onTrial == e.row {
-		j.void = true
+	if e.index != noRow && e.worker.jumps.onTrial == e.row() {
+		e.worker.faults.muted = true
 		panic("world: this entity has jumped, and cannot look until the next tick")
 	}
 }
@@ -105,24 +107,24 @@ func (w *World) groundAt(at ecs.Vec3) Bounds {
 
 // checkArrived is for an entity on trial that looks through a view, from where it began the tick or from nowhere.
 func (e Entity) checkArrived(from *ecs.Vec3) {
-	w := e.patch.world
+	w := e.worker.world
 	far := func() bool { return w.apart(w.groundAt(*from), w.groundAt(e.Position())) > w.blockReach() }
-	if from == nil || e.patch.snapshot.jumps.byRow[e.row] && far() {
+	if from == nil || e.worker.jumps.byRow[e.row()] && far() {
 		e.voidTurn()
 	}
 }
 
 // refuseBlock panics, for a block that is out of an entity's sight, with whatever would help.
 func (e Entity) refuseBlock(at ecs.BlockPos, far int64) {
-	w := e.patch.world
+	w := e.worker.world
 	wrapped, _ := w.wrapBlock(at)
-	if e.row.IsZero() || w.apart(w.groundAt(e.Position()), square(wrapped, 1)) > w.blockReach() {
+	if e.index == noRow || w.apart(w.groundAt(e.Position()), square(wrapped, 1)) > w.blockReach() {
 		panic(fmt.Sprintf("world: the block at %v is %d blocks away, past the world's Reach of %g; "+
 			"raise Reach in the world file", at, far, w.spec.Reach))
 	}
 	e.voidTurn()
 	advice := "read before moving it, move it with Entity.Teleport if it jumps, or raise Reach if it is that fast"
-	if e.patch.jumped(e.row) {
+	if _, jumped := e.worker.jumps.byRow[e.row()]; jumped || e.worker.patch.jumped(e.row()) {
 		advice = "it gets to its new place when the tick ends, so read there in a later system or the next tick"
 	}
 	panic(fmt.Sprintf("world: the block at %v is %d blocks from where this entity began the tick, "+

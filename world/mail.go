@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -20,10 +19,10 @@ type stamp struct {
 	sequence uint64
 }
 
-func (p *patch) stamp(from ecs.Ref) stamp {
-	n := p.inbox.sent[from]
-	p.inbox.sent[from] = n + 1
-	return stamp{from, p.tick, n}
+// stamp returns the stamp of the next thing that a live entity sends.
+func (e Entity) stamp() stamp {
+	p, ref := e.worker.patch, e.Ref()
+	return stamp{ref, p.tick, p.sent.next(e.row(), ref)}
 }
 
 func (s stamp) compare(other stamp) int {
@@ -97,21 +96,8 @@ type inbox struct {
 	bodies  []byte
 	// bounced found nobody, and return after the next round of handling.
 	bounced []message
-	// sent counts by sender within the tick.
-	sent map[ecs.Ref]uint64
-	// undelivered counts the messages that were given up and not kept.
-	undelivered int64
-	// drained is the size of the last Drain, which the next is likely to match.
-	drained int
-	// hint is the last neighbour whose Ref was taken: most likely the next target.
-	hint struct {
-		ref ecs.Ref
-		at  ecs.Vec3
-	}
 
-	order   []*message
-	values  []any // by route
-	encoded []byte
+	order []*message
 }
 
 // keep copies a message's value out of its parcel, to last until the end of the next round of handling.
@@ -120,31 +106,6 @@ func (b *inbox) keep(m message) message {
 	b.bodies = append(b.bodies, m.value...)
 	m.value = b.bodies[start:]
 	return m
-}
-
-// post sends a message.
-func (p *patch) post(m *message) {
-	if m.to.IsZero() {
-		p.turnBack(m) // an empty Ref is an entity that is gone, with no need to look
-		return
-	}
-	var hint region.Key
-	if p.inbox.hint.ref == m.to {
-		hint = p.world.key(p.world.regionAt(p.inbox.hint.at))
-	}
-	p.checkSize("message", m.name, m.value)
-	p.scratch = m.append(p.scratch[:0])
-	p.send(wire.Parcel{Kind: wire.Message, Target: m.to, To: hint, Body: p.scratch})
-}
-
-// turnBack returns a message to its sender, unless that has nobody to go to.
-func (p *patch) turnBack(m *message) {
-	if m.form == messageReturned || m.from == m.to {
-		p.giveUp(m)
-		return
-	}
-	back := stamp{m.to, m.tick, m.sequence}
-	p.post(&message{stamp: back, form: messageReturned, to: m.from, name: m.name, value: m.value})
 }
 
 // forwardMessages sends on what was accepted for an entity that an edit has since moved or removed.
@@ -158,7 +119,7 @@ func (p *patch) forwardMessages() {
 		if resident {
 			kept = append(kept, m)
 		} else {
-			p.post(&m)
+			p.out.sendMessage(&m)
 		}
 	}
 	p.inbox.waiting = kept
@@ -173,11 +134,11 @@ func (p *patch) handleMessages() {
 	slices.SortFunc(b.order, compareMessages)
 	for _, m := range b.order {
 		if p.deliver(m) == untaken {
-			p.turnBack(m)
+			p.out.turnBack(m)
 		}
 	}
 	for i := range b.bounced {
-		p.turnBack(&b.bounced[i])
+		p.out.turnBack(&b.bounced[i])
 	}
 	b.waiting, b.bounced, b.bodies = b.waiting[:0], b.bounced[:0], b.bodies[:0]
 }
@@ -216,10 +177,10 @@ func (p *patch) deliver(m *message) outcome {
 			continue
 		}
 		var err error
-		p.snapshot.allow(h.sees)
+		p.worker.allow(h.sees)
 		ok, from := false, p.standing(m.row)
 		turn := func() {
-			ok = p.guard(h.place, m.to, func() { err = h.call(Entity{p, m.to, m.row, p.generation}, m.from, m.value) })
+			ok = p.faults.guard(h.place, m.to, func() { err = h.call(p.worker.entity(m.row), m.from, m.value) })
 		}
 		// Once one handler has taken the message, it is too late for that to wait.
 		if result != untaken || !p.mayHaveJumps() || !p.jumped(m.row) {
@@ -230,7 +191,7 @@ func (p *patch) deliver(m *message) outcome {
 			return taken
 		}
 		p.flush()
-		p.noteMove(m.row, from)
+		p.worker.noteMove(m.row, from)
 		switch {
 		case err != nil:
 			p.park(m, fmt.Errorf("this build cannot read it: %w", err))

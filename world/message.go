@@ -31,12 +31,8 @@ func (m *Message[T]) Codec() codec.Codec[T] { return m.codec }
 
 // Send sends a message from the entity that is being visited.
 func (m *Message[T]) Send(from Entity, to ecs.Ref, value T) {
-	p := from.live()
-	m.post(p, p.stamp(from.ref), to, value)
-}
-
-func (m *Message[T]) post(p *patch, s stamp, to ecs.Ref, value T) {
-	p.post(&message{stamp: s, to: to, name: m.name, value: m.encode(p, value)})
+	w := from.live()
+	w.out.sendMessage(&message{stamp: from.stamp(), to: to, name: m.name, value: m.encode(w, value)})
 }
 
 // Handle returns a part that calls handle for each such message whose target matches a query. The sender is zero for a
@@ -105,24 +101,27 @@ func (m *Message[T]) register(r *registrar) {
 	}
 }
 
-// scratch returns the patch's own T. A codec's argument always escapes, so a fresh one would be an allocation.
-func (m *Message[T]) scratch(p *patch) *T {
-	route := p.world.game.messages[m.name]
+// scratch returns the worker's own T. A codec's argument always escapes, so a fresh one would be an allocation.
+func (m *Message[T]) scratch(w *worker) *T {
+	route := w.world.game.messages[m.name]
 	if route == nil || route.kind != messageKind(m) {
 		panic(fmt.Sprintf("world: message %q is not registered; add it or a handler of it to a plugin's Parts", m.name))
 	}
-	if p.inbox.values[route.index] == nil {
-		p.inbox.values[route.index] = new(T)
+	if w.values == nil {
+		w.values = make([]any, len(w.world.game.messages))
 	}
-	return p.inbox.values[route.index].(*T)
+	if w.values[route.index] == nil {
+		w.values[route.index] = new(T)
+	}
+	return w.values[route.index].(*T)
 }
 
 // encode returns bytes that last until the next call.
-func (m *Message[T]) encode(p *patch, value T) []byte {
-	v := m.scratch(p)
+func (m *Message[T]) encode(w *worker, value T) []byte {
+	v := m.scratch(w)
 	*v = value
-	p.inbox.encoded = m.codec.AppendBinary(p.inbox.encoded[:0], v, nil)
-	return p.inbox.encoded
+	w.encoded = m.codec.AppendBinary(w.encoded[:0], v, nil)
+	return w.encoded
 }
 
 func (m *Message[T]) decoding(handle func(Entity, ecs.Ref, T)) func(Entity, ecs.Ref, []byte) error {
@@ -130,7 +129,7 @@ func (m *Message[T]) decoding(handle func(Entity, ecs.Ref, T)) func(Entity, ecs.
 		return nil
 	}
 	return func(e Entity, other ecs.Ref, value []byte) error {
-		v := m.scratch(e.patch)
+		v := m.scratch(e.worker)
 		*v = *new(T) // what it held belongs to whoever sent or handled it
 		if _, err := m.codec.DecodeCurrent(value, v); err != nil {
 			return err

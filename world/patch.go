@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
@@ -15,21 +14,12 @@ import (
 
 // patch is the contents of one region, and their simulation. Its exported methods are those of engine.Patch.
 type patch struct {
-	world  *World
-	id     region.ID
+	*contents
 	config door.PatchConfig
-	box    box
-	store  *ecs.EntityStore
 	blocks *blocks
+	worker worker
 
-	// tick is the one that is running, or else the last that ran.
-	tick    int64
 	ticking bool
-	// generation rises whenever game code returns, which ends the handles that it was given.
-	generation uint64
-	commands   []command
-	doomed     map[ecs.Entity]bool // by those commands
-
 	// early holds the last tick of each entity that came from a region that is ahead of this one.
 	early map[ecs.Ref]int64
 	// misplaced is set while a resident may be standing outside the region.
@@ -38,8 +28,7 @@ type patch struct {
 	// unjudged is set once a paused patch has saved an entity without validating it.
 	paused, unjudged bool
 
-	// newer is the first data from a newer build that the patch has met.
-	newer error
+	universe *Universe
 
 	inbox     inbox
 	dead      deadLetters
@@ -48,13 +37,9 @@ type patch struct {
 	ghosts    ghosts
 	shared    sharedState
 	broadcast broadcast
-	dice      dice
-	faults    faults
+	draws     draws
 
-	outbox []wire.Parcel
-	// slab is the unused rest of the memory that parcels' bodies are cut from. Whoever drains them keeps them.
-	slab []byte
-	// idSlab is the same for what parcels carry.
+	// idSlab is the unused rest of the memory that parcels' lists of identities are cut from.
 	idSlab []wire.Identity
 
 	// These are reused, and mean nothing between calls.
@@ -71,29 +56,24 @@ func (w *World) newPatch(id region.ID, config door.PatchConfig) *patch {
 		var last uint64
 		config.NetworkID = func() uint64 { last++; return last }
 	}
-	names := ecs.EntityStoreConfig{World: w.spec.Name, NetworkID: config.NetworkID}
 	p := &patch{
-		world: w, id: id, config: config, box: boxOf(w.extent(id)), generation: 1,
-		store:     ecs.NewEntityStore(w.game.components, names),
-		doomed:    map[ecs.Entity]bool{},
-		early:     map[ecs.Ref]int64{},
-		inbox:     inbox{sent: map[ecs.Ref]uint64{}, values: make([]any, len(w.game.messages))},
-		dead:      deadLetters{byID: map[ecs.Ref]*message{}},
-		seating:   seating{riders: map[ecs.Ref][]ecs.Entity{}},
-		ghosts:    ghosts{hops: map[ecs.Ref]uint64{}},
-		shared:    sharedState{values: map[string][]byte{}},
-		broadcast: broadcast{values: map[any]any{}, last: map[any]any{}},
-		dice:      dice{drawn: map[ecs.Ref]uint64{}},
-		faults:    faults{counts: map[string]int{}},
+		contents: w.newContents(id, &config), config: config, universe: w.alone,
+		early:   map[ecs.Ref]int64{},
+		dead:    deadLetters{byID: map[ecs.Ref]*message{}},
+		seating: seating{riders: map[ecs.Ref][]ecs.Entity{}},
+		ghosts:  ghosts{hops: map[ecs.Ref]uint64{}},
+		shared:  sharedState{values: map[string][]byte{}},
 	}
-	p.dice.rand = rand.New(&p.dice.source)
 	p.snapshot.grids = p.newGrids()
 	p.blocks = newBlocks(p)
-	if config.Durable {
-		p.store.TrackChanges()
-	}
+	p.worker.init(p, &p.out, &p.faults)
 	return p
 }
+
+func (p *patch) Drain() []wire.Parcel          { return p.out.Drain() }
+func (p *patch) Recycle(drained []wire.Parcel) { p.out.Recycle(drained) }
+func (p *patch) Undelivered() int64            { return p.out.Undelivered() }
+func (p *patch) Faults() []error               { return p.faults.Faults() }
 
 // Accept takes a parcel, and copies what it needs. It returns false, having done nothing, if the parcel's Target is
 // not resident or cannot carry the rider that is sent to it. An arrival is resident at once; a write waits for
@@ -144,7 +124,7 @@ func (p *patch) Bounce(parcel wire.Parcel) {
 		p.inbox.bounced = append(p.inbox.bounced, p.inbox.keep(m))
 	}
 	if err != nil {
-		p.report(fmt.Errorf("a parcel for entity %v: %w", parcel.Target, err))
+		p.faults.report(fmt.Errorf("a parcel for entity %v: %w", parcel.Target, err))
 	}
 }
 
@@ -169,19 +149,44 @@ func (p *patch) Tick(n int64) {
 	p.foresee()
 	p.finished("messages")
 	for _, s := range p.world.game.systems {
-		p.dice.begin(s.phase)
-		p.snapshot.allow(s.sees)
-		s.run(p)
-		p.flush()
+		p.runSystem(s, p.runAll)
 		p.finished(s.name)
 	}
 	for _, row := range p.rows(withEarly) {
 		earlyType.Remove(p.store, row)
 	}
 	p.Sweep()
-	p.blocks.end()
+	p.out.sendBlockWrites()
 	p.returnSnapshot()
 	p.ticking = false
+}
+
+// runSystem gives a system its turn in a tick: visit runs it, and then its commands are carried out.
+func (p *patch) runSystem(s *system, visit func(*system)) {
+	p.draws.begin(s.phase)
+	p.worker.allow(s.sees)
+	visit(s)
+	p.flush()
+}
+
+// runAll runs a system over all that it matches.
+func (p *patch) runAll(s *system) {
+	if s.query == nil {
+		s.visitBlocks(&p.worker)
+		return
+	}
+	for rows := range p.store.Batches(*s.query) {
+		p.runOver(s, rows)
+	}
+}
+
+// runOver runs a system over some rows that match its query.
+func (p *patch) runOver(s *system, rows ecs.Batch) {
+	if len(s.sees) > 0 && p.mayHaveJumps() {
+		p.runAroundJumps(s, rows)
+	} else {
+		p.worker.run(s, rows)
+	}
 }
 
 func (p *patch) finished(step string) {
@@ -197,13 +202,14 @@ func (p *patch) Handle() {
 	p.welcome()
 	p.handleMessages()
 	p.Sweep()
-	p.blocks.end()
+	p.out.sendBlockWrites()
 }
 
 // begin comes before any game code runs.
 func (p *patch) begin() {
 	p.snapshot.begin()
-	p.dice.begin(0)
+	p.draws.begin(0)
+	clear(p.worker.jumps.byRow)
 	p.checkSeats()
 	p.blocks.begin()
 }
@@ -212,49 +218,10 @@ func (p *patch) begin() {
 func (p *patch) SetTick(n int64) {
 	if n != p.tick {
 		p.tick = n
-		clear(p.inbox.sent)
+		p.sent.reset()
 		p.forgetLeavers()
 		maps.DeleteFunc(p.early, func(_ ecs.Ref, last int64) bool { return last < n })
 	}
-}
-
-// Drain returns everything that the patch has sent, even to itself. The parcels are the caller's to keep.
-func (p *patch) Drain() []wire.Parcel {
-	if len(p.outbox) == 0 {
-		return nil
-	}
-	sent := p.outbox
-	p.outbox, p.inbox.drained = nil, len(sent)
-	return sent
-}
-
-// Recycle gives back a slice from Drain that the caller has finished with, for the patch to fill again.
-func (p *patch) Recycle(drained []wire.Parcel) {
-	if p.outbox == nil && drained != nil {
-		clear(drained)
-		p.outbox = drained[:0]
-	}
-}
-
-// send copies a parcel's body, and queues it for Drain. The sender of an Arrival sets its Tick.
-func (p *patch) send(parcel wire.Parcel) {
-	parcel.Body = append(cut(&p.slab, len(parcel.Body), 2048)[:0], parcel.Body...)
-	if parcel.Kind != wire.Arrival {
-		parcel.Tick = p.tick
-	}
-	if p.outbox == nil {
-		p.outbox = make([]wire.Parcel, 0, p.inbox.drained+p.inbox.drained/8+1)
-	}
-	p.outbox = append(p.outbox, parcel)
-}
-
-// cut takes n elements from a slab, first replacing that by one of the given size if it is too short.
-func cut[T any](slab *[]T, n, size int) (part []T) {
-	if n > len(*slab) {
-		*slab = make([]T, max(n, size))
-	}
-	part, *slab = (*slab)[:n:n], (*slab)[n:]
-	return part
 }
 
 // Idle reports whether a tick would do nothing, unless a timer is due. It gives the tick of the earliest, or 0.
@@ -285,40 +252,4 @@ func (p *patch) watched() bool {
 // inView reports whether some view shows a resident.
 func (p *patch) inView() bool {
 	return slices.ContainsFunc(p.world.game.views, func(v *View) bool { return p.store.Contains(v.query) })
-}
-
-// Len returns the number of residents.
-func (p *patch) Len() int { return p.store.Len() }
-
-// Has reports whether an entity is resident.
-func (p *patch) Has(ref ecs.Ref) bool {
-	_, ok := p.store.ByRef(ref)
-	return ok
-}
-
-// Identify returns the UUID of the resident with a network id.
-func (p *patch) Identify(networkID uint64) (ecs.Ref, bool) {
-	if row, ok := p.store.ByNetworkID(networkID); ok {
-		return p.store.Ref(row), true
-	}
-	return ecs.Ref{}, false
-}
-
-// Residents calls visit for each resident.
-func (p *patch) Residents(visit func(wire.Identity)) {
-	for row := range p.store.Entities(ecs.Query{}) {
-		visit(p.identity(row))
-	}
-}
-
-func (p *patch) identity(row ecs.Entity) wire.Identity {
-	return wire.Identity{Ref: p.store.Ref(row), NetworkID: p.store.NetworkID(row)}
-}
-
-// rows lists the residents that match a query, for a caller that will change the store's shape.
-func (p *patch) rows(q ecs.Query) []ecs.Entity {
-	if !p.store.Contains(q) {
-		return nil
-	}
-	return slices.Collect(p.store.Entities(q))
 }

@@ -70,35 +70,19 @@ var Players = Plugin{
 // Tell sends a line of text to the player who is being visited, once what has happened so far is durable. It does
 // nothing for any other entity. A crash just then loses the line, but not its cause.
 func (e Entity) Tell(format string, args ...any) {
-	if p := e.live(); !e.row.IsZero() {
-		p.notifyPlayer(e.row, wire.Said, fmt.Sprintf(format, args...))
+	if w := e.live(); e.index != noRow {
+		w.out.notifyPlayer(e.row(), wire.Said, fmt.Sprintf(format, args...))
 	}
 }
 
 // Announce is [Entity.Tell] for every player in the entity's world.
 func (e Entity) Announce(format string, args ...any) {
-	e.live().notify(wire.Notice{Kind: wire.Chat, Text: fmt.Sprintf(format, args...)})
+	e.live().out.notify(wire.Notice{Kind: wire.Chat, Text: fmt.Sprintf(format, args...)})
 }
 
 func farewell(e Entity, reason ecs.RemoveReason) {
 	if reason == ecs.Remove {
-		e.patch.notifyPlayer(e.row, wire.LoggedOut, "the player was removed from the world")
-	}
-}
-
-func (p *patch) notifyPlayer(row ecs.Entity, kind wire.NoticeKind, text string) {
-	if player := PlayerRefType.Peek(p.store, row); player != nil {
-		p.notify(wire.Notice{Kind: kind, To: player.session(), Text: text})
-	}
-}
-
-// notify puts a notice among the parcels, so that it is withdrawn with them if its cause is rolled back.
-func (p *patch) notify(notice wire.Notice) {
-	if p.config.Durable {
-		var body wire.Writer
-		notice.Region = p.world.key(p.id)
-		body.Notice(&notice)
-		p.send(wire.Parcel{Kind: wire.Tell, Body: body})
+		e.worker.out.notifyPlayer(e.row(), wire.LoggedOut, "the player was removed from the world")
 	}
 }
 

@@ -78,7 +78,7 @@ func (p *patch) Input(in *wire.Input) error {
 		return nil
 	}
 	p.begin()
-	defer p.blocks.end()
+	defer p.out.sendBlockWrites()
 	p.greet(row)
 	p.deliver(&message{stamp: stamp{from: in.Player}, to: in.Player, row: row, name: in.Name, value: in.Value})
 	if p.board(); p.store.Alive(row) && !p.seated(row) {
@@ -100,6 +100,6 @@ func (p *patch) Act(in *wire.Input) error {
 		return err
 	}
 	p.begin()
-	defer p.blocks.end()
+	defer p.out.sendBlockWrites()
 	return p.change(row, &edit{Edit: &wire.Edit{Verb: wire.Deliver, Ref: in.Player, Name: in.Name}, message: in.Value})
 }

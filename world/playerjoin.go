@@ -213,22 +213,22 @@ func (p *patch) Connect(player PlayerRef) (Presence, uint64, error) {
 	}
 	before := PlayerRefType.Ensure(p.store, row)
 	if player.Session < before.Session { // It was held up, and a later login has overtaken it.
-		p.notify(wire.Notice{Kind: wire.TakenOver, To: player.session(), Text: takenOver})
+		p.out.notify(wire.Notice{Kind: wire.TakenOver, To: player.session(), Text: takenOver})
 		return Presence{player.UUID, before.Username, p.world.spec.Name}, p.store.NetworkID(row), nil
 	}
 	tookOver := before.session() != player.session()
 	if tookOver {
-		p.notifyPlayer(row, wire.TakenOver, takenOver)
+		p.out.notifyPlayer(row, wire.TakenOver, takenOver)
 		player.Username = cmp.Or(player.Username, before.Username)
 		*before = player
 	}
 	presence, networkID := Presence{player.UUID, before.Username, p.world.spec.Name}, p.store.NetworkID(row)
 	PlayerInputType.Put(p.store, row, PlayerInput{})
 	p.begin()
-	defer p.blocks.end()
+	defer p.out.sendBlockWrites()
 	if p.greet(row); p.store.Alive(row) {
-		p.snapshot.allow(nil)
-		Connected.Emit(p.entity(row), Connection{tookOver})
+		p.worker.allow(nil)
+		Connected.Emit(p.worker.entity(row), Connection{tookOver})
 		p.flush()
 	}
 	p.finishEdit(row)

@@ -47,7 +47,7 @@ var (
 
 // keepingPlayerRef makes a change to an entity's components, in a way that cannot part a player from their session.
 func (p *patch) keepingPlayerRef(row ecs.Entity, change func()) {
-	if !p.config.Durable || !PlayerRefType.Has(p.store, row) { // In lockstep nobody has a session.
+	if !p.durable || !PlayerRefType.Has(p.store, row) { // In lockstep nobody has a session.
 		change()
 		return
 	}
@@ -73,20 +73,21 @@ func (p *patch) logOut(row ecs.Entity, why string) {
 		return
 	}
 	p.begin()
-	defer p.blocks.end()
+	defer p.out.sendBlockWrites()
 	if p.greet(row); !p.store.Alive(row) {
 		return
 	}
-	p.notifyPlayer(row, wire.LoggedOut, why)
+	p.out.notifyPlayer(row, wire.LoggedOut, why)
 	p.runHooks(p.world.game.hooks.removed, row, func(h *hook, e Entity) { h.Removed(e, ecs.Unload) })
 	if p.flush(); !p.store.Alive(row) {
 		return
 	}
 	p.dismount(row)
 	p.setDownRiders(row)
-	h := p.store.Remove(row, ecs.Unload)
+	h := p.store.Copy(row)
+	p.discard(row, ecs.Unload)
 	takeOffline(h, p.world.spec.Name, p.tick)
-	p.send(homecoming(h))
+	p.out.send(homecoming(h))
 }
 
 // homecoming returns the parcel that brings a player who has left their world to their UUID's home.
@@ -150,7 +151,7 @@ func (p *patch) SendTravellers() {
 		to := *travellingType.Peek(p.store, row)
 		travellingType.Remove(p.store, row)
 		if err := p.teleport(row, &edit{Edit: &wire.Edit{World: to.World}, position: to.Position}); err != nil {
-			p.report(fmt.Errorf("entity %v: %w", p.store.Ref(row), err))
+			p.faults.report(fmt.Errorf("entity %v: %w", p.store.Ref(row), err))
 		}
 	}
 	for _, row := range p.rows(withLeaving) {

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -72,20 +73,11 @@ func (u *Universe) Find(name string) (ecs.Ref, error) {
 	return found, nil
 }
 
-var universeResource = ecs.DefineResource(func() *Universe { return nil })
-
 // SetUniverse tells the patch of the other worlds, and of who is online.
-func (p *patch) SetUniverse(u *Universe) { universeResource.Put(p.store, u) }
+func (p *patch) SetUniverse(u *Universe) { p.universe = cmp.Or(u, p.world.alone) }
 
 // Universe returns the worlds and the connected players. Under the lockstep clock that is one world and nobody.
-func (e Entity) Universe() *Universe { return e.live().universe() }
-
-func (p *patch) universe() *Universe {
-	if u := *universeResource.Get(p.store); u != nil {
-		return u
-	}
-	return &Universe{worlds: []*World{p.world}}
-}
+func (e Entity) Universe() *Universe { return e.live().patch.universe }
 
 // travelling marks an entity that is to leave for another world, once no game code is running.
 type travelling struct {
@@ -112,7 +104,7 @@ func (e Entity) Teleport(to *World, at ecs.Vec3) error {
 		Put(e, travellingType, travelling{to.spec.Name, at})
 	} else if t := Get(e, ecs.TransformType); t != nil {
 		t.Position = at
-		e.patch.snapshot.jumps.note(e.row, true)
+		e.worker.jumps.note(e.row(), true)
 	} else {
 		Put(e, ecs.TransformType, ecs.Transform{Position: at})
 	}

@@ -47,36 +47,34 @@ func (w *World) Rand(purpose string, n uint64) *rand.Rand {
 	return rand.New(rand.NewPCG(s.Hi, s.Lo))
 }
 
-// dice gives each entity its own draws within a phase of a tick: one system, or all that comes before the systems.
-type dice struct {
+// draws gives each entity its own random numbers within a phase of a tick: one system, or all that comes before the
+// systems.
+type draws struct {
 	phase uint64
-	drawn map[ecs.Ref]uint64
+	made  counters
 	// salt is not zero once a draw is made outside a tick, where the same tick can come round many times.
-	salt   uint64
-	source rand.PCG
-	rand   *rand.Rand
+	salt uint64
 }
 
-func (d *dice) begin(phase uint64) {
+func (d *draws) begin(phase uint64) {
 	d.phase, d.salt = phase, 0
-	clear(d.drawn)
+	d.made.reset()
 }
 
-func (p *patch) draw(ref ecs.Ref) seed {
-	d := &p.dice
+// draw returns an entity's next seed. Its row is zero if it has none.
+func (p *patch) draw(row ecs.Entity, ref ecs.Ref) seed {
+	d := &p.draws
 	if d.salt == 0 && (!p.ticking || p.isEarly(ref)) {
 		d.salt = p.config.NetworkID()
 	}
-	n := d.drawn[ref]
-	d.drawn[ref] = n + 1
-	return p.world.seed.derive(ref, uint64(p.tick), d.phase, n, d.salt)
+	return p.world.seed.derive(ref, uint64(p.tick), d.phase, d.made.next(row, ref), d.salt)
 }
 
 // Rand returns a fresh stream of random numbers, which is a function of the world's seed, this entity, the tick, the
 // running system and how often it has asked. The stream lasts until the next call of Rand on any entity.
 func (e Entity) Rand() *rand.Rand {
-	p := e.live()
-	s := p.draw(e.ref)
-	p.dice.source.Seed(s.Hi, s.Lo)
-	return p.dice.rand
+	w := e.live()
+	s := w.patch.draw(e.row(), e.Ref())
+	w.source.Seed(s.Hi, s.Lo)
+	return w.rand
 }

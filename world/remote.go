@@ -37,25 +37,25 @@ func SendDespawn(from Entity, to ecs.Ref) { despawnCommand.Send(from, to, struct
 func remoteCommands() []Part {
 	return []Part{
 		putCommand.Handle(ecs.Query{}, func(e Entity, from ecs.Ref, c componentCommand) {
-			p := e.patch
-			p.later(e, func() { p.reshape(e.row, func() { p.putBinary(e, from, c) }) })
+			p := e.worker.patch
+			e.later(func(row ecs.Entity) { p.reshape(row, func() { p.putBinary(row, from, c) }) })
 		}),
 		removeCommand.Handle(ecs.Query{}, func(e Entity, _ ecs.Ref, c componentCommand) {
-			p := e.patch
-			p.later(e, func() { p.reshape(e.row, func() { p.store.RemoveNamed(e.row, c.Component) }) })
+			p := e.worker.patch
+			e.later(func(row ecs.Entity) { p.reshape(row, func() { p.store.RemoveNamed(row, c.Component) }) })
 		}),
 		despawnCommand.Handle(ecs.Query{}, func(e Entity, _ ecs.Ref, _ struct{}) { e.Despawn() }),
 	}
 }
 
-func (p *patch) putBinary(e Entity, from ecs.Ref, c componentCommand) {
+func (p *patch) putBinary(row ecs.Entity, from ecs.Ref, c componentCommand) {
 	err := fmt.Errorf("this build does not know component %.80q", c.Component)
 	if t := p.world.game.components.Lookup(c.Component); t != nil {
-		err = t.PutBinary(p.store, e.row, c.Value)
+		err = t.PutBinary(p.store, row, c.Value)
 	}
 	if err != nil {
-		m := message{stamp: stamp{from: from}, to: e.ref, row: e.row, name: putCommand.name}
-		m.value = putCommand.encode(p, c)
+		m := message{stamp: stamp{from: from}, to: p.store.Ref(row), row: row, name: putCommand.name}
+		m.value = putCommand.encode(&p.worker, c)
 		p.park(&m, err)
 	}
 }

@@ -63,7 +63,7 @@ func (p *patch) Save(transient bool, visit func(wire.Row)) {
 		visit(p.entityRow(&key, row))
 	}
 	p.saveInvalid(invalid, transient, visit)
-	if p.config.Durable {
+	if p.durable {
 		p.store.TrackChanges()
 	}
 	if len(p.shared.values) > 0 {

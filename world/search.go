@@ -2,6 +2,7 @@ package world
 
 import (
 	"encoding/binary"
+	"fmt"
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
@@ -9,6 +10,61 @@ import (
 
 // lanes is how many places a search may test at once, and so how far it may read or write past the end of a run.
 const lanes = 8
+
+// searches is the memory with which one worker looks through views.
+type searches struct {
+	// allowed are the views that the running code has declared, and current is the lens that it used last.
+	allowed []*View
+	current *lens
+	lenses  []lens // by the game's views
+
+	// found is what the looker has found, and handedOut points into it.
+	looker    ecs.Entity
+	found     []Neighbour
+	handedOut []*Neighbour
+	hits      []int32
+}
+
+// lens is one worker's way into one grid. Workers share the grid, and only read it.
+type lens struct {
+	worker   *worker
+	grid     *grid
+	lastRead any // the flat column that Read last used
+}
+
+// allow says which views the code that is about to run has declared.
+func (w *worker) allow(views []*View) {
+	s := &w.searches
+	s.allowed, s.current, s.found, s.handedOut = views, nil, s.found[:0], s.handedOut[:0]
+}
+
+// lens returns the worker's lens for a view, whose grid is then built. It panics if the view is not allowed.
+func (w *worker) lens(v *View) *lens {
+	s := &w.searches
+	if s.current != nil && s.current.grid.view == v {
+		return s.current
+	}
+	if !slices.Contains(s.allowed, v) {
+		panic(fmt.Sprintf("world: view %q is not declared here; "+
+			"list it in the system's Sees or the handler's Seeing", v.name))
+	}
+	i := slices.Index(w.world.game.views, v)
+	g := w.patch.snapshot.grids[i]
+	if !g.built {
+		g.complete()
+	}
+	s.current = &resize(&s.lenses, len(w.world.game.views))[i]
+	*s.current = lens{worker: w, grid: g}
+	return s.current
+}
+
+// room returns the buffer of hits with its first n kept, and room for so many more and a vector's lanes.
+func (s *searches) room(n, more int) []int32 {
+	if size := n + more + lanes; size > len(s.hits) {
+		s.hits = append(s.hits, make([]int32, size)...)
+	}
+	return s.hits
+}
 
 // directBox returns the positions from which a search meets neither the seam of a torus nor that of the grid's window.
 func (g *grid) directBox() box {
@@ -52,8 +108,8 @@ func (s *sweptCells) scan(hits []int32, xs, zs []float64) (n int) {
 }
 
 // searchDirect is search from a position in the grid's direct box, as nearly all are.
-func (g *grid) searchDirect(found []Neighbour, self *ecs.Ref, from *ecs.Vec3, radius float64) []Neighbour {
-	w, x, y, z := g.patch.world, from.X, from.Y, from.Z
+func (l *lens) searchDirect(found []Neighbour, self refWords, from *ecs.Vec3, radius float64) []Neighbour {
+	g, w, x, y, z := l.grid, l.worker.world, from.X, from.Y, from.Z
 	left, right := w.cellsNear(x, radius)
 	top, bottom := w.cellsNear(z, radius)
 	firstX, firstZ := g.x.first+g.left, g.z.first+g.top
@@ -65,16 +121,17 @@ func (g *grid) searchDirect(found []Neighbour, self *ecs.Ref, from *ecs.Vec3, ra
 	var s sweptCells
 	s.x, s.z, s.radiusSquared = x, z, radius*radius
 	s.starts, s.columns, s.rows, s.stride = g.starts[top*g.wide+left:], right-left, bottom-top, g.wide
-	hits := g.hits[:s.pick(g.hits, g.xs, g.zs)]
+	hits := l.worker.searches.room(0, int(s.starts[(s.rows-1)*s.stride+s.columns]-s.starts[0]))
+	hits = hits[:s.pick(hits, g.xs, g.zs)]
 
-	n, generation, le := len(found), uint32(g.patch.generation), binary.LittleEndian
+	n, generation, le := len(found), l.worker.generation, binary.LittleEndian
 	found = slices.Grow(found, len(hits))[:n+len(hits)]
-	places, refs, head, tail := g.places, g.refs[:len(g.places)], le.Uint64(self[:8]), le.Uint64(self[8:])
+	places, refs, head, tail := g.places, g.refs[:len(g.places)], self.head, self.tail
 	for _, i := range hits {
 		at, ref, next := &places[i], &refs[i], &found[n]
 		dx, dz := at.X-x, at.Z-z
 		next.Offset.X, next.Offset.Y, next.Offset.Z, next.DistanceSquared = dx, at.Y-y, dz, lengthSquared(dx, dz)
-		next.grid, next.index, next.generation = g, i, generation
+		next.lens, next.index, next.generation = l, i, generation
 		if (le.Uint64(ref[:8])^head)|(le.Uint64(ref[8:])^tail) != 0 { // in a form that takes no branch
 			n++
 		}
@@ -93,9 +150,9 @@ func (w *World) span(cells *window, x, radius float64) (first, count int) {
 }
 
 // search appends everyone but self within a radius of a position in the region.
-func (g *grid) search(found []Neighbour, self *ecs.Ref, from *ecs.Vec3, radius float64) []Neighbour {
-	w, generation, n := g.patch.world, uint32(g.patch.generation), len(found)
-	hits := g.within(from.X, from.Z, radius)
+func (l *lens) search(found []Neighbour, self ecs.Ref, from *ecs.Vec3, radius float64) []Neighbour {
+	g, w, generation, n := l.grid, l.worker.world, l.worker.generation, len(found)
+	hits := l.within(from.X, from.Z, radius)
 	found = slices.Grow(found, len(hits))[:n+len(hits)]
 	for _, i := range hits {
 		at := &g.places[i]
@@ -107,8 +164,8 @@ func (g *grid) search(found []Neighbour, self *ecs.Ref, from *ecs.Vec3, radius f
 		}
 		next := &found[n]
 		next.Offset.X, next.Offset.Y, next.Offset.Z, next.DistanceSquared = dx, at.Y-from.Y, dz, distance
-		next.grid, next.index, next.generation = g, i, generation
-		if n++; distance == 0 && g.refs[i] == *self {
+		next.lens, next.index, next.generation = l, i, generation
+		if n++; distance == 0 && g.refs[i] == self {
 			n--
 		}
 	}
@@ -116,8 +173,8 @@ func (g *grid) search(found []Neighbour, self *ecs.Ref, from *ecs.Vec3, radius f
 }
 
 // within returns the indexes of all within a radius of a point. They last until the next call.
-func (g *grid) within(fromX, fromZ, radius float64) []int32 {
-	w := g.patch.world
+func (l *lens) within(fromX, fromZ, radius float64) []int32 {
+	g, w, s := l.grid, l.worker.world, &l.worker.searches
 	x, columns := w.span(&g.x, fromX, radius)
 	z, rows := w.span(&g.z, fromZ, radius)
 	// A row of cells is one run, or two where it passes the seam of the window.
@@ -127,6 +184,10 @@ func (g *grid) within(fromX, fromZ, radius float64) []int32 {
 	}
 	c := circle{fromX, fromZ, radius * radius, w.x.period, w.z.period, w.seamSquared}
 	n := 0
+	pick := func(firstKey, endKey int) {
+		first, end := g.start(firstKey), g.start(endKey)
+		n = c.pick(s.room(n, end-first), n, g.places[:end], first)
+	}
 	for ; rows > 0; rows, z = rows-1, z+1 {
 		if z == g.z.period && g.z.period != 0 {
 			z = 0
@@ -136,13 +197,13 @@ func (g *grid) within(fromX, fromZ, radius float64) []int32 {
 		}
 		row := (z - g.top) * g.wide
 		if first < end {
-			n = c.pick(g.hits, n, g.places[:g.start(row+end)], g.start(row+first))
+			pick(row+first, row+end)
 		}
 		if wrapped > 0 {
-			n = c.pick(g.hits, n, g.places[:g.start(row+wrapped)], g.start(row))
+			pick(row, row+wrapped)
 		}
 	}
-	return g.hits[:n]
+	return s.hits[:n]
 }
 
 // lengthSquared rounds each product, so that every processor gives the same bits.

@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/worldmesh/worldmesh/codec"
-	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -32,27 +33,29 @@ func (s *Shared[T]) Codec() codec.Codec[T] { return s.codec }
 
 // Get returns a copy of the state as it stood at the start of the tick.
 func (s *Shared[T]) Get(e Entity) T {
-	p := e.live()
-	value, ok := p.broadcast.values[s].(*T)
+	w := e.live()
+	b := &w.patch.broadcast
+	value, ok := b.decoded.Load(s)
 	if !ok {
-		p.world.game.mustShare(s.name, s)
-		value = s.hear(p)
-		p.broadcast.values[s], p.broadcast.last[s] = value, value
+		w.world.game.mustShare(s.name, s)
+		value = s.read(w, b)
+		b.decoded.Store(s, value)
+		b.lastDecoded.Store(s, value)
 	}
-	return s.codec.Clone(value)
+	return s.codec.Clone(value.(*T))
 }
 
-// hear decodes the state that a patch has been told. If a newer build has written it, the patch goes on with the last
+// read decodes the state that a patch has been told. If a newer build has written it, the patch goes on with the last
 // that it could read, until such a build takes its region.
-func (s *Shared[T]) hear(p *patch) *T {
-	value, _, err := s.decode(p.broadcast.shared[s.name])
+func (s *Shared[T]) read(w *worker, b *broadcast) *T {
+	value, _, err := s.decode(b.shared[s.name])
 	if err == nil {
 		return value
 	}
-	if isNewer(err) && p.config.Durable {
-		p.cannotRead("world-wide state", err)
-		if last, ok := p.broadcast.last[s].(*T); ok {
-			return last
+	if isNewer(err) && w.patch.durable {
+		w.faults.cannotRead("world-wide state", err)
+		if last, ok := b.lastDecoded.Load(s); ok {
+			return last.(*T)
 		}
 	}
 	panic("world: " + err.Error())
@@ -60,7 +63,7 @@ func (s *Shared[T]) hear(p *patch) *T {
 
 // Put replaces the state. To build on what others do in the same tick, use a [Change].
 func (s *Shared[T]) Put(e Entity, value T) {
-	e.live().writeShared(e.ref, s.name, s, s.encode(&value, nil))
+	e.writeShared(s.name, s, s.encode(&value, nil))
 }
 
 // encode panics rather than replace the state by something that cannot be read back.
@@ -149,7 +152,7 @@ func DefineChange[T, M any](name string, state *Shared[T], c codec.Codec[M], app
 
 // Send sends the change from the entity that is being visited.
 func (c *Change[M]) Send(e Entity, message M) {
-	e.live().writeShared(e.ref, c.name, c, c.codec.AppendBinary(nil, &message, nil))
+	e.writeShared(c.name, c, c.codec.AppendBinary(nil, &message, nil))
 }
 
 func (c *Change[M]) register(r *registrar) {
@@ -184,9 +187,10 @@ func (g *Game) mustShare(name string, kind sharedKind) {
 	}
 }
 
-func (p *patch) writeShared(from ecs.Ref, name string, kind sharedKind, value []byte) {
-	p.world.game.mustShare(name, kind)
-	p.send(p.world.sharedWrite(&message{stamp: p.stamp(from), name: name, value: value}))
+func (e Entity) writeShared(name string, kind sharedKind, value []byte) {
+	w := e.live()
+	w.world.game.mustShare(name, kind)
+	w.out.send(w.world.sharedWrite(&message{stamp: e.stamp(), name: name, value: value}))
 }
 
 func (w *World) sharedWrite(m *message) wire.Parcel {
@@ -214,7 +218,7 @@ func (p *patch) acceptShared(m message) error {
 
 // mayApply refuses, in real time, a write that this build cannot carry out. Its region keeps it for a build that can.
 func (p *patch) mayApply(m *message) error {
-	if kind := p.world.game.shared[m.name]; kind != nil && p.config.Durable {
+	if kind := p.world.game.shared[m.name]; kind != nil && p.durable {
 		if err := kind.mayApply(p.shared.values, m.value); err != nil {
 			return fmt.Errorf("a write of %q: %w", m.name, err)
 		}
@@ -227,22 +231,22 @@ func (p *patch) landShared() {
 	slices.SortFunc(s.writes, func(a, b message) int { return compareMessages(&a, &b) })
 	for _, m := range s.writes {
 		if p.mayApply(&m) != nil { // An earlier one has just brought newer state, and Accept will now refuse this.
-			p.send(p.world.sharedWrite(&m))
+			p.out.send(p.world.sharedWrite(&m))
 			continue
 		}
 		if kind := p.world.game.shared[m.name]; kind != nil {
-			p.guard(fmt.Sprintf("world-wide change %q", m.name), m.from, func() { kind.apply(s.values, m.value) })
+			p.faults.guard(fmt.Sprintf("world-wide change %q", m.name), m.from, func() { kind.apply(s.values, m.value) })
 			continue
 		}
 		s.values[m.name] = m.value
-		p.reportSparingly(fmt.Sprintf("world-wide state %.80q", m.name), func() string {
+		p.faults.reportSparingly(fmt.Sprintf("world-wide state %.80q", m.name), func() string {
 			return "is not known to this build, which keeps only the last write to it"
 		})
 	}
 	if len(s.writes) > 0 {
 		s.dirty = true
 		for _, name := range slices.Sorted(maps.Keys(s.values)) {
-			p.checkSize("world-wide state", name, s.values[name])
+			p.faults.checkSize("world-wide state", name, s.values[name])
 		}
 	}
 	s.writes = nil
@@ -275,30 +279,32 @@ func readShared(encoded []byte) (map[string][]byte, error) {
 	return values, r.Err
 }
 
-// broadcast is what a patch was last told of the whole world. Each part is decoded when a system first reads it.
+// broadcast is what a patch was last told of the whole world. Each part is decoded when game code first reads it,
+// which several workers may do at once.
 type broadcast struct {
 	figures   []byte
-	summaries []Summary
+	summaries atomic.Pointer[[]Summary]
 
 	encoded []byte
 	shared  map[string][]byte
-	// values holds what has been decoded of shared, by *Shared, and last the latest that ever was.
-	values, last map[any]any
+	// decoded holds what has been decoded of shared, by *Shared, and lastDecoded the latest that ever was.
+	decoded, lastDecoded sync.Map
 }
 
 // Hear gives the patch the world's figures and world-wide state, for systems to read from the next tick.
 func (p *patch) Hear(figures, shared []byte) {
 	h := &p.broadcast
 	if !bytes.Equal(figures, h.figures) {
-		h.figures, h.summaries = append(h.figures[:0], figures...), nil
+		h.figures = append(h.figures[:0], figures...)
+		h.summaries.Store(nil)
 	}
 	if !bytes.Equal(shared, h.encoded) {
 		values, err := readShared(shared)
 		if err != nil {
-			p.report(fmt.Errorf("world-wide state: %w", err))
+			p.faults.report(fmt.Errorf("world-wide state: %w", err))
 			return
 		}
 		h.encoded, h.shared = append(h.encoded[:0], shared...), values
-		clear(h.values)
+		h.decoded.Clear()
 	}
 }

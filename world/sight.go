@@ -1,7 +1,6 @@
 package world
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
@@ -19,11 +18,6 @@ type snapshot struct {
 	loan *snapshotMemory
 	// keeping is set once any row has been kept.
 	keeping bool
-	jumps   jumps
-	// allowed are the views of the code that is running.
-	allowed []*View
-
-	looker ecs.Entity
 }
 
 type lookerMemory struct {
@@ -32,9 +26,6 @@ type lookerMemory struct {
 	origins []origin
 	// survey numbers the snapshots, so that origins need no clearing.
 	survey uint32
-	// found is by the looker, and handedOut points into it.
-	found     []Neighbour
-	handedOut []*Neighbour
 }
 
 // snapshotMemory is all that a survey fills. Regions pass it on from tick to tick, so that it stays in the processor's
@@ -62,7 +53,6 @@ func (p *patch) borrowSnapshot() {
 func (s *snapshot) begin() {
 	s.survey++
 	s.keeping = false
-	clear(s.jumps.byRow)
 	for _, g := range s.grids {
 		g.built, g.gathered = false, g.gathered[:0]
 		for _, c := range g.columns {
@@ -93,10 +83,6 @@ type origin struct {
 	placed bool // it had a Transform
 }
 
-func (s *snapshot) allow(views []*View) {
-	s.allowed, s.found, s.handedOut = views, s.found[:0], s.handedOut[:0]
-}
-
 // kept returns nil for an entity that has not been kept.
 func (s *snapshot) kept(row ecs.Entity) *origin {
 	if row.Slot() < len(s.origins) {
@@ -123,18 +109,6 @@ func (p *patch) newGrids() []*grid {
 		grids[i] = g
 	}
 	return grids
-}
-
-func (p *patch) gridFor(v *View) *grid {
-	if !slices.Contains(p.snapshot.allowed, v) {
-		panic(fmt.Sprintf("world: view %q is not declared here; "+
-			"list it in the system's Sees or the handler's Seeing", v.name))
-	}
-	g := p.snapshot.grids[slices.Index(p.world.game.views, v)]
-	if !g.built {
-		g.complete()
-	}
-	return g
 }
 
 // hasLookers reports whether some system or handler that looks matches a resident.
@@ -174,7 +148,7 @@ func (p *patch) foresee() {
 		p.completeWatched()
 	}
 	leading := p.world.game.leadingSystems()
-	if !slices.ContainsFunc(leading, func(s *system) bool { return s.columns == nil && p.runs(s) }) {
+	if !slices.ContainsFunc(leading, func(s *system) bool { return !s.columnsOnly && p.runs(s) }) {
 		return
 	}
 	for rows := range p.store.Batches(ecs.All(ecs.TransformType)) {
@@ -200,7 +174,7 @@ func (p *patch) mustKeep(rows ecs.Batch, systems []*system) bool {
 		return false // They are kept already.
 	}
 	shown := slices.ContainsFunc(p.snapshot.grids, func(g *grid) bool { return g.awaits(rows) })
-	changes := func(s *system) bool { return s.query != nil && rows.Matches(*s.query) && (s.columns == nil || shown) }
+	changes := func(s *system) bool { return s.query != nil && rows.Matches(*s.query) && (!s.columnsOnly || shown) }
 	return rows.Has(attachedType) || slices.ContainsFunc(systems, changes) // A rider changes when its mount goes.
 }
 

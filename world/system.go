@@ -39,49 +39,53 @@ type System struct {
 
 // Batch is a run of entities that have the same components.
 type Batch struct {
-	patch      *patch
-	rows       ecs.Batch
-	generation uint64
+	worker     *worker
+	len        int
+	generation uint32
 	// columnsOnly is that of the system.
 	columnsOnly bool
 }
 
 // Column returns one component of every entity in a batch, to read and to change.
 func Column[T any](b Batch, t ecs.ComponentType[T]) []T {
-	b.patch.checkGeneration(b.generation)
-	return t.Column(b.rows)
+	b.worker.checkGeneration(b.generation)
+	return t.Column(b.worker.rows)
 }
 
 // Len returns the number of entities.
-func (b Batch) Len() int { return b.rows.Len() }
+func (b Batch) Len() int { return b.len }
 
 // Entity returns the entity in row i.
 func (b Batch) Entity(i int) Entity {
 	if b.columnsOnly {
 		panic("world: a system that is ColumnsOnly cannot call Batch.Entity; take that out of its declaration")
 	}
-	return Entity{b.patch, b.rows.Refs()[i], b.rows.Entity(i), b.generation}
+	b.worker.checkGeneration(b.generation)
+	return b.worker.handle(&b.worker.rows.Refs()[i], int32(i))
 }
 
 // World returns the world that the batch is in.
-func (b Batch) World() *World { return b.patch.world }
+func (b Batch) World() *World { return b.worker.world }
 
 // Now returns the number of the running tick.
-func (b Batch) Now() int64 { return b.patch.tick }
+func (b Batch) Now() int64 { return b.worker.patch.tick }
 
 // Dt returns the length of a tick, in seconds.
-func (b Batch) Dt() float64 { return b.patch.world.dt }
+func (b Batch) Dt() float64 { return b.worker.world.dt }
 
 // system is one step of the tick, over entities or over anything else.
 type system struct {
 	name          string
 	before, after []string
-	run           func(*patch)
-	// query is nil for a system that is not over entities.
-	query *ecs.Query
-	sees  []*View
-	// columns runs the system over some rows. It is nil unless the system is ColumnsOnly.
-	columns func(*patch, ecs.Batch)
+
+	// A system over entities has a query, and either each or batch.
+	query       *ecs.Query
+	sees        []*View
+	each        func(Entity)
+	batch       func(Batch)
+	columnsOnly bool
+	// One over blocks or chunks has visitBlocks instead.
+	visitBlocks func(*worker)
 
 	plugin, place string
 	phase         uint64 // tells its random numbers from those of other systems
@@ -105,31 +109,10 @@ func (s System) register(r *registrar) {
 	}
 	r.uses("system", s.Name, s.Query)
 	query := s.Query.None(asideType, earlyType)
-	step := &system{name: s.Name, before: s.Before, after: s.After, query: &query, sees: s.Sees}
-	over := func(p *patch, rows ecs.Batch) {
-		p.generation++
-		b := Batch{p, rows, p.generation, s.ColumnsOnly}
-		if s.Batch != nil {
-			p.guard(step.place, ecs.Ref{}, func() { s.Batch(b) })
-			return
-		}
-		for next := 0; next < b.Len(); {
-			b.visit(step.place, s.Each, &next)
-		}
-	}
-	step.run = func(p *patch) {
-		for rows := range p.store.Batches(query) {
-			if len(s.Sees) > 0 && p.mayHaveJumps() {
-				p.aroundJumps(rows, over)
-			} else {
-				over(p, rows)
-			}
-		}
-	}
-	if s.ColumnsOnly {
-		step.columns = over
-	}
-	r.addSystem(step)
+	r.addSystem(&system{
+		name: s.Name, before: s.Before, after: s.After,
+		query: &query, sees: s.Sees, each: s.Each, batch: s.Batch, columnsOnly: s.ColumnsOnly,
+	})
 	r.watch(query, s.Sees)
 }
 
@@ -157,19 +140,4 @@ func (g *Game) orderSystems() error {
 		g.systems[i] = byName[from]
 	}
 	return err
-}
-
-// visit calls each from row *next to the end of the batch, or up to and including a row where it panics.
-func (b Batch) visit(place string, each func(Entity), next *int) {
-	refs := b.rows.Refs()
-	defer func() {
-		if cause := recover(); cause != nil {
-			b.patch.reportPanic(place, refs[*next-1], cause)
-		}
-	}()
-	for i := *next; i < len(refs); i++ {
-		*next = i + 1
-		b.patch.generation++
-		each(Entity{b.patch, refs[i], b.rows.Entity(i), b.patch.generation})
-	}
 }

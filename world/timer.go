@@ -41,10 +41,11 @@ const (
 // After sends an entity a message from itself, to be handled some ticks from now, at least 1. The message waits on the
 // entity, so it survives whatever the entity does, and goes when that is removed.
 func (m *Message[T]) After(e Entity, ticks int64, value T) {
-	p := e.live()
+	w := e.live()
+	p := w.patch
 	due := p.tick + min(max(ticks, 1), 1<<53)
-	letter := message{stamp: stamp{from: e.ref}, row: e.row, name: m.name, value: bytes.Clone(m.encode(p, value))}
-	p.later(e, func() { p.addTimer(&letter, due) })
+	letter := message{stamp: stamp{from: e.Ref()}, row: e.row(), name: m.name, value: bytes.Clone(m.encode(w, value))}
+	e.later(func(ecs.Entity) { p.addTimer(&letter, due) })
 }
 
 func (p *patch) addTimer(m *message, due int64) {
@@ -60,16 +61,16 @@ func (p *patch) addTimer(m *message, due int64) {
 // park keeps a message on its target until a build that can read it runs there, as one will after a rolling update.
 func (p *patch) park(m *message, cause error) {
 	if !p.store.Alive(m.row) {
-		p.turnBack(m)
+		p.out.turnBack(m)
 		return
 	}
-	if isNewer(cause) && p.config.Durable {
+	if isNewer(cause) && p.durable {
 		p.addTimer(m, p.tick+retryNewer)
-		p.cannotRead("a message", fmt.Errorf("message %.80q is kept on entity %v: %w", m.name, m.to, cause))
+		p.faults.cannotRead("a message", fmt.Errorf("message %.80q is kept on entity %v: %w", m.name, m.to, cause))
 		return
 	}
 	p.addTimer(m, p.tick+retryParked)
-	p.reportSparingly(fmt.Sprintf("message %.80q", m.name), func() string {
+	p.faults.reportSparingly(fmt.Sprintf("message %.80q", m.name), func() string {
 		return fmt.Sprintf("is kept on entity %v, because %v", m.to, cause)
 	})
 }
@@ -122,7 +123,7 @@ func (p *patch) fireTimer(row ecs.Entity) bool {
 		timersType.Remove(p.store, row)
 	}
 	if m, ok := p.timerMessage(row, &t); ok && p.deliver(&m) == untaken {
-		p.turnBack(&m)
+		p.out.turnBack(&m)
 	}
 	return true
 }
@@ -134,7 +135,7 @@ func (p *patch) timerMessage(row ecs.Entity, t *timer) (m message, ok bool) {
 	}
 	var err error
 	if m.value, err = base64.StdEncoding.DecodeString(t.Value); err != nil {
-		p.report(fmt.Errorf("a timer of entity %v is not in base64: %w", m.to, err))
+		p.faults.report(fmt.Errorf("a timer of entity %v is not in base64: %w", m.to, err))
 	}
 	return m, err == nil
 }
@@ -146,7 +147,7 @@ func (p *patch) returnParked(row ecs.Entity) {
 	for i := 0; list != nil && i < len(list.Waiting); i++ {
 		if t := &list.Waiting[i]; t.Returned || t.From != p.store.Ref(row) {
 			if m, ok := p.timerMessage(row, t); ok {
-				p.turnBack(&m)
+				p.out.turnBack(&m)
 			}
 		}
 	}

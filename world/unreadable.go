@@ -34,27 +34,17 @@ func (p *patch) checkReadable(row ecs.Entity) {
 		if mark == nil {
 			asideType.Put(p.store, row, aside{unreadableCause + cause.Error()})
 		}
-		p.cannotRead("an entity", fmt.Errorf("entity %v is set aside: %w", p.store.Ref(row), cause))
+		p.faults.cannotRead("an entity", fmt.Errorf("entity %v is set aside: %w", p.store.Ref(row), cause))
 	} else if mark != nil && strings.HasPrefix(mark.Cause, unreadableCause) {
 		asideType.Remove(p.store, row)
-	}
-}
-
-// cannotRead notes a value that could not be decoded. In real time, data from a newer build is no fault: it is what a
-// rolling upgrade looks like, and the region asks for another node.
-func (p *patch) cannotRead(what string, cause error) {
-	if !isNewer(cause) || !p.config.Durable {
-		p.reportSparingly(what, func() string { return "cannot be read: " + cause.Error() })
-	} else if p.newer == nil {
-		p.newer = cause
 	}
 }
 
 // Unreadable describes something that waits for a build which can read it, or returns nil. The error matches
 // [codec.ErrNewer] if the patch has ever met data from a newer build.
 func (p *patch) Unreadable() error {
-	if p.newer != nil {
-		return p.newer
+	if p.faults.newer != nil {
+		return p.faults.newer
 	}
 	for row := range p.store.Entities(setAsideRows) {
 		if cause := p.store.Unreadable(row); cause != nil {
@@ -108,5 +98,5 @@ func (b *blocks) checkReadable(at ecs.BlockPos, data *ecs.BlockHolder) {
 		b.unreadable = map[ecs.BlockPos]error{}
 	}
 	b.unreadable[at] = fmt.Errorf("the block at %v is set aside: %w", at, cause)
-	b.patch.cannotRead("a block", b.unreadable[at])
+	b.patch.faults.cannotRead("a block", b.unreadable[at])
 }

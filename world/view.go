@@ -56,7 +56,7 @@ type Neighbour struct {
 	// DistanceSquared is measured in the XZ plane.
 	DistanceSquared float64
 
-	grid       *grid
+	lens       *lens
 	index      int32
 	generation uint32
 }
@@ -64,19 +64,19 @@ type Neighbour struct {
 // Ref returns the neighbour's UUID, which is what to keep, and to send messages to.
 func (n *Neighbour) Ref() ecs.Ref {
 	n.check()
-	hint := &n.grid.patch.inbox.hint
-	hint.ref, hint.at = n.grid.refs[n.index], n.grid.places[n.index]
+	hint := &n.lens.worker.out.likelyTarget
+	hint.ref, hint.at = n.lens.grid.refs[n.index], n.lens.grid.places[n.index]
 	return hint.ref
 }
 
 // Position returns where the neighbour stood.
 func (n *Neighbour) Position() ecs.Vec3 {
 	n.check()
-	return n.grid.places[n.index]
+	return n.lens.grid.places[n.index]
 }
 
 func (n *Neighbour) check() {
-	if n.grid == nil || uint32(n.grid.patch.generation) != n.generation {
+	if n.lens == nil || n.lens.worker.generation != n.generation {
 		panic(keptTooLong)
 	}
 }
@@ -84,23 +84,23 @@ func (n *Neighbour) check() {
 // Read returns a copy of one of the components that a neighbour's view shows.
 func Read[T any](n *Neighbour, t ecs.ComponentType[T]) T {
 	n.check()
-	if c, ok := n.grid.lastRead.(*columnOf[T]); ok && c.component.Type == t.Type {
+	if c, ok := n.lens.lastRead.(*columnOf[T]); ok && c.component.Type == t.Type {
 		return c.sorted[n.index]
 	}
 	return readAny(n, t)
 }
 
 func readAny[T any](n *Neighbour, t ecs.ComponentType[T]) T {
-	for _, c := range n.grid.columns {
+	for _, c := range n.lens.grid.columns {
 		if c, ok := c.(*columnOf[T]); ok && c.component == t {
 			if !c.flat {
 				return c.codec.Clone(&c.sorted[n.index])
 			}
-			n.grid.lastRead = c
+			n.lens.lastRead = c
 			return c.sorted[n.index]
 		}
 	}
-	panic(fmt.Sprintf("world: view %q does not show %s; add world.Show of it to DefineView", n.grid.view.name,
+	panic(fmt.Sprintf("world: view %q does not show %s; add world.Show of it to DefineView", n.lens.grid.view.name,
 		t.Name()))
 }
 
@@ -108,7 +108,7 @@ func readAny[T any](n *Neighbour, t ecs.ComponentType[T]) T {
 // It panics if the radius is past the world's Reach. The slice is good until another entity looks.
 func (v *View) Near(e Entity, radius float64) []*Neighbour {
 	found := v.search(e, radius)
-	s := &e.patch.snapshot
+	s := &e.worker.searches
 	start := len(s.handedOut)
 	s.handedOut = slices.Grow(s.handedOut, len(found))[:start+len(found)]
 	near := slices.Clip(s.handedOut[start:])
@@ -119,28 +119,27 @@ func (v *View) Near(e Entity, radius float64) []*Neighbour {
 }
 
 func (v *View) search(e Entity, radius float64) []Neighbour {
-	p := e.live()
-	if !(radius <= p.world.spec.Reach) {
+	w := e.live()
+	if !(radius <= w.world.spec.Reach) {
 		panic(fmt.Sprintf("world: view %q was asked to look %g blocks, past the world's Reach of %g; "+
-			"raise Reach in the world file, or ask by message", v.name, radius, p.world.spec.Reach))
+			"raise Reach in the world file, or ask by message", v.name, radius, w.world.spec.Reach))
 	}
-	s := &p.snapshot
-	g := p.gridFor(v)
-	if s.looker != e.row {
-		s.looker, s.found, s.handedOut = e.row, s.found[:0], s.handedOut[:0]
+	s, l, row := &w.searches, w.lens(v), e.row()
+	if s.looker != row {
+		s.looker, s.found, s.handedOut = row, s.found[:0], s.handedOut[:0]
 	}
-	from := s.origin(e.row)
-	if s.jumps.onTrial == e.row {
+	from := w.patch.snapshot.origin(row)
+	if w.jumps.onTrial == row {
 		e.checkArrived(from)
 	}
 	if from == nil || radius < 0 {
 		return nil
 	}
 	start := len(s.found)
-	if g.direct.holds(from) {
-		s.found = g.searchDirect(s.found, &e.ref, from, radius)
+	if l.grid.direct.holds(from) {
+		s.found = l.searchDirect(s.found, e.ref, from, radius)
 	} else {
-		s.found = g.search(s.found, &e.ref, from, radius)
+		s.found = l.search(s.found, e.Ref(), from, radius)
 	}
 	return slices.Clip(s.found[start:])
 }
@@ -162,7 +161,7 @@ func (v *View) Nearest(e Entity, radius float64) *Neighbour {
 func (v *View) Resolve(e Entity, ref ecs.Ref) *Neighbour {
 	near := v.search(e, e.World().spec.Reach)
 	for i := range near {
-		if n := &near[i]; n.grid.refs[n.index] == ref {
+		if n := &near[i]; n.lens.grid.refs[n.index] == ref {
 			return n
 		}
 	}

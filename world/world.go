@@ -52,6 +52,8 @@ type World struct {
 	cellShift uint8
 	margin    int
 
+	// alone is a universe of this world and no players.
+	alone          *Universe
 	snapshotMemory sync.Pool
 }
 
@@ -71,6 +73,7 @@ func (g *Game) World(spec Spec) (*World, error) {
 		width: int64(spec.RegionChunks) * chunkWidth,
 		edge:  Bounds{-MaxCoordinate, -MaxCoordinate, MaxCoordinate + chunkWidth, MaxCoordinate + chunkWidth},
 	}
+	w.alone = newUniverse([]*World{w}, nil)
 	bounded := spec.Bounds != nil
 	if bounded {
 		w.edge = *spec.Bounds

@@ -1,0 +1,79 @@
+package world
+
+import (
+	"slices"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine/door"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// contents is a region's entities at some tick: what every part of a patch works on.
+type contents struct {
+	world *World
+	id    region.ID
+	box   box
+	store *ecs.EntityStore
+	// tick is the one that is running, or else the last that ran.
+	tick int64
+	// durable is set under the real-time clock, where regions are saved and may be out of step with each other.
+	durable bool
+
+	faults faults
+	out    outbox
+	// sent counts the messages and writes of each sender in this tick.
+	sent counters
+}
+
+func (w *World) newContents(id region.ID, config *door.PatchConfig) *contents {
+	c := &contents{world: w, id: id, box: boxOf(w.extent(id)), durable: config.Durable}
+	c.store = ecs.NewEntityStore(w.game.components, ecs.EntityStoreConfig{World: w.spec.Name, NetworkID: config.NetworkID})
+	c.faults, c.out = faults{region: c}, outbox{region: c, faults: &c.faults}
+	if c.durable {
+		c.store.TrackChanges()
+	}
+	return c
+}
+
+// Len returns the number of residents.
+func (c *contents) Len() int { return c.store.Len() }
+
+// Has reports whether an entity is resident.
+func (c *contents) Has(ref ecs.Ref) bool {
+	_, ok := c.store.ByRef(ref)
+	return ok
+}
+
+// Identify returns the UUID of the resident with a network id.
+func (c *contents) Identify(networkID uint64) (ecs.Ref, bool) {
+	if row, ok := c.store.ByNetworkID(networkID); ok {
+		return c.store.Ref(row), true
+	}
+	return ecs.Ref{}, false
+}
+
+// Residents calls visit for each resident.
+func (c *contents) Residents(visit func(wire.Identity)) {
+	for row := range c.store.Entities(ecs.Query{}) {
+		visit(c.identity(row))
+	}
+}
+
+func (c *contents) identity(row ecs.Entity) wire.Identity {
+	return wire.Identity{Ref: c.store.Ref(row), NetworkID: c.store.NetworkID(row)}
+}
+
+// rows lists the residents that match a query, for a caller that will change the store's shape.
+func (c *contents) rows(q ecs.Query) []ecs.Entity {
+	if !c.store.Contains(q) {
+		return nil
+	}
+	return slices.Collect(c.store.Entities(q))
+}
+
+// discard takes an entity out of the store. Its count of sends is kept, since it may be back within the tick.
+func (c *contents) discard(row ecs.Entity, reason ecs.RemoveReason) {
+	c.sent.detach(row, c.store.Ref(row))
+	c.store.Discard(row, reason)
+}
