@@ -56,7 +56,7 @@ func sortAlongCurve(regions []placement) (cells, homes []placement) {
 			order[i] = ranked{1, uint64(p.key.ID), p}
 			homeCount++
 		} else {
-			order[i] = ranked{0, hilbert(p.key.ID.Cell()), p}
+			order[i] = ranked{0, p.key.ID.Hilbert(), p}
 		}
 	}
 	slices.SortFunc(order, func(a, b ranked) int {
@@ -66,18 +66,6 @@ func sortAlongCurve(regions []placement) (cells, homes []placement) {
 		regions[i] = order[i].placement
 	}
 	return regions[:len(regions)-homeCount], regions[len(regions)-homeCount:]
-}
-
-func hilbert(column, row int32) (distance uint64) {
-	x, z := uint32(column)^1<<31, uint32(row)^1<<31
-	for bit := 31; bit >= 0; bit-- {
-		right, up := x>>bit&1, z>>bit&1
-		distance = distance<<2 | uint64(3*right^up)
-		if up == 0 {
-			x, z = z^-right, x^-right
-		}
-	}
-	return distance
 }
 
 // pool is a set of nodes, by index into the members, that may run some regions.

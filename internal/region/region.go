@@ -46,6 +46,21 @@ func (id ID) Cell() (x, z int32) {
 	return int32(id>>coordinateBits) << spare >> spare, int32(id) << spare >> spare
 }
 
+// Hilbert returns how far a region that is not a home lies along a Hilbert curve through the map. Any stretch of the
+// curve is a compact area, so both clocks give each node a stretch.
+func (id ID) Hilbert() (distance uint64) {
+	column, row := id.Cell()
+	x, z := uint32(column)^1<<31, uint32(row)^1<<31
+	for bit := 31; bit >= 0; bit-- {
+		right, up := x>>bit&1, z>>bit&1
+		distance = distance<<2 | uint64(3*right^up)
+		if up == 0 { // The lower quadrants hold the curve mirrored in a diagonal.
+			x, z = z^-right, x^-right
+		}
+	}
+	return distance
+}
+
 // String returns a form such as "3_-2" or "home5", which is safe in storage keys and subjects.
 func (id ID) String() string {
 	if id.IsHome() {

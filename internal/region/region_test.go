@@ -26,3 +26,22 @@ func TestMalformedKeyIsRefused(t *testing.T) {
 		}
 	}
 }
+
+// Nodes that plan apart must agree, whatever their builds, so the first cells are pinned.
+func TestHilbertCurveGoesFromNeighbourToNeighbour(t *testing.T) {
+	const side = 16
+	var curve [side * side]ID
+	for i := range int32(len(curve)) {
+		id := Cell(i%side, i/side)
+		curve[id.Hilbert()-Cell(0, 0).Hilbert()] = id
+	}
+	if want := [...]ID{Cell(0, 0), Cell(0, 1), Cell(1, 1), Cell(1, 0)}; [4]ID(curve[:]) != want {
+		t.Errorf("it starts with %v, want %v", curve[:4], want)
+	}
+	for i := range len(curve) - 1 {
+		x, z := curve[i].Cell()
+		if nextX, nextZ := curve[i+1].Cell(); (x-nextX)*(x-nextX)+(z-nextZ)*(z-nextZ) != 1 {
+			t.Fatalf("%v follows %v", curve[i+1], curve[i])
+		}
+	}
+}

@@ -41,7 +41,7 @@ func NewPlan(nodes int, populate Population) (*Plan, error) {
 	})
 	byPlace := map[uint64]region.ID{}
 	for id := range byRegion {
-		byPlace[curve(id)] = id
+		byPlace[id.Hilbert()] = id
 	}
 	plan.owners = make(map[region.ID]int, len(byRegion))
 	before := int64(0)
@@ -66,24 +66,6 @@ func (p *Plan) owner(id region.ID) int {
 	if id.IsHome() {
 		return int(id-region.Home(0)) % p.nodes
 	}
-	node, _ := slices.BinarySearch(p.starts, curve(id)+1)
+	node, _ := slices.BinarySearch(p.starts, id.Hilbert()+1)
 	return node
-}
-
-// curve returns how far along a Hilbert curve a region lies.
-func curve(id region.ID) (place uint64) {
-	const half = 1 << 27
-	column, row := id.Cell()
-	x, z := uint64(column+half), uint64(row+half)
-	for side := uint64(half); side > 0; side /= 2 {
-		right, up := min(x&side, 1), min(z&side, 1)
-		place += side * side * (3*right ^ up)
-		if up == 0 {
-			if right == 1 {
-				x, z = ^x, ^z
-			}
-			x, z = z, x
-		}
-	}
-	return place
 }
