@@ -30,6 +30,7 @@ type frame struct {
 	newShared bool
 }
 
+// shown is the ghosts that one region shows another.
 type shown struct {
 	from region.ID
 	wire.Ghosts
@@ -37,6 +38,7 @@ type shown struct {
 	seen bool
 }
 
+// place says which region an entity is in.
 type place struct {
 	ref ecs.Ref
 	id  region.ID

@@ -123,7 +123,7 @@ func TestNetworkIDsAreUniqueAcrossNodes(t *testing.T) {
 	}
 	ids := map[uint64]bool{}
 	for _, n := range ring(t, nil, holders...).nodes {
-		for _, r := range n.byID {
+		for _, r := range n.regions.byID {
 			r.patch.Residents(func(id wire.Identity) { ids[id.NetworkID] = true })
 		}
 	}
@@ -196,7 +196,7 @@ func TestTravellerLeavesNoRegionsBehind(t *testing.T) {
 		t.Fatal(err)
 	}
 	run(t, lw, 2000)
-	known := len(lw.nodes[0].byID) + len(lw.nodes[1].byID)
+	known := len(lw.nodes[0].regions.byID) + len(lw.nodes[1].regions.byID)
 	coins := engine.Summaries(w, lw.Figures())[0].Sum
 	if known > 20*restAfter || lw.Counts().Entities != 2 || coins != 8 {
 		t.Errorf("%d regions are known, with %+v and %v coins", known, lw.Counts(), coins)

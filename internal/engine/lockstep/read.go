@@ -9,7 +9,7 @@ import (
 func (n *Node) Tick() int64 { return n.tick }
 
 // Figures returns the whole world's figures. The node must be settled.
-func (n *Node) Figures() []byte { return n.figures }
+func (n *Node) Figures() []byte { return n.worldwide.figures }
 
 // Counts sums up a node, or a run.
 type Counts struct {
@@ -34,7 +34,7 @@ func (c *Counts) Add(other Counts) {
 // Counts returns this node's share of the run so far. The node must be settled.
 func (n *Node) Counts() Counts {
 	counts := Counts{Migrations: n.migrations, Undelivered: n.undelivered}
-	for _, r := range n.byID {
+	for _, r := range n.regions.byID {
 		if counts.Entities += int64(r.residents); r.patch != nil {
 			counts.DeadLetters += int64(r.patch.DeadLetters())
 		}
@@ -51,11 +51,10 @@ func (n *Node) Counts() Counts {
 // Export yields this node's share of an export, in no order, and from as many goroutines as Each uses. A line is
 // valid only during its call. The node must be settled.
 func (n *Node) Export(yield func(wire.Line)) error {
-	if err := n.work((*Region).hasInbox, (*Region).admit); err != nil {
-		return err
+	if n.work((*Region).hasInbox, (*Region).receive); n.err != nil {
+		return n.err
 	}
-	needs := func(r *Region) bool { return r.patch != nil || r.hasMail() }
-	return n.workAll(needs, func(r *Region) {
+	n.assign(n.regions.chooseAny(func(r *Region) bool { return r.patch != nil || r.hasMail() }), func(r *Region) {
 		if r.patch != nil {
 			r.prepare()
 			r.patch.Export(yield)
@@ -65,4 +64,5 @@ func (n *Node) Export(yield func(wire.Line)) error {
 			yield(engine.ExportParcel(n.config.World, p))
 		}
 	})
+	return n.err
 }

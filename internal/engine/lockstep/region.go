@@ -14,29 +14,27 @@ import (
 // idRange is how many network ids a region takes from its node at a time.
 const idRange = 256
 
-// Region is one region under the lockstep clock. Only Work touches its contents. Its node fills its inputs and
-// empties its outputs, and only between calls of Work.
+// Region does its node's jobs on one patch. Only a job touches the patch, and a job changes nothing outside its own
+// region, so many may run at once. The node fills the inputs and empties the outputs between jobs.
 type Region struct {
 	id   region.ID
 	node *Node
 	// patch is nil until the region has work, and after it has stopped. It then only keeps the ghosts that it is shown.
 	patch         engine.Patch
 	tick          int64 // as the patch knows it
-	edition       int   // of the figures that the patch has heard
+	edition       int   // of the figures that the patch has been given
 	nextID, endID uint64
 	awake         bool
 	landedAt      int64
-	// coasts is set while the region may put off ticks, and strays once it has run some and still holds their leavers.
-	coasts, strays bool
-	sweptAt        int64 // the last tick whose leavers it has sent
+	coast         coast
 
 	// Inputs.
 	inbox   []wire.Parcel // arrivals and writes
-	mail    []wire.Parcel
-	bounces []wire.Parcel
-	shown   []shown     // the latest from each neighbour
-	wakers  []region.ID // neighbours whose ghosts give this region work
-	checks  []ecs.Ref   // sought entities that were last here
+	mail    []wire.Parcel // messages
+	bounces []wire.Parcel // parcels whose targets are gone
+	shown   []shown       // the latest ghosts from each neighbour
+	wakers  []region.ID   // neighbours whose ghosts give this region work
+	checks  []ecs.Ref     // sought entities that were last here
 
 	// Outputs.
 	sent, missed    []wire.Parcel
@@ -46,8 +44,9 @@ type Region struct {
 	figures, shared []byte
 	leavers         int64
 	residents       int
-	unlanded, idle  bool
-	awaitsMounts    bool
+	// unlanded is set while the patch has changed since it last gave its ghosts and figures.
+	unlanded, idle bool
+	awaitsMounts   bool
 	// quiet is set by a tick that sent nothing which any ghost or figure has to wait for.
 	quiet  bool
 	wakeAt int64
@@ -57,7 +56,7 @@ type Region struct {
 // Work does the job that the region's node has set.
 func (r *Region) Work() { r.node.job(r) }
 
-func (r *Region) post(p *wire.Parcel) {
+func (r *Region) enqueue(p *wire.Parcel) {
 	if p.Kind == wire.Message {
 		r.mail = append(r.mail, *p)
 	} else {
@@ -78,94 +77,30 @@ func (r *Region) show(s shown) {
 	}
 }
 
+// Which regions need which job.
+
 func (r *Region) hasInbox() bool    { return len(r.inbox) > 0 }
 func (r *Region) hasMail() bool     { return len(r.mail) > 0 }
 func (r *Region) owesBounces() bool { return len(r.bounces) > 0 }
 func (r *Region) mustLand() bool    { return r.unlanded || r.hasInbox() }
+func (r *Region) called() bool {
+	return len(r.wakers) > 0 || r.hasInbox() || r.hasMail() || r.owesBounces()
+}
 
 func (r *Region) mustTick() bool {
 	return !r.idle && !r.putsOff() || r.wakeAt != 0 && r.wakeAt <= r.node.tick || r.called()
 }
 
-// called reports whether something from outside gives the region work.
-func (r *Region) called() bool {
-	return len(r.wakers) > 0 || r.hasInbox() || r.hasMail() || r.owesBounces()
-}
+// The jobs. Each starts by preparing the patch, and finishes by taking what that has sent.
 
-// prepare starts the region, or brings it up to date after it was skipped.
-func (r *Region) prepare() { r.prepareAt(r.node.tick) }
-
-func (r *Region) prepareAt(tick int64) {
-	n := r.node
-	if r.patch == nil {
-		r.patch = engine.NewPatch(n.config.World, r.id, engine.PatchConfig{NetworkID: r.networkID})
-		r.coasts, r.sweptAt = false, tick
-	}
-	if r.tick != tick && r.coasts {
-		r.leavers += r.patch.Coast(tick)
-		r.strays = true
-	} else if r.tick != tick {
-		r.patch.SetTick(tick)
-	}
-	r.tick = tick
-	if r.edition != n.edition {
-		r.edition = n.edition
-		r.patch.Hear(n.figures, n.shared)
-	}
-}
-
-// networkID draws from blocks that the nodes take in turn, so that no two of them give out the same id.
-func (r *Region) networkID() uint64 {
-	if r.nextID == r.endID {
-		n := r.node
-		block := (n.leased.Add(1)-1)*uint64(n.config.Plan.nodes) + uint64(n.config.Index)
-		r.nextID, r.endID = block*idRange, (block+1)*idRange
-	}
-	r.nextID++
-	return r.nextID
-}
-
-func (r *Region) accept(p *wire.Parcel) bool {
-	taken, err := r.patch.Accept(*p)
-	r.fault = cmp.Or(r.fault, err)
-	return taken
-}
-
-// finish takes what the patch has sent, and its faults.
-func (r *Region) finish() {
-	r.sent, r.residents = r.patch.Drain(), r.patch.Len()
-	r.coasts = r.coasts && r.patch.Coasts()
-	r.noteFaults()
-}
-
-func (r *Region) noteFaults() {
-	if faults := r.patch.Faults(); len(faults) > 0 {
-		r.fault = cmp.Or(r.fault, faults[0])
-	}
-}
-
-func (r *Region) takeInbox() {
-	for i := range r.inbox {
-		p := &r.inbox[i]
-		if !r.accept(p) {
-			r.patch.Bounce(*p) // Its mount can carry nobody.
-			continue
-		}
-		for _, id := range p.Carries {
-			if r.node.index.follows(id.Ref) {
-				r.present = append(r.present, id.Ref)
-			}
-		}
-	}
-	r.inbox, r.unlanded, r.idle = emptied(r.inbox), true, false
-}
-
-func (r *Region) admit() {
+// receive makes the arrivals in the inbox resident.
+func (r *Region) receive() {
 	r.prepare()
 	r.takeInbox()
 	r.finish()
 }
 
+// land is receive, and then applies the writes and says what the region shows.
 func (r *Region) land() {
 	r.prepare()
 	r.takeInbox()
@@ -175,49 +110,22 @@ func (r *Region) land() {
 	r.report()
 }
 
-// report says what the region shows the rest of the world, now that it has landed.
-func (r *Region) report() {
-	r.ghosts, r.figures, r.shared = r.patch.Ghosts(), r.patch.Figures(), r.patch.Shared()
-	r.idle, r.wakeAt = r.patch.Idle()
-	r.unlanded, r.landedAt = false, r.tick
-	r.noteFaults()
+// deliver gives the patch its messages for the next tick. Those whose targets are not here are missed.
+func (r *Region) deliver() {
+	r.prepare()
+	r.takeMail()
+	r.finish()
 }
 
-func (r *Region) takeBounces() {
-	for _, p := range r.bounces {
-		r.patch.Bounce(p)
-	}
-	r.bounces = emptied(r.bounces)
-}
-
+// bounce sends back the riders whose mounts are gone.
 func (r *Region) bounce() {
 	r.prepare()
 	r.takeBounces()
 	r.finish()
 }
 
-func (r *Region) takeMail() {
-	for i := range r.mail {
-		if r.accept(&r.mail[i]) {
-			r.idle, r.coasts = false, false
-		} else {
-			r.missed = append(r.missed, r.mail[i])
-		}
-	}
-	r.mail = emptied(r.mail)
-}
-
-func (r *Region) deliver() {
-	r.prepare()
-	r.takeMail()
-}
-
-func (r *Region) advance() {
-	if r.coasts && !r.called() {
-		r.prepare()
-		r.conclude(r.patch.Sweep)
-		return
-	}
+// beginTick gives the patch all that has come since its last job.
+func (r *Region) beginTick() {
 	r.prepareAt(r.node.tick - 1)
 	r.takeInbox()
 	for i := range r.shown {
@@ -229,26 +137,106 @@ func (r *Region) advance() {
 		r.fault = cmp.Or(r.fault, errors.New("a message missed a target that had just been located"))
 	}
 	r.takeBounces()
-	if r.putsOff() && len(r.wakers) == 0 && r.patch.Coasts() { // It was woken only for others like its own.
-		r.finish()
-		r.unlanded = false
-		return
-	}
-	r.conclude(func() { r.patch.Tick(r.node.tick) })
 }
 
-// conclude brings the region to the end of the present tick, by a step that sends off its leavers.
-func (r *Region) conclude(step func()) {
-	r.tick, r.unlanded, r.coasts, r.strays = r.node.tick, true, false, false
-	r.patch.Recycle(r.routed)
-	r.routed = nil
-	step()
+// endTick takes what a tick has sent. A quiet region need not land, and so reports at once.
+func (r *Region) endTick() {
+	r.tick, r.unlanded = r.node.tick, true
 	r.finish()
-	r.quiet = r.countLeavers() && r.patch.Unwatched()
-	r.coasts, r.sweptAt = r.gainsByCoasting() && r.patch.Coasts(), r.tick
-	if r.quiet {
+	if r.quiet = r.countLeavers() && r.patch.Unwatched(); r.quiet {
 		r.report()
 	}
+}
+
+// The steps of the jobs.
+
+// prepare starts the patch, or brings it up to date after ticks without a job.
+func (r *Region) prepare() { r.prepareAt(r.node.tick) }
+
+func (r *Region) prepareAt(tick int64) {
+	if r.patch == nil {
+		r.patch = engine.NewPatch(r.node.config.World, r.id, engine.PatchConfig{NetworkID: r.networkID})
+		r.coast = coast{sweptAt: tick}
+	}
+	r.patch.Recycle(r.routed)
+	r.routed = nil
+	r.catchUp(tick)
+	if w := &r.node.worldwide; r.edition != w.edition {
+		r.edition = w.edition
+		r.patch.Hear(w.figures, w.shared)
+	}
+}
+
+// networkID draws from ranges that are dealt to the nodes in turn, so that no two of them give out the same id.
+func (r *Region) networkID() uint64 {
+	if r.nextID == r.endID {
+		n := r.node
+		nth := (n.idRanges.Add(1)-1)*uint64(n.config.Plan.nodes) + uint64(n.config.Index)
+		r.nextID, r.endID = nth*idRange, (nth+1)*idRange
+	}
+	r.nextID++
+	return r.nextID
+}
+
+func (r *Region) accept(p *wire.Parcel) bool {
+	taken, err := r.patch.Accept(*p)
+	r.fault = cmp.Or(r.fault, err)
+	return taken
+}
+
+func (r *Region) takeInbox() {
+	for i := range r.inbox {
+		p := &r.inbox[i]
+		if !r.accept(p) {
+			r.patch.Bounce(*p) // Its mount can carry nobody.
+			continue
+		}
+		for _, id := range p.Carries {
+			if r.node.directory.follows(id.Ref) {
+				r.present = append(r.present, id.Ref)
+			}
+		}
+	}
+	r.inbox, r.unlanded, r.idle = emptied(r.inbox), true, false
+}
+
+func (r *Region) takeMail() {
+	for i := range r.mail {
+		if r.accept(&r.mail[i]) {
+			r.idle = false
+		} else {
+			r.missed = append(r.missed, r.mail[i])
+		}
+	}
+	r.mail = emptied(r.mail)
+}
+
+func (r *Region) takeBounces() {
+	for _, p := range r.bounces {
+		r.patch.Bounce(p)
+	}
+	r.bounces = emptied(r.bounces)
+}
+
+// finish takes what the patch has sent, and its faults.
+func (r *Region) finish() {
+	r.sent, r.residents = r.patch.Drain(), r.patch.Len()
+	r.reviewCoasting()
+	r.noteFaults()
+}
+
+func (r *Region) noteFaults() {
+	if faults := r.patch.Faults(); len(faults) > 0 {
+		r.fault = cmp.Or(r.fault, faults[0])
+	}
+}
+
+// report says what the region shows the rest of the world, now that it has landed.
+func (r *Region) report() {
+	r.ghosts, r.figures, r.shared = r.patch.Ghosts(), r.patch.Figures(), r.patch.Shared()
+	r.idle, r.wakeAt = r.patch.Idle()
+	r.unlanded, r.landedAt = false, r.tick
+	r.noteFaults()
 }
 
 // countLeavers reports whether the region has sent nothing but those and messages.

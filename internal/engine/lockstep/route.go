@@ -6,65 +6,23 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// work has those of the regions that are awake which need a job do it.
-func (n *Node) work(needs func(*Region) bool, job func(*Region)) error {
-	n.chosen = n.chosen[:0]
-	for _, r := range n.awake {
-		if needs(r) {
-			n.chosen = append(n.chosen, r)
-		}
-	}
-	return n.assign(job)
-}
-
-// workAll is work for a job that only reads, which leaves resting regions at rest.
-func (n *Node) workAll(needs func(*Region) bool, job func(*Region)) error {
-	n.chosen = n.chosen[:0]
-	for _, r := range n.byID {
-		if needs(r) {
-			n.chosen = append(n.chosen, r)
-		}
-	}
-	return n.assign(job)
-}
-
-// assign has the chosen regions do a job, and routes what they send.
-func (n *Node) assign(job func(*Region)) error {
-	if n.job = job; n.config.Each == nil {
-		for _, r := range n.chosen {
-			r.Work()
-		}
-	} else if err := n.config.Each(n.chosen); err != nil {
-		return err
-	}
-	for _, r := range n.chosen {
-		if err := n.collect(r); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (n *Node) collect(r *Region) error {
-	if r.fault != nil {
-		return r.fault
-	}
+// collect empties a region's outputs, after its job, into the next round's frames.
+func (n *Node) collect(r *Region) {
+	n.fail(r.fault)
 	for i := range r.sent {
-		if err := n.route(r, &r.sent[i]); err != nil {
-			return err
-		}
+		n.route(r, &r.sent[i])
 	}
 	for _, ghosts := range r.ghosts {
-		to := &n.out[n.config.Plan.owner(ghosts.To)]
+		to := &n.rounds.out[n.config.Plan.owner(ghosts.To)]
 		to.ghosts = append(to.ghosts, shown{from: r.id, Ghosts: ghosts})
 	}
 	for _, p := range r.missed {
 		n.missed = append(n.missed, unrouted{p, r})
 	}
-	if r.awaitsMounts && !n.gathered {
-		n.raised |= flagRiders
+	if r.awaitsMounts {
+		n.askToGather()
 	}
-	n.index.note(r)
+	n.directory.note(r)
 	if n.migrations += r.leavers; r.patch != nil {
 		n.undelivered += r.patch.Undelivered()
 	}
@@ -73,35 +31,57 @@ func (n *Node) collect(r *Region) error {
 	}
 	r.sent, r.ghosts, r.missed, r.leavers = nil, nil, emptied(r.missed), 0
 	r.quiet, r.awaitsMounts = false, false
-	return nil
 }
 
-// route starts a parcel on its way from the region that holds it.
-func (n *Node) route(from *Region, p *wire.Parcel) error {
+// route starts a parcel on its way from the region that holds it, and raises the flag of the rounds that it needs.
+func (n *Node) route(from *Region, p *wire.Parcel) {
 	switch {
 	case p.To.ID != 0 && p.To.World != n.name:
-		return fmt.Errorf("tick %d: something was sent to the world %q, and a run has only %q",
-			n.tick, p.To.World, n.name)
+		n.fail(fmt.Errorf("tick %d: something was sent to the world %q, and a run has only %q",
+			n.tick, p.To.World, n.name))
+		return
 	case p.Kind == wire.Arrival && !p.Target.IsZero():
-		n.raised |= flagRiders
+		n.rounds.raise(flagRiders)
 		n.riders = append(n.riders, unrouted{*p, from})
-		return nil
+		return
 	case p.Kind == wire.Message:
-		n.raised |= flagMail
+		n.rounds.raise(flagMail)
 	case !from.quiet:
-		n.raised |= flagLanding
+		n.rounds.raise(flagLanding)
 	}
 	if p.To.ID == 0 {
-		from.post(p)
+		from.enqueue(p)
 	} else {
 		n.send(p)
 	}
-	return nil
 }
 
+// send puts a parcel in the frame for its region's node.
 func (n *Node) send(p *wire.Parcel) {
-	to := &n.out[n.config.Plan.owner(p.To.ID)]
+	to := &n.rounds.out[n.config.Plan.owner(p.To.ID)]
 	to.parcels = append(to.parcels, *p)
+}
+
+// exchange runs one round, and hands each region what has come for it.
+func (n *Node) exchange() {
+	if n.err != nil {
+		return
+	}
+	n.raiseBusy()
+	if n.err = n.rounds.exchange(); n.err != nil {
+		return
+	}
+	for i := range n.rounds.in {
+		f := &n.rounds.in[i]
+		for j := range f.parcels {
+			n.region(f.parcels[j].To.ID).enqueue(&f.parcels[j])
+		}
+		for _, s := range f.ghosts {
+			n.region(s.To).show(s)
+		}
+		n.worldwide.hear(f)
+	}
+	n.mail = n.mail || n.rounds.heard(flagMail)
 }
 
 // emptied returns a slice for reuse, having let go of all that it pointed to.

@@ -31,7 +31,7 @@ func NewWorld(w *world.World, nodes int, tick int64, populate Population) (*Worl
 	if err := populate.Fill(lw.nodes); err != nil {
 		return nil, err
 	}
-	return lw, lw.settle()
+	return lw, lw.advance()
 }
 
 // Fill offers the whole population to each of the nodes.
@@ -66,14 +66,18 @@ func Resume(w *world.World, lines []wire.Line) Population {
 // Run runs a number of ticks.
 func (lw *World) Run(ticks int) error {
 	for range ticks {
-		if err := lw.settle(); err != nil {
+		if err := lw.advance(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (lw *World) settle() error {
+// advance takes every node through one call of [Node.Advance], a round at a time.
+func (lw *World) advance() error {
+	for _, n := range lw.nodes {
+		defer n.stepper.abandon()
+	}
 	frames := make([][][]byte, len(lw.nodes))
 	for {
 		for i, n := range lw.nodes {

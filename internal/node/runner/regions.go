@@ -13,14 +13,14 @@ import (
 	"github.com/worldmesh/worldmesh/internal/engine/lockstep"
 )
 
-// dispatcher is a dispatcher that runs mailboxes on one goroutine per core. The stock one starts a goroutine for
+// dispatcher runs mailboxes on one goroutine per core. Proto.Actor's own starts a goroutine for
 // each region at each step, and growing all those stacks costs as much as a small region's tick.
 type dispatcher struct {
 	mu        sync.Mutex
 	waiting   sync.Cond
 	mailboxes []func()
 	taken     int
-	dismissed bool
+	closed    bool
 }
 
 func newDispatcher() *dispatcher {
@@ -40,7 +40,7 @@ func (c *dispatcher) take() func() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for c.taken == len(c.mailboxes) {
-		if c.dismissed {
+		if c.closed {
 			return nil
 		}
 		c.mailboxes, c.taken = c.mailboxes[:0], 0
@@ -64,9 +64,9 @@ func (c *dispatcher) Schedule(run func()) {
 // Throughput implements [actor.Dispatcher]. A region's mailbox never holds this many.
 func (*dispatcher) Throughput() int { return 100 }
 
-func (c *dispatcher) dismiss() {
+func (c *dispatcher) close() {
 	c.mu.Lock()
-	c.dismissed = true
+	c.closed = true
 	c.mu.Unlock()
 	c.waiting.Broadcast()
 }
@@ -83,11 +83,11 @@ type regionActors struct {
 	actors map[*lockstep.Region]*actor.PID
 }
 
-func newRegionActors(system *actor.ActorSystem, crew *dispatcher) *regionActors {
+func newRegionActors(system *actor.ActorSystem, pool *dispatcher) *regionActors {
 	rs := &regionActors{
 		system: system, finished: make(chan struct{}, 1), actors: map[*lockstep.Region]*actor.PID{},
 	}
-	rs.props = actor.PropsFromFunc(rs.receive, actor.WithDispatcher(crew))
+	rs.props = actor.PropsFromFunc(rs.receive, actor.WithDispatcher(pool))
 	return rs
 }
 

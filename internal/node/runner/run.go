@@ -58,13 +58,13 @@ func (run Run) Run(ctx context.Context) (Result, error) {
 			run.Peers = append(run.Peers, m.Address())
 		}
 	}
-	crew := newDispatcher()
-	defer crew.dismiss()
+	pool := newDispatcher()
+	defer pool.close()
 	drivers := make([]*driver, len(run.Meshes))
 	for i, m := range run.Meshes {
 		drivers[i] = &driver{
 			run: &run, observes: i == 0, link: newLink(m, run.Peers, fail),
-			regions: newRegionActors(m.System(), crew),
+			regions: newRegionActors(m.System(), pool),
 		}
 	}
 	// Game code may be busy for long, or for ever, and must not keep a failure from being reported.
@@ -151,7 +151,7 @@ func ahead(populate lockstep.Population) lockstep.Population {
 	}
 }
 
-// driver turns one node's state machine.
+// driver takes one node through the run's ticks, exports and final sums.
 type driver struct {
 	run     *Run
 	node    *lockstep.Node
@@ -170,8 +170,9 @@ func (d *driver) drive(ctx context.Context) error {
 	if err := d.agree(ctx); err != nil {
 		return err
 	}
+	transport := func(frames [][]byte) ([][]byte, error) { return d.link.exchange(ctx, frames) }
 	for {
-		if err := d.settle(ctx); err != nil {
+		if err := d.node.Advance(transport); err != nil {
 			return err
 		}
 		tick := d.node.Tick()
@@ -230,19 +231,6 @@ func (d *driver) agree(ctx context.Context) error {
 		d.schedules = append(d.schedules, schedule)
 		return nil
 	})
-}
-
-// settle runs the rounds that follow the population, or else the next tick and its rounds.
-func (d *driver) settle(ctx context.Context) (err error) {
-	var frames [][]byte
-	for {
-		if frames, err = d.node.Step(frames); frames == nil {
-			return err
-		}
-		if frames, err = d.link.exchange(ctx, frames); err != nil {
-			return err
-		}
-	}
 }
 
 // export brings the world to each node that wants it at this tick. After the last tick it also hashes it.
