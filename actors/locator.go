@@ -6,79 +6,54 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/node/lookup"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 )
 
-const (
-	// cacheLife is how long a node trusts where it last saw an entity, and maxCached how many it remembers.
-	cacheLife = time.Second
-	maxCached = 1 << 18
-	// maxLookups bounds the reads of the directory in progress. Beyond it, asking the nodes in a batch is cheaper.
-	maxLookups = 16
-)
+// maxLookups bounds the reads of the directory in progress. Beyond it, asking the nodes in a batch is cheaper.
+const maxLookups = 16
 
 // locator finds entities: from the node's cache, then the directory, then by asking every node.
 type locator struct {
 	node *Node
-	// quick asks the nodes where entities are. thorough takes those that nobody has, and proves them absent.
-	quick, thorough *batcher
+	// quick and thorough hold the questions for each kind of [lookup.Survey].
+	quick, thorough questions
 	lookups         chan struct{}
 	sleepers        sleepers
 
-	mu     sync.Mutex
-	places map[ecs.Ref]place
-	// refs never goes stale, because a network id is never reused.
-	refs map[uint64]ecs.Ref
-}
-
-type place struct {
-	region region.Key
-	seen   time.Time
+	mu    sync.Mutex
+	cache lookup.Cache
 }
 
 func newLocator(n *Node) *locator {
 	return &locator{
-		node: n, quick: newBatcher(), thorough: newBatcher(), lookups: make(chan struct{}, maxLookups),
-		places: map[ecs.Ref]place{}, refs: map[uint64]ecs.Ref{},
+		node: n, quick: make(questions, maxQuestions), thorough: make(questions, maxQuestions),
+		lookups: make(chan struct{}, maxLookups),
 	}
 }
 
 func (l *locator) run() {
 	// Several of each run at once, so that one which waits for a dead node does not hold up the rest.
 	for range 8 {
-		l.node.work.Go(func() { l.quick.serve(l.node.life, l.lookAround) })
+		l.node.work.Go(func() { l.quick.serve(l.node.life, l.surveyQuickly) })
 	}
 	for range 2 {
-		l.node.work.Go(func() { l.thorough.serve(l.node.life, l.proveAbsent) })
+		l.node.work.Go(func() { l.thorough.serve(l.node.life, l.surveyThoroughly) })
 	}
 }
 
 // remember notes where an entity is, for this node and for the others.
 func (l *locator) remember(id wire.Identity, at region.Key) {
-	l.cache(id, at)
+	l.note(id, at)
 	l.node.directory.Note(id, at)
 }
 
-func (l *locator) cache(id wire.Identity, at region.Key) {
+func (l *locator) note(id wire.Identity, at region.Key) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(l.places) >= maxCached || len(l.refs) >= maxCached {
-		clear(l.places)
-		clear(l.refs)
-	}
-	l.places[id.Ref] = place{at, time.Now()}
-	if id.NetworkID != 0 {
-		l.refs[id.NetworkID] = id.Ref
-	}
-}
-
-func (l *locator) cached(ref ecs.Ref) (region.Key, bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	p := l.places[ref]
-	return p.region, time.Since(p.seen) < cacheLife
+	l.cache.Note(id, at, time.Now())
 }
 
 // search answers a region's search, without blocking.
@@ -90,12 +65,15 @@ func (l *locator) search(search shard.Search, answer func(shard.Finding)) {
 		}
 		answer(found)
 	}
-	if search.Fresh {
-		l.quick.add(question{id, done})
+	l.mu.Lock()
+	found, cached := l.cache.Find(search, start)
+	l.mu.Unlock()
+	question := lookup.Question{Subject: id, Reply: done}
+	if cached {
+		done(found)
 		return
-	}
-	if at, ok := l.cached(search.Ref); ok {
-		done(shard.Finding{Verdict: shard.Resident, Region: at, Identity: id})
+	} else if search.Fresh {
+		l.quick.add(question)
 		return
 	}
 	select {
@@ -105,11 +83,11 @@ func (l *locator) search(search shard.Search, answer func(shard.Finding)) {
 			if at, ok := l.lookUp(search.Ref); ok {
 				done(shard.Finding{Verdict: shard.Resident, Region: at, Identity: id})
 			} else {
-				l.quick.add(question{id, done})
+				l.quick.add(question)
 			}
 		}()
 	default:
-		l.quick.add(question{id, done})
+		l.quick.add(question)
 	}
 }
 
@@ -121,7 +99,7 @@ func (l *locator) lookUp(ref ecs.Ref) (at region.Key, ok bool) {
 	}
 	// Anyone with access to NATS can write the directory, and an entry may outlive its world.
 	if ok = ok && n.clusterHosts(at.World); ok {
-		l.cache(wire.Identity{Ref: ref}, at)
+		l.note(wire.Identity{Ref: ref}, at)
 	}
 	n.meters.lookedUp(ok)
 	return at, ok
@@ -132,7 +110,7 @@ func (l *locator) await(ctx context.Context, id wire.Identity, fresh bool) shard
 	found := make(chan shard.Finding, 1)
 	answer := func(f shard.Finding) { found <- f }
 	if id.Ref.IsZero() {
-		l.quick.add(question{id, answer})
+		l.quick.add(lookup.Question{Subject: id, Reply: answer})
 	} else {
 		l.search(shard.Search{Ref: id.Ref, Fresh: fresh, Trace: traceOf(ctx)}, answer)
 	}
@@ -151,7 +129,7 @@ func (l *locator) resolve(ctx context.Context, id wire.Identity) (ecs.Ref, error
 		return id.Ref, nil
 	}
 	l.mu.Lock()
-	ref, ok := l.refs[id.NetworkID]
+	ref, ok := l.cache.Ref(id.NetworkID)
 	l.mu.Unlock()
 	if !ok && l.node.members.Fresh() {
 		ref, ok = l.node.directory.Ref(ctx, id.NetworkID)

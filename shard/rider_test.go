@@ -100,7 +100,7 @@ func TestCrashesWithinAStepChangeNoSeating(t *testing.T) {
 	}
 }
 
-func TestRingOfRidersStaysOnFootAndTicksOnInRealTime(t *testing.T) {
+func TestRingOfRidersNeverClosesAndTicksOnInRealTime(t *testing.T) {
 	for size := 2; size <= 5; size++ {
 		for _, apart := range []float64{1, 100} {
 			var documents []string
@@ -112,13 +112,20 @@ func TestRingOfRidersStaysOnFootAndTicksOnInRealTime(t *testing.T) {
 			if err := s.Pause(); err != nil {
 				t.Fatal(err)
 			}
+			onFoot := 0
 			for n := range size {
 				got := s.must(t, reading(n))
 				h, _, err := s.world.Game().Components().DecodeDocument([]byte(got))
 				// It misses the ticks of one search for its mount.
-				if err != nil || h.Has(world.Rider) || jockeyType.In(h).Get().Ticks < s.Tick()-4 {
+				if err != nil || jockeyType.In(h).Get().Ticks < s.Tick()-4 {
 					t.Errorf("in a ring of %d, after %d ticks: %s", size, s.Tick(), got)
+				} else if !h.Has(world.Rider) {
+					onFoot++
 				}
+			}
+			// A rider whose search is slow may find that its mount has given up, and is back on foot.
+			if onFoot == 0 || apart == 1 && onFoot != size {
+				t.Errorf("in a ring of %d, %v apart, %d are on foot", size, apart, onFoot)
 			}
 		}
 	}

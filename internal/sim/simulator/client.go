@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -13,45 +12,6 @@ import (
 
 // patience is how long a caller waits for a reply before it asks again.
 const patience = 300 * time.Millisecond
-
-// Find makes an inquiry of every stored region, each asked at its own moment, and calls done once.
-func (c *Cluster) Find(ref ecs.Ref, done func(shard.Finding)) {
-	subjects, inquiry := []wire.Identity{{Ref: ref}}, shard.NewInquiry(1, c.now)
-	finished := false
-	finish := func() {
-		if !finished {
-			finished = true
-			done(inquiry.Finding(0))
-		}
-	}
-	add := func(answer shard.Answer) {
-		inquiry.Add(answer, c.now)
-		if verdict := inquiry.Finding(0).Verdict; verdict == shard.Resident || verdict == shard.Absent {
-			finish()
-		}
-	}
-	c.After(patience, finish)
-	c.After(c.upTo(time.Millisecond), func() {
-		inquiry.Expect(c.keys)
-		for _, key := range c.keys {
-			if l := c.logs[key]; l.state == shard.Asleep {
-				sleeper, err := shard.InspectSleeper(key, l.seq, l.records)
-				if c.fail(err); err == nil {
-					add(sleeper.Ask(subjects))
-				}
-				continue
-			}
-			c.reach(key, func(o *owner) {
-				answer := o.Ask(subjects)
-				o.Confirm(o.expect(func(outcome shard.Outcome) {
-					if outcome.Cause == 0 {
-						add(answer)
-					}
-				}))
-			})
-		}
-	})
-}
 
 // insist makes attempts until one ends other than with "try again", and calls done once.
 func (c *Cluster) insist(attempt func(respond func(shard.Outcome)), done func(shard.Outcome)) {
@@ -77,6 +37,9 @@ func (c *Cluster) insist(attempt func(respond func(shard.Outcome)), done func(sh
 // Submit repeats an order until it has an outcome.
 func (c *Cluster) Submit(order shard.Order, done func(shard.Outcome)) {
 	deadline := c.now.Add(shard.OrderLife)
+	if home := order.Key.Home(); c.current(home) == nil && !c.taking[home] {
+		c.take(home) // A real cluster's homes always run. Here they start when they are first needed.
+	}
 	c.insist(func(respond func(shard.Outcome)) {
 		c.reach(order.Key.Home(), func(o *owner) { o.Submit(o.expect(respond), order, deadline) })
 	}, done)

@@ -199,7 +199,10 @@ func (c *Cluster) act(o *owner, ready shard.Ready) {
 		}
 	}
 	for _, search := range ready.Searches {
-		c.Find(search.Ref, func(found shard.Finding) { c.input(o, func() { o.Located(search, found) }) })
+		c.search(o.node, search, func(found shard.Finding) { c.input(o, func() { o.Located(search, found) }) })
+	}
+	for _, id := range ready.Arrived {
+		c.caches[o.node].Note(id, o.fence.Region, c.now)
 	}
 	for _, fault := range ready.Faults {
 		if c.Fault == nil {

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/node/lookup"
 	"github.com/worldmesh/worldmesh/internal/node/pause"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -79,6 +80,7 @@ type Cluster struct {
 	// tooOld holds the builds that have found each region's data too new.
 	tooOld map[region.Key][]*world.World
 
+	caches   [nodes]lookup.Cache
 	sessions []*Session
 }
 
