@@ -33,23 +33,21 @@ func Inspect(key region.Key, seq uint64, records [][]byte) (*Contents, error) {
 	}
 	c := &Contents{Rows: map[string][]byte{}, d: newDelivery(Config{}, Fence{Region: key}, time.Time{})}
 	h := newHome(c.d)
-	err = c.d.restore(stored, func(key, value []byte) error {
-		if !ofPatch(key[0]) {
-			return h.restoreRow(key, value)
-		}
-		c.Rows[string(key)] = value
-		if id, ok := engine.RowIdentity(key, value); ok {
-			c.Residents = append(c.Residents, id)
-		}
-		return nil
-	})
-	if err != nil {
+	if err := c.d.restore(stored, c.keepRow, h.restoreRow); err != nil {
 		return nil, err
 	}
 	for _, ref := range sortedRefs(h.players.holders) {
 		c.Residents = append(c.Residents, wire.Identity{Ref: ref})
 	}
 	return c, nil
+}
+
+func (c *Contents) keepRow(key, value []byte) error {
+	c.Rows[string(key)] = value
+	if id, ok := engine.RowIdentity(key, value); ok {
+		c.Residents = append(c.Residents, id)
+	}
+	return nil
 }
 
 // Audit is the state of a whole cluster's storage.

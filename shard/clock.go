@@ -23,7 +23,8 @@ type Clock struct {
 	Since  time.Time
 	Paused bool
 
-	// Hold lapses at Until, so that it cannot outlive the node that set it. A Brief pause ends with it.
+	// Hold lapses at Until, so that it cannot outlive the node that set it. Brief marks a pause that was made only for
+	// the hold, and so ends with it.
 	Hold  Hold      `json:",omitzero"`
 	Until time.Time `json:",omitzero"`
 	Brief bool      `json:",omitzero"`

@@ -33,19 +33,12 @@ const wrongNode = "the region is on a node that does not host its world"
 func loadDormant(d *delivery, stored *image) (*dormantRegion, error) {
 	r := &dormantRegion{d: d, rows: map[string][]byte{}, kept: map[ecs.Ref]bool{}, transient: stored.transient()}
 	d.clock.last, d.router.holds = stored.tick, func(ref ecs.Ref) bool { return r.kept[ref] }
-	err := d.restore(stored, func(key, value []byte) error {
-		if !ofPatch(key[0]) {
-			return errUnknownRow
-		}
-		r.restoreRow(key, bytes.Clone(value))
-		return nil
-	})
-	return r, err
+	return r, d.restore(stored, r.restoreRow, nil)
 }
 
-// restoreRow keeps one of the patch's rows, unless it is a player's. Those sort after the inbox's, whose serials are
-// therefore known by now.
-func (r *dormantRegion) restoreRow(key, value []byte) {
+// restoreRow keeps one of the patch's rows, unless it is a player's. The inbox has been restored by now.
+func (r *dormantRegion) restoreRow(key, value []byte) error {
+	value = bytes.Clone(value)
 	if id, ok := engine.RowIdentity(key, value); ok {
 		parcel, player, err := engine.EvictPlayer(r.d.config.Game, r.d.key.World, r.d.clock.last, value)
 		if err != nil {
@@ -55,11 +48,12 @@ func (r *dormantRegion) restoreRow(key, value []byte) {
 			r.d.saver.journal.drop(key)
 			r.evicted = append(r.evicted, id.Ref)
 			r.d.enqueue(&queued{Parcel: parcel, origin: r.d.key.World})
-			return
+			return nil
 		}
 		r.kept[id.Ref] = true
 	}
 	r.rows[string(key)] = value
+	return nil
 }
 
 func (r *dormantRegion) cannotEvict(err error) {
@@ -158,7 +152,7 @@ func (r *dormantRegion) save(c *Commit) {
 
 // drained reports whether the region has sent on, and seen acknowledged, all that it will.
 func (r *dormantRegion) drained() bool {
-	return len(r.d.inbox.fresh) == 0 && len(r.d.router.lookups) == 0 && r.d.outbox.len() == 0
+	return len(r.d.inbox.fresh) == 0 && len(r.d.router.lookups) == 0 && r.d.outbox.count == 0
 }
 
 func (r *dormantRegion) tidy() {

@@ -42,14 +42,6 @@ func (n note) leadsOn(now time.Time) bool {
 	return n.to != region.Key{} && (n.carrier != nil || now.Sub(n.left) < noteFresh)
 }
 
-// destination returns where the entity was sent, or is about to be.
-func (n note) destination() region.Key {
-	if n.to == (region.Key{}) && n.carrier != nil {
-		return n.carrier.To
-	}
-	return n.to
-}
-
 // carry starts a note for each entity in a parcel.
 func (f *forwarding) carry(p *queued, to region.Key) {
 	for _, id := range p.Carries {
@@ -70,16 +62,6 @@ func (f *forwarding) update(p *queued, change func(*note)) {
 // handedOver notes that the region no longer answers for the entities in a parcel.
 func (f *forwarding) handedOver(p *queued, now time.Time) {
 	f.update(p, func(n *note) { n.carrier, n.left = nil, now })
-}
-
-// identify returns the entity with a network id, if it has a note.
-func (f *forwarding) identify(networkID uint64) ecs.Ref {
-	for ref, n := range f.notes {
-		if n.networkID == networkID && networkID != 0 {
-			return ref
-		}
-	}
-	return ecs.Ref{}
 }
 
 func (f *forwarding) forgetExpired(now time.Time) {

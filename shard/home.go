@@ -30,18 +30,15 @@ func newHome(d *delivery) *home {
 
 func loadHome(d *delivery, stored *image) (*home, error) {
 	h := newHome(d)
-	return h, d.restore(stored, h.restoreRow)
+	return h, d.restore(stored, nil, h.restoreRow)
 }
 
 func (h *home) restoreRow(key, value []byte) error {
 	name, row := wire.Reader{Rest: key[1:]}, wire.Reader{Rest: bytes.Clone(value)}
-	switch key[0] {
-	case rowRequest:
+	if key[0] == rowRequest {
 		h.requests.byKey[OrderKey(name.Ref())] = decodeRequest(&row)
-	case rowPlayer:
+	} else {
 		h.players.holders[name.Ref()] = row.Bytes()
-	default:
-		return errUnknownRow
 	}
 	return cmp.Or(name.Err, row.Err)
 }

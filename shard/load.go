@@ -12,19 +12,20 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-var errUnknownRow = errors.New("this build has no such kind of row")
-
-// restore fills an empty delivery from its stored rows, and gives the rest to the role. The keys sort channels before
-// their parcels, and parcels in order.
-func (d *delivery) restore(stored *image, restoreRole func(key, value []byte) error) error {
+// restore fills an empty delivery from its stored rows, and passes on those of a patch and of a home. A role gives nil
+// for those that it cannot have. The keys sort channels before their parcels, and parcels in order.
+func (d *delivery) restore(stored *image, patchRow, homeRow func(key, value []byte) error) error {
 	for _, key := range slices.Sorted(maps.Keys(stored.rows)) {
 		var err error
-		switch value := stored.rows[key]; key[0] {
-		case rowChannel, rowOutbox, rowWaiting:
+		switch kind, value := key[0], stored.rows[key]; {
+		case kind == rowChannel || kind == rowOutbox || kind == rowWaiting:
 			err = d.restoreRow([]byte(key), bytes.Clone(value), !stored.transient())
-		case rowFigures:
-		default:
-			err = restoreRole([]byte(key), value)
+		case kind >= firstPatchRow && patchRow != nil:
+			err = patchRow([]byte(key), value)
+		case (kind == rowRequest || kind == rowPlayer) && homeRow != nil:
+			err = homeRow([]byte(key), value)
+		case kind != rowFigures:
+			err = errors.New("this build has no such kind of row")
 		}
 		if err != nil {
 			return fmt.Errorf("region %s: stored row %q: %w", d.key, key, err)
@@ -51,7 +52,7 @@ func (d *delivery) restoreRow(key, value []byte, crashed bool) error {
 		c, p := d.outbox.channel(name.Key()), decodeQueued(&row)
 		if len(name.Rest) == 8 && binary.BigEndian.Uint64(name.Rest) == c.last()+1 {
 			p.Recovered, p.since = p.Recovered || crashed, d.now
-			c.unacked, d.outbox.size = append(c.unacked, p), d.outbox.size+p.size()
+			d.outbox.push(c, p)
 			d.forwarding.carry(p, c.peer)
 		}
 	case rowWaiting:

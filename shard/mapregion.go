@@ -52,13 +52,8 @@ func newMapRegion(d *delivery) *mapRegion {
 func loadMapRegion(d *delivery, stored *image, clock Clock) (*mapRegion, error) {
 	m := newMapRegion(d)
 	d.clock.Clock = clock.At(d.date())
-	err := d.restore(stored, func(key, value []byte) error {
-		if !ofPatch(key[0]) {
-			return errUnknownRow
-		}
-		return m.patch.Restore(key, value, stored.transient())
-	})
-	if err != nil {
+	restoreRow := func(key, value []byte) error { return m.patch.Restore(key, value, stored.transient()) }
+	if err := d.restore(stored, restoreRow, nil); err != nil {
 		return nil, err
 	}
 	// Ticks that passed while the region had no owner are not made up for, short of a brief handover.

@@ -46,7 +46,7 @@ const (
 // Order is a caller's write. Its key's home commits it, sends it on like any parcel, and keeps the outcome.
 type Order struct {
 	Key OrderKey
-	// Print is a digest of the request. The same key with another print is refused.
+	// Print is a digest of the request. The same key with another digest is refused.
 	Print uint64
 	// Named is set when the caller chose the key, and so may repeat the order much later.
 	Named  bool

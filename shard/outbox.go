@@ -24,8 +24,8 @@ type outbox struct {
 	channels map[region.Key]*channel
 	// busy holds the channels that have something to send, to commit or to hear back about.
 	busy []*channel
-	// size is that of all the unacknowledged parcels, in bytes.
-	size int
+	// count and size are the number of unacknowledged parcels, and their bytes.
+	count, size int
 }
 
 // channel is a region's end of its exchange with one other region.
@@ -75,9 +75,13 @@ func (o *outbox) channel(peer region.Key) *channel {
 
 func (o *outbox) add(p *queued) {
 	c := o.channel(p.To)
-	c.unacked, c.dirty = append(c.unacked, p), true
-	o.size += p.size()
+	o.push(c, p)
+	c.dirty = true
 	o.journal.put(outboxKey(p.To, c.last()), p.encode)
+}
+
+func (o *outbox) push(c *channel, p *queued) {
+	c.unacked, o.count, o.size = append(c.unacked, p), o.count+1, o.size+p.size()
 }
 
 // acknowledge drops a channel's parcels up to a number, and calls delivered for each.
@@ -87,7 +91,7 @@ func (o *outbox) acknowledge(c *channel, ack uint64, now time.Time, delivered fu
 	}
 	done := c.unacked[:ack-c.acked]
 	for _, p := range done {
-		o.size -= p.size()
+		o.count, o.size = o.count-1, o.size-p.size()
 		delivered(p)
 	}
 	clear(done)
@@ -156,14 +160,7 @@ func (o *outbox) resendAll() {
 	}
 }
 
-// len returns the number of unacknowledged parcels, and parcels returns them.
-func (o *outbox) len() (n int) {
-	for _, c := range o.busy {
-		n += len(c.unacked)
-	}
-	return n
-}
-
+// parcels returns those that are not acknowledged.
 func (o *outbox) parcels() (all []*queued) {
 	for _, c := range o.busy {
 		all = append(all, c.unacked...)

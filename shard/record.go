@@ -23,7 +23,7 @@ const (
 	flagTransient             // its rows hold transient data, which is current only while it is the last record
 )
 
-// The first byte of a row's key says what the row is. Lower-case letters belong to the patch.
+// The first byte of a row's key says what the row is.
 const (
 	rowChannel = 'C' // by peer: the last number acknowledged, the last sent, and the cursor
 	rowFigures = 'F' // a sleeping region's part of the world's figures
@@ -31,9 +31,9 @@ const (
 	rowOutbox  = 'O' // by peer and number: a parcel. Those that a channel row acknowledges are ignored
 	rowPlayer  = 'P' // by UUID: an offline player
 	rowWaiting = 'W' // by serial: a parcel in the inbox
-)
 
-func ofPatch(kind byte) bool { return kind >= 'a' }
+	firstPatchRow = 'a' // This and all later kinds belong to the patch.
+)
 
 func channelKey(peer region.Key) wire.Writer {
 	key := wire.Writer{rowChannel}

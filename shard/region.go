@@ -228,10 +228,14 @@ func (r *Region) Located(question Search, found Finding) { r.d.router.located(qu
 
 // WhereTo returns the place on this world's map that an entity has just left for, or 0.
 func (r *Region) WhereTo(ref ecs.Ref) region.ID {
-	if to := r.d.forwarding.notes[ref].destination(); to.World == r.d.key.World && !to.ID.IsHome() {
-		return to.ID
+	n := r.d.forwarding.notes[ref]
+	if n.to == (region.Key{}) && n.carrier != nil {
+		n.to = n.carrier.To
 	}
-	return 0
+	if n.to.World != r.d.key.World || n.to.ID.IsHome() {
+		return 0
+	}
+	return n.to.ID
 }
 
 // Watched tells the region that somebody is looking in, which keeps it awake for a while.
@@ -260,7 +264,7 @@ func (r *Region) Status() Status {
 	d := r.d
 	status := Status{
 		Region: d.key, Epoch: d.saver.fence.Epoch, Tick: d.clock.last, Clock: d.clock.Version,
-		Activity: d.activity, Outbox: d.outbox.len(),
+		Activity: d.activity, Outbox: d.outbox.count,
 	}
 	status.noteUnreadable(d.unread.cause)
 	r.role.describe(&status)

@@ -86,7 +86,12 @@ func (r *router) identify(networkID uint64) ecs.Ref {
 			return ref
 		}
 	}
-	return r.d.forwarding.identify(networkID)
+	for ref, n := range r.d.forwarding.notes {
+		if n.networkID == networkID && networkID != 0 {
+			return ref
+		}
+	}
+	return ecs.Ref{}
 }
 
 // answer is the region's part in an [Inquiry].
