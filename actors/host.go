@@ -167,7 +167,9 @@ func (h *host) advance(now time.Time) {
 	if h.region == nil {
 		return
 	}
-	h.hearNews()
+	if h.world != nil {
+		h.world.board.view().Show(h.key, h.region.Patch())
+	}
 	h.watch.reset(now)
 	h.region.Advance(now, h.clock())
 	maps.DeleteFunc(h.callers, func(_ shard.Ticket, c caller) bool { return now.Sub(c.since) > callerLife })

@@ -10,6 +10,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/node/broadcast"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
 )
@@ -155,7 +156,7 @@ func (n *Node) awake(ctx context.Context) ([]region.Key, error) {
 	}
 	for _, w := range n.worlds {
 		if engine.Shares(w.World) {
-			keys = append(keys, w.sharedHome())
+			keys = append(keys, broadcast.Home(w.name))
 		}
 	}
 	soon, err := n.dueTicks(ctx, stored, n.now().Add(2*time.Second))

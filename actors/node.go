@@ -136,7 +136,7 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 
 func (n *Node) run() {
 	n.mesh.Listen(envelopeListener, n.receiveEnvelope)
-	n.mesh.Listen(newsListener, n.receiveNews)
+	n.mesh.Listen(broadcastListener, n.receiveShare)
 	n.mesh.Listen(leaseListener, n.receiveLeases)
 	n.mesh.Listen(outageListener, n.config.Outage.receive)
 	n.keepTime()

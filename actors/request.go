@@ -8,6 +8,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/node/broadcast"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -43,7 +44,7 @@ func (n *Node) site(edit *wire.Edit) (region.Key, error) {
 		return region.Key{}, err
 	}
 	if edit.Verb != wire.GetBlock && edit.Verb != wire.PutBlock {
-		return w.sharedHome(), nil
+		return broadcast.Home(w.name), nil
 	}
 	at := ecs.Vec3{X: float64(edit.Block[0]), Y: float64(edit.Block[1]), Z: float64(edit.Block[2])}
 	return region.Key{World: w.name, ID: engine.RegionAt(w.World, at)}, nil

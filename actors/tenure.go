@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/node/broadcast"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -26,8 +27,8 @@ func (h *host) take(delay time.Duration) {
 	for deadline := time.Now().Add(delay); time.Now().Before(deadline) && n.wants(h.key); {
 		sleep(n.life, 20*time.Millisecond)
 	}
-	for h.awaitsShared() && n.wants(h.key) {
-		n.members.Want(h.world.sharedHome())
+	for h.world != nil && h.world.board.blocks(h.key) && n.wants(h.key) {
+		n.members.Want(broadcast.Home(h.key.World))
 		sleep(n.life, 5*time.Millisecond)
 	}
 	start := time.Now()

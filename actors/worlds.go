@@ -26,7 +26,7 @@ type servedWorld struct {
 	name     string
 	contents func(func(wire.Parcel)) error
 	clock    *worldClock
-	news     news
+	board    worldBoard
 }
 
 // World returns a hosted world, or nil if there is none of that name.
@@ -52,7 +52,7 @@ func (n *Node) openWorlds() error {
 			return fmt.Errorf("two worlds are named %q", fresh.Name)
 		}
 		n.worlds[fresh.Name] = &servedWorld{
-			World: given.World, name: fresh.Name, contents: given.Populate,
+			World: given.World, name: fresh.Name, contents: given.Populate, board: worldBoard{world: given.World},
 			clock: &worldClock{storage: n.config.Storage, now: n.now, fresh: fresh},
 		}
 		if err := n.insist("reading a world", func() error {

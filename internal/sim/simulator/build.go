@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/node/broadcast"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
@@ -57,7 +58,7 @@ func (c *Cluster) Upgrade(w *world.World) error {
 		c.input(o, func() { o.Release(false) })
 	}
 	if c.build = w; w.Spec().Name != c.name {
-		c.name, c.news = w.Spec().Name, news{parts: map[region.Key][]byte{}}
+		c.name, c.boards = w.Spec().Name, [nodes]broadcast.Board{}
 	}
 	return c.RunUntil("the old build stops", time.Minute, func() bool {
 		return !slices.ContainsFunc(old, func(o *owner) bool { return !o.dead })

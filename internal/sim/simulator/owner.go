@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/node/broadcast"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
@@ -17,6 +19,8 @@ type owner struct {
 	node  int
 	build *world.World
 	dead  bool
+	// changed is set if the region has had an input since its part of the figures was taken.
+	changed bool
 	// frozen is when an owner that has stopped, as a paused process does, takes its inputs again.
 	frozen  time.Time
 	callers map[shard.Ticket]func(shard.Outcome)
@@ -43,8 +47,11 @@ func (c *Cluster) pulse() {
 	period := 50 * time.Millisecond
 	for _, w := range c.worlds {
 		period = min(period, time.Second/time.Duration(w.clock.Rate))
-		if w.clock.At(c.now).Hold < shard.HoldMessages { // Within a step, nobody may hear what another has just done.
-			w.gather()
+		if engine.Shares(w.build) {
+			c.want(broadcast.Home(w.name))
+		}
+		for node := range nodes {
+			w.announce(node)
 		}
 	}
 	for _, o := range slices.Clone(c.owners) {
@@ -93,10 +100,14 @@ func (c *Cluster) want(key region.Key) {
 }
 
 func (c *Cluster) take(key region.Key) {
-	l := c.log(key)
+	l, w := c.log(key), c.worldOf(key)
+	if w != nil && w.boards[l.node].Blocks(w.build, key) {
+		c.want(key)
+		return
+	}
 	l.fence = shard.Fence{Region: key, Epoch: l.fence.Epoch + 1, Token: c.Rand.Uint64(), Generation: c.generation}
 	l.state = shard.Running
-	o := &owner{fence: l.fence, world: c.worldOf(key), node: nodeOf(key), callers: map[shard.Ticket]func(shard.Outcome){}}
+	o := &owner{fence: l.fence, world: w, node: l.node, callers: map[shard.Ticket]func(shard.Outcome){}}
 	if o.build, _ = c.Place(key); o.world != nil {
 		o.world.replicas[o.node].Adopt(o.world.clock) // A node reads the clock before it takes a region.
 	}
@@ -159,8 +170,9 @@ func (c *Cluster) input(o *owner, give func()) {
 	}
 	o.SetTime(c.now)
 	if patch := o.Patch(); patch != nil {
-		patch.Hear(o.world.figures, o.world.shared)
+		o.world.boards[o.node].View().Show(o.fence.Region, patch)
 	}
+	o.changed = true
 	give()
 	switch c.moveIfOutdated(o); {
 	case c.chance(c.Faults.Crash):
@@ -215,7 +227,7 @@ func (c *Cluster) act(o *owner, ready shard.Ready) {
 	case ready.WentBack != "" && !c.Sabotage.any(): // With a safeguard out, it is the damage that must be found.
 		c.Failf("a region concluded that storage went back: %s", ready.WentBack)
 	case ready.Done:
-		c.listen(o)
+		c.notePart(o)
 		c.kill(o)
 	case ready.Behind:
 		c.After(0, func() { c.advance(o) })

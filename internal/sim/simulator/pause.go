@@ -83,10 +83,8 @@ func (w *World) readClock() {
 // settle does what the hold asks until it is done.
 func (w *World) settle() error {
 	h, polling := w.hold, false
-	defer w.gather()
 	return w.cluster.RunUntil("the world comes to rest", time.Minute, func() bool {
 		if h.Next() == pause.Store {
-			w.gather()
 			h.Stored(w.store(h.Edit))
 		}
 		if h.Next() == pause.Poll && !polling {
@@ -124,6 +122,7 @@ func (w *World) pollRegions(done func()) {
 func (w *World) statuses(node int, clock shard.Clock) (all []shard.Status) {
 	c := w.cluster
 	w.replicas[node].Adopt(clock)
+	w.announce(node) // The next tick of a step must see the figures of this one.
 	for _, o := range c.owners {
 		if o.world != w || o.node != node || o.frozen.After(c.now) {
 			continue

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/node/broadcast"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
 )
@@ -26,11 +27,17 @@ type log struct {
 	meta    map[ecs.Ref][]byte
 	// contents is records, read. It is nil when they have changed.
 	contents *shard.Contents
+
+	// These are not stored. The part is the last that an owner had, and stands while the region has none.
+	node int
+	part broadcast.Part
 }
 
 func (s *storage) log(key region.Key) *log {
 	if s.logs[key] == nil {
-		s.logs[key] = &log{fence: shard.Fence{Region: key}, state: shard.Released, meta: map[ecs.Ref][]byte{}}
+		s.logs[key] = &log{
+			fence: shard.Fence{Region: key}, state: shard.Released, meta: map[ecs.Ref][]byte{}, node: nodeOf(key),
+		}
 		s.keys = append(s.keys, key)
 	}
 	return s.logs[key]

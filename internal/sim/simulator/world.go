@@ -5,6 +5,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/node/broadcast"
 	"github.com/worldmesh/worldmesh/internal/node/pause"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -21,14 +22,14 @@ type World struct {
 	// clock is the stored one, and replicas holds each node's copy.
 	clock    shard.Clock
 	replicas [nodes]pause.Replica
+	boards   [nodes]broadcast.Board
 	// hold is that which the first node has on the world, or nil.
 	hold *pause.Hold
-	news
 }
 
 // AddWorld hosts another world of the same game, which populate fills. Call it before the cluster first runs.
 func (c *Cluster) AddWorld(build *world.World, populate func(func(wire.Parcel)) error) (*World, error) {
-	w := &World{cluster: c, name: build.Spec().Name, build: build, news: news{parts: map[region.Key][]byte{}}}
+	w := &World{cluster: c, name: build.Spec().Name, build: build}
 	w.clock = shard.Clock{Version: 1, Rate: build.Spec().TickRate, Since: c.now}
 	w.readClock()
 	c.worlds = append(c.worlds, w)
@@ -59,7 +60,7 @@ func (w *World) Tick() int64 { return w.clock.Due(w.cluster.now) }
 // Site returns the region that holds an edit's block or dead letters.
 func (w *World) Site(edit *wire.Edit) region.Key {
 	if edit.Verb != wire.GetBlock && edit.Verb != wire.PutBlock {
-		return region.Key{World: w.name, ID: region.Home(0)}
+		return broadcast.Home(w.name)
 	}
 	at := ecs.Vec3{X: float64(edit.Block[0]), Y: float64(edit.Block[1]), Z: float64(edit.Block[2])}
 	return region.Key{World: w.name, ID: engine.RegionAt(w.build, at)}
