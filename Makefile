@@ -1,7 +1,8 @@
 GOLANGCI_LINT_VERSION := 2.15.0
 
 # The packages that start goroutines, or are shared by them.
-CONCURRENT := ./actors/... ./cluster/... ./internal/mesh/... ./meta/... ./internal/app/api ./internal/app/gateway
+CONCURRENT := ./actors/... ./cluster/... ./internal/mesh/... ./meta/... ./internal/app/api ./internal/app/gateway \
+	./internal/base/cores ./world
 
 # What `make image` builds, and what it calls the image.
 PACKAGE ?= ./cmd/worldmesh

@@ -16,6 +16,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/base/cores"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/mesh"
 	"github.com/worldmesh/worldmesh/internal/region"
@@ -90,7 +91,7 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 	}()
 	engine.OnWarning(config.Game, func(warning string) { n.log.Warn(warning) })
 	n.shard = shard.Config{
-		Game: config.Game, Universe: n.newUniverse(), Date: n.now,
+		Game: config.Game, Universe: n.newUniverse(), Date: n.now, Cores: cores.Process,
 		NetworkID: n.nextNetworkID, Sample: n.sampleCrossing, PlayerGrace: config.playerGrace,
 	}
 	n.hosts, n.slept = map[region.Key]*host{}, map[region.Key]time.Time{}

@@ -37,7 +37,7 @@ type mapRegion struct {
 func newMapRegion(d *delivery) *mapRegion {
 	w := d.config.Universe.World(d.key.World)
 	patch := engine.NewPatch(w, d.key.ID, engine.PatchConfig{
-		NetworkID: d.config.NetworkID, Durable: true, Finished: d.config.Finished,
+		NetworkID: d.config.NetworkID, Durable: true, Finished: d.config.Finished, Cores: d.config.Cores,
 	})
 	patch.SetUniverse(d.config.Universe)
 	d.router.holds, d.router.resident = patch.Has, patch.Identify

@@ -22,6 +22,8 @@ type Config struct {
 	Sample func() string
 	// Finished, if set, is told of each step of a tick as it ends.
 	Finished func(step string)
+	// Cores, if set, lets a region slice its systems over more goroutines.
+	Cores engine.Cores
 	// PlayerGrace, unless zero, replaces [DefaultPlayerGrace].
 	PlayerGrace time.Duration
 	// Date, if set, returns the time that the cluster's nodes agree on, by which a [Clock] is read and orders expire.

@@ -184,19 +184,23 @@ func (o *blockOutbox) add(w *World, write *blockWrite) (inside bool) {
 	return true
 }
 
-// parcels empties the outbox.
-func (o *blockOutbox) parcels(w *World) []wire.Parcel {
-	if len(o.open) == 0 {
+// takeBatches empties the outbox.
+func (o *blockOutbox) takeBatches() []*blockBatch {
+	if len(o.open)+len(o.full) == 0 {
 		return nil
 	}
 	batches := slices.AppendSeq(o.full, maps.Values(o.open))
 	slices.SortStableFunc(batches, func(a, b *blockBatch) int { return cmp.Compare(a.to, b.to) })
-	parcels := make([]wire.Parcel, len(batches))
-	for i, batch := range batches {
-		parcels[i] = wire.Parcel{Kind: wire.Write, To: w.key(batch.to), Body: batch.body}
-	}
 	clear(o.open)
 	o.full, o.last = nil, nil
+	return batches
+}
+
+// parcels empties the outbox.
+func (o *blockOutbox) parcels(w *World) (parcels []wire.Parcel) {
+	for _, batch := range o.takeBatches() {
+		parcels = append(parcels, wire.Parcel{Kind: wire.Write, To: w.key(batch.to), Body: batch.body})
+	}
 	return parcels
 }
 

@@ -84,7 +84,13 @@ func Has(e Entity, t ecs.Component) bool { return e.rows().Has(t) }
 func Meta[T any](e Entity, key meta.Key[ecs.Ref, T]) *T { return key.Get(e.Meta(), e.Ref()) }
 
 // Meta returns all of the entity's meta, for a key's other verbs.
-func (e Entity) Meta() *meta.Store[ecs.Ref] { return e.live().patch.store.Meta(e.row()) }
+func (e Entity) Meta() *meta.Store[ecs.Ref] {
+	w := e.live()
+	if w.helping != nil {
+		return w.metas.of(w.patch.store, e.row())
+	}
+	return w.patch.store.Meta(e.row())
+}
 
 // Put gives an entity a component, or replaces the one that it has.
 func Put[T any](e Entity, t ecs.ComponentType[T], value T) {

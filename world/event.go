@@ -12,13 +12,16 @@ func DefineEvent[T any](name string) *Event[T] { return &Event[T]{name} }
 type listener struct {
 	place string
 	call  any // func(Entity, *T)
+	// parallel is that of its plugin.
+	parallel bool
 }
 
 // Listen returns a part that calls listen for each such event. Listeners run in the order of their plugins' names.
 func (v *Event[T]) Listen(listen func(e Entity, event *T)) Part {
 	return part(func(r *registrar) {
 		r.calls("the listener for", v.name, listen != nil)
-		r.game.listeners[v] = append(r.game.listeners[v], listener{r.place("the listener for", v.name), listen})
+		l := listener{r.place("the listener for", v.name), listen, r.parallel}
+		r.game.listeners[v] = append(r.game.listeners[v], l)
 	})
 }
 
@@ -27,7 +30,12 @@ func (v *Event[T]) Emit(e Entity, event T) T {
 	w := e.live()
 	for _, l := range w.world.game.listeners[v] {
 		from := w.patch.standing(e.row())
-		w.faults.guard(l.place, e.Ref(), func() { l.call.(func(Entity, *T))(e, &event) })
+		call := func() { w.faults.guard(l.place, e.Ref(), func() { l.call.(func(Entity, *T))(e, &event) }) }
+		if l.parallel {
+			call()
+		} else {
+			w.alone(call)
+		}
 		w.noteMove(e.row(), from)
 	}
 	return event

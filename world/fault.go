@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"runtime"
@@ -25,6 +26,20 @@ type faults struct {
 	muted bool
 	// newer is the first data from a newer build that the patch has met.
 	newer error
+
+	// holds is set for a helper's faults. They wait in held, to be counted in the order of the rows.
+	holds bool
+	held  []heldFault
+}
+
+type heldFault struct{ place, description string }
+
+// handOver reports what a helper has held.
+func (f *faults) handOver(to *faults) {
+	for _, fault := range f.held {
+		to.reportSparingly(fault.place, func() string { return fault.description })
+	}
+	to.newer, f.held = cmp.Or(to.newer, f.newer), nil
 }
 
 func (f *faults) report(err error) {
@@ -37,6 +52,10 @@ func (f *faults) report(err error) {
 
 // reportSparingly reports the 1st, 10th, 100th and so on of the failures of one place.
 func (f *faults) reportSparingly(place string, describe func() string) {
+	if f.holds {
+		f.held = append(f.held, heldFault{place, describe()})
+		return
+	}
 	if f.counts == nil {
 		f.counts = map[string]int{}
 	}

@@ -57,7 +57,7 @@ func NewGame(plugins ...Plugin) (*Game, error) {
 		return nil, errors.Join(g.mistakes...)
 	}
 	for _, plugin := range plugins {
-		r := &registrar{g, plugin.Name}
+		r := &registrar{g, plugin.Name, plugin.Parallel}
 		for i, part := range plugin.Parts {
 			r.add(i, part)
 		}
@@ -69,7 +69,7 @@ func NewGame(plugins ...Plugin) (*Game, error) {
 }
 
 func (g *Game) addComponents(plugin Plugin) {
-	r := &registrar{g, plugin.Name}
+	r := &registrar{game: g, plugin: plugin.Name}
 	if !r.claim("plugin", plugin.Name, nil) {
 		return
 	}
@@ -126,7 +126,7 @@ func (g *Game) checkMeta(plugins []Plugin) {
 		return err.Error()
 	}
 	for _, plugin := range plugins {
-		r := &registrar{g, plugin.Name}
+		r := &registrar{game: g, plugin: plugin.Name}
 		for i, key := range plugin.Meta {
 			if key == nil {
 				r.refuse("Meta[%d] is nil; %s", i, early)

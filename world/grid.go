@@ -14,6 +14,7 @@ type grid struct {
 	patch *patch
 	view  *View
 	built bool
+	pace  pace
 
 	gridMemory
 
@@ -37,6 +38,7 @@ type gridMemory struct {
 	// starts holds where each key begins in order. It is empty when the box is mostly empty, and order is searched.
 	starts []int32
 	spare  []slot
+	edges  []int
 }
 
 // entry is a resident or a ghost.
@@ -52,25 +54,64 @@ type slot struct {
 	source int32  // in the order of gathering
 }
 
-// build sorts what has been gathered.
+// build sorts what has been gathered: by cell on one core, and then within the cells on as many as pay.
 func (g *grid) build() {
 	g.number()
 	if cells := g.wide * g.tall; cells <= 32*len(g.spare) {
 		g.countingSort(cells)
 	} else {
 		g.starts, g.order = g.starts[:0], append(g.order[:0], g.spare...)
-		slices.SortFunc(g.order, g.compare)
+		slices.SortFunc(g.order, func(a, b slot) int { return cmp.Compare(a.key, b.key) })
 	}
 	n := len(g.order)
-	places, refs, xs, zs := resize(&g.places, n), resize(&g.refs, n), resize(&g.xs, n+lanes), resize(&g.zs, n+lanes)
-	for i, s := range g.order {
+	resize(&g.places, n)
+	resize(&g.refs, n)
+	resize(&g.xs, n+lanes)
+	resize(&g.zs, n+lanes)
+	for _, c := range g.columns {
+		c.resize(n)
+	}
+	if cores := g.patch.config.Cores; cores == nil || n < 2 {
+		g.fill(0, n)
+	} else {
+		// No cell may be in two slices, so each slice takes those that begin in its range.
+		count := g.pace.slices(cores, n)
+		edges := resize(&g.edges, count+1)
+		for i := range edges {
+			edges[i] = g.nextCell(i * n / count)
+		}
+		g.pace.run(cores, n, count, func(i, _, _ int) { g.fill(edges[i], edges[i+1]) })
+	}
+	g.direct, g.built = g.directBox(), true
+}
+
+// nextCell returns the first place in order, from i on, at which a cell begins or the order ends.
+func (g *grid) nextCell(i int) int {
+	if i == 0 {
+		return 0
+	}
+	return g.start(g.order[i-1].key + 1)
+}
+
+// fill sorts each cell in a part of the order, and copies what was gathered into its sorted place.
+func (g *grid) fill(first, end int) {
+	order := g.order[first:end]
+	for i, j := 0, 1; i < len(order); j++ {
+		if j == len(order) || order[j].key != order[i].key {
+			if j-i > 1 {
+				g.sortCell(order[i:j])
+			}
+			i = j
+		}
+	}
+	places, refs, xs, zs := g.places[first:end], g.refs[first:end], g.xs[first:end], g.zs[first:end]
+	for i, s := range order {
 		seen := &g.gathered[s.source]
 		places[i], refs[i], xs[i], zs[i] = seen.at, seen.ref, seen.at.X, seen.at.Z
 	}
 	for _, c := range g.columns {
-		c.arrange(g.order)
+		c.arrange(first, order)
 	}
-	g.direct, g.built = g.directBox(), true
 }
 
 // resize gives a slice a length, and any contents.
@@ -99,10 +140,8 @@ func (g *grid) number() {
 	}
 }
 
+// compare orders the slots of one cell by UUID.
 func (g *grid) compare(a, b slot) int {
-	if a.key != b.key {
-		return cmp.Compare(a.key, b.key)
-	}
 	if a.rank != b.rank {
 		return cmp.Compare(a.rank, b.rank)
 	}
@@ -126,16 +165,11 @@ func (g *grid) countingSort(cells int) {
 		order[starts[s.key+1]] = s
 		starts[s.key+1]++
 	}
-	for i := 0; i < len(order); {
-		end := int(starts[order[i].key+1])
-		g.sortCell(order[i:end])
-		i = end
-	}
 }
 
 // sortCell does by insertion the small cells that most are.
 func (g *grid) sortCell(slots []slot) {
-	if len(slots) > 16 {
+	if len(slots) > 32 {
 		slices.SortFunc(slots, g.compare)
 		return
 	}

@@ -80,14 +80,14 @@ func (p *patch) runAroundJumps(s *system, rows ecs.Batch) {
 	for i := range rows.Len() {
 		if row := rows.Entity(i); p.jumped(row) {
 			if first < i {
-				p.worker.run(s, rows.Slice(first, i))
+				p.slicer.run(&p.worker, s, rows.Slice(first, i))
 			}
 			p.try(row, func() { p.worker.run(s, rows.Slice(i, i+1)) })
 			first = i + 1
 		}
 	}
 	if first < rows.Len() {
-		p.worker.run(s, rows.Slice(first, rows.Len()))
+		p.slicer.run(&p.worker, s, rows.Slice(first, rows.Len()))
 	}
 }
 

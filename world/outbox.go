@@ -119,6 +119,13 @@ func (o *outbox) notifyPlayer(row ecs.Entity, kind wire.NoticeKind, text string)
 	}
 }
 
+// handOver moves what a helper has sent to the patch's outbox.
+func (o *outbox) handOver(to *outbox) {
+	to.parcels, o.parcels = moveAll(to.parcels, o.parcels)
+	to.blocks.full = append(to.blocks.full, o.blocks.takeBatches()...)
+	to.undelivered, o.undelivered = to.undelivered+o.undelivered, 0
+}
+
 // Drain returns everything that the patch has sent, even to itself. The parcels are the caller's to keep.
 func (o *outbox) Drain() []wire.Parcel {
 	if len(o.parcels) == 0 {

@@ -18,6 +18,7 @@ type patch struct {
 	config door.PatchConfig
 	blocks *blocks
 	worker worker
+	slicer slicer
 
 	ticking bool
 	// early holds the last tick of each entity that came from a region that is ahead of this one.
@@ -64,6 +65,7 @@ func (w *World) newPatch(id region.ID, config door.PatchConfig) *patch {
 		ghosts:  ghosts{hops: map[ecs.Ref]uint64{}},
 		shared:  sharedState{values: map[string][]byte{}},
 	}
+	p.slicer.cores = config.Cores
 	p.snapshot.grids = p.newGrids()
 	p.blocks = newBlocks(p)
 	p.worker.init(p, &p.out, &p.faults)
@@ -136,6 +138,10 @@ func (p *patch) Land() {
 
 // Tick runs tick n: it handles messages, fires timers, runs the systems, and sends off whoever stands outside.
 func (p *patch) Tick(n int64) {
+	if cores := p.config.Cores; cores != nil {
+		cores.Occupy()
+		defer cores.Vacate()
+	}
 	p.SetTick(n)
 	p.ticking = true
 	p.holdBackEarly()
@@ -185,7 +191,7 @@ func (p *patch) runOver(s *system, rows ecs.Batch) {
 	if len(s.sees) > 0 && p.mayHaveJumps() {
 		p.runAroundJumps(s, rows)
 	} else {
-		p.worker.run(s, rows)
+		p.slicer.run(&p.worker, s, rows)
 	}
 }
 

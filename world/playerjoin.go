@@ -40,7 +40,7 @@ func OnJoin(listen func(*Join) error) Part {
 	return part(func(r *registrar) {
 		r.calls("the listener for", joinEvent.name, listen != nil)
 		all := r.game.listeners
-		all[joinEvent] = append(all[joinEvent], listener{r.place("the listener for", joinEvent.name), listen})
+		all[joinEvent] = append(all[joinEvent], listener{place: r.place("the listener for", joinEvent.name), call: listen})
 	})
 }
 

@@ -23,6 +23,10 @@ type Plugin struct {
 	Meta []meta.AnyKey
 	// Parts are its systems, messages, handlers, hooks, settings, figures and world-wide state.
 	Parts []Part
+	// Parallel lets one region run the plugin's systems over entities on several cores at once, with the same result.
+	// It promises that they, and the plugin's listeners, write to no memory that two entities share, such as a buffer
+	// in a package variable or a closure.
+	Parallel bool
 }
 
 // Part is something that a [Plugin] adds to a game. This package makes them all.
@@ -38,8 +42,9 @@ const builtIn = "world"
 
 // registrar adds one plugin to a game, and gathers its mistakes.
 type registrar struct {
-	game   *Game
-	plugin string
+	game     *Game
+	plugin   string
+	parallel bool
 }
 
 func (r *registrar) refuse(format string, args ...any) {

@@ -56,6 +56,7 @@ func stage(entities []*ecs.Holder, parts ...world.Part) scene.Scene {
 		}),
 		note.Returned(func(e world.Entity, to ecs.Ref, text string) { write(e, "%s back from %d", text, number(to)) }),
 	)}
+	plugin.Parallel = true
 	return scene.Scene{Plugins: []world.Plugin{plugin, motion.Plugin}, Spec: world.Spec{TickRate: 1},
 		Entities: entities}
 }

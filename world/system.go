@@ -84,10 +84,12 @@ type system struct {
 	each        func(Entity)
 	batch       func(Batch)
 	columnsOnly bool
+	parallel    bool
 	// One over blocks or chunks has visitBlocks instead.
 	visitBlocks func(*worker)
 
 	plugin, place string
+	index         int    // among the game's systems
 	phase         uint64 // tells its random numbers from those of other systems
 }
 
@@ -112,6 +114,7 @@ func (s System) register(r *registrar) {
 	r.addSystem(&system{
 		name: s.Name, before: s.Before, after: s.After,
 		query: &query, sees: s.Sees, each: s.Each, batch: s.Batch, columnsOnly: s.ColumnsOnly,
+		parallel: r.parallel,
 	})
 	r.watch(query, s.Sees)
 }
@@ -137,7 +140,7 @@ func (g *Game) orderSystems() error {
 		return fmt.Errorf("%s: %w", g.ownersOf("system", cycle), err)
 	}
 	for i, from := range sorted {
-		g.systems[i] = byName[from]
+		g.systems[i], byName[from].index = byName[from], i
 	}
 	return err
 }

@@ -193,8 +193,9 @@ func (r *registrar) watch(query ecs.Query, views []*View) {
 // column holds copies of one shown component, for a grid.
 type column interface {
 	name() string
-	// arrange sorts what was copied and decoded.
-	arrange(order []slot)
+	// resize makes room for n sorted values, and arrange fills those from first on with what was copied and decoded.
+	resize(n int)
+	arrange(first int, order []slot)
 	// copyFrom appends a batch's values.
 	copyFrom(rows ecs.Batch)
 	// decode appends a ghost's value, even if it fails. truncate keeps only the first n values.
@@ -214,8 +215,10 @@ type columnOf[T any] struct {
 func (c *columnOf[T]) name() string   { return c.component.Name() }
 func (c *columnOf[T]) truncate(n int) { c.values = c.values[:n] }
 
-func (c *columnOf[T]) arrange(order []slot) {
-	sorted := resize(&c.sorted, len(order))
+func (c *columnOf[T]) resize(n int) { resize(&c.sorted, n) }
+
+func (c *columnOf[T]) arrange(first int, order []slot) {
+	sorted := c.sorted[first:][:len(order)]
 	for i, s := range order {
 		sorted[i] = c.values[s.source]
 	}

@@ -31,6 +31,11 @@ type worker struct {
 	// values holds a value of each kind of message, by its route's index, and encoded is the last that was encoded.
 	values  []any
 	encoded []byte
+
+	// helping is nil in a patch's own worker, which has no use for the rest either.
+	helping *slicer
+	metas   heldMeta
+	isAlone bool
 }
 
 func (w *worker) init(p *patch, out *outbox, faults *faults) {
@@ -67,17 +72,18 @@ func (w *worker) checkGeneration(generation uint32) {
 	}
 }
 
-// run runs a system over some rows, which must match its query. Its commands wait for [patch.flush].
-func (w *worker) run(s *system, rows ecs.Batch) {
+// run runs a system over some rows, which must match its query. Its commands wait for [patch.flush]. It returns false
+// if a panic made it leave rows out.
+func (w *worker) run(s *system, rows ecs.Batch) bool {
 	w.visit(rows)
 	if s.batch != nil {
 		b := Batch{w, rows.Len(), w.generation, s.columnsOnly}
-		w.faults.guard(s.place, ecs.Ref{}, func() { s.batch(b) })
-		return
+		return w.faults.guard(s.place, ecs.Ref{}, func() { s.batch(b) })
 	}
 	for next := 0; next < rows.Len(); {
 		w.runEach(s, &next)
 	}
+	return true
 }
 
 // runEach runs an Each system from row *next to the last, or up to and including a row where it panics.

@@ -20,6 +20,7 @@ var (
 
 var plugin = world.Plugin{
 	Name:       "fire",
+	Parallel:   true,
 	Components: []ecs.Component{burning, wood},
 	Parts: []world.Part{
 		world.System{Name: "burn", Query: ecs.All(burning), Sees: []*world.View{fuel}, Each: burn},

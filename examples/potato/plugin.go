@@ -25,6 +25,7 @@ var (
 
 var plugin = world.Plugin{
 	Name:       "potato",
+	Parallel:   true,
 	Needs:      []string{"world.Players"},
 	Components: []ecs.Component{HandsType},
 	Meta:       []meta.AnyKey{Catches},

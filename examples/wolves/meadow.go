@@ -42,6 +42,7 @@ var (
 
 var meadow = world.Plugin{
 	Name:       "meadow",
+	Parallel:   true,
 	Needs:      []string{"motion"},
 	Components: []ecs.Component{animalType, sheepType, wolfType},
 	Parts: []world.Part{

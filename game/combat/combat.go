@@ -59,6 +59,7 @@ const killXP = 10
 // Plugin adds health and damage to a game.
 var Plugin = world.Plugin{
 	Name:       "combat",
+	Parallel:   true,
 	Needs:      []string{"progress"},
 	Components: []ecs.Component{HealthType},
 	Meta:       []meta.AnyKey{LastAttacker, LastAttackTime, Cooldowns},

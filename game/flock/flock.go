@@ -39,6 +39,7 @@ var boids = world.DefineView("Boids", ecs.All(BoidType), world.Show(motion.Veloc
 // Plugin adds flocking to a game.
 var Plugin = world.Plugin{
 	Name:       "flock",
+	Parallel:   true,
 	Needs:      []string{"motion"},
 	Components: []ecs.Component{BoidType},
 	Parts: []world.Part{

@@ -47,8 +47,9 @@ var (
 
 // Plugin lets players interact, by the rules of other plugins.
 var Plugin = world.Plugin{
-	Name:  "interaction",
-	Needs: []string{"world.Players"},
+	Name:     "interaction",
+	Parallel: true,
+	Needs:    []string{"world.Players"},
 	Meta: []meta.AnyKey{
 		TargetEntity, HitLocation, HitDetail, TargetBlock, TargetBlockRaw, TargetSlot, TimeShift, Damage,
 	},

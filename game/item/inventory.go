@@ -30,6 +30,7 @@ var Damage = meta.RegisterPersistent(StackMeta, "damage", codec.Double.With(code
 // Plugin adds inventories to a game.
 var Plugin = world.Plugin{
 	Name:       "item",
+	Parallel:   true,
 	Components: []ecs.Component{InventoryType},
 	Meta:       []meta.AnyKey{Damage},
 	Parts:      []world.Part{world.Private(InventoryType), gift.Handle(ecs.All(), receive)},

@@ -21,6 +21,7 @@ const System = "motion"
 // Plugin adds velocity to a game.
 var Plugin = world.Plugin{
 	Name:       "motion",
+	Parallel:   true,
 	Components: []ecs.Component{VelocityType},
 	Parts: []world.Part{
 		world.Visible(VelocityType),

@@ -33,6 +33,7 @@ var Settings = world.DefineSettings(codec.Derive(Rules{
 // Plugin adds the stock rules for players to a game.
 var Plugin = world.Plugin{
 	Name:       "player",
+	Parallel:   true,
 	Needs:      []string{"world.Players", "combat", "interaction", "item", "motion", "poison", "progress", "trade"},
 	Components: []ecs.Component{strideType},
 	Parts: slices.Concat(walking, fighting, building, commands, travelling, []world.Part{

@@ -34,6 +34,7 @@ var PoisonType = ecs.Define("Poison", poisonCodec)
 // Plugin adds poison to a game.
 var Plugin = world.Plugin{
 	Name:       "poison",
+	Parallel:   true,
 	Needs:      []string{"combat"},
 	Components: []ecs.Component{PoisonType},
 	Parts: []world.Part{

@@ -34,8 +34,9 @@ var Promoted = world.DefineEvent[Promotion]("Promoted")
 
 // Plugin adds experience to a game.
 var Plugin = world.Plugin{
-	Name: "progress",
-	Meta: []meta.AnyKey{XP, Level, Title},
+	Name:     "progress",
+	Parallel: true,
+	Meta:     []meta.AnyKey{XP, Level, Title},
 	Parts: []world.Part{
 		GainXP.Handle(ecs.Query{}, func(e world.Entity, _ ecs.Ref, gain Gain) { Grant(e, gain.Amount) }),
 	},

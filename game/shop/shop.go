@@ -55,6 +55,7 @@ var (
 // Plugin adds shops, and the interaction "buy", to a game.
 var Plugin = world.Plugin{
 	Name:       "shop",
+	Parallel:   true,
 	Needs:      []string{"interaction", "item", "trade"},
 	Components: []ecs.Component{ShopType},
 	Meta:       []meta.AnyKey{Offer},

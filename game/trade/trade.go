@@ -58,6 +58,7 @@ var wallets = world.DefineView("Wallets", ecs.All(WalletType))
 // Plugin adds wallets and traders to a game.
 var Plugin = world.Plugin{
 	Name:       "trade",
+	Parallel:   true,
 	Components: []ecs.Component{WalletType, TraderType},
 	Parts: []world.Part{
 		world.Private(WalletType),

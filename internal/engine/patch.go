@@ -79,6 +79,9 @@ type Patch interface {
 // PatchConfig is what a [Patch] needs from the clock that drives it.
 type PatchConfig = door.PatchConfig
 
+// Cores is the parallel loop that a [Patch] is lent.
+type Cores = door.Cores
+
 // Feed encodes what a patch shows to players.
 type Feed = door.Feed
 

@@ -2,6 +2,8 @@
 package door
 
 import (
+	"time"
+
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -18,6 +20,20 @@ type PatchConfig struct {
 	Durable bool
 	// Finished, if set, is told when a tick has handled its "messages", and when each system has run.
 	Finished func(step string)
+	// Cores, if set, lets a tick use more than the goroutine that calls it. No result depends on it.
+	Cores Cores
+}
+
+// Cores is the parallel loop that a patch is lent, since it starts no goroutine and reads no clock itself. Package
+// cores has those in use.
+type Cores interface {
+	// Occupy and Vacate come before and after each tick.
+	Occupy()
+	Vacate()
+	// Slices returns into how many slices, at least 1, to cut work that would take one core so long.
+	Slices(work time.Duration) int
+	// Run calls slice for each number below n, in any order or at once, and returns the time that they took together.
+	Run(n int, slice func(i int)) time.Duration
 }
 
 // PlayerStorage keeps the players who are in no world. The engine's is each UUID's home, which does its work apart from

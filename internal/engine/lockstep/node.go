@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"sync/atomic"
 
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -27,6 +28,8 @@ type Config struct {
 	Each func([]*Region) error
 	// Stopped, if set, is told of a region that has stopped for being empty. Each may be given it again later.
 	Stopped func(*Region)
+	// Cores, if set, lets a region slice its systems over more goroutines.
+	Cores engine.Cores
 }
 
 // Node takes one node's regions through the ticks of a run. Between two calls of [Node.Advance] it is settled: its

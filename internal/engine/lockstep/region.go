@@ -155,7 +155,8 @@ func (r *Region) prepare() { r.prepareAt(r.node.tick) }
 
 func (r *Region) prepareAt(tick int64) {
 	if r.patch == nil {
-		r.patch = engine.NewPatch(r.node.config.World, r.id, engine.PatchConfig{NetworkID: r.networkID})
+		config := &r.node.config
+		r.patch = engine.NewPatch(config.World, r.id, engine.PatchConfig{NetworkID: r.networkID, Cores: config.Cores})
 		r.coast = coast{sweptAt: tick}
 	}
 	r.patch.Recycle(r.routed)

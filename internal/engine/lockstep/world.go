@@ -20,13 +20,18 @@ type World struct {
 // NewWorld populates a world that is spread over a number of nodes. Tick is the last tick that has run: 0,
 // unless the population comes from an export.
 func NewWorld(w *world.World, nodes int, tick int64, populate Population) (*World, error) {
+	return NewWorldOn(nil, w, nodes, tick, populate)
+}
+
+// NewWorldOn is NewWorld for a world whose regions may slice their systems over some cores.
+func NewWorldOn(cores engine.Cores, w *world.World, nodes int, tick int64, populate Population) (*World, error) {
 	plan, err := NewPlan(nodes, populate)
 	if err != nil {
 		return nil, err
 	}
 	lw := &World{}
 	for i := range nodes {
-		lw.nodes = append(lw.nodes, NewNode(Config{World: w, Plan: plan, Index: i, Tick: tick}))
+		lw.nodes = append(lw.nodes, NewNode(Config{World: w, Plan: plan, Index: i, Tick: tick, Cores: cores}))
 	}
 	if err := populate.Fill(lw.nodes); err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/worldmesh/worldmesh/internal/base/cores"
 	"github.com/worldmesh/worldmesh/internal/engine/lockstep"
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/mesh"
@@ -100,7 +101,7 @@ func (run *Run) drive(ctx context.Context, drivers []*driver, fail func(error)) 
 	nodes := make([]*lockstep.Node, len(drivers))
 	for i, d := range drivers {
 		d.node = lockstep.NewNode(lockstep.Config{
-			World: run.World, Plan: plan, Index: d.link.self, Tick: run.From, Last: run.To,
+			World: run.World, Plan: plan, Index: d.link.self, Tick: run.From, Last: run.To, Cores: cores.Process,
 			Each:    func(regions []*lockstep.Region) error { return d.regions.each(ctx, regions) },
 			Stopped: d.regions.release,
 		})

@@ -10,6 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/base/cores"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/engine/lockstep"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -121,7 +123,11 @@ func (c Check) start(cut Cut, tick int64, load Loader) (*trial, error) {
 		return nil, err
 	}
 	t := &trial{name: cut.String()}
-	if t.world, err = lockstep.NewWorld(w, cut.Nodes, tick, populate); err != nil {
+	var sliced engine.Cores
+	if cut != Whole { // Slicing is one more way to cut, and lets the race detector see a Parallel plugin's mistakes.
+		sliced = cores.Eager(3)
+	}
+	if t.world, err = lockstep.NewWorldOn(sliced, w, cut.Nodes, tick, populate); err != nil {
 		return nil, fmt.Errorf("with %s: %w", t.name, err)
 	}
 	return t, t.run(0)

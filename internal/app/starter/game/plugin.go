@@ -19,6 +19,7 @@ var WandererType = ecs.Define("Wanderer", codec.Derive(Wanderer{Every: 30}))
 
 var plugin = world.Plugin{
 	Name:       "wander",
+	Parallel:   true,
 	Needs:      []string{"motion"},
 	Components: []ecs.Component{WandererType},
 	Parts: []world.Part{
