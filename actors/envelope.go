@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 )
 
@@ -59,5 +60,48 @@ func (n *Node) unpark() {
 	}
 	for _, h := range n.hosted() {
 		h.offer(errand(func(r *shard.Region) { r.Resend() }), 0)
+	}
+}
+
+func (n *Node) sendInput(in *wire.Input) {
+	switch owner, ok := n.members.View().Owner(in.To); {
+	case !ok:
+		n.members.Want(in.To)
+	case owner.ID == n.id:
+		n.deliverInput(*in)
+	default:
+		payload := make(wire.Writer, 0, 128+len(in.Value))
+		payload.Input(in)
+		n.mesh.Send(owner.Address, inputListener, payload)
+	}
+}
+
+func (n *Node) receiveInput(_ string, payload []byte) {
+	r := wire.Reader{Rest: payload}
+	if in := r.Input(); r.Err == nil {
+		n.deliverInput(in)
+	}
+}
+
+func (n *Node) deliverInput(in wire.Input) {
+	if h := n.host(in.To); h != nil {
+		h.offer(errand(func(r *shard.Region) { r.Input(in) }), len(in.Value))
+	}
+}
+
+// relay sends on what a region has for players' sessions, and the inputs of players who have left it.
+func (n *Node) relay(ready *shard.Ready) {
+	for i := range ready.Inputs {
+		n.sendInput(&ready.Inputs[i])
+	}
+	for i := range ready.Notices {
+		notice := &ready.Notices[i]
+		var payload wire.Writer
+		payload.Notice(notice)
+		for _, member := range n.members.View().Members {
+			if notice.Kind == wire.Chat || member.ID == notice.To.Node {
+				n.mesh.Send(member.Address, noticeListener, payload)
+			}
+		}
 	}
 }

@@ -30,7 +30,7 @@ func (n *Node) Universe() *world.Universe { return n.shard.Universe }
 func (s *Session) Ended() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.ended
+	return s.state.Ended()
 }
 
 // ReachesSteadily reports whether the node has long reached storage, or long failed to.

@@ -19,6 +19,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/base/cores"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/mesh"
+	"github.com/worldmesh/worldmesh/internal/node/session"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
@@ -66,7 +67,6 @@ type Node struct {
 	contact contact
 
 	sessions sessions
-	roster   roster
 
 	// life ends when the node does, and work holds the goroutines that watch it.
 	life     context.Context
@@ -90,8 +90,14 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 		}
 	}()
 	engine.OnWarning(config.Game, func(warning string) { n.log.Warn(warning) })
+	n.sessions.open, n.sessions.roster = map[uint64]*Session{}, session.NewRoster()
+	var worlds []*world.World
+	for _, w := range config.Worlds {
+		worlds = append(worlds, w.World)
+	}
 	n.shard = shard.Config{
-		Game: config.Game, Universe: n.newUniverse(), Date: n.now, Cores: cores.Process,
+		Game: config.Game, Universe: engine.NewUniverse(worlds, n.sessions.online), Date: n.now,
+		Cores:     cores.Process,
 		NetworkID: n.nextNetworkID, Sample: n.sampleCrossing, PlayerGrace: config.playerGrace,
 	}
 	n.hosts, n.slept = map[region.Key]*host{}, map[region.Key]time.Time{}

@@ -170,6 +170,10 @@ func (n *Node) Remember(ctx context.Context, once Once, value []byte) ([]byte, e
 }
 
 func (n *Node) submit(ctx context.Context, once Once, order shard.Order) (Result, error) {
+	return n.result(n.order(ctx, once, order))
+}
+
+func (n *Node) order(ctx context.Context, once Once, order shard.Order) shard.Outcome {
 	order.Key, order.Print, order.Named = shard.OrderKey(uuid.New()), once.Print, once.Key != ""
 	if order.Named {
 		sum := sha256.Sum256([]byte(once.Key))
@@ -181,5 +185,5 @@ func (n *Node) submit(ctx context.Context, once Once, order shard.Order) (Result
 	defer cancel()
 	var body wire.Writer
 	body.Int(deadline.Unix())
-	return n.result(n.callRegion(ctx, methodSubmit, order.Key.Home(), append(body, order.Encode()...)))
+	return n.callRegion(ctx, methodSubmit, order.Key.Home(), append(body, order.Encode()...))
 }

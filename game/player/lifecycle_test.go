@@ -168,7 +168,7 @@ func TestLoginCannotTakeAnEntityThatIsNotAPlayer(t *testing.T) {
 func TestSilentPlayerIsLoggedOutAfterTheGraceAndNoOtherIs(t *testing.T) {
 	r := newRig(t, 1)
 	silent, beating := r.join(ann), r.join(bob)
-	silent.Silent = true
+	silent.Abandon()
 	r.run(5 * time.Second)
 	r.Crash(everywhere)
 	r.run(shard.DefaultPlayerGrace - 2*time.Second)
@@ -216,12 +216,12 @@ func TestInputFollowsItsPlayerAcrossBordersAtNoMoreThanTheirSpeed(t *testing.T) 
 	r := newRig(t, 1)
 	s, crossings, last := r.join(ann), 0, int64(0)
 	for range 100 {
-		before := s.At
+		before := s.Region()
 		for range 10 { // Some of these are sent in mid-crossing, and none may be dropped.
 			last = s.Input("Walk", `{"X": 1e300}`)
 			r.run(10 * time.Millisecond)
 		}
-		if s.At != before {
+		if s.Region() != before {
 			crossings++
 		}
 	}

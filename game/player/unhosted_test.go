@@ -52,7 +52,7 @@ func TestWorldThatGoesAndReturnsLosesAndDoublesNothing(t *testing.T) {
 		if seed%4 != 0 { // Otherwise it is back before all have left it.
 			c.must(c.RunUntil("every request has an outcome", time.Minute, func() bool { return c.open == 0 }))
 			for _, ref := range trio {
-				expect(t, "the world of a login", c.join(ref).At.World, "other")
+				expect(t, "the world of a login", c.join(ref).Region().World, "other")
 			}
 		}
 		c.replaceWorld(c.world)

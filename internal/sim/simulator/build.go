@@ -31,7 +31,8 @@ func (c *Cluster) configOf(build *world.World) shard.Config {
 		worlds = append(worlds, w.build)
 	}
 	return shard.Config{
-		Game: build.Game(), Universe: engine.NewUniverse(worlds, c.online),
+		Game:      build.Game(),
+		Universe:  engine.NewUniverse(worlds, func() []world.Presence { return c.roster.Players(c.now) }),
 		NetworkID: func() uint64 { c.lastNetworkID++; return c.lastNetworkID },
 	}
 }

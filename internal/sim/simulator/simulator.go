@@ -11,6 +11,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/internal/node/lookup"
 	"github.com/worldmesh/worldmesh/internal/node/pause"
+	"github.com/worldmesh/worldmesh/internal/node/session"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -25,6 +26,8 @@ type Faults struct {
 	Crash, Usurp, Handover float64
 	// LoseCommitReply is per commit, which is then made again.
 	LoseCommitReply float64
+	// LoseNotice is per notice to a session, besides Lose.
+	LoseNotice float64
 	// Stall is per commit, which then takes up to 200 ms, however well the network does.
 	Stall float64
 	// Jitter is not a probability, but the most by which a region hears the time late.
@@ -82,13 +85,15 @@ type Cluster struct {
 
 	caches   [nodes]lookup.Cache
 	sessions []*Session
+	serials  session.Serials
+	roster   *session.Roster
 }
 
 // New returns a running cluster that hosts one world, which populate fills.
 func New(w *world.World, seed uint64, populate func(func(wire.Parcel)) error) (*Cluster, error) {
 	c := &Cluster{
 		Rand: rand.New(rand.NewPCG(seed, 0)), now: time.Unix(1<<30, 0), taking: map[region.Key]bool{},
-		tooOld:  map[region.Key][]*world.World{},
+		tooOld: map[region.Key][]*world.World{}, roster: session.NewRoster(),
 		storage: storage{logs: map[region.Key]*log{}, generation: 1},
 	}
 	if _, err := c.AddWorld(w, populate); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/node/session"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -33,19 +34,15 @@ type Session struct {
 	NetworkID uint64
 	Username  string
 
-	node *Node
-	id   wire.Session
-	at   atomic.Pointer[region.Key]
+	node   *Node
+	serial uint64
+	// at is a copy of the state's region, which can be read from within hear.
+	at atomic.Pointer[region.Key]
 
 	// mu also keeps the calls of hear apart.
-	mu   sync.Mutex
-	hear func(wire.Notice)
-	// joined is set once the login is durable, and with it the exported fields.
-	joined, ended bool
-	hops          uint32
-	// beat is when the last heartbeat left, and found when a region last said that it has the player.
-	beat, found time.Time
-	searching   bool
+	mu    sync.Mutex
+	state *session.Session
+	hear  func(wire.Notice)
 }
 
 // Join brings a player online, or takes them over from another session, and returns once that is durable.
@@ -53,61 +50,50 @@ type Session struct {
 // What the game tells the player goes to hear: one notice at a time, perhaps before Join returns. It must not block,
 // and may call no method of the session but Region.
 func (n *Node) Join(ctx context.Context, login Login, hear func(wire.Notice)) (*Session, error) {
-	s := &Session{Ref: login.UUID, node: n, hear: hear}
-	s.id = wire.Session{Node: n.id, Serial: n.sessions.nextSerial(n.now())}
 	player := world.PlayerRef{
 		UUID: login.UUID, Username: login.Username, Language: login.Language, Roles: slices.Clone(login.Roles),
-		Node: s.id.Node, Session: int64(s.id.Serial),
 	}
 	if err := engine.CheckLogin(n.config.Game, &player); err != nil {
 		return nil, err
 	}
 	ctx, span := n.config.Telemetry.Tracer().Start(ctx, "join")
 	defer span.End()
-	s.at.Store(&region.Key{})
-	n.sessions.add(s)
-	result, err := n.submit(ctx, Once{}, shard.Login(player, login.World))
-	for refusedAs(err, wire.Absent) { // The player was removed while being taken over.
-		result, err = n.submit(ctx, Once{}, shard.Login(player, login.World))
-	}
-	var welcome shard.Welcome
-	if err == nil {
-		welcome, err = shard.DecodeWelcome(result.JSON)
+	s := &Session{Ref: login.UUID, node: n, hear: hear, serial: n.sessions.nextSerial(n.now())}
+	s.change(func() { s.state = session.New(wire.Session{Node: n.id, Serial: s.serial}, player) })
+	var err error
+	for again := true; again; {
+		outcome := n.order(ctx, Once{}, s.state.Login(login.World))
+		s.change(func() { again, err = s.state.LoggedIn(outcome, time.Now()) })
 	}
 	if err != nil {
-		s.Abandon()
 		return nil, err
 	}
-	s.begin(welcome, result.Region)
+	s.NetworkID, s.Username = s.state.Welcome().NetworkID, s.state.Welcome().Username
 	return s, nil
 }
 
-func (s *Session) begin(welcome shard.Welcome, at region.Key) {
+// change runs an edit of the session's state, and shows the result to the rest of the node.
+func (s *Session) change(edit func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.NetworkID, s.Username = welcome.NetworkID, welcome.Username
-	s.joined, s.beat, s.found = true, time.Now(), time.Now()
-	if s.Region() == (region.Key{}) { // Or else they have moved on already.
-		s.at.Store(&at)
-	}
-	if !s.ended {
-		s.node.roster.note(s)
-	}
+	edit()
+	s.publish()
+}
+
+func (s *Session) publish() {
+	s.at.Store(new(s.state.Region()))
+	s.node.sessions.update(s)
 }
 
 // Region returns where the player was last known to be.
 func (s *Session) Region() region.Key { return *s.at.Load() }
 
-func (s *Session) heartbeat() wire.Input {
-	return wire.Input{Player: s.Ref, Session: s.id, To: s.Region()}
-}
-
 // read returns the input for a message in JSON.
-func (s *Session) read(name string, json []byte) (in wire.Input, err error) {
-	in = s.heartbeat()
-	in.Name = name
-	in.Value, err = engine.ReadInput(s.node.config.Game, name, json)
-	return in, err
+func (s *Session) read(name string, json []byte) (wire.Input, error) {
+	value, err := engine.ReadInput(s.node.config.Game, name, json)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state.Input(name, value), err
 }
 
 // Input sends a message straight to the player's entity, at most once and without waiting. Sequence must rise from 1;
@@ -148,53 +134,53 @@ func (s *Session) Chat(ctx context.Context, once Once, text string) error {
 // after an error, and the player is then logged out when their grace period ends.
 func (s *Session) Leave(ctx context.Context) error {
 	defer s.Abandon()
-	in := s.heartbeat()
-	if _, err := s.node.submit(ctx, Once{}, shard.Logout(&in)); !refusedAs(err, wire.Absent) {
+	var logout shard.Order
+	s.change(func() { logout = s.state.Logout() })
+	if _, err := s.node.submit(ctx, Once{}, logout); !refusedAs(err, wire.Absent) {
 		return err
 	}
 	return nil
 }
 
 // Abandon ends the session, and leaves the player in their world for the grace period, for another to take over.
-func (s *Session) Abandon() {
+func (s *Session) Abandon() { s.change(s.state.End) }
+
+func (s *Session) receive(notice wire.Notice) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.end()
-}
-
-func (s *Session) end() {
-	if !s.ended {
-		s.ended = true
-		s.node.sessions.remove(s)
-		s.node.roster.forget(s)
-	}
-}
-
-// take passes a notice on, if it is news.
-func (s *Session) take(notice wire.Notice) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.ended || notice.Kind == wire.Moved && !s.move(notice) {
+	if !s.state.Receive(notice, time.Now()) {
 		return
+	}
+	if notice.Kind == wire.Moved || notice.Kind.Ends() {
+		s.publish()
 	}
 	if s.hear != nil {
 		s.hear(notice)
 	}
-	if notice.Kind.Ends() {
-		s.end()
+}
+
+func (s *Session) tend() {
+	s.mu.Lock()
+	heartbeat, search := s.state.Tend(time.Now())
+	s.mu.Unlock()
+	if heartbeat != nil {
+		s.node.sendInput(heartbeat)
+	}
+	if search {
+		go s.search()
 	}
 }
 
-// move notes where the player is, and reports whether that has changed.
-func (s *Session) move(notice wire.Notice) bool {
-	if notice.Hops < s.hops {
-		return false
+func (s *Session) search() {
+	ctx, cancel := context.WithTimeout(s.node.life, 2*shard.InquiryLimit)
+	defer cancel()
+	found := s.node.locator.await(ctx, wire.Identity{Ref: s.Ref}, true)
+	s.mu.Lock()
+	heartbeat, notice := s.state.Located(found)
+	s.mu.Unlock()
+	if heartbeat != nil {
+		s.node.sendInput(heartbeat)
+	} else if notice != nil {
+		s.receive(*notice)
 	}
-	before := s.Region()
-	s.hops, s.found = notice.Hops, time.Now()
-	s.at.Store(&notice.Region)
-	if s.joined && before.World != notice.Region.World {
-		s.node.roster.note(s)
-	}
-	return before != notice.Region
 }
