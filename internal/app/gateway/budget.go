@@ -75,6 +75,7 @@ func (c *candidate) rank(now time.Duration) int {
 // chooser decides what goes in a frame. It holds nothing from one to the next but room to work in.
 type chooser struct {
 	ranked [ranks][]int32
+	near   [neighbours + 2]int
 }
 
 // choose marks the candidates of a frame at now, and pays for them. The frame before was at last.
@@ -87,7 +88,7 @@ func (ch *chooser) choose(candidates []candidate, b *budget, last, now time.Dura
 		*b = rest
 		return
 	}
-	for _, i := range nearest(candidates) {
+	for _, i := range ch.nearest(candidates) {
 		candidates[i].chosen = true
 	}
 	turns := arcOf(turnEvery, last, now)
@@ -138,8 +139,8 @@ func (ch *chooser) chooseMostUrgent(candidates []candidate, b *budget, now time.
 }
 
 // nearest returns the indices of the nearest candidates that are stale: enough for the player and their neighbours.
-func nearest(candidates []candidate) []int {
-	found, reach := make([]int, 0, neighbours+2), float32(math.Inf(1))
+func (ch *chooser) nearest(candidates []candidate) []int {
+	found, reach := ch.near[:0], float32(math.Inf(1))
 	for i := range candidates {
 		distance := candidates[i].distance
 		if distance >= reach || candidates[i].stale == 0 {

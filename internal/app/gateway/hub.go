@@ -60,14 +60,14 @@ func startHub(node *actors.Node, viewChunks int, log *slog.Logger) *hub {
 func (h *hub) run() {
 	defer h.stop(errNodeDied)
 	origin, timer := time.Now().Add(-time.Second), time.NewTimer(beatEvery)
-	for ; ; timer.Reset(beatEvery) {
+	for {
 		select {
 		case <-h.life.Done():
 			return
 		case <-h.node.Done():
 			return
 		case <-timer.C:
-			h.beat(time.Since(origin))
+			timer.Reset(h.beat(time.Since(origin))) // Unlike a ticker, this leaves a gap however long a beat takes.
 		}
 	}
 }
@@ -81,22 +81,19 @@ func (h *hub) dismiss(c *conn) {
 	}
 }
 
-// beat sends the frames that have come due.
-func (h *hub) beat(now time.Duration) {
+// beat sends the frames that have come due, and returns how long to wait for the next beat.
+func (h *hub) beat(now time.Duration) time.Duration {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	every, elapsed := frameEvery, max(now-h.now, 1)
+	elapsed, players := max(now-h.now, 1), len(h.viewers)
 	h.now += elapsed
-	if len(h.viewers) > manyViewers {
-		every *= 2
-	}
 	for _, s := range h.scenes {
 		s.now = h.now
 	}
-	due := h.schedule.advance(elapsed, every)
+	due := h.schedule.advance(elapsed, players)
 	for v := range h.viewers {
 		if due.has(v.phase) {
-			v.view.budget.earn(every, len(h.viewers))
+			v.view.budget.earn(frameInterval(players), players)
 			v.show(&h.frame, h.scenes[v.session.Region().World])
 		}
 	}
@@ -108,6 +105,10 @@ func (h *hub) beat(now time.Duration) {
 			s.expire()
 		}
 	}
+	if players+len(h.watchers) == 0 {
+		return frameEvery
+	}
+	return beatEvery
 }
 
 func (h *hub) receive(topic wire.Topic, snapshot bool, body []byte) error {

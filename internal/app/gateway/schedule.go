@@ -7,7 +7,10 @@ const (
 	frameEvery  = 50 * time.Millisecond
 	manyViewers = 250
 	// Players' frames are spread over the beats between, so that an input never queues behind a frame for everybody.
-	beatEvery = 5 * time.Millisecond
+	beatEvery = 4 * time.Millisecond
+	// A late beat catches up by beatFrames frames or by maxStep of time, whichever is more.
+	beatFrames = 60
+	maxStep    = 6 * time.Millisecond
 	// maxSlowdown is how many times further apart frames may be on a node that is short of processor time.
 	maxSlowdown = 3
 )
@@ -16,10 +19,19 @@ const (
 // fewer frames, and not longer bursts of them that would make it later still.
 type schedule struct{ reached time.Duration }
 
+// frameInterval is the time between a connection's frames, on a node with so many players.
+func frameInterval(players int) time.Duration {
+	if players > manyViewers {
+		return 2 * frameEvery
+	}
+	return frameEvery
+}
+
 // advance returns the phases that are due at a beat, some time after the last one.
-func (s *schedule) advance(elapsed, every time.Duration) arc {
-	last := s.reached
-	s.reached += max(min(elapsed, 2*beatEvery), elapsed/maxSlowdown)
+func (s *schedule) advance(elapsed time.Duration, players int) arc {
+	last, every := s.reached, frameInterval(players)
+	most := max(maxStep, every*beatFrames/time.Duration(max(players, 1)), elapsed/maxSlowdown)
+	s.reached += min(elapsed, most)
 	return arcOf(every, last, s.reached)
 }
 
