@@ -69,6 +69,7 @@ func (c *botsCommand) Run(ctx context.Context, a *app) error {
 			return gateway.SignToken(secret, login, time.Now().Add(c.Duration+time.Hour))
 		}
 	}
+	defer tuneCollectorForBots(c.Count)()
 	report, err := bots.Run(ctx, config)
 	if errors.Is(err, client.ErrServerURL) {
 		return badUsage("--server: %w", client.ErrServerURL)
