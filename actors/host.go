@@ -132,6 +132,7 @@ func (h *host) Receive(ctx actor.Context) {
 			h.reload(time.Second)
 		}
 	}()
+	growStack(0)
 	start := time.Now()
 	if h.region != nil {
 		h.region.SetTime(start)
