@@ -11,16 +11,17 @@ import (
 )
 
 const (
-	leaseListener = "leases"
-	feedListener  = "feeds"
+	// Nodes of different builds talk to each other, so these values cannot change.
+	subscriptionListener = "leases"
+	feedListener         = "feeds"
 
-	// leaseLife is how long a region feeds a node that has stopped asking.
-	leaseLife = 3 * time.Second
-	// A feed speaks at most every feedPace, and at least every feedBeat, so that its silence means something.
+	// subscriptionLife is how long a region feeds a node that has stopped asking.
+	subscriptionLife = 3 * time.Second
+	// A feed sends at most every feedPace, and at least every feedBeat, so that a subscriber can tell when it is broken.
 	feedPace = 15 * time.Millisecond
 	feedBeat = 400 * time.Millisecond
-	// Of entities other than players a running region speaks at most every steadyPace, which is about a client's frame.
-	// One with more than manyEntities waits twice as long.
+	// Entities other than players are sent at most every steadyPace, which is about a client's frame. A region with
+	// more than manyEntities waits twice as long.
 	steadyPace   = 45 * time.Millisecond
 	manyEntities = 200
 	// slowPace is how often continuous components and density are sent.
@@ -47,9 +48,9 @@ func readFeedHeader(r *wire.Reader) feedHeader { return feedHeader{r.Topic(), r.
 
 // audience is the nodes that are looking into a region. An actor has one only while there are any.
 type audience struct {
-	// region is the one that was asked. Another, loaded after it, starts afresh.
+	// region is the one that they subscribed to. If it is loaded again, they must subscribe again.
 	region *shard.Region
-	// detail and density hold when each node's lease ends, by address. joining are those owed a snapshot.
+	// detail and density hold when each node's subscription ends, by address. Those joining need a snapshot.
 	detail, density map[string]time.Time
 	joining         map[string]bool
 
@@ -57,27 +58,27 @@ type audience struct {
 	number uint64
 	// sizes are those of the last message of each depth, to make room for the next.
 	sizes [wire.FeedContinuous + 1]int
-	// These are when it last sent any changes, those of the two greater depths, and density.
-	spoke, steady, slow, counted time.Time
-	// behindRegion is set when there may be changes to send.
-	behindRegion bool
-	activity     uint64
+	// These are when it last sent any changes, those of [wire.FeedSteady] and [wire.FeedContinuous], and density.
+	sent, steady, slow, counted time.Time
+	// dirty is set when there may be changes to send, and activity is the region's count as last seen.
+	dirty    bool
+	activity uint64
 }
 
-// receiveLeases takes a node's list of topics, each with whether it needs a snapshot.
-func (n *Node) receiveLeases(from string, payload []byte) {
+// receiveSubscriptions takes a node's list of topics, each with whether it needs a snapshot.
+func (n *Node) receiveSubscriptions(from string, payload []byte) {
 	for r := (wire.Reader{Rest: payload}); len(r.Rest) > 0; {
 		topic, snapshot := r.Topic(), r.Bool()
 		if r.Err != nil || n.worlds[topic.Region.World] == nil || topic.Region.ID.IsHome() {
 			continue
 		}
 		if h := n.host(topic.Region); h != nil {
-			h.offer(errand(func(*shard.Region) { h.lease(from, topic.Density, snapshot) }), 0)
+			h.offer(errand(func(*shard.Region) { h.subscribe(from, topic.Density, snapshot) }), 0)
 		}
 	}
 }
 
-func (h *host) lease(address string, density, snapshot bool) {
+func (h *host) subscribe(address string, density, snapshot bool) {
 	if h.audience == nil || h.audience.region != h.region {
 		h.audience = &audience{
 			region: h.region, number: rand.Uint64(),
@@ -85,7 +86,7 @@ func (h *host) lease(address string, density, snapshot bool) {
 		}
 	}
 	h.region.Watched()
-	a, end := h.audience, time.Now().Add(leaseLife)
+	a, end := h.audience, time.Now().Add(subscriptionLife)
 	if density {
 		a.density[address] = end
 		return
@@ -96,7 +97,7 @@ func (h *host) lease(address string, density, snapshot bool) {
 	a.detail[address] = end
 }
 
-// publish tells the audience what is due. Each message is encoded once, however many nodes hear it.
+// publish sends the audience what is due. Each message is encoded once, however many nodes get it.
 func (h *host) publish(ticked bool) {
 	a := h.audience
 	if a == nil {
@@ -118,11 +119,11 @@ func (h *host) publish(ticked bool) {
 		a.feed = nil
 		return
 	}
-	// A running region speaks after its ticks. One that does not tick speaks when something has happened.
-	activity, quiet := h.region.Activity(), now.Sub(a.spoke)
-	a.behindRegion = a.behindRegion || ticked || activity != a.activity && !h.region.Ticking()
+	// A running region sends after its ticks. One that does not tick sends when something has happened.
+	activity, quiet := h.region.Activity(), now.Sub(a.sent)
+	a.dirty = a.dirty || ticked || activity != a.activity && !h.region.Ticking()
 	a.activity = activity
-	if (a.behindRegion || len(a.joining) > 0) && quiet >= feedPace || quiet >= feedBeat {
+	if (a.dirty || len(a.joining) > 0) && quiet >= feedPace || quiet >= feedBeat {
 		h.publishDetail(now)
 	}
 }
@@ -151,7 +152,7 @@ func (h *host) publishDetail(now time.Time) {
 	} else if now.Sub(a.steady) >= pace || !h.region.Ticking() {
 		depth, a.steady = wire.FeedSteady, now
 	}
-	a.spoke, a.behindRegion = now, false
+	a.sent, a.dirty = now, false
 	a.number++
 	header := feedHeader{topic: wire.Topic{Region: h.key}, number: a.number}
 	changes := a.feed.AppendChanges(header.encode(a.sizes[depth]*9/8), depth, h.region.WhereTo)

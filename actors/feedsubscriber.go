@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// A lease is renewed every renewEvery, and a snapshot asked for again every askEvery.
+	// A subscription is renewed every renewEvery, and a snapshot asked for again every askEvery.
 	renewEvery = time.Second
 	askEvery   = 500 * time.Millisecond
-	// feedSilence is how long a feed may say nothing before it counts as broken.
+	// feedSilence is how long a feed may send nothing before it counts as broken.
 	feedSilence = 3 * feedBeat
 	// listEvery is how often storage's list of regions is read, while it matters. A region is in the plan for far
 	// longer than that before it sleeps, so one that is in neither does not exist.
@@ -32,15 +32,15 @@ type Subscriber struct {
 
 	mu     sync.Mutex
 	topics map[wire.Topic]*subscription
-	// stored is nil until storage's list has been read. needed is when it last was wanted.
+	// stored holds the regions in storage, and is nil until they have been listed. needed is when it was last wanted.
 	stored map[region.Key]bool
 	needed time.Time
 }
 
 type subscription struct {
 	// owner is the address of the node that was last asked, and the only one that is listened to.
-	owner        string
-	asked, heard time.Time
+	owner           string
+	asked, received time.Time
 	// number is that of the last message, if synced.
 	number uint64
 	synced bool
@@ -52,7 +52,7 @@ type subscription struct {
 func (n *Node) Subscriber(receive func(topic wire.Topic, snapshot bool, body []byte) error) *Subscriber {
 	s := &Subscriber{node: n, receive: receive, nudged: make(chan struct{}, 1), topics: map[wire.Topic]*subscription{}}
 	n.mesh.Listen(feedListener, s.take)
-	go s.keep(n.life)
+	go s.renew(n.life)
 	go s.list(n.life)
 	return s
 }
@@ -131,10 +131,11 @@ func (s *Subscriber) take(from string, payload []byte) {
 		sub.asked = time.Time{}
 		s.nudge()
 	}
-	sub.synced, sub.number, sub.heard = synced && sub.owner == from, header.number, time.Now()
+	sub.synced, sub.number, sub.received = synced && sub.owner == from, header.number, time.Now()
 }
 
-func (s *Subscriber) keep(ctx context.Context) {
+// renew keeps the subscriptions alive, and moves them when their regions change owner.
+func (s *Subscriber) renew(ctx context.Context) {
 	ticker := time.NewTicker(50 * time.Millisecond)
 	defer ticker.Stop()
 	for {
@@ -144,17 +145,17 @@ func (s *Subscriber) keep(ctx context.Context) {
 		case <-ticker.C:
 		case <-s.nudged:
 		}
-		for address, leases := range s.due(time.Now()) {
-			s.node.mesh.Send(address, leaseListener, leases)
+		for address, requests := range s.due(time.Now()) {
+			s.node.mesh.Send(address, subscriptionListener, requests)
 		}
 	}
 }
 
-// due returns the leases to ask each node for now.
+// due returns the subscriptions to start or renew now, by the address of each region's owner.
 func (s *Subscriber) due(now time.Time) map[string]wire.Writer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	view, leases := s.node.members.View(), map[string]wire.Writer{}
+	view, requests := s.node.members.View(), map[string]wire.Writer{}
 	for topic, sub := range s.topics {
 		owner, planned := view.Owner(topic.Region)
 		if owner.Address != sub.owner {
@@ -166,15 +167,15 @@ func (s *Subscriber) due(now time.Time) map[string]wire.Writer {
 			}
 			continue
 		}
-		sub.synced = sub.synced && now.Sub(sub.heard) < feedSilence
+		sub.synced = sub.synced && now.Sub(sub.received) < feedSilence
 		if since := now.Sub(sub.asked); since >= renewEvery || !sub.synced && since >= askEvery {
-			w := leases[sub.owner]
+			w := requests[sub.owner]
 			w.Topic(topic)
 			w.Bool(!sub.synced)
-			leases[sub.owner], sub.asked = w, now
+			requests[sub.owner], sub.asked = w, now
 		}
 	}
-	return leases
+	return requests
 }
 
 // list keeps stored current for as long as it is needed, and forgets it after.

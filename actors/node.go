@@ -144,7 +144,7 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 func (n *Node) run() {
 	n.mesh.Listen(envelopeListener, n.receiveEnvelope)
 	n.mesh.Listen(broadcastListener, n.receiveShare)
-	n.mesh.Listen(leaseListener, n.receiveLeases)
+	n.mesh.Listen(subscriptionListener, n.receiveSubscriptions)
 	n.mesh.Listen(outageListener, n.config.Outage.receive)
 	n.keepTime()
 	n.work.Go(n.followPlan)

@@ -12,14 +12,14 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// feed encodes what a patch shows to players, as runs of [wire.Update]. It belongs to the engine, and to the patch's
+// feed encodes what a patch shows to players, as runs of [wire.Update]. It is used only by the engine, on the patch's
 // goroutine. It finds changes by comparison, so a patch knows nothing of it and pays nothing without one.
 type feed struct {
 	patch      *patch
 	components []*fedComponent
 	named      []*ecs.Type
 
-	// shadows holds what was last said of each entity, by slot. pass counts the calls of AppendChanges.
+	// shadows holds what was last sent of each entity, by its slot in the store. pass counts the calls of AppendChanges.
 	shadows []shadow
 	pass    uint64
 	// sections holds the version that was last sent of each, as of the blocks' revision.
@@ -31,8 +31,9 @@ type feed struct {
 	visible, private []byte
 }
 
+// shadow is enough of an entity's last update to tell what has changed since.
 type shadow struct {
-	// id is zero in a slot that holds nobody.
+	// id is zero in an empty slot. pass is the last in which the entity was found.
 	id, pass  uint64
 	transform ecs.Transform
 	// These are digests. Of the visible components, the continuous ones count in smooth and the rest in steady.
@@ -50,14 +51,14 @@ type feedBatch struct {
 	kindSum    uint64
 	transforms []ecs.Transform
 	inputs     []PlayerInput
-	// players is set if they are connected. Nobody could be sent the private components of any others.
+	// players is set if they are connected players, the only entities whose private components are sent.
 	players                 bool
 	steady, smooth, private []uint64
 }
 
 const everyField = wire.FieldIdentity | wire.FieldPosition | wire.FieldRotation | wire.FieldVisible
 
-// NewFeed returns a feed that has said nothing yet.
+// NewFeed returns a feed that has sent nothing yet.
 func (p *patch) NewFeed() door.Feed {
 	g := p.world.game
 	f := &feed{patch: p, components: g.fedComponents(), sections: map[ecs.SectionPos]uint64{}}
@@ -69,7 +70,7 @@ func (p *patch) NewFeed() door.Feed {
 	return f
 }
 
-// AppendChanges appends what differs from what it last said. whereTo returns the region that a leaver went to, or 0.
+// AppendChanges appends what differs from what it last sent. whereTo returns the region that a leaver went to, or 0.
 func (f *feed) AppendChanges(dst []byte, depth wire.FeedDepth, whereTo func(ecs.Ref) region.ID) []byte {
 	out, store := wire.Writer(dst), f.patch.store
 	f.pass++
@@ -85,9 +86,9 @@ func (f *feed) AppendChanges(dst []byte, depth wire.FeedDepth, whereTo func(ecs.
 			s := f.shadow(row)
 			if id := store.NetworkID(row); s.id != id {
 				if depth == wire.FeedPlayers && s.id != 0 {
-					continue // The slot's last holder must be seen off first.
+					continue // The slot's last entity must first be reported as gone, which a deeper pass does.
 				}
-				f.dismiss(&out, s, whereTo)
+				f.reportGone(&out, s, whereTo)
 				s.id, s.ref = id, store.Ref(row)
 			}
 			if fields := f.compare(s, i, store.Hops(row), smooth); fields != 0 {
@@ -100,7 +101,7 @@ func (f *feed) AppendChanges(dst []byte, depth wire.FeedDepth, whereTo func(ecs.
 	}
 	for i := range f.shadows {
 		if f.shadows[i].pass != f.pass {
-			f.dismiss(&out, &f.shadows[i], whereTo)
+			f.reportGone(&out, &f.shadows[i], whereTo)
 		}
 	}
 	return f.appendBlockChanges(out)
@@ -122,6 +123,7 @@ func (f *feed) AppendSnapshot(dst []byte) []byte {
 	return out
 }
 
+// open makes some rows the batch that digest, compare and write work on.
 func (f *feed) open(rows ecs.Batch) *feedBatch {
 	b := &f.batch
 	b.Batch, b.players = rows, rows.Has(PlayerRefType)
@@ -155,7 +157,7 @@ func (b *feedBatch) sequence(i int) int64 {
 	return b.inputs[i].Sequence
 }
 
-// digest sums up the components of the open batch.
+// digest hashes the components of each entity of the open batch: the continuous ones only if smooth is set.
 func (f *feed) digest(smooth bool) {
 	b := &f.batch
 	for _, sums := range [...]*[]uint64{&b.steady, &b.smooth, &b.private} {
@@ -222,8 +224,8 @@ func (f *feed) write(out *wire.Writer, fields wire.Fields, row ecs.Entity, i int
 	out.Update(u)
 }
 
-// dismiss empties a shadow. Its entity is reported as gone, unless it has come back into another slot.
-func (f *feed) dismiss(out *wire.Writer, s *shadow, whereTo func(ecs.Ref) region.ID) {
+// reportGone empties a shadow. Its entity is reported as gone, unless it has come back into another slot.
+func (f *feed) reportGone(out *wire.Writer, s *shadow, whereTo func(ecs.Ref) region.ID) {
 	if s.id == 0 {
 		return
 	}
