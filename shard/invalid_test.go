@@ -124,6 +124,11 @@ func (s *stage) stepBesideRun(documents []string, ticks int) error {
 	if err := errors.Join(run.Run(ticks), s.Step(ticks)); err != nil {
 		return err
 	}
+	return s.sameAs(run)
+}
+
+// sameAs compares the export of a paused stage with that of a run.
+func (s *stage) sameAs(run *shard.LockstepWorld) error {
 	want, runErr := run.Lines()
 	got, stepErr := s.Export()
 	slices.SortFunc(got, export.Compare)

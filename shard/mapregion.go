@@ -32,6 +32,10 @@ type mapRegion struct {
 
 	// early holds envelopes from regions that have run a tick which this one has not.
 	early []Envelope
+	// arrivals holds those that the patch has accepted, until finishArrivals. It is empty outside route.
+	arrivals []*queued
+	// lastSkipped is the last tick that the region's entities missed because it was too far behind.
+	lastSkipped int64
 }
 
 func newMapRegion(d *delivery) *mapRegion {
@@ -103,6 +107,9 @@ func (m *mapRegion) runDueTick() {
 		return
 	}
 	if lag := due - d.clock.last; lag > maxLag {
+		if !m.idleUntil(due - 1) {
+			m.lastSkipped = due - 1
+		}
 		d.ready.Skipped += lag - 1
 		m.setTick(due - 1)
 	}

@@ -35,6 +35,9 @@ func (m *mapRegion) route() {
 			if p.ofGame() {
 				d.activity++
 			}
+			if p.Kind == wire.Order || p.boards() { // Its target may have just arrived.
+				m.finishArrivals()
+			}
 			switch {
 			case p.boards() && m.foreign(p): // A rider cannot board a mount in another world.
 				d.router.bounce(p)
@@ -47,6 +50,7 @@ func (m *mapRegion) route() {
 				m.take(p)
 			}
 		}
+		m.finishArrivals()
 		if wrote {
 			m.patch.Land()
 			m.collect(deepest)
@@ -78,8 +82,7 @@ func (m *mapRegion) take(p *queued) {
 	case p.Kind == wire.Arrival && (p.Tick <= d.clock.last || m.foreign(p)):
 		if m.accept(p) {
 			d.span("arrival", p)
-			m.sessions.arrived(p.Carries)
-			m.collect(p.cause)
+			m.arrivals = append(m.arrivals, p)
 		}
 	default:
 		d.inbox.postpone(p)

@@ -116,8 +116,7 @@ func TestRingOfRidersNeverClosesAndTicksOnInRealTime(t *testing.T) {
 			for n := range size {
 				got := s.must(t, reading(n))
 				h, _, err := s.world.Game().Components().DecodeDocument([]byte(got))
-				// It misses the ticks of one search for its mount.
-				if err != nil || jockeyType.In(h).Get().Ticks < s.Tick()-4 {
+				if err != nil || jockeyType.In(h).Get().Ticks != s.Tick() {
 					t.Errorf("in a ring of %d, after %d ticks: %s", size, s.Tick(), got)
 				} else if !h.Has(world.Rider) {
 					onFoot++

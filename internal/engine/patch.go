@@ -16,6 +16,7 @@ import (
 type Patch interface {
 	// Time.
 	Tick(n int64)
+	CatchUp(arrivals []wire.Parcel)
 	SetTick(n int64)
 	SetPaused(bool)
 	Handle()

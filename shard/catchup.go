@@ -1,0 +1,41 @@
+package shard
+
+import "github.com/worldmesh/worldmesh/internal/wire"
+
+// A crossing waits for a commit, so while storage is slow an entity can reach a region that has run later ticks than it
+// has. Such an entity runs the ticks that it missed as soon as it arrives. They are saved in the same commit as its
+// arrival, so no crash or handover can find it with ticks still owing.
+
+// finishArrivals brings the entities that the patch has just accepted up to the region's tick. It must come before
+// anything else acts on them.
+func (m *mapRegion) finishArrivals() {
+	if len(m.arrivals) == 0 {
+		return
+	}
+	d, arrivals := m.d, m.arrivals
+	m.arrivals = nil
+	var late []wire.Parcel
+	for _, p := range arrivals {
+		// Whatever is new to this world, such as a traveller or an import, has tick 0 and has missed nothing.
+		if parcel := p.Parcel; parcel.Tick != 0 && !m.foreign(p) {
+			if parcel.Tick = max(parcel.Tick, m.catchUpFloor()); parcel.Tick < d.clock.last {
+				late = append(late, parcel)
+			}
+		}
+	}
+	if late != nil {
+		if m.patch.CatchUp(late); d.clock.Paused {
+			d.inbox.retryPostponed() // Messages must follow whoever has moved on, or the next step would miss them.
+		}
+	}
+	for _, p := range arrivals {
+		m.sessions.arrived(p.Carries)
+	}
+	m.collect(arrivals[len(arrivals)-1].cause)
+}
+
+// catchUpFloor returns the tick after which an arrival may start. It goes back a second, or maxLag ticks if that is
+// more, but never to a tick that the region skipped: one that cannot keep up must not be given more to do.
+func (m *mapRegion) catchUpFloor() int64 {
+	return max(m.d.clock.last-max(int64(m.d.clock.Rate), maxLag), m.lastSkipped)
+}

@@ -1,0 +1,83 @@
+package world
+
+import (
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// CatchUp runs the ticks that the entities of some arrivals have missed: those after each parcel's Tick, up to the
+// patch's own. The patch must have accepted the parcels, and done nothing since but accept others.
+//
+// In those ticks the entities have the hooks, timers, systems and random numbers that they would have had on time, but
+// see neighbours, blocks and figures as they are now. Their messages wait for the next tick. One that crosses a border
+// leaves with the tick that it has reached, and runs the rest beyond.
+func (p *patch) CatchUp(arrivals []wire.Parcel) {
+	present, first := p.tick, p.tick
+	for i := range arrivals {
+		first = min(first, arrivals[i].Tick)
+	}
+	if len(p.world.game.watchers) > 0 {
+		p.borrowSnapshot()
+	}
+	p.blocks.begin()
+	boarding := p.seating.boarding // Residents leave in the present, not in a tick that they have run.
+	p.seating.boarding, p.ticking = nil, true
+	var late []ecs.Entity
+	for p.tick = first + 1; p.tick <= present; p.tick++ {
+		late = p.appendLate(late[:0], arrivals)
+		p.runMissedTick(late)
+	}
+	p.tick, p.seating.boarding, p.ticking = present, boarding, false
+	p.returnSnapshot()
+}
+
+// appendLate appends the entities of some arrivals that have yet to run the current tick, and are here to stay.
+func (p *patch) appendLate(late []ecs.Entity, arrivals []wire.Parcel) []ecs.Entity {
+	for i := range arrivals {
+		if arrivals[i].Tick >= p.tick {
+			continue
+		}
+		for _, id := range arrivals[i].Carries {
+			row, here := p.store.ByRef(id.Ref)
+			if here && !withTravelling.Matches(p.store, row) && !withLeaving.Matches(p.store, row) {
+				late = append(late, row)
+			}
+		}
+	}
+	return late
+}
+
+// runMissedTick is [patch.Tick] for some entities alone.
+func (p *patch) runMissedTick(late []ecs.Entity) {
+	each := func(q ecs.Query, do func(ecs.Entity)) {
+		for _, row := range late {
+			if p.store.Alive(row) && q.Matches(p.store, row) {
+				do(row)
+			}
+		}
+	}
+	p.snapshot.begin() // Grids are built only if one of them looks.
+	p.draws.begin(0)
+	clear(p.worker.jumps.byRow)
+	each(ecs.Query{}, p.keepRow)
+	each(withArriving, p.greet)
+	each(withTimers, func(row ecs.Entity) {
+		for p.store.Alive(row) && p.fireTimer(row) {
+		}
+	})
+	for _, s := range p.world.game.systems {
+		if s.query != nil {
+			p.runSystem(s, func(s *system) {
+				each(*s.query, func(row ecs.Entity) { p.runOver(s, p.store.BatchOf(row)) })
+			})
+		}
+	}
+	p.carryAll()
+	p.board()
+	each(ecs.None(asideType), func(row ecs.Entity) {
+		if !p.seated(row) {
+			p.place(row)
+		}
+	})
+	p.out.sendBlockWrites()
+}
