@@ -16,11 +16,9 @@ func (m *mapRegion) finishArrivals() {
 	m.arrivals = nil
 	var late []wire.Parcel
 	for _, p := range arrivals {
-		// Whatever is new to this world, such as a traveller or an import, has tick 0 and has missed nothing.
-		if parcel := p.Parcel; parcel.Tick != 0 && !m.foreign(p) {
-			if parcel.Tick = max(parcel.Tick, m.catchUpFloor()); parcel.Tick < d.clock.last {
-				late = append(late, parcel)
-			}
+		if parcel := p.Parcel; m.catchesUp(p) {
+			parcel.Tick = max(parcel.Tick, m.lastSkipped) // A region that cannot keep up must not be given more to do.
+			late = append(late, parcel)
 		}
 	}
 	if late != nil {
@@ -34,8 +32,11 @@ func (m *mapRegion) finishArrivals() {
 	m.collect(arrivals[len(arrivals)-1].cause)
 }
 
-// catchUpFloor returns the tick after which an arrival may start. It goes back a second, or maxLag ticks if that is
-// more, but never to a tick that the region skipped: one that cannot keep up must not be given more to do.
-func (m *mapRegion) catchUpFloor() int64 {
-	return max(m.d.clock.last-max(int64(m.d.clock.Rate), maxLag), m.lastSkipped)
+// catchesUp reports whether an arrival is late, by no more than a second or maxLag ticks. One that is later still skips
+// ahead. Otherwise an entity that outruns its own crossings would never stay anywhere, and nothing could reach it.
+//
+// Whatever is new to this world, such as a traveller or an import, has tick 0 and has missed nothing.
+func (m *mapRegion) catchesUp(p *queued) bool {
+	missed := m.d.clock.last - p.Tick
+	return p.Tick != 0 && !m.foreign(p) && missed > 0 && missed <= max(int64(m.d.clock.Rate), maxLag)
 }

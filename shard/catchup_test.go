@@ -169,3 +169,11 @@ func TestNoEntityRunsATickTwiceWhateverFails(t *testing.T) {
 		}
 	}
 }
+
+func TestEntityThatOutrunsItsCrossingsCanStillBeReached(t *testing.T) {
+	s := newStage(t, 1, brisk, []string{mover(0, 1, 1, 32*30, 0, "")}) // It crosses at every tick.
+	s.Unaudited, s.Faults = true, simulator.Faults{Stall: 1}
+	s.run(t, time.Second)
+	s.must(t, s.message(0, "GainXP", `{"Amount": 5}`))
+	s.expect(t, 0, `"xp":5`)
+}

@@ -20,7 +20,8 @@ func TestWhichTicksALateArrivalRuns(t *testing.T) {
 	}{
 		"none if it is on time":           {last: now},
 		"those that it missed":            {last: now - 2, want: []int64{99, 100}},
-		"no more than a second of them":   {last: 1, want: []int64{93, 94, 95, 96, 97, 98, 99, 100}},
+		"up to a second of them":          {last: now - rate, want: []int64{93, 94, 95, 96, 97, 98, 99, 100}},
+		"none if it is later still":       {last: now - rate - 1},
 		"none that its region skipped":    {last: now - 4, skips: true, want: []int64{100}},
 		"none if it is new to this world": {last: 0},
 		"none if it is early":             {last: now + 1},
