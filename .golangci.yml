@@ -36,6 +36,7 @@ linters:
           allow:
             - github.com/worldmesh/worldmesh/codec
             - github.com/worldmesh/worldmesh/meta
+            - github.com/worldmesh/worldmesh/internal/base/cache
             - github.com/worldmesh/worldmesh/internal/base/order
             - github.com/worldmesh/worldmesh/internal/base/suggest
           deny:

@@ -41,6 +41,8 @@ type cost struct {
 type runner struct {
 	binary, dir string
 	rounds      int
+	// ownEntities is how many the game adds to those of the world file.
+	ownEntities int
 	err         error
 }
 
@@ -62,7 +64,7 @@ func (r *runner) once(s scene, ticks int) (seconds, megabytes, crossings float64
 	if err == nil {
 		err = json.Unmarshal(output, &summary)
 	}
-	if err == nil && (summary.Tick != ticks || summary.Entities != s.count) {
+	if err == nil && (summary.Tick != ticks || summary.Entities != s.count+r.ownEntities) {
 		err = fmt.Errorf("it did other work: %+v", summary)
 	}
 	if err != nil {
@@ -145,6 +147,7 @@ func (r *runner) rows() []row {
 		{work: "1,000,000 drifters: peak MB", figure: drift.megabytes, target: 400},
 		{work: "1,000,000 drifters: seconds to start and hash", figure: drift.start, target: 3},
 		{work: "thousand crossings a second, 2 nodes", figure: crossings / 1e3, target: 500, floor: true},
+		r.messagesRow(),
 	}
 }
 

@@ -1,5 +1,7 @@
 package ecs
 
+import "github.com/worldmesh/worldmesh/internal/base/cache"
+
 // Pick appends some of the batch's entities, by index, for a caller that is about to remove them. It also reads what
 // removing will read: the cache misses overlap here, where there they would come one after another.
 func (b Batch) Pick(dst []Entity, indexes []int) []Entity {
@@ -35,4 +37,27 @@ func (t *table) swap(a, b uint32) {
 	t.copyRow(spare, a)
 	t.copyRow(a, b)
 	t.pull(b)
+}
+
+// Prefetch prepares for a number of visits to entities in no order: lookups by Ref, and reads of components too if
+// those are asked for. If the store is small beside that number, it is read into the processor's cache in one sweep.
+// It changes nothing.
+func (s *Store) Prefetch(visits int, components bool) {
+	const bytesPerVisit, cacheSize = 512, 4 << 20
+	each := func(visit func([]byte)) {
+		visit(bytesOf(s.slots))
+		if s.ids != nil && !components {
+			visit(bytesOf(s.ids.byRef.entries))
+		}
+		for _, t := range s.tables {
+			visit(bytesOf(t.refs))
+			for i := 0; components && i < len(t.columns); i++ {
+				visit(bytesAt(t.columns[i].base, uintptr(t.len())*t.columns[i].size))
+			}
+		}
+	}
+	size := 0
+	if each(func(b []byte) { size += len(b) }); size <= min(visits*bytesPerVisit, cacheSize) {
+		each(cache.Load)
+	}
 }

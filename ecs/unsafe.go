@@ -8,7 +8,7 @@ import "unsafe"
 //
 //   - Memory for a T that holds pointers comes only from allocate[T], so the collector knows its layout.
 //   - An address is converted back only to the T of the [Type] that allocated it, and only for rows within capacity.
-//   - Only flat values, which hold no pointers, are touched as bytes. The rest are assigned as T, with write barriers.
+//   - Only flat values, which hold no pointers, are written as bytes. The rest are assigned as T, with write barriers.
 type pointer = unsafe.Pointer
 
 func allocate[T any](n int) pointer { return pointer(unsafe.SliceData(make([]T, n))) }
@@ -20,6 +20,11 @@ func valueAt[T any](p pointer) *T { return (*T)(p) }
 func valuesAt[T any](p pointer, n int) []T { return unsafe.Slice((*T)(p), n) }
 
 func bytesAt(p pointer, n uintptr) []byte { return unsafe.Slice((*byte)(p), n) }
+
+// bytesOf is for reading only.
+func bytesOf[T any](s []T) []byte {
+	return bytesAt(pointer(unsafe.SliceData(s)), uintptr(len(s))*sizeOf[T]())
+}
 
 func (c *column) at(row uint32) pointer { return unsafe.Add(c.base, uintptr(row)*c.size) }
 

@@ -50,11 +50,13 @@ func (p *patch) Export(visit func(wire.Line)) {
 		p.setAside(bad.row, bad.cause)
 		line(bad.row)
 	}
-	for _, m := range slices.Concat(p.inbox.waiting, p.inbox.bounced, p.shared.writes) {
-		visit(p.world.game.letterLine(&m))
+	letter := func(m *message) { visit(p.world.game.letterLine(m)) }
+	p.queuedMessages(letter, slices.Concat(p.inbox.waiting, p.inbox.bounced)...)
+	for _, m := range p.shared.writes {
+		letter(&m)
 	}
 	for _, m := range p.dead.byID {
-		visit(p.world.game.letterLine(m))
+		letter(m)
 	}
 	for name, value := range p.shared.values {
 		state := p.world.game.letterLine(&message{form: writeShared, name: name, value: value})

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -58,6 +57,8 @@ type message struct {
 	value []byte
 	// row is the target's, when the message was accepted.
 	row ecs.Entity
+	// route is that of the name, if it has been looked up.
+	route *route
 }
 
 func (m *message) append(dst []byte) []byte {
@@ -68,17 +69,25 @@ func (m *message) append(dst []byte) []byte {
 }
 
 // readMessage returns a message whose value is a part of the parcel.
-func (g *Game) readMessage(parcel *wire.Parcel) (message, error) {
-	r := wire.Reader{Rest: parcel.Body}
-	m := message{form: r.Byte(), stamp: readStamp(&r), to: parcel.Target}
+func (g *Game) readMessage(parcel *wire.Parcel) (m message, err error) {
+	err = m.read(g, &parcel.Target, parcel.Body)
+	return m, err
+}
+
+// read is readMessage in place. It is quickest if the message that it replaces has the same name.
+func (m *message) read(g *Game, to *ecs.Ref, body []byte) error {
+	r := wire.Reader{Rest: body}
+	m.form, m.from, m.tick, m.sequence, m.to = r.Byte(), r.Ref(), r.Int(), r.Uint(), *to
 	name := r.Bytes()
-	if route := g.messages[string(name)]; route != nil {
-		m.name = route.kind.Name()
+	if m.route == nil || m.route.name != string(name) {
+		m.route = g.messages[string(name)]
+	}
+	if m.value = r.Rest; m.route != nil {
+		m.name = m.route.name
 	} else {
 		m.name = string(name)
 	}
-	m.value = r.Rest
-	return m, r.Err
+	return r.Err
 }
 
 // compareMessages is a total order. Stamps alone are one, except for a return, which borrows the stamp of its cause.
@@ -87,60 +96,6 @@ func compareMessages(a, b *message) int {
 		return c
 	}
 	return cmp.Or(cmp.Compare(a.form, b.form), cmp.Compare(a.name, b.name), bytes.Compare(a.value, b.value))
-}
-
-// inbox is a patch's messages.
-type inbox struct {
-	// waiting are accepted and not yet handled. Their values are in bodies.
-	waiting []message
-	bodies  []byte
-	// bounced found nobody, and return after the next round of handling.
-	bounced []message
-
-	order []*message
-}
-
-// keep copies a message's value out of its parcel, to last until the end of the next round of handling.
-func (b *inbox) keep(m message) message {
-	start := len(b.bodies)
-	b.bodies = append(b.bodies, m.value...)
-	m.value = b.bodies[start:]
-	return m
-}
-
-// forwardMessages sends on what was accepted for an entity that an edit has since moved or removed.
-func (p *patch) forwardMessages() {
-	kept := p.inbox.waiting[:0]
-	for _, m := range p.inbox.waiting {
-		resident := p.store.Alive(m.row)
-		if !resident {
-			m.row, resident = p.store.ByRef(m.to)
-		}
-		if resident {
-			kept = append(kept, m)
-		} else {
-			p.out.sendMessage(&m)
-		}
-	}
-	p.inbox.waiting = kept
-}
-
-func (p *patch) handleMessages() {
-	b := &p.inbox
-	b.order = b.order[:0]
-	for i := range b.waiting {
-		b.order = append(b.order, &b.waiting[i])
-	}
-	slices.SortFunc(b.order, compareMessages)
-	for _, m := range b.order {
-		if p.deliver(m) == untaken {
-			p.out.turnBack(m)
-		}
-	}
-	for i := range b.bounced {
-		p.out.turnBack(&b.bounced[i])
-	}
-	b.waiting, b.bounced, b.bodies = b.waiting[:0], b.bounced[:0], b.bodies[:0]
 }
 
 // outcome is how a delivery went.
@@ -160,7 +115,10 @@ func (p *patch) deliver(m *message) outcome {
 	if p.store.Unreadable(m.row) != nil {
 		return p.keepMessage(m)
 	}
-	route := p.world.game.messages[m.name]
+	route := m.route
+	if route == nil {
+		route = p.world.game.messages[m.name]
+	}
 	if route == nil {
 		p.park(m, errors.New("this build does not know it"))
 		return taken

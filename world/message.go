@@ -89,6 +89,7 @@ type messageKind interface {
 
 // route is what one game does with one kind of message.
 type route struct {
+	name              string
 	kind              messageKind
 	index             int
 	handlers, returns []Handler
@@ -97,23 +98,35 @@ type route struct {
 func (m *Message[T]) register(r *registrar) {
 	if r.claim("message", m.name, m) {
 		r.encodes("message", m.name, m.codec.Err())
-		r.game.messages[m.name] = &route{kind: m, index: len(r.game.messages)}
+		r.game.messages[m.name] = &route{name: m.name, kind: m, index: len(r.game.messages)}
 	}
 }
 
 // scratch returns the worker's own T. A codec's argument always escapes, so a fresh one would be an allocation.
 func (m *Message[T]) scratch(w *worker) *T {
+	if last, _ := w.values.lastKind.(*Message[T]); last == m {
+		return w.values.last.(*T)
+	}
 	route := w.world.game.messages[m.name]
 	if route == nil || route.kind != messageKind(m) {
 		panic(fmt.Sprintf("world: message %q is not registered; add it or a handler of it to a plugin's Parts", m.name))
 	}
-	if w.values == nil {
-		w.values = make([]any, len(w.world.game.messages))
+	values := &w.values
+	if values.byRoute == nil {
+		values.byRoute = make([]any, len(w.world.game.messages))
 	}
-	if w.values[route.index] == nil {
-		w.values[route.index] = new(T)
+	if values.byRoute[route.index] == nil {
+		values.byRoute[route.index] = new(T)
 	}
-	return w.values[route.index].(*T)
+	values.lastKind, values.last = m, values.byRoute[route.index]
+	return values.last.(*T)
+}
+
+// messageValues holds a value of each kind of message. The last that was used is found without a lookup.
+type messageValues struct {
+	byRoute  []any
+	lastKind messageKind
+	last     any
 }
 
 // encode returns bytes that last until the next call.

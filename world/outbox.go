@@ -1,6 +1,9 @@
 package world
 
 import (
+	"slices"
+	"sync"
+
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -12,6 +15,8 @@ type outbox struct {
 	faults *faults
 
 	parcels []wire.Parcel
+	// bodies holds those of the messages among the parcels.
+	bodies []byte
 	// blocks holds writes to blocks, many to a parcel, until sendBlockWrites.
 	blocks blockOutbox
 	// undelivered counts the messages that were given up and not kept as dead letters.
@@ -22,9 +27,27 @@ type outbox struct {
 
 	// slab is the unused rest of the memory that parcels' bodies are cut from. Whoever drains them keeps them.
 	slab []byte
+	// memory is where parcels and bodies came from, and lent is that of the last drain.
+	memory, lent *outboxMemory
 	// drained is the size of the last drain, which the next is likely to match.
 	drained int
-	scratch []byte
+}
+
+// outboxMemory is what an outbox fills between two drains.
+type outboxMemory struct {
+	parcels []wire.Parcel
+	bodies  []byte
+}
+
+// recycled is shared by all regions, so that a tick writes to memory that the last has left in the core's cache.
+var recycled = sync.Pool{New: func() any { return new(outboxMemory) }}
+
+// open comes before the outbox is added to.
+func (o *outbox) open() {
+	if o.memory == nil {
+		o.memory = recycled.Get().(*outboxMemory)
+		o.parcels, o.bodies = slices.Grow(o.memory.parcels, o.drained), o.memory.bodies
+	}
 }
 
 // send copies a parcel's body, and queues it. The sender of an Arrival sets its Tick.
@@ -33,9 +56,7 @@ func (o *outbox) send(parcel wire.Parcel) {
 	if parcel.Kind != wire.Arrival {
 		parcel.Tick = o.region.tick
 	}
-	if o.parcels == nil {
-		o.parcels = make([]wire.Parcel, 0, o.drained+o.drained/8+1)
-	}
+	o.open()
 	o.parcels = append(o.parcels, parcel)
 }
 
@@ -58,8 +79,12 @@ func (o *outbox) sendMessage(m *message) {
 		hint = w.key(w.regionAt(o.likelyTarget.at))
 	}
 	o.faults.checkSize("message", m.name, m.value)
-	o.scratch = m.append(o.scratch[:0])
-	o.send(wire.Parcel{Kind: wire.Message, Target: m.to, To: hint, Body: o.scratch})
+	o.open()
+	start := len(o.bodies)
+	o.bodies = m.append(o.bodies)
+	o.parcels = append(o.parcels, wire.Parcel{})
+	p := &o.parcels[len(o.parcels)-1] // Filling it in place spares a copy.
+	p.Kind, p.Target, p.To, p.Tick, p.Body = wire.Message, m.to, hint, o.region.tick, slices.Clip(o.bodies[start:])
 }
 
 // turnBack returns a message to its sender, unless that has nobody to go to.
@@ -121,7 +146,15 @@ func (o *outbox) notifyPlayer(row ecs.Entity, kind wire.NoticeKind, text string)
 
 // handOver moves what a helper has sent to the patch's outbox.
 func (o *outbox) handOver(to *outbox) {
+	for i := range o.parcels {
+		if to.open(); o.parcels[i].Kind == wire.Message {
+			start := len(to.bodies)
+			to.bodies = append(to.bodies, o.parcels[i].Body...)
+			o.parcels[i].Body = slices.Clip(to.bodies[start:])
+		}
+	}
 	to.parcels, o.parcels = moveAll(to.parcels, o.parcels)
+	o.bodies = o.bodies[:0]
 	to.blocks.full = append(to.blocks.full, o.blocks.takeBatches()...)
 	to.undelivered, o.undelivered = to.undelivered+o.undelivered, 0
 }
@@ -129,18 +162,24 @@ func (o *outbox) handOver(to *outbox) {
 // Drain returns everything that the patch has sent, even to itself. The parcels are the caller's to keep.
 func (o *outbox) Drain() []wire.Parcel {
 	if len(o.parcels) == 0 {
+		o.bodies = o.bodies[:0] // of messages that were withdrawn
 		return nil
 	}
 	sent := o.parcels
-	o.parcels, o.drained = nil, len(sent)
+	o.lent, o.drained = o.memory, len(sent)
+	o.lent.bodies = o.bodies
+	o.parcels, o.bodies, o.memory = nil, nil, nil
 	return sent
 }
 
-// Recycle gives back a slice from Drain that the caller has finished with, for the patch to fill again.
+// Recycle gives back the result of the last Drain. The caller may have kept copies of its parcels, but not the body of
+// a Message.
 func (o *outbox) Recycle(drained []wire.Parcel) {
-	if o.parcels == nil && drained != nil {
+	if o.lent != nil && drained != nil {
 		clear(drained)
-		o.parcels = drained[:0]
+		*o.lent = outboxMemory{drained[:0], o.lent.bodies[:0]}
+		recycled.Put(o.lent)
+		o.lent = nil
 	}
 }
 

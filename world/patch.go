@@ -89,6 +89,8 @@ func (p *patch) Accept(parcel wire.Parcel) (bool, error) {
 		}
 	}
 	switch {
+	case parcel.Kind == wire.Message:
+		return true, p.inbox.add(&p.inbox.waiting, p.world.game, &parcel, target)
 	case parcel.Kind == wire.Arrival:
 		if !target.IsZero() && !p.canBoard(target) {
 			return false, nil
@@ -98,20 +100,14 @@ func (p *patch) Accept(parcel wire.Parcel) (bool, error) {
 		return true, p.keepDeadLetter(parcel.Body)
 	case parcel.Kind == wire.Write && !bytes.HasPrefix(parcel.Body, []byte{writeShared}):
 		return true, p.blocks.accept(parcel)
-	case parcel.Kind != wire.Write && parcel.Kind != wire.Message:
+	case parcel.Kind != wire.Write:
 		return true, fmt.Errorf("a patch cannot accept a parcel of kind %d", parcel.Kind)
 	}
 	m, err := p.world.game.readMessage(&parcel)
-	switch {
-	case err != nil:
+	if err != nil {
 		return true, fmt.Errorf("message: %w", err)
-	case parcel.Kind == wire.Write:
-		return true, p.acceptShared(m)
-	default:
-		m.row = target
-		p.inbox.waiting = append(p.inbox.waiting, p.inbox.keep(m))
 	}
-	return true, nil
+	return true, p.acceptShared(m)
 }
 
 // Bounce takes a parcel whose Target is certainly gone. A message's return comes out of Drain after the next Tick or
@@ -120,10 +116,8 @@ func (p *patch) Bounce(parcel wire.Parcel) {
 	var err error
 	if parcel.Kind == wire.Arrival {
 		err = p.turnAway(parcel)
-	} else if m, failure := p.world.game.readMessage(&parcel); failure != nil {
-		err = failure
 	} else {
-		p.inbox.bounced = append(p.inbox.bounced, p.inbox.keep(m))
+		err = p.inbox.add(&p.inbox.bounced, p.world.game, &parcel, ecs.Entity{})
 	}
 	if err != nil {
 		p.faults.report(fmt.Errorf("a parcel for entity %v: %w", parcel.Target, err))

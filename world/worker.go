@@ -28,8 +28,8 @@ type worker struct {
 	source   rand.PCG
 	rand     *rand.Rand
 
-	// values holds a value of each kind of message, by its route's index, and encoded is the last that was encoded.
-	values  []any
+	values messageValues
+	// encoded is the last message that was encoded.
 	encoded []byte
 
 	// helping is nil in a patch's own worker, which has no use for the rest either.

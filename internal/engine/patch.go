@@ -32,6 +32,7 @@ type Patch interface {
 
 	// Parcels.
 	Accept(wire.Parcel) (bool, error)
+	AcceptMessages(batches []*wire.Messages, missed *wire.Messages) (accepted int)
 	Bounce(wire.Parcel)
 	Land()
 	Drain() []wire.Parcel

@@ -78,12 +78,18 @@ func (w *Writer) Parcel(p *Parcel) {
 }
 
 // Parcel reads a parcel whose Body is a part of the input.
-func (r *Reader) Parcel() Parcel {
+func (r *Reader) Parcel() Parcel { return r.ParcelFor("") }
+
+// ParcelFor is Parcel for a caller that can guess the name of the parcel's world, which then need not be allocated.
+func (r *Reader) ParcelFor(world string) Parcel {
 	p := Parcel{Kind: Kind(r.Byte())}
 	if r.Bool() {
 		p.Target = r.Ref()
 	}
-	p.To, p.Tick = r.Key(), r.Int()
+	if name := r.Bytes(); string(name) != world {
+		world = string(name)
+	}
+	p.To, p.Tick = region.Key{World: world, ID: region.ID(r.Fixed())}, r.Int()
 	for n := r.Count(); n > 0 && r.Err == nil; n-- {
 		p.Carries = append(p.Carries, Identity{r.Ref(), r.Uint()})
 	}

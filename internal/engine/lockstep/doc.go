@@ -9,6 +9,7 @@
 //   - work has some regions do a job (region.go), perhaps all at once, and routes what they send (route.go).
 //   - exchange is a round (rounds.go): each node sends each other one frame, with all that it has for that node.
 //
-// The other files each answer one question. Where is an entity? seek.go. What does every region know of the whole
-// world? worldwide.go. Which regions need no visit? roster.go. Which may put their ticks off? coast.go.
+// The other files each answer one question. How do messages travel? mail.go. Where is an entity? directory.go, or
+// failing that seek.go. What does every region know of the whole world? worldwide.go. Which regions need no visit?
+// roster.go. Which may put their ticks off? coast.go.
 package lockstep

@@ -98,8 +98,9 @@ func (f *frame) decode(src []byte) error {
 	f.reset()
 	r := wire.Reader{Rest: src}
 	f.flags = flags(r.Byte())
-	for n := r.Count(); n > 0 && r.Err == nil; n-- {
-		f.parcels = append(f.parcels, r.Parcel())
+	for n, world := r.Count(), ""; n > 0 && r.Err == nil; n-- {
+		p := r.ParcelFor(world)
+		f.parcels, world = append(f.parcels, p), p.To.World
 	}
 	for n := r.Count(); n > 0 && r.Err == nil; n-- {
 		from, to := region.ID(r.Fixed()), region.ID(r.Fixed())

@@ -46,12 +46,11 @@ type Node struct {
 	regions   roster
 	rounds    rounds
 	directory directory
+	sorters   sorters
 	worldwide worldwide
 	stepper   stepper
 
 	job func(*Region)
-	// riders and missed wait for seek to find their targets: mounts, and entities that were not where a message went.
-	riders, missed []unrouted
 	// mail is set while some node holds a message for the next tick.
 	mail bool
 	// gatheredAt is the last tick after which gather has run.
@@ -83,9 +82,14 @@ func (n *Node) Offer(p wire.Parcel) error {
 	if n.config.Plan.owner(id) != n.config.Index {
 		return nil
 	}
-	if r := n.region(id); p.Target.IsZero() {
-		r.enqueue(&p)
-	} else {
+	switch r := n.region(id); {
+	case p.Kind == wire.Message:
+		p.To.ID = id
+		n.enqueue(p)
+		n.rounds.raise(flagMail)
+	case p.Target.IsZero():
+		r.inbox = append(r.inbox, p)
+	default:
 		n.route(r, &p)
 	}
 	if n.offers++; n.offers%offerBatch == 0 {
@@ -115,6 +119,9 @@ func (n *Node) assign(regions []*Region, job func(*Region)) []*Region {
 	}
 	for _, r := range regions {
 		n.collect(r)
+	}
+	if n.dispatchBatches() {
+		n.rounds.raise(flagMail)
 	}
 	return regions
 }

@@ -60,8 +60,10 @@ func (n *Node) Export(yield func(wire.Line)) error {
 			r.patch.Export(yield)
 			r.noteFaults()
 		}
-		for _, p := range r.mail {
-			yield(engine.ExportParcel(n.config.World, p))
+		for _, b := range r.mail {
+			for p := range b.Parcels {
+				yield(engine.ExportParcel(n.config.World, p))
+			}
 		}
 	})
 	return n.err

@@ -2,7 +2,6 @@ package lockstep
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
@@ -29,16 +28,19 @@ type Region struct {
 	coast         coast
 
 	// Inputs.
-	inbox   []wire.Parcel // arrivals and writes
-	mail    []wire.Parcel // messages
-	bounces []wire.Parcel // parcels whose targets are gone
-	shown   []shown       // the latest ghosts from each neighbour
-	wakers  []region.ID   // neighbours whose ghosts give this region work
-	checks  []ecs.Ref     // sought entities that were last here
+	inbox   []wire.Parcel    // arrivals and writes
+	mail    []*wire.Messages // messages
+	bounces []wire.Parcel    // parcels whose targets are gone
+	shown   []shown          // the latest ghosts from each neighbour
+	wakers  []region.ID      // neighbours whose ghosts give this region work
+	checks  []ecs.Ref        // sought entities that were last here
+
+	// riders and missed wait for seek to find their targets: mounts, and entities that were not where a message went.
+	riders []wire.Parcel
+	missed wire.Messages
 
 	// Outputs.
-	sent, missed    []wire.Parcel
-	routed          []wire.Parcel // was sent, and may be used again
+	sent            []wire.Parcel
 	ghosts          []wire.Ghosts
 	present         []ecs.Ref // sought entities that are here
 	figures, shared []byte
@@ -55,14 +57,6 @@ type Region struct {
 
 // Work does the job that the region's node has set.
 func (r *Region) Work() { r.node.job(r) }
-
-func (r *Region) enqueue(p *wire.Parcel) {
-	if p.Kind == wire.Message {
-		r.mail = append(r.mail, *p)
-	} else {
-		r.inbox = append(r.inbox, *p)
-	}
-}
 
 func (r *Region) show(s shown) {
 	if i := slices.IndexFunc(r.shown, func(old shown) bool { return old.from == s.from }); i >= 0 {
@@ -81,6 +75,7 @@ func (r *Region) show(s shown) {
 
 func (r *Region) hasInbox() bool    { return len(r.inbox) > 0 }
 func (r *Region) hasMail() bool     { return len(r.mail) > 0 }
+func (r *Region) hasMissed() bool   { return r.missed.Len() > 0 }
 func (r *Region) owesBounces() bool { return len(r.bounces) > 0 }
 func (r *Region) mustLand() bool    { return r.unlanded || r.hasInbox() }
 func (r *Region) called() bool {
@@ -110,13 +105,6 @@ func (r *Region) land() {
 	r.report()
 }
 
-// deliver gives the patch its messages for the next tick. Those whose targets are not here are missed.
-func (r *Region) deliver() {
-	r.prepare()
-	r.takeMail()
-	r.finish()
-}
-
 // bounce sends back the riders whose mounts are gone.
 func (r *Region) bounce() {
 	r.prepare()
@@ -132,9 +120,6 @@ func (r *Region) beginTick() {
 		if s := &r.shown[i]; !s.seen {
 			r.fault, s.seen = cmp.Or(r.fault, r.patch.See(s.from, s.Body)), true
 		}
-	}
-	if r.takeMail(); len(r.missed) > 0 {
-		r.fault = cmp.Or(r.fault, errors.New("a message missed a target that had just been located"))
 	}
 	r.takeBounces()
 }
@@ -159,8 +144,6 @@ func (r *Region) prepareAt(tick int64) {
 		r.patch = engine.NewPatch(config.World, r.id, engine.PatchConfig{NetworkID: r.networkID, Cores: config.Cores})
 		r.coast = coast{sweptAt: tick}
 	}
-	r.patch.Recycle(r.routed)
-	r.routed = nil
 	r.catchUp(tick)
 	if w := &r.node.worldwide; r.edition != w.edition {
 		r.edition = w.edition
@@ -179,16 +162,11 @@ func (r *Region) networkID() uint64 {
 	return r.nextID
 }
 
-func (r *Region) accept(p *wire.Parcel) bool {
-	taken, err := r.patch.Accept(*p)
-	r.fault = cmp.Or(r.fault, err)
-	return taken
-}
-
 func (r *Region) takeInbox() {
 	for i := range r.inbox {
 		p := &r.inbox[i]
-		if !r.accept(p) {
+		taken, err := r.patch.Accept(*p)
+		if r.fault = cmp.Or(r.fault, err); !taken {
 			r.patch.Bounce(*p) // Its mount can carry nobody.
 			continue
 		}
@@ -201,17 +179,6 @@ func (r *Region) takeInbox() {
 	r.inbox, r.unlanded, r.idle = emptied(r.inbox), true, false
 }
 
-func (r *Region) takeMail() {
-	for i := range r.mail {
-		if r.accept(&r.mail[i]) {
-			r.idle = false
-		} else {
-			r.missed = append(r.missed, r.mail[i])
-		}
-	}
-	r.mail = emptied(r.mail)
-}
-
 func (r *Region) takeBounces() {
 	for _, p := range r.bounces {
 		r.patch.Bounce(p)
@@ -221,7 +188,10 @@ func (r *Region) takeBounces() {
 
 // finish takes what the patch has sent, and its faults.
 func (r *Region) finish() {
-	r.sent, r.residents = r.patch.Drain(), r.patch.Len()
+	drained := r.patch.Drain()
+	r.sort(drained)
+	r.patch.Recycle(drained)
+	r.residents = r.patch.Len()
 	r.reviewCoasting()
 	r.noteFaults()
 }
@@ -244,10 +214,9 @@ func (r *Region) report() {
 func (r *Region) countLeavers() (only bool) {
 	only = true
 	for i := range r.sent {
-		p := &r.sent[i]
-		leavers := p.Crossings(region.Key{World: r.node.name, ID: r.id})
+		leavers := r.sent[i].Crossings(region.Key{World: r.node.name, ID: r.id})
 		r.leavers += leavers
-		only = only && (leavers > 0 || p.Kind == wire.Message)
+		only = only && leavers > 0
 	}
 	return only
 }

@@ -16,24 +16,20 @@ func (n *Node) collect(r *Region) {
 		to := &n.rounds.out[n.config.Plan.owner(ghosts.To)]
 		to.ghosts = append(to.ghosts, shown{from: r.id, Ghosts: ghosts})
 	}
-	for _, p := range r.missed {
-		n.missed = append(n.missed, unrouted{p, r})
-	}
 	if r.awaitsMounts {
 		n.askToGather()
 	}
-	n.directory.note(r)
+	for _, ref := range r.present {
+		n.directory.note(ref, r.id)
+	}
 	if n.migrations += r.leavers; r.patch != nil {
 		n.undelivered += r.patch.Undelivered()
 	}
-	if r.sent != nil {
-		r.routed = r.sent
-	}
-	r.sent, r.ghosts, r.missed, r.leavers = nil, nil, emptied(r.missed), 0
-	r.quiet, r.awaitsMounts = false, false
+	r.sent, r.present, r.ghosts = emptied(r.sent), r.present[:0], nil
+	r.leavers, r.quiet, r.awaitsMounts = 0, false, false
 }
 
-// route starts a parcel on its way from the region that holds it, and raises the flag of the rounds that it needs.
+// route starts an arrival or a write on its way, and raises the flag of the rounds that it needs.
 func (n *Node) route(from *Region, p *wire.Parcel) {
 	switch {
 	case p.To.ID != 0 && p.To.World != n.name:
@@ -42,15 +38,13 @@ func (n *Node) route(from *Region, p *wire.Parcel) {
 		return
 	case p.Kind == wire.Arrival && !p.Target.IsZero():
 		n.rounds.raise(flagRiders)
-		n.riders = append(n.riders, unrouted{*p, from})
+		from.riders = append(from.riders, *p)
 		return
-	case p.Kind == wire.Message:
-		n.rounds.raise(flagMail)
 	case !from.quiet:
 		n.rounds.raise(flagLanding)
 	}
 	if p.To.ID == 0 {
-		from.enqueue(p)
+		from.inbox = append(from.inbox, *p)
 	} else {
 		n.send(p)
 	}
@@ -73,9 +67,7 @@ func (n *Node) exchange() {
 	}
 	for i := range n.rounds.in {
 		f := &n.rounds.in[i]
-		for j := range f.parcels {
-			n.region(f.parcels[j].To.ID).enqueue(&f.parcels[j])
-		}
+		n.enqueue(f.parcels...)
 		for _, s := range f.ghosts {
 			n.region(s.To).show(s)
 		}

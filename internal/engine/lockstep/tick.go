@@ -1,12 +1,18 @@
 package lockstep
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 )
 
-// maxLandings bounds the rounds that settle a tick, in case hooks answer each arrival with another.
-const maxLandings = 256
+const (
+	// maxLandings bounds the rounds that settle a tick, in case hooks answer each arrival with another.
+	maxLandings = 256
+	// forgetEvery is how many ticks a node keeps what it has learnt for routing messages, which would otherwise grow
+	// with every entity and region that there has ever been.
+	forgetEvery = 1024
+)
 
 // Advance runs the next tick, and returns when the world has settled. Its first call only settles the population.
 // All nodes make the same calls. A fault in game code is an error.
@@ -24,8 +30,11 @@ func (n *Node) Advance(transport Transport) error {
 	if n.mail {
 		n.work((*Region).hasInbox, (*Region).receive)
 		n.work((*Region).hasMail, (*Region).deliver)
-		if n.seek(&n.missed) {
+		if n.seek() {
 			n.exchange()
+		}
+		if slices.ContainsFunc(n.work((*Region).hasMail, (*Region).deliver), (*Region).hasMissed) {
+			n.fail(errors.New("a message missed a target that had just been located"))
 		}
 		n.mail = false
 	}
@@ -33,8 +42,9 @@ func (n *Node) Advance(transport Transport) error {
 	if n.rest(); n.err != nil {
 		return n.err
 	}
-	n.tick++
-	n.directory.expire(n.tick)
+	if n.tick++; n.tick%forgetEvery == 0 {
+		n.directory, n.sorters.free = directory{}, nil
+	}
 	if n.skipsTick() {
 		return nil
 	}
@@ -65,7 +75,7 @@ func (n *Node) settle(published bool) {
 		case n.rounds.heard(flagRiders):
 			n.gather()
 			n.work((*Region).hasInbox, (*Region).receive)
-			n.seek(&n.riders)
+			n.seek()
 			n.work((*Region).owesBounces, (*Region).bounce)
 			published = false
 

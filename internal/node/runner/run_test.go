@@ -17,15 +17,16 @@ import (
 	"github.com/worldmesh/worldmesh/internal/engine/lockstep"
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/files/worldfile"
+	"github.com/worldmesh/worldmesh/internal/rigs/gifts"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
 )
 
 // torus returns a run of a square torus, on nodes of its own.
-func torus(t testing.TB, nodes, width, regionChunks int, spawn string) Run {
+func torus(t testing.TB, nodes, width, regionChunks int, spawn string, more ...world.Plugin) Run {
 	t.Helper()
-	game, err := world.NewGame(motion.Plugin, flock.Plugin, trade.Plugin)
+	game, err := world.NewGame(append(more, motion.Plugin, flock.Plugin, trade.Plugin)...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -134,6 +135,11 @@ func BenchmarkCrossings(b *testing.B) {
 	result := timeTicks(b, torus(b, 2, 512, 2, `{"Count": 50000, "Speed": 100000}`))
 	b.ReportMetric(float64(result.Migrations)/b.Elapsed().Seconds(), "migrations/s")
 	b.ReportMetric(float64(result.Migrations)/2/b.Elapsed().Seconds(), "between-nodes/s")
+}
+
+func BenchmarkMessages(b *testing.B) {
+	result := timeTicks(b, torus(b, 1, 4096, 8, "", gifts.Plugin(1_000_000)))
+	b.ReportMetric(float64(b.N)*float64(result.Entities)/b.Elapsed().Seconds(), "messages/s")
 }
 
 func BenchmarkDrift(b *testing.B) {
