@@ -64,13 +64,11 @@ func (s *scene) release(c *chunk) {
 	}
 }
 
-// place keeps an entity in the chunk of its position.
+// place moves an entity to the chunk of its position.
 func (s *scene) place(e *entity) {
-	if at := chunkAt(e.Position); e.chunk == nil || e.chunk.at != at {
-		s.unplace(e)
-		c := s.chunk(at)
-		e.chunk, e.index, c.entities = c, len(c.entities), append(c.entities, e)
-	}
+	s.unplace(e)
+	c := s.chunk(chunkAt(e.Position))
+	e.chunk, e.index, c.entities = c, len(c.entities), append(c.entities, e)
 }
 
 func (s *scene) unplace(e *entity) {

@@ -9,26 +9,26 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire/protocol"
 )
 
-// entity is the latest that any region has said of one. The fields that every frame reads come first.
+// entity is the latest that any region has said of one. The fields that every frame or update reads come first,
+// to share lines of the cache.
 type entity struct {
 	// joined is zero, except during [view.writeEntities].
 	joined time.Duration
 	// These are when the position, the rotation and the visible components last changed.
 	moved, turned, altered time.Duration
+	id                     uint64
 	ecs.Transform
-	phase phase
-	id    uint64
-	// chunk is where the entity is, or nil once it is gone, and index is its place there.
-	chunk   *chunk
+	// chunk is where the entity is, or nil once it is gone.
+	chunk *chunk
+	// source is the feed that reports the entity, or nil while it lingers.
+	source  *source
+	phase   phase
+	hops    uint32
 	visible []byte
-	index   int
 
-	// source is the feed that reports the entity, or nil while it lingers. listed is the last of that feed's snapshots
-	// to have had it.
-	source *source
-	listed uint64
-	hops   uint32
-
+	// index is the entity's place in its chunk, and listed the last of its source's snapshots to have had it.
+	index          int
+	listed         uint64
 	ref            ecs.Ref
 	kind           string
 	private        []byte

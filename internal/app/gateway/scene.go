@@ -166,8 +166,10 @@ func (s *scene) claim(from *source, e *entity, u *wire.Update) {
 }
 
 func (s *scene) update(e *entity, u *wire.Update) {
-	e.take(u, s.now+1)
-	s.place(e)
+	was := chunkAt(e.Position)
+	if e.take(u, s.now+1); e.chunk == nil || chunkAt(e.Position) != was {
+		s.place(e)
+	}
 }
 
 func (s *scene) disown(e *entity) {
