@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime"
 	"sync"
 	"time"
 
@@ -67,6 +68,9 @@ func (h *hub) run() {
 		case <-h.node.Done():
 			return
 		case <-timer.C:
+			// A timer's goroutine jumps the scheduler's queue, and gets only the rest of another's time slice. It would
+			// not notice that the node is busy, and would often be preempted with the lock that feeds need.
+			runtime.Gosched()
 			timer.Reset(h.beat(time.Since(origin))) // Unlike a ticker, this leaves a gap however long a beat takes.
 		}
 	}
