@@ -147,6 +147,7 @@ func (r *runner) rows() []row {
 		{work: "1,000,000 drifters: peak MB", figure: drift.megabytes, target: 400},
 		{work: "1,000,000 drifters: seconds to start and hash", figure: drift.start, target: 3},
 		{work: "thousand crossings a second, 2 nodes", figure: crossings / 1e3, target: 500, floor: true},
+		r.throng(),
 		r.messagesRow(),
 	}
 }
