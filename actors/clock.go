@@ -73,38 +73,40 @@ func (c *worldClock) change(ctx context.Context, edit pause.Edit) (shard.Clock, 
 }
 
 // followClock keeps a world's clock current. If storage has lost the whole world, it populates it again.
-func (n *Node) followClock(w *servedWorld) {
-	for sleep(n.life, pause.ReadEvery) {
-		if errors.Is(w.clock.read(n.life), errUnpopulated) {
-			n.log.Error("storage no longer has the world, so it starts again from its file", "world", w.name)
-			if err := n.openWorld(w); err != nil {
-				n.log.Error("opening a world", "world", w.name, "error", err)
+func (w *hostedWorld) followClock() {
+	for sleep(w.life, pause.ReadEvery) {
+		if errors.Is(w.clock.read(w.life), errUnpopulated) {
+			w.store.log.Error("storage no longer has the world, so it starts again from its file", "world", w.name)
+			if err := w.open(); err != nil {
+				w.store.log.Error("opening a world", "world", w.name, "error", err)
 			}
 		}
 		var repair pause.Edit
-		if w.clock.update(func(r *pause.Replica) { repair = r.Repair(n.now()) }); repair == nil {
+		if w.clock.update(func(r *pause.Replica) { repair = r.Repair(w.clock.now()) }); repair == nil {
 			continue
 		}
-		if clock, err := w.clock.change(n.life, repair); err == nil { // Otherwise the next round tries again.
-			n.log.Warn("the world's clock is out of step with the time, as after a wall clock was set back; it goes on",
+		if clock, err := w.clock.change(w.life, repair); err == nil { // Otherwise the next round tries again.
+			w.store.log.Warn(
+				"the world's clock is out of step with the time, as after a wall clock was set back; it goes on",
 				"world", w.name, "tick", clock.Tick)
-			n.spreadClock(n.life, w)
+			w.spreadClock(w.life)
 		}
 	}
 }
 
 // setRate gives a world's clock the rate in its file.
-func (n *Node) setRate(w *servedWorld) (err error) {
+func (w *hostedWorld) setRate() (err error) {
 	if rate := w.Spec().TickRate; w.clock.get().Rate != rate {
-		_, err = w.clock.change(n.life, pause.SetRate(rate))
+		_, err = w.clock.change(w.life, pause.SetRate(rate))
 	}
 	return err
 }
 
 // spreadClock tells every node a world's clock, and returns the status of its regions on those that answer. A node
 // that misses it reads it from storage soon after.
-func (n *Node) spreadClock(ctx context.Context, w *servedWorld) (running []shard.Status) {
-	for _, report := range poll[nodeReport](ctx, n, statusLimit, methodStatus, statusQuestion{w.name, new(w.clock.get())}) {
+func (w *hostedWorld) spreadClock(ctx context.Context) (running []shard.Status) {
+	question := statusQuestion{w.name, new(w.clock.get())}
+	for _, report := range poll[nodeReport](ctx, w.peers, statusLimit, methodStatus, question) {
 		for _, r := range report.regions() {
 			running = append(running, r.Status)
 		}

@@ -1,8 +1,10 @@
 // Package actors drives regions, and does their I/O. Games do not need it: they are written against package world, and
 // worldmesh.Main starts their nodes.
 //
-// Each region is one Proto.Actor actor around a state machine from package shard. The actor decides nothing: it hands
-// the machine what arrives, and stores and sends what the machine makes ready.
+// Each region is one Proto.Actor actor around a state machine from package shard. The actor hands the machine what
+// arrives, and stores and sends what the machine makes ready. What a node does beyond its regions is decided likewise,
+// in the packages under internal/node: pause, lookup, broadcast and session. To read the source, begin with start.go,
+// which makes a node's parts.
 //
 // # Running a node
 //

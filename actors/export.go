@@ -16,20 +16,20 @@ import (
 // Export returns a consistent cut of a world and the offline players, as a tick and the lines of an export in no order.
 // A running world is paused meanwhile, and writes to it wait.
 func (n *Node) Export(ctx context.Context, world string) (tick int64, lines []wire.Line, err error) {
-	w, err := n.served(world)
+	w, err := n.worlds.find(world)
 	if err != nil {
 		return 0, nil, err
 	}
-	if err := n.awaitEvictions(ctx); err != nil {
+	if err := n.placement.awaitEvictions(ctx); err != nil {
 		return 0, nil, err
 	}
 	var offline []wire.Line
-	err = n.hold(ctx, w, true, func(*holder) (err error) {
+	err = w.hold(ctx, true, func(*holder) (err error) {
 		tick = w.clock.get().Tick
 		if offline, err = n.exportOffline(ctx, world); err != nil {
 			return err
 		}
-		return n.eachRegion(ctx, w, methodExport, func(result Result) error {
+		return n.requests.eachRegion(ctx, w, methodExport, func(result Result) error {
 			part, err := shard.DecodeLines(result.JSON)
 			lines = append(lines, part...)
 			return err
@@ -41,7 +41,7 @@ func (n *Node) Export(ctx context.Context, world string) (tick int64, lines []wi
 // exportOffline returns the lines of the offline players, and of the mail that waits for them from one world.
 func (n *Node) exportOffline(ctx context.Context, world string) (lines []wire.Line, err error) {
 	for home := range region.Homes {
-		outcome := n.callRegion(ctx, methodExportMail, region.Key{ID: region.Home(home)}, []byte(world))
+		outcome := n.peers.callRegion(ctx, methodExportMail, region.Key{ID: region.Home(home)}, []byte(world))
 		if err := outcome.Err(); err != nil {
 			return nil, err
 		}

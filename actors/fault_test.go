@@ -228,3 +228,11 @@ func TestRedisThatIsDownForEveryNodeDrainsNone(t *testing.T) {
 	watchUntil(true)
 	r.audit()
 }
+
+func TestRegionsAreLoadedAgainAfterAnyNumberOfPanicsInTheEngine(t *testing.T) {
+	t.Parallel()
+	r := plainRig(t)
+	n := r.start("a")[0]
+	r.busy(func() { n.PanicInRegions(12) })
+	r.audit()
+}

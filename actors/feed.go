@@ -17,7 +17,7 @@ const (
 
 	// subscriptionLife is how long a region feeds a node that has stopped asking.
 	subscriptionLife = 3 * time.Second
-	// A feed sends at most every feedPace, and at least every feedBeat, so that a subscriber can tell when it is broken.
+	// A feed sends at most every feedPace, and at least every feedBeat, so that a subscriber can tell if it breaks.
 	feedPace = 15 * time.Millisecond
 	feedBeat = 400 * time.Millisecond
 	// Entities other than players are sent at most every steadyPace, which is about a client's frame. A region with
@@ -66,13 +66,13 @@ type audience struct {
 }
 
 // receiveSubscriptions takes a node's list of topics, each with whether it needs a snapshot.
-func (n *Node) receiveSubscriptions(from string, payload []byte) {
+func (set *hosts) receiveSubscriptions(from string, payload []byte) {
 	for r := (wire.Reader{Rest: payload}); len(r.Rest) > 0; {
 		topic, snapshot := r.Topic(), r.Bool()
-		if r.Err != nil || n.worlds[topic.Region.World] == nil || topic.Region.ID.IsHome() {
+		if r.Err != nil || set.worlds.get(topic.Region.World) == nil || topic.Region.ID.IsHome() {
 			continue
 		}
-		if h := n.host(topic.Region); h != nil {
+		if h := set.get(topic.Region); h != nil {
 			h.offer(errand(func(*shard.Region) { h.subscribe(from, topic.Density, snapshot) }), 0)
 		}
 	}
@@ -133,7 +133,7 @@ func (h *host) publishDensity() {
 		header := feedHeader{topic: wire.Topic{Region: h.key, Density: true}, snapshot: true}
 		payload := h.region.Patch().AppendDensity(header.encode(wire.DensitySide * wire.DensitySide))
 		for address := range a.density {
-			h.node.mesh.Send(address, feedListener, payload)
+			h.peers.mesh.Send(address, feedListener, payload)
 		}
 	}
 }
@@ -163,9 +163,9 @@ func (h *host) publishDetail(now time.Time) {
 	}
 	for address := range a.detail {
 		if a.joining[address] {
-			h.node.mesh.Send(address, feedListener, snapshot)
+			h.peers.mesh.Send(address, feedListener, snapshot)
 		} else {
-			h.node.mesh.Send(address, feedListener, changes)
+			h.peers.mesh.Send(address, feedListener, changes)
 		}
 	}
 	clear(a.joining)

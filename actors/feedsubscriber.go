@@ -26,7 +26,8 @@ const (
 // crashes. Subscribing wakes a region that sleeps, but never makes one: where there is none, nothing is delivered until
 // there is. Its methods are safe for concurrent use, also from the function that receives.
 type Subscriber struct {
-	node    *Node
+	peers   *peers
+	store   *store
 	receive func(topic wire.Topic, snapshot bool, body []byte) error
 	nudged  chan struct{}
 
@@ -50,8 +51,11 @@ type subscription struct {
 // time: a snapshot, and then changes with none missing. If it fails, the next message of that topic is a snapshot. It
 // must not change the body.
 func (n *Node) Subscriber(receive func(topic wire.Topic, snapshot bool, body []byte) error) *Subscriber {
-	s := &Subscriber{node: n, receive: receive, nudged: make(chan struct{}, 1), topics: map[wire.Topic]*subscription{}}
-	n.mesh.Listen(feedListener, s.take)
+	s := &Subscriber{
+		peers: n.peers, store: n.store, receive: receive, nudged: make(chan struct{}, 1),
+		topics: map[wire.Topic]*subscription{},
+	}
+	n.peers.mesh.Listen(feedListener, s.take)
 	go s.renew(n.life)
 	go s.list(n.life)
 	return s
@@ -80,7 +84,7 @@ func (s *Subscriber) Pending(topic wire.Topic) bool {
 	if sub == nil || sub.synced {
 		return false
 	}
-	_, planned := s.node.members.View().Owner(topic.Region)
+	_, planned := s.peers.members.View().Owner(topic.Region)
 	return planned || s.stored == nil || s.stored[topic.Region]
 }
 
@@ -90,7 +94,7 @@ func (s *Subscriber) Regions(world string) []region.ID {
 	s.needed = time.Now()
 	keys := slices.Collect(maps.Keys(s.stored))
 	s.mu.Unlock()
-	view := s.node.members.View()
+	view := s.peers.members.View()
 	for _, member := range view.Members {
 		keys = append(keys, view.Regions(member.Name)...)
 	}
@@ -146,7 +150,7 @@ func (s *Subscriber) renew(ctx context.Context) {
 		case <-s.nudged:
 		}
 		for address, requests := range s.due(time.Now()) {
-			s.node.mesh.Send(address, subscriptionListener, requests)
+			s.peers.mesh.Send(address, subscriptionListener, requests)
 		}
 	}
 }
@@ -155,7 +159,7 @@ func (s *Subscriber) renew(ctx context.Context) {
 func (s *Subscriber) due(now time.Time) map[string]wire.Writer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	view, requests := s.node.members.View(), map[string]wire.Writer{}
+	view, requests := s.peers.members.View(), map[string]wire.Writer{}
 	for topic, sub := range s.topics {
 		owner, planned := view.Owner(topic.Region)
 		if owner.Address != sub.owner {
@@ -163,7 +167,7 @@ func (s *Subscriber) due(now time.Time) map[string]wire.Writer {
 		}
 		if !planned {
 			if s.needed = now; s.stored[topic.Region] {
-				s.node.members.Want(topic.Region)
+				s.peers.members.Want(topic.Region)
 			}
 			continue
 		}
@@ -190,7 +194,7 @@ func (s *Subscriber) list(ctx context.Context) {
 		if !needed || time.Since(read) < listEvery {
 			continue
 		}
-		infos, err := s.node.config.Storage.List(ctx)
+		infos, err := s.store.List(ctx)
 		if read = time.Now(); err != nil {
 			continue
 		}

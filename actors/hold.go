@@ -11,8 +11,7 @@ import (
 
 // holder drives a [pause.Hold] against storage and the other nodes.
 type holder struct {
-	node  *Node
-	world *servedWorld
+	world *hostedWorld
 	hold  *pause.Hold
 	// storing keeps a renewal apart from the storing of a stage.
 	storing sync.Mutex
@@ -20,9 +19,9 @@ type holder struct {
 
 // hold pauses a world with callers' writes held back, brings it to rest, and runs use. If brief is set, a world that
 // was running runs again afterwards, even if this node dies.
-func (n *Node) hold(ctx context.Context, w *servedWorld, brief bool, use func(*holder) error) error {
-	h := &holder{node: n, world: w, hold: pause.NewHold(shard.HoldOrders, brief)}
-	renewing, stop := context.WithCancel(n.life)
+func (w *hostedWorld) hold(ctx context.Context, brief bool, use func(*holder) error) error {
+	h := &holder{world: w, hold: pause.NewHold(shard.HoldOrders, brief)}
+	renewing, stop := context.WithCancel(w.life)
 	defer stop()
 	go func() {
 		for sleep(renewing, pause.RenewEvery) {
@@ -36,10 +35,10 @@ func (n *Node) hold(ctx context.Context, w *servedWorld, brief bool, use func(*h
 		err = use(h)
 	}
 	if h.hold.Release() {
-		releasing, cancel := context.WithTimeout(n.life, pause.HoldLife)
+		releasing, cancel := context.WithTimeout(w.life, pause.HoldLife)
 		defer cancel()
 		err = cmp.Or(err, retriable(h.store(releasing)))
-		n.spreadClock(releasing, w)
+		w.spreadClock(releasing)
 	}
 	return err
 }
@@ -58,7 +57,7 @@ func (h *holder) settle(ctx context.Context) error {
 		case pause.Poll:
 			err = h.poll(ctx)
 		}
-		if err != nil && (!pause.Temporary(err) || !r.again(ctx, h.node)) {
+		if err != nil && (!pause.Temporary(err) || !r.again(ctx, h.world.life)) {
 			return retriable(err)
 		}
 	}
@@ -75,8 +74,8 @@ func (h *holder) store(ctx context.Context) error {
 }
 
 func (h *holder) poll(ctx context.Context) error {
-	n, w := h.node, h.world
-	listed, err := n.config.Storage.List(ctx)
+	w := h.world
+	listed, err := w.store.List(ctx)
 	if err != nil {
 		return err
 	}
@@ -86,11 +85,11 @@ func (h *holder) poll(ctx context.Context) error {
 			stored = append(stored, shard.Standing{Fence: info.Fence, State: info.State, WakeAt: info.WakeAt})
 		}
 	}
-	running := n.spreadClock(ctx, w)
-	unsettled, err := h.hold.Polled(w.clock.get(), stored, running, n.now())
+	running := w.spreadClock(ctx)
+	unsettled, err := h.hold.Polled(w.clock.get(), stored, running, w.clock.now())
 	for _, key := range unsettled {
-		if _, planned := n.members.View().Owner(key); !planned {
-			n.members.Want(key)
+		if _, planned := w.peers.members.View().Owner(key); !planned {
+			w.peers.members.Want(key)
 		}
 	}
 	return err

@@ -1,13 +1,12 @@
 package actors
 
 import (
-	"fmt"
 	"maps"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
+	"github.com/asynkron/protoactor-go/scheduler"
 
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
@@ -24,8 +23,9 @@ const (
 
 // The messages of a region's actor, besides *shard.Envelope.
 type (
-	pulse   struct{}
-	release struct{ handover bool }
+	pulse     struct{}
+	delayOver struct{}
+	release   struct{ handover bool }
 	// errand runs once the region is loaded. visit runs at once, and is given nil if it is not.
 	errand func(*shard.Region)
 	visit  func(*shard.Region)
@@ -52,21 +52,23 @@ type (
 
 // host is the actor that owns one region. Only the atomic fields, and those that never change, are used outside it.
 type host struct {
-	node  *Node
+	*parts
 	key   region.Key
-	world *servedWorld // nil in the cluster's own homes
+	world *hostedWorld // nil in the cluster's own homes, and in a dormant region
 	pid   *actor.PID
 
 	queued  atomic.Int64
 	pulsed  atomic.Bool
 	spent   atomic.Int64 // nanoseconds of work since they were last reported
-	account atomic.Pointer[account]
+	summary atomic.Pointer[summary]
 
 	// region is nil while it is being taken, and waiting then holds what has arrived for it.
 	region  *shard.Region
 	waiting []offered
 	// failure is why the region's stored log cannot be loaded.
 	failure error
+	// cancelDelay is set while the actor waits before it takes the region again.
+	cancelDelay scheduler.CancelFunc
 	// asleep is set when the region's last commit puts it to sleep.
 	asleep  bool
 	stopped bool
@@ -75,7 +77,7 @@ type host struct {
 	lastTicket shard.Ticket
 	watch      stopwatch
 	tickTime   time.Duration // a moving average
-	accounted  uint64        // the region's activity when account was made
+	summarized uint64        // the region's activity when summary was made
 	complained time.Time
 	askedNewer time.Time
 	audience   *audience
@@ -86,16 +88,16 @@ type caller struct {
 	since   time.Time
 }
 
-func spawnHost(n *Node, key region.Key) *host {
-	h := &host{node: n, key: key, world: n.worlds[key.World], callers: map[shard.Ticket]caller{}}
-	h.account.Store(&account{})
-	h.pid = n.mesh.System().Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return h }))
-	go h.take(0)
+func spawnHost(p *parts, key region.Key) *host {
+	h := &host{parts: p, key: key, world: p.worlds.get(key.World), callers: map[shard.Ticket]caller{}}
+	h.summary.Store(&summary{})
+	h.pid = p.peers.mesh.Spawn("region "+key.String(), h)
+	go h.take()
 	return h
 }
 
 // tell sends a message that must not be lost.
-func (h *host) tell(message any) { h.node.mesh.System().Root.Send(h.pid, message) }
+func (h *host) tell(message any) { h.peers.mesh.System().Root.Send(h.pid, message) }
 
 // offer sends a message unless the mailbox is full.
 func (h *host) offer(message any, size int) {
@@ -119,19 +121,12 @@ func (h *host) clock() shard.Clock {
 	return h.world.clock.get()
 }
 
-// Receive implements actor.Actor. After a panic in the engine the region is loaded again under a new epoch, never
-// restarted empty.
+// Receive implements actor.Actor. After a panic its supervisor restarts it, and it loads the region again under a new
+// epoch.
 func (h *host) Receive(ctx actor.Context) {
-	if h.stopped || h.node.life.Err() != nil {
+	if h.stopped || h.life.Err() != nil {
 		return
 	}
-	defer func() {
-		if cause := recover(); cause != nil {
-			h.node.log.Error("a region failed, and will be loaded again", "region", h.key.String(),
-				"panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
-			h.reload(time.Second)
-		}
-	}()
 	growStack(0)
 	start := time.Now()
 	if h.region != nil {
@@ -150,17 +145,22 @@ func (h *host) handle(message any, now time.Time) {
 		h.pulsed.Store(false)
 		h.advance(now)
 	case offered:
-		h.takeOffer(m)
+		h.onOffer(m)
 	case visit:
 		m(h.region)
 	case release:
 		if h.region != nil {
 			h.region.Release(m.handover)
 		}
+		h.endDelay()
+	case delayOver:
+		h.endDelay()
+	case *actor.Restarting: // The engine has panicked, and what is in memory cannot be trusted.
+		h.reload(time.Second)
 	case loaded:
-		h.takeLoaded(m)
+		h.onLoaded(m)
 	case stored:
-		h.takeStored(m)
+		h.onStored(m)
 	}
 }
 
@@ -176,7 +176,7 @@ func (h *host) advance(now time.Time) {
 	maps.DeleteFunc(h.callers, func(_ shard.Ticket, c caller) bool { return now.Sub(c.since) > callerLife })
 }
 
-func (h *host) takeOffer(o offered) {
+func (h *host) onOffer(o offered) {
 	if h.region == nil && h.failure == nil {
 		h.waiting = append(h.waiting, o)
 		return
@@ -212,12 +212,12 @@ func (h *host) act(ready shard.Ready) {
 	}
 	if ready.Commit != nil || ready.Check != nil {
 		h.asleep = ready.Commit != nil && ready.Commit.State == shard.Asleep
-		go h.store(h.region, ready.Commit, ready.Check)
+		go h.save(h.region, ready.Commit, ready.Check)
 	}
 	for _, e := range ready.Envelopes {
-		h.node.send(e)
+		h.router.send(e)
 	}
-	h.node.relay(&ready)
+	h.router.relay(&ready)
 	for _, reply := range ready.Replies {
 		if c, ok := h.callers[reply.Ticket]; ok {
 			delete(h.callers, reply.Ticket)
@@ -228,13 +228,13 @@ func (h *host) act(ready shard.Ready) {
 		h.search(search)
 	}
 	for _, id := range ready.Arrived {
-		h.node.locator.remember(id, h.key)
+		h.locator.remember(id, h.key)
 	}
 	h.publish(ready.Ticked > 0)
 	h.report(&ready)
 	switch {
 	case ready.WentBack != "":
-		go h.node.halt(ready.WentBack)
+		go h.store.halt(ready.WentBack)
 	case ready.Done:
 		h.stop()
 	case ready.Behind:
@@ -244,7 +244,7 @@ func (h *host) act(ready shard.Ready) {
 
 func (h *host) search(search shard.Search) {
 	asker := h.region
-	h.node.locator.search(search, func(found shard.Finding) {
+	h.locator.search(search, func(found shard.Finding) {
 		h.offer(errand(func(r *shard.Region) {
 			if r == asker {
 				r.Located(search, found)
@@ -267,12 +267,12 @@ func (h *host) drop() {
 	}
 	clear(h.callers)
 	h.region, h.waiting = nil, nil
-	h.account.Store(&account{})
+	h.summary.Store(&summary{})
 }
 
 func (h *host) stop() {
 	h.stopped = true
 	h.drop()
-	h.node.forget(h, h.asleep)
-	h.node.mesh.System().Root.Stop(h.pid)
+	h.hosts.forget(h, h.asleep)
+	h.peers.mesh.System().Root.Stop(h.pid)
 }

@@ -2,15 +2,13 @@ package actors
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/engine"
-	"github.com/worldmesh/worldmesh/internal/node/broadcast"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
 )
@@ -24,171 +22,143 @@ const (
 	idlePulse = 50 * time.Millisecond
 )
 
-// hosting is the set of region actors on a node.
-type hosting struct {
-	mu    sync.Mutex
-	hosts map[region.Key]*host
+// hosts is the set of region actors on a node. It starts and releases them as the plan says.
+type hosts struct {
+	*parts
+	// draining is set from when the node begins to stop, and closed once it starts no more regions.
+	draining, closed atomic.Bool
+
+	mu      sync.Mutex
+	running map[region.Key]*host
 	// slept holds when regions went to sleep here, so that a plan which still lists them does not wake them.
 	slept map[region.Key]time.Time
-	// closed is set once the node starts no more regions.
-	closed bool
-	// parked holds envelopes that the plan gave no place to go. They would be resent anyway, but later.
-	parked     []shard.Envelope
-	parkedSize int
-	// generation is storage's, as this node last saw it.
-	generation atomic.Uint64
 }
 
-// hosted returns the node's regions.
-func (n *Node) hosted() []*host {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return slices.AppendSeq(make([]*host, 0, len(n.hosts)), maps.Values(n.hosts))
+// all returns the node's regions.
+func (set *hosts) all() []*host {
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	return slices.AppendSeq(make([]*host, 0, len(set.running)), maps.Values(set.running))
 }
 
-// hostedIn returns the node's regions of one world.
-func (n *Node) hostedIn(world string) []*host {
-	return slices.DeleteFunc(n.hosted(), func(h *host) bool { return h.key.World != world })
+// in returns the node's regions of one world. With nil it returns the cluster's own homes, and the dormant regions.
+func (set *hosts) in(w *hostedWorld) []*host {
+	return slices.DeleteFunc(set.all(), func(h *host) bool { return h.world != w })
 }
 
-func (n *Node) planned(key region.Key) bool {
-	owner, ok := n.members.View().Owner(key)
-	return ok && owner.ID == n.id
-}
-
-// wants reports whether the node should be running a region.
-func (n *Node) wants(key region.Key) bool {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return !n.closed && n.life.Err() == nil && n.planned(key)
-}
-
-// host returns a region's actor, starting it if the plan gives the region to this node. Otherwise it returns nil.
-func (n *Node) host(key region.Key) *host {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.hosts[key] == nil && !n.closed && n.planned(key) && n.time.isAgreed() {
-		delete(n.slept, key)
-		n.hosts[key] = spawnHost(n, key)
+// get returns a region's actor, starting it if the plan gives the region to this node. Otherwise it returns nil.
+func (set *hosts) get(key region.Key) *host {
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	if set.running[key] == nil && !set.closed.Load() && set.peers.planned(key) && set.time.isAgreed() {
+		delete(set.slept, key)
+		set.running[key] = spawnHost(set.parts, key)
 	}
-	return n.hosts[key]
+	return set.running[key]
 }
 
 // forget removes an actor that has stopped.
-func (n *Node) forget(h *host, asleep bool) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	delete(n.hosts, h.key)
+func (set *hosts) forget(h *host, asleep bool) {
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	delete(set.running, h.key)
 	if asleep {
-		n.slept[h.key] = time.Now()
+		set.slept[h.key] = time.Now()
 	}
 }
 
 // followPlan starts and releases regions as the plan says, and reports what they cost.
-func (n *Node) followPlan() {
+func (set *hosts) followPlan() {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	for reported := time.Now(); ; {
-		n.reconcile()
+		set.reconcile()
 		select {
-		case <-n.life.Done():
+		case <-set.life.Done():
 			return
-		case <-n.members.Changed():
-			n.reconcile()
-			n.unpark()
+		case <-set.peers.members.Changed():
+			set.reconcile()
+			set.router.unpark()
 		case now := <-ticker.C:
 			costs := map[region.Key]time.Duration{}
-			for _, h := range n.hosted() {
+			for _, h := range set.all() {
 				costs[h.key] = time.Duration(float64(h.spent.Swap(0)) / now.Sub(reported).Seconds())
 			}
-			n.members.Report(costs)
-			n.meters.sample(costs, now.Sub(reported))
+			set.peers.members.Report(costs)
+			set.telemetry.sample(costs, now.Sub(reported))
 			reported = now
 		}
 	}
 }
 
-func (n *Node) reconcile() {
-	n.mu.Lock()
-	maps.DeleteFunc(n.slept, func(_ region.Key, when time.Time) bool { return time.Since(when) > planLag })
-	slept := maps.Clone(n.slept)
-	n.mu.Unlock()
-	for _, key := range n.members.View().Regions(n.config.Name) {
+func (set *hosts) reconcile() {
+	set.mu.Lock()
+	maps.DeleteFunc(set.slept, func(_ region.Key, when time.Time) bool { return time.Since(when) > planLag })
+	slept := maps.Clone(set.slept)
+	set.mu.Unlock()
+	for _, key := range set.peers.members.View().Regions(set.peers.name) {
 		if _, asleep := slept[key]; !asleep {
-			n.host(key)
+			set.get(key)
 		}
 	}
-	for _, h := range n.hosted() {
-		if !n.planned(h.key) {
+	for _, h := range set.all() {
+		if !h.belongs() {
 			h.tell(release{handover: true})
 		}
 	}
 }
 
-// releaseAll has every region save itself and stop.
-func (n *Node) releaseAll() {
-	n.mu.Lock()
-	n.closed = true
-	n.mu.Unlock()
-	for _, h := range n.hosted() {
-		h.tell(release{handover: !n.planned(h.key)})
-	}
-}
-
-func (n *Node) stopHosts() {
-	n.mu.Lock()
-	n.closed = true
-	n.mu.Unlock()
-	for _, h := range n.hosted() {
-		_ = n.mesh.System().Root.StopFuture(h.pid).Wait() // It can only time out, and the node has ended either way.
-	}
-}
-
-// awake lists the regions that must run: the cluster's homes, and those that are not asleep or have a timer coming.
-func (n *Node) awake(ctx context.Context) ([]region.Key, error) {
-	stored, err := n.config.Storage.List(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var keys []region.Key
-	for home := range region.Homes {
-		keys = append(keys, region.Key{ID: region.Home(home)})
-	}
-	for _, w := range n.worlds {
-		if engine.Shares(w.World) {
-			keys = append(keys, broadcast.Home(w.name))
+// dropUnplanned lets go of the regions that the plan has moved, unsaved, as a crash would. They cannot be handed over,
+// and would go on telling surveys of entities that have since left.
+func (set *hosts) dropUnplanned() {
+	for _, h := range set.all() {
+		if !set.peers.planned(h.key) {
+			h.tell(visit(func(*shard.Region) { h.reload(0) }))
 		}
 	}
-	soon, err := n.dueTicks(ctx, stored, n.now().Add(2*time.Second))
-	if err != nil {
-		return nil, err
-	}
-	for _, info := range stored {
-		tick, hosted := soon[info.Fence.Region.World]
-		if restless(info) || hosted && info.State.NeedsOwner(info.WakeAt, tick) {
-			keys = append(keys, info.Fence.Region)
+}
+
+// close has no more regions start, and returns those that have.
+func (set *hosts) close() []*host {
+	set.closed.Store(true)
+	return set.all()
+}
+
+// save has every region save itself and stop. With handover it first has the plan move them, if there is another node.
+func (set *hosts) save(ctx context.Context, handover bool) error {
+	set.draining.Store(true)
+	if members, name := set.peers.members, set.peers.name; handover {
+		members.Drain()
+		patience, cancel := context.WithTimeout(ctx, drainLimit)
+		defer cancel()
+		for len(members.View().Regions(name)) > 0 && members.Fresh() && !members.View().Last(name) &&
+			sleep(patience, 5*time.Millisecond) {
 		}
 	}
-	n.countSleepers(ctx, stored)
-	slices.SortFunc(keys, region.Key.Compare)
-	return slices.Compact(keys), nil
-}
-
-func (n *Node) regionWidth(name string) int {
-	if w := n.World(name); w != nil {
-		return w.Spec().RegionChunks * ecs.ChunkSize
+	for _, h := range set.close() {
+		h.tell(release{handover: !set.peers.planned(h.key)})
 	}
-	return 0
+	for len(set.all()) > 0 {
+		if !sleep(ctx, 5*time.Millisecond) {
+			return fmt.Errorf("%d regions could not be saved, and will recover from their last commits", len(set.all()))
+		}
+	}
+	return nil
 }
 
-// pulse tells a world's regions the time, at each tick. With no world it tells the cluster's own homes, and
-// the dormant regions.
-func (n *Node) pulse(w *servedWorld) {
-	for wait := time.Duration(0); sleep(n.life, wait); {
-		hosts := slices.DeleteFunc(n.hosted(), func(h *host) bool { return h.world != w })
+// run keeps a registered world's regions ticking, until it is removed.
+func (set *hosts) run(w *hostedWorld) {
+	set.life.work.Go(w.followClock)
+	set.life.work.Go(func() { set.pulse(w.life, w) })
+}
+
+// pulse tells the regions that are [hosts.in] a world the time, at each tick, until ctx ends.
+func (set *hosts) pulse(ctx context.Context, w *hostedWorld) {
+	for wait := time.Duration(0); sleep(ctx, wait); {
+		hosts := set.in(w)
 		if wait = idlePulse; w != nil {
-			n.announce(w, hosts)
-			now := n.now()
+			w.announce(hosts)
+			now := set.time.now()
 			if clock := w.clock.get().At(now); !clock.Paused {
 				wait = min(wait, clock.Time(clock.Due(now)+1).Sub(now))
 			}

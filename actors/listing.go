@@ -11,43 +11,17 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// eachRegion asks every stored region of a world something, a few at a time, and gives use one reply at a time.
-func (n *Node) eachRegion(ctx context.Context, w *servedWorld, m method, use func(Result) error) error {
-	stored, err := n.config.Storage.List(ctx)
-	if err != nil {
-		return retriable(err)
-	}
-	var mu sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(8)
-	for _, info := range stored {
-		if info.Fence.Region.World != w.name {
-			continue
-		}
-		group.Go(func() error {
-			result, err := n.result(n.callRegion(ctx, m, info.Fence.Region, nil))
-			if err != nil {
-				return err
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			return use(result)
-		})
-	}
-	return group.Wait()
-}
-
 // Entities returns the document of every entity in a world. While the world is paused the list is exact. While it
 // runs, an entity that is crossing a border may be listed twice.
 func (n *Node) Entities(ctx context.Context, world string) ([]Result, error) {
-	w, err := n.served(world)
+	w, err := n.worlds.find(world)
 	if err != nil {
 		return nil, err
 	}
 	var all []Result
 	leavers := map[string]bool{}
 	list := func(*holder) error {
-		return n.eachRegion(ctx, w, methodList, func(result Result) error {
+		return n.requests.eachRegion(ctx, w, methodList, func(result Result) error {
 			for line := range bytes.Lines(result.JSON) {
 				if line = line[:len(line)-1]; line[0] == '{' {
 					all = append(all, Result{line, result.Region, result.Node})
@@ -61,8 +35,8 @@ func (n *Node) Entities(ctx context.Context, world string) ([]Result, error) {
 	if err := w.clock.read(ctx); err != nil {
 		return nil, retriable(err)
 	}
-	if w.clock.get().At(n.now()).Paused {
-		err = n.hold(ctx, w, true, list)
+	if w.clock.get().At(n.time.now()).Paused {
+		err = w.hold(ctx, true, list)
 	} else if err = list(nil); err == nil {
 		return n.withCrossers(ctx, world, all, leavers)
 	}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/node/lookup"
 	"github.com/worldmesh/worldmesh/internal/region"
@@ -17,37 +18,40 @@ const maxLookups = 16
 
 // locator finds entities: from the node's cache, then the directory, then by asking every node.
 type locator struct {
-	node *Node
+	life      *lifetime
+	peers     *peers
+	store     *store
+	worlds    *registry
+	placement *placement
+	sleepers  *sleepers
+	telemetry *telemetry
+	directory *cluster.Directory
+
 	// quick and thorough hold the questions for each kind of [lookup.Survey].
 	quick, thorough questions
 	lookups         chan struct{}
-	sleepers        sleepers
 
 	mu    sync.Mutex
 	cache lookup.Cache
 }
 
-func newLocator(n *Node) *locator {
-	return &locator{
-		node: n, quick: make(questions, maxQuestions), thorough: make(questions, maxQuestions),
-		lookups: make(chan struct{}, maxLookups),
-	}
-}
-
-func (l *locator) run() {
+// start starts the surveys.
+func (l *locator) start() {
+	l.quick, l.thorough = make(questions, maxQuestions), make(questions, maxQuestions)
+	l.lookups = make(chan struct{}, maxLookups)
 	// Several of each run at once, so that one which waits for a dead node does not hold up the rest.
 	for range 8 {
-		l.node.work.Go(func() { l.quick.serve(l.node.life, l.surveyQuickly) })
+		l.life.work.Go(func() { l.quick.serve(l.life, l.surveyQuickly) })
 	}
 	for range 2 {
-		l.node.work.Go(func() { l.thorough.serve(l.node.life, l.surveyThoroughly) })
+		l.life.work.Go(func() { l.thorough.serve(l.life, l.surveyThoroughly) })
 	}
 }
 
 // remember notes where an entity is, for this node and for the others.
 func (l *locator) remember(id wire.Identity, at region.Key) {
 	l.note(id, at)
-	l.node.directory.Note(id, at)
+	l.directory.Note(id, at)
 }
 
 func (l *locator) note(id wire.Identity, at region.Key) {
@@ -61,7 +65,8 @@ func (l *locator) search(search shard.Search, answer func(shard.Finding)) {
 	id, start := wire.Identity{Ref: search.Ref}, time.Now()
 	done := func(found shard.Finding) {
 		if search.Trace != "" {
-			l.node.recordSpan(shard.Span{Name: "directory lookup", Trace: search.Trace, Start: start}, found.Region)
+			span := shard.Span{Name: "directory lookup", Trace: search.Trace, Start: start}
+			l.telemetry.recordSpan(span, found.Region)
 		}
 		answer(found)
 	}
@@ -93,15 +98,14 @@ func (l *locator) search(search shard.Search, answer func(shard.Finding)) {
 
 // lookUp reads the directory, unless NATS seems to be away.
 func (l *locator) lookUp(ref ecs.Ref) (at region.Key, ok bool) {
-	n := l.node
-	if n.members.Fresh() {
-		at, ok = n.directory.Region(n.life, ref)
+	if l.peers.members.Fresh() {
+		at, ok = l.directory.Region(l.life, ref)
 	}
 	// Anyone with access to NATS can write the directory, and an entry may outlive its world.
-	if ok = ok && n.clusterHosts(at.World); ok {
+	if ok = ok && l.placement.clusterHosts(at.World); ok {
 		l.note(wire.Identity{Ref: ref}, at)
 	}
-	n.meters.lookedUp(ok)
+	l.telemetry.lookedUp(ok)
 	return at, ok
 }
 
@@ -118,7 +122,7 @@ func (l *locator) await(ctx context.Context, id wire.Identity, fresh bool) shard
 	case f := <-found:
 		return f
 	case <-ctx.Done():
-	case <-l.node.life.Done():
+	case <-l.life.Done():
 	}
 	return shard.Finding{}
 }
@@ -131,9 +135,9 @@ func (l *locator) resolve(ctx context.Context, id wire.Identity) (ecs.Ref, error
 	l.mu.Lock()
 	ref, ok := l.cache.Ref(id.NetworkID)
 	l.mu.Unlock()
-	if !ok && l.node.members.Fresh() {
-		ref, ok = l.node.directory.Ref(ctx, id.NetworkID)
-		l.node.meters.lookedUp(ok)
+	if !ok && l.peers.members.Fresh() {
+		ref, ok = l.directory.Ref(ctx, id.NetworkID)
+		l.telemetry.lookedUp(ok)
 	}
 	for r := (retry{}); !ok; {
 		switch found := l.await(ctx, id, true); {
@@ -143,7 +147,7 @@ func (l *locator) resolve(ctx context.Context, id wire.Identity) (ecs.Ref, error
 			return ref, wire.Refuse(wire.Absent, "there is no entity with network id %d", id.NetworkID)
 		case found.Verdict != shard.Unsure:
 			ref, ok = found.Ref, true
-		case !r.again(ctx, l.node):
+		case !r.again(ctx, l.life):
 			return ref, errUnsure
 		}
 	}

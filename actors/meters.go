@@ -8,13 +8,17 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/time/rate"
 
+	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/region"
 )
 
-// meters holds a node's instruments. None has a label for an entity or a region.
-type meters struct {
+// telemetry holds a node's tracer and its instruments. No instrument has a label for an entity or a region.
+type telemetry struct {
+	tracer trace.Tracer
+
 	tick, commit                              metric.Float64Histogram
 	migrations, skipped, faults, hits, misses metric.Int64Counter
 	storageErrors, undelivered                metric.Int64Counter
@@ -32,9 +36,9 @@ type gauge struct{ bits atomic.Uint64 }
 func (g *gauge) set(value float64) { g.bits.Store(math.Float64bits(value)) }
 func (g *gauge) get() float64      { return math.Float64frombits(g.bits.Load()) }
 
-func newMeters(n *Node) (*meters, error) {
-	meter, m := n.config.Telemetry.Meter(), &meters{}
-	m.complaints.Interval, m.slowest.Interval = 5*time.Second, time.Second
+func newTelemetry(source *cluster.Telemetry, hosted func() []*host) (*telemetry, error) {
+	meter, t := source.Meter(), &telemetry{tracer: source.Tracer()}
+	t.complaints.Interval, t.slowest.Interval = 5*time.Second, time.Second
 	var failed error
 	counter := func(name, description string) metric.Int64Counter {
 		c, err := meter.Int64Counter("worldmesh."+name, metric.WithDescription(description))
@@ -58,36 +62,36 @@ func newMeters(n *Node) (*meters, error) {
 	}
 	total := func(of func(*host) int) func() float64 {
 		return func() (sum float64) {
-			for _, h := range n.hosted() {
+			for _, h := range hosted() {
 				sum += float64(of(h))
 			}
 			return sum
 		}
 	}
-	m.tick = histogram("tick", "Time that one region takes for one tick.")
-	m.commit = histogram("commit", "Time that storage takes for one commit.")
-	m.migrations = counter("migrations", "Entities that left a region of this node.")
-	m.skipped = counter("ticks.skipped", "Ticks that regions skipped because they were too far behind.")
-	m.faults = counter("faults", "Panics in game code, and entities or parcels that were set aside.")
-	m.undelivered = counter("messages.undelivered", "Messages that found nobody, other than dead letters.")
-	m.hits = counter("directory.hits", "Lookups that the directory answered.")
-	m.misses = counter("directory.misses", "Lookups that the directory could not answer.")
-	m.storageErrors = counter("storage.errors", "Storage operations that failed.")
+	t.tick = histogram("tick", "Time that one region takes for one tick.")
+	t.commit = histogram("commit", "Time that storage takes for one commit.")
+	t.migrations = counter("migrations", "Entities that left a region of this node.")
+	t.skipped = counter("ticks.skipped", "Ticks that regions skipped because they were too far behind.")
+	t.faults = counter("faults", "Panics in game code, and entities or parcels that were set aside.")
+	t.undelivered = counter("messages.undelivered", "Messages that found nobody, other than dead letters.")
+	t.hits = counter("directory.hits", "Lookups that the directory answered.")
+	t.misses = counter("directory.misses", "Lookups that the directory could not answer.")
+	t.storageErrors = counter("storage.errors", "Storage operations that failed.")
 	observe("entities", "Entities in this node's regions.",
-		total(func(h *host) int { return h.account.Load().Entities }))
+		total(func(h *host) int { return h.summary.Load().Entities }))
 	observe("outbox.depth", "Parcels sent and not acknowledged.",
-		total(func(h *host) int { return h.account.Load().Outbox }))
+		total(func(h *host) int { return h.summary.Load().Outbox }))
 	observe("regions", "Regions of the map on this node.", total(func(h *host) int {
 		return count(!h.key.ID.IsHome())
 	}))
 	observe("regions.stopped", "Regions whose stored state cannot be read.",
-		total(func(h *host) int { return count(h.account.Load().stopped) }))
+		total(func(h *host) int { return count(h.summary.Load().stopped) }))
 	observe("regions.unreadable", "Regions in which something waits for a build that can read it.",
-		total(func(h *host) int { return count(h.account.Load().Unreadable != "") }))
+		total(func(h *host) int { return count(h.summary.Load().Unreadable != "") }))
 	observe("dead_letters", "Messages that neither their targets nor their senders could take.",
-		total(func(h *host) int { return h.account.Load().DeadLetters }))
-	observe("tick.load", "Time that this node's regions take, in seconds a second.", m.load.get)
-	return m, failed
+		total(func(h *host) int { return h.summary.Load().DeadLetters }))
+	observe("tick.load", "Time that this node's regions take, in seconds a second.", t.load.get)
+	return t, failed
 }
 
 func count(counts bool) int {
@@ -97,25 +101,25 @@ func count(counts bool) int {
 	return 0
 }
 
-func (m *meters) migrated(entities int64) {
-	m.migrations.Add(context.Background(), entities)
-	m.recent.Add(entities)
+func (t *telemetry) migrated(entities int64) {
+	t.migrations.Add(context.Background(), entities)
+	t.recent.Add(entities)
 }
 
-func (m *meters) lookedUp(found bool) {
+func (t *telemetry) lookedUp(found bool) {
 	if found {
-		m.hits.Add(context.Background(), 1)
+		t.hits.Add(context.Background(), 1)
 	} else {
-		m.misses.Add(context.Background(), 1)
+		t.misses.Add(context.Background(), 1)
 	}
 }
 
 // sample updates the rates, from the regions' costs over the last period.
-func (m *meters) sample(costs map[region.Key]time.Duration, period time.Duration) {
+func (t *telemetry) sample(costs map[region.Key]time.Duration, period time.Duration) {
 	var load time.Duration
 	for _, cost := range costs {
 		load += cost
 	}
-	m.load.set(load.Seconds())
-	m.migrationRate.set(float64(m.recent.Swap(0)) / period.Seconds())
+	t.load.set(load.Seconds())
+	t.migrationRate.set(float64(t.recent.Swap(0)) / period.Seconds())
 }

@@ -25,13 +25,13 @@ func (n *Node) StorePlayer(ctx context.Context, once Once, document []byte, repl
 	if replace {
 		order.Task = shard.TaskReplacePlayer
 	}
-	_, err = n.submit(ctx, once, order)
+	_, err = n.requests.submit(ctx, once, order)
 	return err
 }
 
 // OfflinePlayer returns the document of an offline player, with no Region.
 func (n *Node) OfflinePlayer(ctx context.Context, ref ecs.Ref) (Result, error) {
-	outcome := n.callRegion(ctx, methodReadPlayer, shard.HomeOf(ref), ref[:])
+	outcome := n.peers.callRegion(ctx, methodReadPlayer, shard.HomeOf(ref), ref[:])
 	if err := outcome.Err(); err != nil {
 		return Result{}, err
 	}
@@ -41,7 +41,7 @@ func (n *Node) OfflinePlayer(ctx context.Context, ref ecs.Ref) (Result, error) {
 // OfflinePlayers calls visit with the document of every offline player.
 func (n *Node) OfflinePlayers(ctx context.Context, visit func(document []byte)) error {
 	for home := range region.Homes {
-		outcome := n.callRegion(ctx, methodList, region.Key{ID: region.Home(home)}, nil)
+		outcome := n.peers.callRegion(ctx, methodList, region.Key{ID: region.Home(home)}, nil)
 		if err := outcome.Err(); err != nil {
 			return err
 		}

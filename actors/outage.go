@@ -20,8 +20,8 @@ const (
 // ready for use, and nodes may share one.
 type Outage struct {
 	mu sync.Mutex
-	// met is the last failure that happened here, and heard the last that another node told of.
-	met, heard failure
+	// met is the last failure that happened here, and told the last that another node reported.
+	met, told failure
 }
 
 type failure struct {
@@ -33,7 +33,7 @@ type failure struct {
 func (o *Outage) Err() error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for _, f := range []failure{o.met, o.heard} {
+	for _, f := range []failure{o.met, o.told} {
 		if time.Since(f.at) < outageLingers {
 			return f.cause
 		}
@@ -64,21 +64,5 @@ func (o *Outage) metSince(since time.Time) error {
 func (o *Outage) receive(_ string, cause []byte) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.heard = failure{errors.New(string(cause)), time.Now()}
-}
-
-// spreadOutages tells the other nodes of this one's failures. A full Redis still answers reads, so a node with nothing
-// to save would not know why the regions that it asks are silent.
-func (n *Node) spreadOutages() {
-	for since := time.Now(); sleep(n.life, probeEvery); {
-		cause := n.config.Outage.metSince(since)
-		if since = time.Now(); cause == nil {
-			continue
-		}
-		for _, member := range n.members.View().Members {
-			if member.ID != n.id {
-				n.mesh.Send(member.Address, outageListener, []byte(cause.Error()))
-			}
-		}
-	}
+	o.told = failure{errors.New(string(cause)), time.Now()}
 }

@@ -15,11 +15,11 @@ const MaxSteps = 1000
 // Pause stops a world's clock. It returns the tick once no region ticks, pending messages have been handled and
 // everything is saved. If it fails, the world may be paused all the same.
 func (n *Node) Pause(ctx context.Context, world string) (int64, error) {
-	w, err := n.served(world)
+	w, err := n.worlds.find(world)
 	if err != nil {
 		return 0, err
 	}
-	err = n.hold(ctx, w, false, func(*holder) error { return nil })
+	err = w.hold(ctx, false, func(*holder) error { return nil })
 	return w.clock.get().Tick, err
 }
 
@@ -36,17 +36,17 @@ func (n *Node) SkipTo(ctx context.Context, world string, tick int64) (int64, err
 
 // setClock edits a world's clock once no node holds it, and returns its tick.
 func (n *Node) setClock(ctx context.Context, world string, edit pause.Edit) (int64, error) {
-	w, err := n.served(world)
+	w, err := n.worlds.find(world)
 	if err != nil {
 		return 0, err
 	}
 	for r := (retry{}); ; {
 		clock, err := w.clock.change(ctx, edit)
 		if err == nil {
-			n.spreadClock(ctx, w)
-			return clock.Due(n.now()), nil
+			w.spreadClock(ctx)
+			return clock.Due(n.time.now()), nil
 		}
-		if !pause.Temporary(err) || !r.again(ctx, n) {
+		if !pause.Temporary(err) || !r.again(ctx, n.life) {
 			return 0, retriable(err)
 		}
 	}
@@ -54,7 +54,7 @@ func (n *Node) setClock(ctx context.Context, world string, edit pause.Edit) (int
 
 // Step runs a paused world for some ticks as the lockstep clock would, brings it to rest, and returns the tick.
 func (n *Node) Step(ctx context.Context, once Once, world string, ticks int) (int64, error) {
-	w, err := n.served(world)
+	w, err := n.worlds.find(world)
 	switch {
 	case err != nil:
 		return 0, err
@@ -67,7 +67,7 @@ func (n *Node) Step(ctx context.Context, once Once, world string, ticks int) (in
 	if clock := w.clock.get(); !clock.Paused || clock.Brief {
 		return 0, wire.Refuse(wire.Exists, "world %q is running: pause it first", world)
 	}
-	err = n.hold(ctx, w, true, func(h *holder) error {
+	err = w.hold(ctx, true, func(h *holder) error {
 		goal, err := n.Remember(ctx, once, strconv.AppendInt(nil, w.clock.get().Tick+int64(ticks), 10))
 		if err != nil {
 			return err

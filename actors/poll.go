@@ -14,7 +14,7 @@ import (
 // poll puts one question to every member at once, and yields each with its answer as that arrives. The answer is nil
 // if the member gave none within limit.
 func poll[A any](
-	ctx context.Context, n *Node, limit time.Duration, m method, question any,
+	ctx context.Context, p *peers, limit time.Duration, m method, question any,
 ) iter.Seq2[cluster.Member, *A] {
 	type result struct {
 		member cluster.Member
@@ -24,11 +24,11 @@ func poll[A any](
 		ctx, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
 		body, _ := json.Marshal(question) // Questions are plain data.
-		members := n.members.View().Members
+		members := p.members.View().Members
 		results := make(chan result, len(members))
 		for _, member := range members {
 			go func() {
-				answer, outcome := new(A), n.call(ctx, member, m, region.Key{}, body)
+				answer, outcome := new(A), p.call(ctx, member, m, region.Key{}, body)
 				if outcome.Cause != 0 || json.Unmarshal(outcome.Body, answer) != nil {
 					answer = nil
 				}
@@ -51,27 +51,4 @@ func serveJSON[Q, A any](body []byte, answer func(Q) A) shard.Outcome {
 	}
 	reply, err := json.Marshal(answer(question))
 	return shard.NewOutcome(region.Key{}, reply, err)
-}
-
-// gather runs ask in each of some actors, and returns what they give within limit. Each must call give once, with nil
-// if it has nothing to say. The region is nil in an actor that has not loaded it.
-func gather[T any](hosts []*host, limit time.Duration, ask func(h *host, r *shard.Region, give func(*T))) []T {
-	results := make(chan *T, len(hosts))
-	for _, h := range hosts {
-		h.tell(visit(func(r *shard.Region) { ask(h, r, func(t *T) { results <- t }) }))
-	}
-	timeout := time.NewTimer(limit)
-	defer timeout.Stop()
-	var all []T
-	for range hosts {
-		select {
-		case t := <-results:
-			if t != nil {
-				all = append(all, *t)
-			}
-		case <-timeout.C:
-			return all
-		}
-	}
-	return all
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/worldmesh/worldmesh/shard"
 )
 
-// account is what a region tells its node after each tick.
-type account struct {
+// summary is what a region shows the rest of its node, as of its last tick.
+type summary struct {
 	shard.Status
 	figures, shared []byte
 	loaded, stopped bool
@@ -17,55 +17,53 @@ type account struct {
 
 // report passes on what operators and other regions should know.
 func (h *host) report(ready *shard.Ready) {
-	n := h.node
 	for _, span := range ready.Spans {
-		n.recordSpan(span, h.key)
+		h.telemetry.recordSpan(span, h.key)
 	}
 	for _, fault := range ready.Faults {
-		n.meters.faults.Add(context.Background(), 1)
-		n.log.Error("fault in a region", "region", h.key.String(), "error", fault)
+		h.telemetry.faults.Add(context.Background(), 1)
+		h.log.Error("fault in a region", "region", h.key.String(), "error", fault)
 	}
 	if ready.Migrations > 0 {
-		n.meters.migrated(ready.Migrations)
+		h.telemetry.migrated(ready.Migrations)
 	}
 	if ready.Undelivered > 0 {
-		n.meters.undelivered.Add(context.Background(), ready.Undelivered)
+		h.telemetry.undelivered.Add(context.Background(), ready.Undelivered)
 	}
 	if ready.Skipped > 0 {
-		n.meters.skipped.Add(context.Background(), ready.Skipped)
+		h.telemetry.skipped.Add(context.Background(), ready.Skipped)
 		if time.Since(h.complained) > time.Minute {
 			h.complained = time.Now()
-			n.log.Warn("a region fell behind and skipped ahead", "region", h.key.String(), "ticks", ready.Skipped)
+			h.log.Warn("a region fell behind and skipped ahead", "region", h.key.String(), "ticks", ready.Skipped)
 		}
 	}
-	// A running region accounts for itself once a tick. One that does not tick does so when something has happened.
-	stirred := h.region.Activity() != h.accounted && !h.region.Ticking()
+	// A running region is summarized once a tick, and one that does not tick when something has happened.
+	changed := h.region.Activity() != h.summarized && !h.region.Ticking()
 	saves := ready.Check != nil || ready.Commit != nil && h.world == nil
-	if ready.Ticked > 0 || saves || stirred || !h.account.Load().loaded {
+	if ready.Ticked > 0 || saves || changed || !h.summary.Load().loaded {
 		status := h.region.Status()
-		a := &account{loaded: true, Status: status}
+		a := &summary{loaded: true, Status: status}
 		if patch := h.region.Patch(); patch != nil {
 			a.figures, a.shared = patch.Figures(), patch.Shared()
 		}
-		h.alert(&h.account.Swap(a).Status, &status)
+		h.alert(&h.summary.Swap(a).Status, &status)
 		if h.world != nil && ready.Ticked == 0 {
-			h.world.clock.update(func(r *pause.Replica) { r.NoteTick(status.Tick, n.now()) })
+			h.world.clock.update(func(r *pause.Replica) { r.NoteTick(status.Tick, h.time.now()) })
 		}
-		h.accounted = status.Activity
+		h.summarized = status.Activity
 	}
 }
 
 // alert logs what has newly come to need an operator, and asks for a node that can read the region.
 func (h *host) alert(before, now *shard.Status) {
-	n := h.node
 	if now.DeadLetters > 0 && before.DeadLetters == 0 {
-		n.log.Warn("a world keeps dead letters; GET /v1/dead-letters lists them", "world", h.key.World)
+		h.log.Warn("a world keeps dead letters; GET /v1/dead-letters lists them", "world", h.key.World)
 	}
 	if now.Outdated && !before.Outdated {
-		n.log.Warn("a region asks for a node with a newer build", "region", h.key.String(), "cause", now.Unreadable)
+		h.log.Warn("a region asks for a node with a newer build", "region", h.key.String(), "cause", now.Unreadable)
 	}
 	if now.Outdated && time.Since(h.askedNewer) >= time.Second/2 {
 		h.askedNewer = time.Now()
-		n.members.WantNewer(h.key)
+		h.peers.members.WantNewer(h.key)
 	}
 }

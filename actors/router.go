@@ -1,106 +1,123 @@
 package actors
 
 import (
+	"log/slog"
+	"sync"
+
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 )
 
 const (
 	envelopeListener = "envelopes"
+	inputListener    = "inputs"
+
 	// maxParked bounds the bytes of envelopes that wait for a newer plan.
 	maxParked = 16 << 20
 )
 
+// router takes envelopes and players' inputs to their regions, and notices to their sessions.
+type router struct {
+	log   *slog.Logger
+	peers *peers
+	hosts *hosts
+
+	mu sync.Mutex
+	// parked holds envelopes that the plan gave no place to go. They would be resent anyway, but later.
+	parked     []shard.Envelope
+	parkedSize int
+}
+
 // send takes an envelope to the node that the plan names. It may be lost.
-func (n *Node) send(e shard.Envelope) {
-	switch owner, ok := n.members.View().Owner(e.To); {
+func (r *router) send(e shard.Envelope) {
+	switch owner, ok := r.peers.members.View().Owner(e.To); {
 	case !ok:
-		n.members.Want(e.To)
-		n.park(e)
-	case owner.ID == n.id:
-		n.deliver(e)
+		r.peers.members.Want(e.To)
+		r.park(e)
+	case owner.ID == r.peers.id:
+		r.deliver(e)
 	default:
-		n.mesh.Send(owner.Address, envelopeListener, e.Encode())
+		r.peers.mesh.Send(owner.Address, envelopeListener, e.Encode())
 	}
 }
 
-func (n *Node) receiveEnvelope(from string, payload []byte) {
+func (r *router) receiveEnvelope(from string, payload []byte) {
 	e, err := shard.DecodeEnvelope(payload)
 	if err != nil {
-		n.log.Warn("dropped an envelope", "from", from, "error", err)
+		r.log.Warn("dropped an envelope", "from", from, "error", err)
 		return
 	}
-	n.deliver(e)
+	r.deliver(e)
 }
 
-func (n *Node) deliver(e shard.Envelope) {
-	if h := n.host(e.To); h != nil {
+func (r *router) deliver(e shard.Envelope) {
+	if h := r.hosts.get(e.To); h != nil {
 		h.offer(&e, e.Size())
 	} else {
-		n.park(e)
+		r.park(e)
 	}
 }
 
-func (n *Node) park(e shard.Envelope) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.parkedSize < maxParked {
-		n.parked, n.parkedSize = append(n.parked, e), n.parkedSize+e.Size()+messageSize
+func (r *router) park(e shard.Envelope) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.parkedSize < maxParked {
+		r.parked, r.parkedSize = append(r.parked, e), r.parkedSize+e.Size()+messageSize
 	}
 }
 
 // unpark sends on what was waiting for a new plan, and what may have gone to a region's former owner.
-func (n *Node) unpark() {
-	n.mu.Lock()
-	parked := n.parked
-	n.parked, n.parkedSize = nil, 0
-	n.mu.Unlock()
+func (r *router) unpark() {
+	r.mu.Lock()
+	parked := r.parked
+	r.parked, r.parkedSize = nil, 0
+	r.mu.Unlock()
 	for _, e := range parked {
-		n.send(e)
+		r.send(e)
 	}
-	for _, h := range n.hosted() {
-		h.offer(errand(func(r *shard.Region) { r.Resend() }), 0)
+	for _, h := range r.hosts.all() {
+		h.offer(errand((*shard.Region).Resend), 0)
 	}
 }
 
-func (n *Node) sendInput(in *wire.Input) {
-	switch owner, ok := n.members.View().Owner(in.To); {
+func (r *router) sendInput(in *wire.Input) {
+	switch owner, ok := r.peers.members.View().Owner(in.To); {
 	case !ok:
-		n.members.Want(in.To)
-	case owner.ID == n.id:
-		n.deliverInput(*in)
+		r.peers.members.Want(in.To)
+	case owner.ID == r.peers.id:
+		r.deliverInput(*in)
 	default:
 		payload := make(wire.Writer, 0, 128+len(in.Value))
 		payload.Input(in)
-		n.mesh.Send(owner.Address, inputListener, payload)
+		r.peers.mesh.Send(owner.Address, inputListener, payload)
 	}
 }
 
-func (n *Node) receiveInput(_ string, payload []byte) {
-	r := wire.Reader{Rest: payload}
-	if in := r.Input(); r.Err == nil {
-		n.deliverInput(in)
+func (r *router) receiveInput(_ string, payload []byte) {
+	body := wire.Reader{Rest: payload}
+	if in := body.Input(); body.Err == nil {
+		r.deliverInput(in)
 	}
 }
 
-func (n *Node) deliverInput(in wire.Input) {
-	if h := n.host(in.To); h != nil {
-		h.offer(errand(func(r *shard.Region) { r.Input(in) }), len(in.Value))
+func (r *router) deliverInput(in wire.Input) {
+	if h := r.hosts.get(in.To); h != nil {
+		h.offer(errand(func(to *shard.Region) { to.Input(in) }), len(in.Value))
 	}
 }
 
 // relay sends on what a region has for players' sessions, and the inputs of players who have left it.
-func (n *Node) relay(ready *shard.Ready) {
+func (r *router) relay(ready *shard.Ready) {
 	for i := range ready.Inputs {
-		n.sendInput(&ready.Inputs[i])
+		r.sendInput(&ready.Inputs[i])
 	}
 	for i := range ready.Notices {
 		notice := &ready.Notices[i]
 		var payload wire.Writer
 		payload.Notice(notice)
-		for _, member := range n.members.View().Members {
+		for _, member := range r.peers.members.View().Members {
 			if notice.Kind == wire.Chat || member.ID == notice.To.Node {
-				n.mesh.Send(member.Address, noticeListener, payload)
+				r.peers.mesh.Send(member.Address, noticeListener, payload)
 			}
 		}
 	}

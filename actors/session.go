@@ -27,14 +27,14 @@ type Login struct {
 	World string
 }
 
-// Session is one connection's hold on a player. It follows them across regions, nodes and worlds, and keeps them online
-// until it ends. Its methods are safe for concurrent use.
+// Session is one connection's claim on a player. It follows them across regions, nodes and worlds, and keeps them
+// online until it ends. Its methods are safe for concurrent use.
 type Session struct {
 	Ref       ecs.Ref
 	NetworkID uint64
 	Username  string
 
-	node   *Node
+	all    *sessions
 	serial uint64
 	// at is a copy of the state's region, which can be read from within hear.
 	at atomic.Pointer[region.Key]
@@ -56,13 +56,13 @@ func (n *Node) Join(ctx context.Context, login Login, hear func(wire.Notice)) (*
 	if err := engine.CheckLogin(n.config.Game, &player); err != nil {
 		return nil, err
 	}
-	ctx, span := n.config.Telemetry.Tracer().Start(ctx, "join")
+	ctx, span := n.telemetry.tracer.Start(ctx, "join")
 	defer span.End()
-	s := &Session{Ref: login.UUID, node: n, hear: hear, serial: n.sessions.nextSerial(n.now())}
-	s.change(func() { s.state = session.New(wire.Session{Node: n.id, Serial: s.serial}, player) })
+	s := &Session{Ref: login.UUID, all: n.sessions, hear: hear, serial: n.sessions.nextSerial(n.time.now())}
+	s.change(func() { s.state = session.New(wire.Session{Node: n.peers.id, Serial: s.serial}, player) })
 	var err error
 	for again := true; again; {
-		outcome := n.order(ctx, Once{}, s.state.Login(login.World))
+		outcome := n.requests.order(ctx, Once{}, s.state.Login(login.World))
 		s.change(func() { again, err = s.state.LoggedIn(outcome, time.Now()) })
 	}
 	if err != nil {
@@ -82,7 +82,7 @@ func (s *Session) change(edit func()) {
 
 func (s *Session) publish() {
 	s.at.Store(new(s.state.Region()))
-	s.node.sessions.update(s)
+	s.all.update(s)
 }
 
 // Region returns where the player was last known to be.
@@ -90,7 +90,7 @@ func (s *Session) Region() region.Key { return *s.at.Load() }
 
 // read returns the input for a message in JSON.
 func (s *Session) read(name string, json []byte) (wire.Input, error) {
-	value, err := engine.ReadInput(s.node.config.Game, name, json)
+	value, err := engine.ReadInput(s.all.game, name, json)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.state.Input(name, value), err
@@ -101,7 +101,7 @@ func (s *Session) read(name string, json []byte) (wire.Input, error) {
 func (s *Session) Input(sequence int64, name string, json []byte) error {
 	in, err := s.read(name, json)
 	if in.Sequence = sequence; err == nil {
-		s.node.sendInput(&in)
+		s.all.router.sendInput(&in)
 	}
 	return err
 }
@@ -116,7 +116,7 @@ func (s *Session) Send(ctx context.Context, once Once, name string, json []byte)
 	if once.Key != "" {
 		once.Key = "\x00player " + s.Ref.String() + once.Key // No HTTP header can hold the first byte.
 	}
-	_, err = s.node.submit(ctx, once, shard.Act(&in))
+	_, err = s.all.requests.submit(ctx, once, shard.Act(&in))
 	return err
 }
 
@@ -136,7 +136,7 @@ func (s *Session) Leave(ctx context.Context) error {
 	defer s.Abandon()
 	var logout shard.Order
 	s.change(func() { logout = s.state.Logout() })
-	if _, err := s.node.submit(ctx, Once{}, logout); !refusedAs(err, wire.Absent) {
+	if _, err := s.all.requests.submit(ctx, Once{}, logout); !refusedAs(err, wire.Absent) {
 		return err
 	}
 	return nil
@@ -164,7 +164,7 @@ func (s *Session) tend() {
 	heartbeat, search := s.state.Tend(time.Now())
 	s.mu.Unlock()
 	if heartbeat != nil {
-		s.node.sendInput(heartbeat)
+		s.all.router.sendInput(heartbeat)
 	}
 	if search {
 		go s.search()
@@ -172,14 +172,14 @@ func (s *Session) tend() {
 }
 
 func (s *Session) search() {
-	ctx, cancel := context.WithTimeout(s.node.life, 2*shard.InquiryLimit)
+	ctx, cancel := context.WithTimeout(s.all.peers.life, 2*shard.InquiryLimit)
 	defer cancel()
-	found := s.node.locator.await(ctx, wire.Identity{Ref: s.Ref}, true)
+	found := s.all.locator.await(ctx, wire.Identity{Ref: s.Ref}, true)
 	s.mu.Lock()
 	heartbeat, notice := s.state.Located(found)
 	s.mu.Unlock()
 	if heartbeat != nil {
-		s.node.sendInput(heartbeat)
+		s.all.router.sendInput(heartbeat)
 	} else if notice != nil {
 		s.receive(*notice)
 	}

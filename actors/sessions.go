@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -12,16 +13,21 @@ import (
 )
 
 const (
-	inputListener  = "inputs"
 	noticeListener = "notices"
 	rosterListener = "roster"
 )
 
-// sessions holds a node's sessions by serial, from the start of their logins, and its roster.
+// sessions keeps a node's sessions alive, from the start of their logins, and brings them their notices.
 type sessions struct {
+	game     *world.Game
+	peers    *peers
+	router   *router
+	locator  *locator
+	requests *requests
+
 	mu      sync.Mutex
 	serials session.Serials
-	open    map[uint64]*Session
+	open    map[uint64]*Session // by serial
 	roster  *session.Roster
 }
 
@@ -81,28 +87,20 @@ func (all *sessions) receiveNotice(_ string, payload []byte) {
 	}
 }
 
-// servePlayers keeps the node's sessions alive until it ends, and then abandons them.
-func (n *Node) servePlayers() {
-	all := &n.sessions
-	n.mesh.Listen(inputListener, n.receiveInput)
-	n.mesh.Listen(noticeListener, all.receiveNotice)
-	n.mesh.Listen(rosterListener, all.receiveRoster)
-	n.work.Go(func() {
-		for sleep(n.life, session.TendEvery) {
-			for _, s := range all.list() {
-				s.tend()
-			}
-			all.mu.Lock()
-			list := all.roster.Due(time.Now())
-			all.mu.Unlock()
-			for _, member := range n.members.View().Members {
-				if list != nil && member.ID != n.id {
-					n.mesh.Send(member.Address, rosterListener, list)
-				}
-			}
-		}
+// tend sees to the sessions and the roster until ctx ends, and then abandons the sessions.
+func (all *sessions) tend(ctx context.Context) {
+	for sleep(ctx, session.TendEvery) {
 		for _, s := range all.list() {
-			s.Abandon()
+			s.tend()
 		}
-	})
+		all.mu.Lock()
+		list := all.roster.Due(time.Now())
+		all.mu.Unlock()
+		if list != nil {
+			all.peers.tellOthers(rosterListener, list)
+		}
+	}
+	for _, s := range all.list() {
+		s.Abandon()
+	}
 }

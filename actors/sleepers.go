@@ -12,6 +12,7 @@ import (
 
 // sleepers caches what storage holds of regions that no node runs.
 type sleepers struct {
+	store *store
 	mu    sync.Mutex
 	known map[region.Key]sleeper
 }
@@ -22,7 +23,7 @@ type sleeper struct {
 }
 
 // read returns those of the listed regions that are still as the list says.
-func (s *sleepers) read(ctx context.Context, n *Node, listed []cluster.Info) map[region.Key]sleeper {
+func (s *sleepers) read(ctx context.Context, listed []cluster.Info) map[region.Key]sleeper {
 	found := make(map[region.Key]sleeper, len(listed))
 	for _, info := range listed {
 		key := info.Fence.Region
@@ -30,19 +31,16 @@ func (s *sleepers) read(ctx context.Context, n *Node, listed []cluster.Info) map
 		known := s.known[key]
 		s.mu.Unlock()
 		if known.info != info {
-			log, err := n.config.Storage.Read(ctx, key)
+			log, err := s.store.Read(ctx, key)
 			if err != nil || log.Fence.Epoch != info.Fence.Epoch || log.Seq != info.Seq {
 				continue
 			}
 			if known.Sleeper, err = shard.InspectSleeper(key, log.Seq, log.Records); err != nil {
-				n.trouble("reading a sleeping region", fmt.Errorf("%w: %w", cluster.ErrDamaged, err))
+				s.store.trouble("reading a sleeping region", fmt.Errorf("%w: %w", cluster.ErrDamaged, err))
 				continue
 			}
 			known.info = info
 			s.mu.Lock()
-			if s.known == nil {
-				s.known = map[region.Key]sleeper{}
-			}
 			s.known[key] = known
 			s.mu.Unlock()
 		}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
-	"github.com/worldmesh/worldmesh/internal/node/pause"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -91,40 +90,13 @@ func (r *nodeReport) regions() []regionReport {
 	return r.Regions
 }
 
-func (n *Node) answerStatus(q statusQuestion) nodeReport {
-	w, hosts := n.worlds[q.World], n.hosted()
-	if q.Clock != nil {
-		if hosts = n.hostedIn(q.World); w != nil {
-			w.clock.update(func(r *pause.Replica) { r.Adopt(*q.Clock) })
-		}
-	}
-	for _, h := range hosts {
-		h.pulse()
-	}
-	report := nodeReport{Load: n.meters.load.get(), MigrationsPerSecond: n.meters.migrationRate.get()}
-	report.Regions = gather(hosts, statusLimit*3/4, func(h *host, r *shard.Region, give func(*regionReport)) {
-		switch {
-		case r != nil:
-			give(&regionReport{Status: r.Status(), TickTime: h.tickTime})
-		case h.failure != nil:
-			give(&regionReport{Status: shard.Status{Region: h.key}, Error: h.failure.Error()})
-		default:
-			give(nil)
-		}
-	})
-	if w != nil { // The next step of a paused world must see this one's figures.
-		n.announce(w, hosts)
-	}
-	return report
-}
-
 // Status asks every node to describe itself.
 func (n *Node) Status(ctx context.Context) Status {
 	status, entities, deadLetters := Status{Regions: []RegionStatus{}}, map[string]int{}, map[string]int{}
-	for member, report := range poll[nodeReport](ctx, n, statusLimit, methodStatus, statusQuestion{}) {
+	for member, report := range poll[nodeReport](ctx, n.peers, statusLimit, methodStatus, statusQuestion{}) {
 		node := NodeStatus{
 			Name: member.Name, Address: member.Address, Areas: member.Areas, Draining: member.Draining,
-			Leader: member.Name == n.members.View().Leader, Silent: report == nil,
+			Leader: member.Name == n.peers.members.View().Leader, Silent: report == nil,
 		}
 		if report != nil {
 			node.Load, node.MigrationsPerSecond = report.Load, report.MigrationsPerSecond
@@ -134,20 +106,20 @@ func (n *Node) Status(ctx context.Context) Status {
 			deadLetters[r.Region.World] += r.DeadLetters
 			node.Entities += r.Entities
 			node.TickSeconds = max(node.TickSeconds, r.TickTime.Seconds())
-			if !r.Region.ID.IsHome() && n.clusterHosts(r.Region.World) || r.Error != "" || r.Unreadable != "" {
+			onMap := !r.Region.ID.IsHome() && n.placement.clusterHosts(r.Region.World)
+			if onMap || r.Error != "" || r.Unreadable != "" {
 				node.Regions++
-				status.Regions = append(status.Regions, n.describeRegion(r, member.Name))
+				status.Regions = append(status.Regions, r.describe(member.Name, n.worlds))
 			}
 		}
 		status.Nodes = append(status.Nodes, node)
 	}
-	for _, given := range n.config.Worlds {
-		spec := given.World.Spec()
-		clock := n.worlds[spec.Name].clock.get().At(n.now())
+	for _, w := range n.worlds.all() {
+		spec, clock := w.Spec(), w.clock.get().At(n.time.now())
 		status.Worlds = append(status.Worlds, WorldStatus{
-			Name: spec.Name, Tick: clock.Due(n.now()), TickRate: clock.Rate, Paused: clock.Paused,
-			Entities: entities[spec.Name], RegionWidth: n.regionWidth(spec.Name), Bounds: spec.Bounds, Wrap: spec.Wrap,
-			DeadLetters: deadLetters[spec.Name],
+			Name: spec.Name, Tick: clock.Due(n.time.now()), TickRate: clock.Rate, Paused: clock.Paused,
+			Entities: entities[spec.Name], RegionWidth: n.worlds.regionWidth(spec.Name),
+			Bounds: spec.Bounds, Wrap: spec.Wrap, DeadLetters: deadLetters[spec.Name],
 		})
 	}
 	slices.SortFunc(status.Nodes, func(a, b NodeStatus) int { return cmp.Compare(a.Name, b.Name) })
@@ -158,14 +130,14 @@ func (n *Node) Status(ctx context.Context) Status {
 	return status
 }
 
-func (n *Node) describeRegion(r regionReport, node string) RegionStatus {
+func (r regionReport) describe(node string, worlds *registry) RegionStatus {
 	status := RegionStatus{
 		World: r.Region.World, Region: r.Region.ID.String(), Node: node, Entities: r.Entities, Tick: r.Tick,
 		TickSeconds: r.TickTime.Seconds(), Outbox: r.Outbox, Error: r.Error, Unreadable: r.Unreadable,
 	}
 	if !r.Region.ID.IsHome() {
 		x, z := r.Region.ID.Cell()
-		width, area := int64(n.regionWidth(r.Region.World)), &status.Area
+		width, area := int64(worlds.regionWidth(r.Region.World)), &status.Area
 		area.MinX, area.MinZ = int64(x)*width, int64(z)*width
 		area.MaxX, area.MaxZ = area.MinX+width, area.MinZ+width
 	}

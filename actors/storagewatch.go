@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"sync"
 	"time"
-
-	"github.com/worldmesh/worldmesh/shard"
 )
 
 const (
@@ -16,61 +14,62 @@ const (
 	cutOffAfter = 5 * time.Second
 )
 
-// contact is how a node's probes of storage have gone.
-type contact struct {
+// storageWatch probes storage, and has the node give up its regions while it alone is cut off.
+type storageWatch struct {
+	store *store
+	peers *peers
+	hosts *hosts
+
 	mu sync.Mutex
 	// Every probe that ended from since to last had the same result, which is reached.
 	reached     bool
 	since, last time.Time
 }
 
-func (c *contact) note(reached bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.last = time.Now(); reached != c.reached || c.since.IsZero() {
-		c.reached, c.since = reached, c.last
+func (w *storageWatch) note(reached bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.last = time.Now(); reached != w.reached || w.since.IsZero() {
+		w.reached, w.since = reached, w.last
 	}
 }
 
 // steadily reports whether the probes have long had one result, and still do.
-func (c *contact) steadily(reached bool) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.reached == reached && c.last.Sub(c.since) >= cutOffAfter && time.Since(c.last) < cutOffAfter/2
+func (w *storageWatch) steadily(reached bool) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.reached == reached && w.last.Sub(w.since) >= cutOffAfter && time.Since(w.last) < cutOffAfter/2
 }
 
-// keepContact has the node give up its regions for as long as it is cut off from storage that others can reach.
-func (n *Node) keepContact() {
-	for sleep(n.life, probeEvery) {
-		if n.probe() || !n.contact.steadily(false) || !n.othersHaveStorage() {
+func (w *storageWatch) run() {
+	for sleep(w.store.life, probeEvery) {
+		if w.probe() || !w.steadily(false) || !w.othersHaveStorage() {
 			continue
 		}
-		n.log.Error("this node cannot reach storage and others can, so it gives up its regions")
-		undo := n.members.Drain()
-		for !n.probe() {
-			n.dropUnplanned()
-			if !sleep(n.life, probeEvery) {
+		w.store.log.Error("this node cannot reach storage and others can, so it gives up its regions")
+		undo := w.peers.members.Drain()
+		for !w.probe() {
+			w.hosts.dropUnplanned()
+			if !sleep(w.store.life, probeEvery) {
 				return
 			}
 		}
-		n.log.Info("this node can reach storage again")
+		w.store.log.Info("this node can reach storage again")
 		undo()
 	}
 }
 
-func (n *Node) probe() (reached bool) {
-	_, err := n.config.Storage.Get(n.life, "probe")
-	n.contact.note(err == nil)
-	if n.life.Err() == nil {
-		n.config.Outage.note(n.Name(), cmp.Or(err, n.config.Storage.Halted()))
+func (w *storageWatch) probe() (reached bool) {
+	_, err := w.store.Get(w.store.life, "probe")
+	w.note(err == nil)
+	if w.store.life.Err() == nil {
+		w.store.outage.note(w.store.node, cmp.Or(err, w.store.Halted()))
 	}
 	return err == nil
 }
 
-func (n *Node) answerContact(struct{}) bool { return n.contact.steadily(true) }
-
-func (n *Node) othersHaveStorage() bool {
-	for member, reaches := range poll[bool](n.life, n, statusLimit, methodContact, struct{}{}) {
+func (w *storageWatch) othersHaveStorage() bool {
+	for member, reaches := range poll[bool](w.store.life, w.peers, statusLimit, methodContact, struct{}{}) {
 		if reaches != nil && *reaches && !member.Draining {
 			return true
 		}
@@ -78,12 +77,13 @@ func (n *Node) othersHaveStorage() bool {
 	return false
 }
 
-// dropUnplanned lets go of the regions that the plan has moved, unsaved, as a crash would. They cannot be handed over,
-// and would go on telling inquiries of entities that have since left.
-func (n *Node) dropUnplanned() {
-	for _, h := range n.hosted() {
-		if !n.planned(h.key) {
-			h.tell(visit(func(*shard.Region) { h.reload(0) }))
+// spreadOutages tells the other nodes of this one's failures. A full Redis still answers reads, so a node with nothing
+// to save would not know why the regions that it asks are silent.
+func (w *storageWatch) spreadOutages() {
+	for since := time.Now(); sleep(w.store.life, probeEvery); {
+		cause := w.store.outage.metSince(since)
+		if since = time.Now(); cause != nil {
+			w.peers.tellOthers(outageListener, []byte(cause.Error()))
 		}
 	}
 }

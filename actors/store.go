@@ -3,10 +3,13 @@ package actors
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
+	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -15,8 +18,20 @@ var finalErrors = []error{
 	cluster.ErrFenced, cluster.ErrWentBack, cluster.ErrHalted, cluster.ErrDamaged, worldrecord.ErrDisagrees,
 }
 
+// store is a node's storage, with what the node does when that fails.
+type store struct {
+	cluster.Storage
+	life      *lifetime
+	log       *slog.Logger
+	telemetry *telemetry
+	node      string
+	outage    *Outage
+	// generation is storage's, as this node last saw it.
+	generation atomic.Uint64
+}
+
 // insist repeats a storage operation until it succeeds, storage refuses it for good, or the node ends.
-func (n *Node) insist(what string, operation func() error) error {
+func (s *store) insist(what string, operation func() error) error {
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		err := operation()
 		if _, refused := errors.AsType[*wire.Refusal](err); err == nil || refused {
@@ -27,23 +42,30 @@ func (n *Node) insist(what string, operation func() error) error {
 				return err
 			}
 		}
-		if n.trouble(what, err); !sleep(n.life, pause) {
+		if s.trouble(what, err); !sleep(s.life, pause) {
 			return err
 		}
 	}
 }
 
 // halt acts on proof that storage has lost commits.
-func (n *Node) halt(proof string) {
-	n.log.Error("storage has lost acknowledged writes", "proof", proof)
-	_ = n.insist("halting storage", func() error { return n.config.Storage.Halt(n.life, proof) }) // insist logs it.
+func (s *store) halt(proof string) {
+	s.log.Error("storage has lost acknowledged writes", "proof", proof)
+	_ = s.insist("halting storage", func() error { return s.Halt(s.life, proof) }) // insist logs it.
 }
 
 // trouble reports a failure of storage. Every region meets the same one, so few are logged.
-func (n *Node) trouble(what string, err error) {
-	if n.life.Err() == nil {
-		n.config.Outage.note(n.Name(), err)
-		n.meters.storageErrors.Add(context.Background(), 1)
-		n.meters.complaints.Do(func() { n.log.Error("storage failed", "while", what, "error", err) })
+func (s *store) trouble(what string, err error) {
+	if s.life.Err() == nil {
+		s.outage.note(s.node, err)
+		s.telemetry.storageErrors.Add(context.Background(), 1)
+		s.telemetry.complaints.Do(func() { s.log.Error("storage failed", "while", what, "error", err) })
 	}
+}
+
+// readGeneration learns storage's generation before any region is taken. Even one that is not stored has it.
+func (s *store) readGeneration() error {
+	log, err := s.Read(s.life, region.Key{})
+	s.generation.Store(log.Fence.Generation)
+	return err
 }

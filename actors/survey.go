@@ -50,16 +50,6 @@ func (queue questions) serve(ctx context.Context, survey func([]lookup.Question)
 	}
 }
 
-func (n *Node) answerSurvey(q lookup.Query) []shard.Answer {
-	return gather(n.hosted(), q.Limit()*3/4, func(h *host, r *shard.Region, give func(*shard.Answer)) {
-		if r == nil {
-			give(nil)
-		} else {
-			q.Ask(r, h.expect, give)
-		}
-	})
-}
-
 func (l *locator) surveyQuickly(batch []lookup.Question) {
 	s := lookup.Quick(batch, time.Now())
 	l.askNodes(s)
@@ -67,11 +57,11 @@ func (l *locator) surveyQuickly(batch []lookup.Question) {
 }
 
 func (l *locator) surveyThoroughly(batch []lookup.Question) {
-	n, s := l.node, lookup.Thorough(batch, time.Now())
+	s := lookup.Thorough(batch, time.Now())
 	defer l.end(s)
-	ctx, cancel := context.WithTimeout(n.life, shard.InquiryLimit)
+	ctx, cancel := context.WithTimeout(l.life, shard.InquiryLimit)
 	defer cancel()
-	stored, err := n.config.Storage.List(ctx)
+	stored, err := l.store.List(ctx)
 	if err != nil {
 		return
 	}
@@ -81,9 +71,9 @@ func (l *locator) surveyThoroughly(batch []lookup.Question) {
 	}
 	s.Expect(keys)
 	stored = slices.DeleteFunc(stored, func(info cluster.Info) bool {
-		return !lookup.InStorage(info.State, info.Fence.Epoch, n.worlds[info.Fence.Region.World] != nil)
+		return !lookup.InStorage(info.State, info.Fence.Epoch, l.worlds.get(info.Fence.Region.World) != nil)
 	})
-	for _, sleeper := range l.sleepers.read(ctx, n, stored) {
+	for _, sleeper := range l.sleepers.read(ctx, stored) {
 		l.reply(s.Add([]shard.Answer{sleeper.Ask(s.Query.Subjects)}, time.Now()))
 	}
 	if !s.Done() {
@@ -92,7 +82,7 @@ func (l *locator) surveyThoroughly(batch []lookup.Question) {
 }
 
 func (l *locator) askNodes(s *lookup.Survey) {
-	for _, answers := range poll[[]shard.Answer](l.node.life, l.node, s.Query.Limit(), methodSurvey, s.Query) {
+	for _, answers := range poll[[]shard.Answer](l.life, l.peers, s.Query.Limit(), methodSurvey, s.Query) {
 		if answers == nil {
 			s.NoAnswer()
 		} else if l.reply(s.Add(*answers, time.Now())); s.Done() {
@@ -115,7 +105,7 @@ func (l *locator) reply(results []lookup.Result) {
 		if r.Finding.Verdict == shard.Resident {
 			l.remember(r.Finding.Identity, r.Finding.Region)
 		} else if r.Finding.Verdict == shard.Absent && !r.Subject.Ref.IsZero() {
-			l.node.directory.Forget(r.Subject)
+			l.directory.Forget(r.Subject)
 		}
 		r.Reply(r.Finding)
 	}

@@ -36,18 +36,18 @@ func regionAttribute(key region.Key) trace.SpanStartEventOption {
 }
 
 // recordSpan records a step that has just ended.
-func (n *Node) recordSpan(step shard.Span, at region.Key) {
+func (t *telemetry) recordSpan(step shard.Span, at region.Key) {
 	ctx := propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{"traceparent": step.Trace})
-	_, span := n.config.Telemetry.Tracer().Start(ctx, step.Name, trace.WithTimestamp(step.Start), regionAttribute(at))
+	_, span := t.tracer.Start(ctx, step.Name, trace.WithTimestamp(step.Start), regionAttribute(at))
 	span.End()
 }
 
 // sampleCrossing starts a trace for a few crossings.
-func (n *Node) sampleCrossing() string {
-	if n.meters.crossings.Add(1)%sampleEvery != 1 {
+func (t *telemetry) sampleCrossing() string {
+	if t.crossings.Add(1)%sampleEvery != 1 {
 		return ""
 	}
-	ctx, span := n.config.Telemetry.Tracer().Start(context.Background(), "crossing")
+	ctx, span := t.tracer.Start(context.Background(), "crossing")
 	defer span.End()
 	return traceOf(ctx)
 }
@@ -78,7 +78,7 @@ func (s *stopwatch) lap(step string) {
 // timeTick measures a tick that has just ended. It traces a few, and at most one a second that took longer than a
 // tick may.
 func (h *host) timeTick() {
-	took, m := time.Since(h.watch.start), h.node.meters
+	took, m := time.Since(h.watch.start), h.telemetry
 	h.tickTime += (took - h.tickTime) / 8
 	m.tick.Record(context.Background(), took.Seconds())
 	if h.watch.armed--; took > costlyTick {
@@ -94,7 +94,7 @@ func (h *host) timeTick() {
 
 // traceTick records the tick that has just ended, with a span for each system.
 func (h *host) traceTick(name string) {
-	tracer, from := h.node.config.Telemetry.Tracer(), h.watch.start
+	tracer, from := h.telemetry.tracer, h.watch.start
 	ctx, tick := tracer.Start(context.Background(), name, trace.WithTimestamp(from), regionAttribute(h.key))
 	defer tick.End()
 	for _, lap := range h.watch.laps {

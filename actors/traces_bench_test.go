@@ -36,11 +36,11 @@ func BenchmarkTelemetry(b *testing.B) {
 		"Spawns": [{"Count": 4000, "Speed": 4}],
 		"Bounds": {"MinX": 0, "MinZ": 0, "MaxX": 256, "MaxZ": 256}}`), game, worldfile.Overrides{})
 	check(err)
-	h := &host{node: &Node{}}
-	h.node.config.Telemetry, err = cluster.StartTelemetry(b.Context(), "a", "test")
+	source, err := cluster.StartTelemetry(b.Context(), "a", "test")
 	check(err)
-	defer h.node.config.Telemetry.Close()
-	h.node.meters, err = newMeters(h.node)
+	defer source.Close()
+	h := &host{parts: &parts{}}
+	h.telemetry, err = newTelemetry(source, func() []*host { return nil })
 	check(err)
 	var finished func(string)
 	config := engine.PatchConfig{Durable: true, Finished: func(step string) {

@@ -1,11 +1,12 @@
 package actors
 
 import (
+	"context"
 	"errors"
-	"fmt"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -20,80 +21,68 @@ type World struct {
 	Populate func(func(wire.Parcel)) error
 }
 
-// servedWorld is a node's knowledge of one world.
-type servedWorld struct {
+// hostedWorld is a node's part in one world: it populates it, follows its clock and announces its figures.
+type hostedWorld struct {
 	*world.World
 	name     string
 	contents func(func(wire.Parcel)) error
 	clock    *worldClock
 	board    worldBoard
+
+	store *store
+	peers *peers
+	// shard is what the world is populated with.
+	shard shard.Config
+	// life ends with the node's, or when the world is removed from it.
+	life context.Context
+	end  context.CancelFunc
 }
 
-// World returns a hosted world, or nil if there is none of that name.
-func (n *Node) World(name string) *world.World { return n.shard.Universe.World(name) }
-
-// Worlds returns the hosted worlds, in the order in which they were given.
-func (n *Node) Worlds() []*world.World { return n.shard.Universe.Worlds() }
-
-// served returns a hosted world, or a refusal.
-func (n *Node) served(name string) (*servedWorld, error) {
-	if w := n.worlds[name]; w != nil {
-		return w, nil
+func newHostedWorld(p *parts, given World) *hostedWorld {
+	fresh := worldrecord.New(given.World.Spec(), given.Digest)
+	w := &hostedWorld{
+		World: given.World, name: fresh.Name, contents: given.Populate, board: worldBoard{world: given.World},
+		clock: &worldClock{storage: p.store, now: p.time.now, fresh: fresh}, store: p.store, peers: p.peers,
+		shard: p.shard,
 	}
-	return nil, wire.Refuse(wire.Absent, "there is no world %.100q", name)
+	w.life, w.end = context.WithCancel(p.life)
+	return w
 }
 
-// openWorlds checks every world against storage before it changes any, and then populates those that are new.
-func (n *Node) openWorlds() error {
-	n.worlds = map[string]*servedWorld{}
-	for _, given := range n.config.Worlds {
-		fresh := worldrecord.New(given.World.Spec(), given.Digest)
-		if n.worlds[fresh.Name] != nil {
-			return fmt.Errorf("two worlds are named %q", fresh.Name)
-		}
-		n.worlds[fresh.Name] = &servedWorld{
-			World: given.World, name: fresh.Name, contents: given.Populate, board: worldBoard{world: given.World},
-			clock: &worldClock{storage: n.config.Storage, now: n.now, fresh: fresh},
-		}
-		if err := n.insist("reading a world", func() error {
-			stored, err := worldrecord.Read(n.life, n.config.Storage, fresh.Name)
-			if stored == nil {
-				return err
-			}
-			return stored.Agrees(fresh)
-		}); err != nil {
-			return err
-		}
+// check returns an error if the world's file disagrees with what storage holds. It changes nothing.
+func (w *hostedWorld) check() error {
+	stored, err := worldrecord.Read(w.life, w.store, w.name)
+	if stored == nil {
+		return err
 	}
-	for _, given := range n.config.Worlds {
-		w := n.worlds[given.World.Spec().Name]
-		if err := n.insist("opening a world", func() error { return n.openWorld(w) }); err != nil {
-			return err
-		}
-	}
-	n.nextNetworkID() // The first tick should not have to wait for a lease.
-	return n.insist("reading the generation", n.readGeneration)
+	return stored.Agrees(w.clock.fresh)
 }
 
-func (n *Node) openWorld(w *servedWorld) error {
-	record, err := w.clock.changeRecord(n.life, func(record *worldrecord.Record) error { return record.Agrees(w.clock.fresh) })
+// open populates the world if it is new.
+func (w *hostedWorld) open() error {
+	record, err := w.clock.changeRecord(w.life, func(r *worldrecord.Record) error { return r.Agrees(w.clock.fresh) })
 	if err != nil || record.Populated {
 		return err
 	}
-	if err := n.populate(w); err != nil {
+	if err := w.populate(); err != nil {
 		return err
 	}
-	_, err = w.clock.changeRecord(n.life, func(record *worldrecord.Record) error {
+	_, err = w.clock.changeRecord(w.life, func(record *worldrecord.Record) error {
 		if !record.Populated {
-			record.Populated, record.Clock = true, shard.Clock{Version: 1, Rate: w.Spec().TickRate, Since: n.now()}
+			record.Populated = true
+			record.Clock = shard.Clock{Version: 1, Rate: w.Spec().TickRate, Since: w.clock.now()}
 		}
 		return nil
 	})
 	return err
 }
 
-func (n *Node) populate(w *servedWorld) error {
-	population := shard.NewPopulation(n.shard, w.name)
+func (w *hostedWorld) populate() error {
+	config := w.shard
+	if config.Universe.World(w.name) == nil { // A running node registers a world only once it is whole.
+		config.Universe = engine.NewUniverse(append(config.Universe.Worlds(), w.World), config.Universe.Players)
+	}
+	population := shard.NewPopulation(config, w.name)
 	var refused error
 	err := w.contents(func(parcel wire.Parcel) {
 		if refused == nil {
@@ -103,10 +92,10 @@ func (n *Node) populate(w *servedWorld) error {
 	if err = errors.Join(err, refused); err != nil {
 		return wire.Refuse(wire.Failed, "populating world %q: %v", w.name, err)
 	}
-	group, ctx := errgroup.WithContext(n.life)
+	group, ctx := errgroup.WithContext(w.life)
 	group.SetLimit(16)
 	for first := range population.Commits() {
-		group.Go(func() error { return n.config.Storage.Create(ctx, first) })
+		group.Go(func() error { return w.store.Create(ctx, first) })
 	}
 	return group.Wait()
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/files/worldfile"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -139,4 +140,36 @@ func TestExportIsOneCutWhileAnotherWorldMovesItsEntities(t *testing.T) {
 			t.Fatalf("an export has %d copies of the entity", copies)
 		}
 	}
+}
+
+func TestWorldCanBeAddedAndRemovedWhileTheNodeRuns(t *testing.T) {
+	t.Parallel()
+	r := plainRig(t)
+	n := r.start("a")[0]
+	file := must(worldfile.Parse("mine.json", []byte(worldOf("mine", standing(100, 1, ""))), n.Game(),
+		worldfile.Overrides{}))
+	add := func() {
+		given := actors.World{World: file.World, Digest: file.Digest, Populate: file.Populate}
+		if err := n.AddWorld(given); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r.busy(func() {
+		add()
+		must(r.write(id(100), wire.Edit{Verb: wire.Deliver, Name: "GainXP", Body: []byte(`{"Amount": 7}`)}))
+		n.RemoveWorld("mine")
+		if _, err := n.Pause(t.Context(), "mine"); causeOf(err) != wire.Absent || len(n.Worlds()) != 1 {
+			t.Errorf("a pause of the world that was removed: %v", err)
+		}
+		testrig.Until(t, "its region to be dormant", func() bool {
+			_, err := r.read(id(100))
+			return causeOf(err) == wire.Absent
+		})
+		add()
+		testrig.Until(t, "its entity to be back as it was", func() bool {
+			got, _ := r.read(id(100))
+			return strings.Contains(string(got.JSON), `"xp":7`)
+		})
+	})
+	r.audit()
 }

@@ -61,7 +61,7 @@ func (internals) Sections(w *World, at ecs.ChunkPos, edits map[int32][]byte) (ma
 
 // Players.
 
-func (internals) NewUniverse(worlds []*World, online func() []Presence) *Universe {
+func (internals) NewUniverse(worlds func() []*World, online func() []Presence) *Universe {
 	return newUniverse(worlds, online)
 }
 func (internals) CheckLogin(g *Game, player *PlayerRef) error { return g.checkLogin(player) }

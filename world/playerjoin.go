@@ -117,10 +117,11 @@ func (j *Join) prepare(start string) error {
 	h, u := j.Holder, j.Universe
 	last, elsewhere := takeWhereabouts(h)
 	if j.World = cmp.Or(u.World(last), u.World(start)); j.World == nil {
-		if start != "" || len(u.worlds) == 0 {
+		worlds := u.list()
+		if start != "" || len(worlds) == 0 {
 			return wire.Refuse(wire.Invalid, "there is no world %.80q", start)
 		}
-		j.World = u.worlds[0]
+		j.World = worlds[0]
 	}
 	if name := j.World.spec.Name; last != "" && last != name { // Their position means nothing in this world.
 		h.RemoveNamed(ecs.TransformType.Name())

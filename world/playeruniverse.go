@@ -12,7 +12,7 @@ import (
 
 // Universe is all of a cluster's worlds and connected players. It is safe for concurrent use.
 type Universe struct {
-	worlds  []*World
+	worlds  func() []*World
 	players func() []Presence
 }
 
@@ -23,18 +23,25 @@ type Presence struct {
 	World    string
 }
 
-// newUniverse returns a universe of some worlds of one game. New players start in the first, unless their login names
-// another. The players function may be nil.
-func newUniverse(worlds []*World, players func() []Presence) *Universe {
+// newUniverse returns a universe of the worlds, of one game, that a function lists at each moment. New players start in
+// the first, unless their login names another. The players function may be nil.
+func newUniverse(worlds func() []*World, players func() []Presence) *Universe {
 	return &Universe{worlds, players}
 }
 
+func (u *Universe) list() []*World {
+	if u.worlds == nil {
+		return nil
+	}
+	return u.worlds()
+}
+
 // Worlds returns the worlds.
-func (u *Universe) Worlds() []*World { return slices.Clone(u.worlds) }
+func (u *Universe) Worlds() []*World { return slices.Clone(u.list()) }
 
 // World returns the world with a name, or nil.
 func (u *Universe) World(name string) *World {
-	for _, w := range u.worlds {
+	for _, w := range u.list() {
 		if w.spec.Name == name {
 			return w
 		}

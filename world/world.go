@@ -73,7 +73,8 @@ func (g *Game) World(spec Spec) (*World, error) {
 		width: int64(spec.RegionChunks) * chunkWidth,
 		edge:  Bounds{-MaxCoordinate, -MaxCoordinate, MaxCoordinate + chunkWidth, MaxCoordinate + chunkWidth},
 	}
-	w.alone = newUniverse([]*World{w}, nil)
+	only := []*World{w}
+	w.alone = newUniverse(func() []*World { return only }, nil)
 	bounded := spec.Bounds != nil
 	if bounded {
 		w.edge = *spec.Bounds

@@ -51,12 +51,12 @@ var (
 
 // Players.
 var (
-	NewUniverse = internals.NewUniverse
-	CheckLogin  = internals.CheckLogin
-	AddPlayer   = internals.AddPlayer
-	StorePlayer = internals.StorePlayer
-	ReadInput   = internals.ReadInput
-	Waits       = internals.Waits
+	NewChangingUniverse = internals.NewUniverse
+	CheckLogin          = internals.CheckLogin
+	AddPlayer           = internals.AddPlayer
+	StorePlayer         = internals.StorePlayer
+	ReadInput           = internals.ReadInput
+	Waits               = internals.Waits
 
 	OfflineDocument = internals.OfflineDocument
 
@@ -66,3 +66,8 @@ var (
 
 // PlayerStorage keeps the players who are in no world.
 type PlayerStorage = door.PlayerStorage
+
+// NewUniverse returns a universe whose worlds never change. The online function may be nil.
+func NewUniverse(worlds []*world.World, online func() []world.Presence) *world.Universe {
+	return NewChangingUniverse(func() []*world.World { return worlds }, online)
+}

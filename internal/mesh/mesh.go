@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -58,7 +59,7 @@ type Config struct {
 	InProcess bool
 	// Cluster must be the same on nodes that are to talk.
 	Cluster string
-	// TLS, as made by [LoadTLS], encrypts the mesh and admits only peers with a certificate.
+	// TLS, as made by [LoadTLS], encrypts the mesh and accepts only peers with a certificate.
 	TLS *tls.Config
 	Log *slog.Logger
 }
@@ -68,6 +69,7 @@ type Mesh struct {
 	config     Config
 	address    string
 	system     *actor.ActorSystem
+	supervisor actor.SupervisorStrategy
 	server     *grpc.Server
 	complaints complaints
 	ctx        context.Context
@@ -88,8 +90,8 @@ func Start(config Config) (*Mesh, error) {
 	}
 	m := &Mesh{
 		config: config, address: address, system: newSystem(address, config.Log),
-		complaints: complaints{log: config.Log},
-		links:      map[string]*link{}, listeners: map[string]*listener{},
+		complaints: complaints{log: config.Log}, supervisor: actor.NewRestartingStrategy(),
+		links: map[string]*link{}, listeners: map[string]*listener{},
 	}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
 	m.server = grpc.NewServer(
@@ -149,7 +151,8 @@ func newSystem(address string, log *slog.Logger) *actor.ActorSystem {
 	system.ProcessRegistry.Address = address
 	system.EventStream.Subscribe(func(event any) {
 		if failure, ok := event.(*actor.SupervisorEvent); ok {
-			log.Error("an actor panicked", "actor", failure.Child.GetId(), "panic", failure.Reason)
+			log.Error("an actor panicked", "actor", failure.Child.GetId(), "panic", fmt.Sprint(failure.Reason),
+				"stack", string(debug.Stack())) // A supervisor is called before the stack unwinds.
 		}
 	})
 	return system
@@ -157,6 +160,13 @@ func newSystem(address string, log *slog.Logger) *actor.ActorSystem {
 
 // System returns the node's actor system.
 func (m *Mesh) System() *actor.ActorSystem { return m.system }
+
+// Spawn starts an actor that is restarted after every panic, keeping its fields and its mailbox. Proto.Actor's default
+// supervisor would stop it for good at the eleventh panic in ten seconds. The name is for the log.
+func (m *Mesh) Spawn(name string, a actor.Actor) *actor.PID {
+	props := actor.PropsFromProducer(func() actor.Actor { return a }, actor.WithGuardian(m.supervisor))
+	return m.system.Root.SpawnPrefix(props, name)
+}
 
 // Address returns what peers pass to [Mesh.Send] to reach this node.
 func (m *Mesh) Address() string { return m.address }
@@ -176,12 +186,12 @@ type delivery struct {
 // The payload is the handler's to keep, but not to change: a sender on this node may still hold it.
 func (m *Mesh) Listen(name string, handle func(from string, payload []byte)) {
 	l := &listener{}
-	l.pid = m.system.Root.SpawnPrefix(actor.PropsFromFunc(func(c actor.Context) {
+	l.pid = m.Spawn(name, actor.ReceiveFunc(func(c actor.Context) {
 		if d, ok := c.Message().(delivery); ok && m.ctx.Err() == nil {
 			l.queued.Add(-weight(d.payload))
 			handle(d.from, d.payload)
 		}
-	}), name)
+	}))
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if earlier := m.listeners[name]; earlier != nil {

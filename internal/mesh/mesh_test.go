@@ -238,3 +238,23 @@ func TestMeshesWithNoPortReachEachOther(t *testing.T) {
 		t.Error("a closed mesh is still listed")
 	}
 }
+
+func TestListenerOutlivesItsPanicsAndLogsWhereTheyHappened(t *testing.T) {
+	n, survived := start(t, Config{InProcess: true}), make(chan struct{})
+	n.Listen("fragile", func(_ string, payload []byte) {
+		_ = payload[0]
+		close(survived)
+	})
+	for range 20 {
+		n.Send(n.Address(), "fragile", nil)
+	}
+	n.Send(n.Address(), "fragile", []byte{1})
+	select {
+	case <-survived:
+	case <-time.After(time.Minute):
+		t.Fatal("the listener has stopped")
+	}
+	if !n.logged("index out of range") || !n.logged("TestListenerOutlives") {
+		t.Error("the log lacks the panic or its stack")
+	}
+}

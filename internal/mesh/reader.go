@@ -23,7 +23,7 @@ type reader struct {
 
 // Receive serves one peer until its stream ends. A payload that the end cuts short is dropped whole.
 func (r *reader) Receive(stream remote.Remoting_ReceiveServer) error {
-	from, err := r.admit(stream)
+	from, err := r.handshake(stream)
 	if err != nil {
 		return err
 	}
@@ -64,8 +64,8 @@ func unwrap(data []byte) (value []byte, ok bool) {
 	return value, data[0] == tag && size == len(data)-1
 }
 
-// admit answers a peer's handshake, and returns its address.
-func (r *reader) admit(stream remote.Remoting_ReceiveServer) (string, error) {
+// handshake answers a peer's handshake, and returns its address.
+func (r *reader) handshake(stream remote.Remoting_ReceiveServer) (string, error) {
 	first, err := stream.Recv()
 	if err != nil {
 		return "", err

@@ -30,7 +30,8 @@ func newWorld() (*world.World, Part) {
 		world.DefineFigure("Heads", ecs.TransformType, func(*ecs.Transform) float64 { return 1 }),
 		world.DefineShared("Weather", codec.Long),
 	}})).World(world.Spec{Name: "w"}))
-	patch, h := engine.NewPatch(w, field.ID, engine.PatchConfig{}), ecs.NewHolder(ecs.TransformType.With(ecs.Transform{}))
+	patch := engine.NewPatch(w, field.ID, engine.PatchConfig{})
+	h := ecs.NewHolder(ecs.TransformType.With(ecs.Transform{}))
 	h.Ref = ecs.Ref{1}
 	must(patch.Accept(engine.Arrival(w, h, ecs.Spawn)))
 	return w, Part{Region: field, Figures: patch.Figures()}

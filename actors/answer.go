@@ -1,0 +1,109 @@
+package actors
+
+import (
+	"slices"
+	"time"
+
+	"github.com/worldmesh/worldmesh/internal/node/lookup"
+	"github.com/worldmesh/worldmesh/internal/node/pause"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/shard"
+)
+
+// This file has a node's regions answer calls, from other nodes and from its own.
+
+// answerRegion passes a call to its region.
+func (set *hosts) answerRegion(m method, key region.Key, body []byte, respond func(shard.Outcome)) {
+	if start, err := regionRequest(m, body); err != nil {
+		respond(shard.NewOutcome(key, nil, err))
+	} else if h := set.get(key); h != nil {
+		h.offer(request{start, respond}, len(body))
+	} else {
+		respond(unavailable("region %s is moving", key))
+	}
+}
+
+// regionRequest decodes a call into what its region must do.
+func regionRequest(m method, body []byte) (func(*shard.Region, shard.Ticket), error) {
+	r := wire.Reader{Rest: body}
+	switch m {
+	case methodSubmit:
+		deadline := time.Unix(r.Int(), 0)
+		order, err := shard.DecodeOrder(r.Rest)
+		return func(to *shard.Region, t shard.Ticket) { to.Submit(t, order, deadline) }, err
+	case methodRead:
+		edit := r.Edit()
+		return func(to *shard.Region, t shard.Ticket) { to.Read(t, &edit) }, r.Err
+	case methodReadPlayer:
+		ref := r.Ref()
+		return func(to *shard.Region, t shard.Ticket) { to.ReadPlayer(t, ref) }, r.Err
+	case methodList:
+		return (*shard.Region).List, nil
+	case methodExportMail:
+		return func(to *shard.Region, t shard.Ticket) { to.ExportMail(t, string(body)) }, nil
+	case methodExport:
+		return (*shard.Region).Export, nil
+	}
+	return nil, wire.Refuse(wire.Unavailable, "this node's build has no method %d", m)
+}
+
+func (set *hosts) answerSurvey(q lookup.Query) []shard.Answer {
+	return gather(set.all(), q.Limit()*3/4, func(h *host, r *shard.Region, give func(*shard.Answer)) {
+		if r == nil {
+			give(nil)
+		} else {
+			q.Ask(r, h.expect, give)
+		}
+	})
+}
+
+func (set *hosts) answerStatus(q statusQuestion) nodeReport {
+	w, hosts := set.worlds.get(q.World), set.all()
+	if q.Clock != nil {
+		if hosts = slices.DeleteFunc(hosts, func(h *host) bool { return h.key.World != q.World }); w != nil {
+			w.clock.update(func(r *pause.Replica) { r.Adopt(*q.Clock) })
+		}
+	}
+	for _, h := range hosts {
+		h.pulse()
+	}
+	report := nodeReport{Load: set.telemetry.load.get(), MigrationsPerSecond: set.telemetry.migrationRate.get()}
+	report.Regions = gather(hosts, statusLimit*3/4, func(h *host, r *shard.Region, give func(*regionReport)) {
+		switch {
+		case r != nil:
+			give(&regionReport{Status: r.Status(), TickTime: h.tickTime})
+		case h.failure != nil:
+			give(&regionReport{Status: shard.Status{Region: h.key}, Error: h.failure.Error()})
+		default:
+			give(nil)
+		}
+	})
+	if w != nil { // The next step of a paused world must see this one's figures.
+		w.announce(hosts)
+	}
+	return report
+}
+
+// gather runs ask in each of some actors, and returns what they give within limit. Each must call give once, with nil
+// if it has nothing to say. The region is nil in an actor that has not loaded it.
+func gather[T any](hosts []*host, limit time.Duration, ask func(h *host, r *shard.Region, give func(*T))) []T {
+	results := make(chan *T, len(hosts))
+	for _, h := range hosts {
+		h.tell(visit(func(r *shard.Region) { ask(h, r, func(t *T) { results <- t }) }))
+	}
+	timeout := time.NewTimer(limit)
+	defer timeout.Stop()
+	var all []T
+	for range hosts {
+		select {
+		case t := <-results:
+			if t != nil {
+				all = append(all, *t)
+			}
+		case <-timeout.C:
+			return all
+		}
+	}
+	return all
+}

@@ -1,0 +1,158 @@
+package actors
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/base/cores"
+	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/mesh"
+	"github.com/worldmesh/worldmesh/internal/node/session"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/shard"
+)
+
+// parts are those of a node that its regions' actors work with. Each of the others is given only those that it needs.
+type parts struct {
+	life      *lifetime
+	log       *slog.Logger
+	time      *timekeeper
+	telemetry *telemetry
+	store     *store
+	peers     *peers
+	worlds    *registry
+	hosts     *hosts
+	router    *router
+	locator   *locator
+	// shard is what every region is loaded with.
+	shard shard.Config
+}
+
+// assemble makes a node's parts, and opens its port.
+func assemble(config Config) (_ *Node, err error) {
+	log, outage := config.Log.With("node", config.Name), cmp.Or(config.Outage, &Outage{})
+	engine.OnWarning(config.Game, func(warning string) { log.Warn(warning) })
+	p := &parts{life: newLifetime(), log: log, time: newTimekeeper(config.wallClock), worlds: &registry{}}
+	p.hosts = &hosts{parts: p, running: map[region.Key]*host{}, slept: map[region.Key]time.Time{}}
+	if p.telemetry, err = newTelemetry(config.Telemetry, p.hosts.all); err != nil {
+		return nil, err
+	}
+	p.store = &store{
+		Storage: config.Storage, life: p.life, log: log, telemetry: p.telemetry, node: config.Name, outage: outage,
+	}
+	p.peers = &peers{life: p.life, name: config.Name, id: uuid.NewString(), outage: outage}
+	p.router = &router{log: log, peers: p.peers, hosts: p.hosts}
+
+	n, asleep := &Node{config: config, parts: p}, &sleepers{store: p.store, known: map[region.Key]sleeper{}}
+	n.placement = &placement{time: p.time, store: p.store, peers: p.peers, worlds: p.worlds, sleepers: asleep}
+	p.locator = &locator{
+		life: p.life, peers: p.peers, store: p.store, worlds: p.worlds, placement: n.placement, sleepers: asleep,
+		telemetry: p.telemetry,
+	}
+	n.requests = &requests{time: p.time, store: p.store, peers: p.peers, locator: p.locator}
+	n.sessions = &sessions{
+		game: config.Game, peers: p.peers, router: p.router, locator: p.locator, requests: n.requests,
+		open: map[uint64]*Session{}, roster: session.NewRoster(),
+	}
+	n.timeSync = &timeSync{time: p.time, store: p.store, peers: p.peers}
+	n.watch = &storageWatch{store: p.store, peers: p.peers, hosts: p.hosts}
+	p.shard = shard.Config{
+		Game: config.Game, Universe: engine.NewChangingUniverse(p.worlds.list, n.sessions.online), Date: p.time.now,
+		NetworkID: (&idRange{store: p.store}).take, Sample: p.telemetry.sampleCrossing, Cores: cores.Process,
+		PlayerGrace: config.playerGrace,
+	}
+	config.Mesh.Cluster, config.Mesh.Log = config.Cluster, log
+	p.peers.mesh, err = mesh.Start(config.Mesh)
+	return n, err
+}
+
+// start opens the worlds, joins the cluster and sets the parts going.
+func (n *Node) start(ctx context.Context) (err error) {
+	if err := n.openWorlds(); err != nil {
+		return err
+	}
+	self := cluster.Member{
+		Name: n.peers.name, ID: n.peers.id, Address: n.peers.mesh.Address(), Areas: n.config.Areas,
+		Build: engine.Fingerprint(n.config.Game), Worlds: slices.Sorted(maps.Keys(n.worlds.current().byName)),
+	}
+	n.locator.directory = cluster.OpenDirectory(n.config.NATS, n.config.Cluster, n.log)
+	n.locator.start()
+	if n.peers.members, err = cluster.Join(ctx, n.config.NATS, cluster.JoinConfig{
+		Cluster: n.config.Cluster, Self: self, Awake: n.placement.awake, RegionWidth: n.worlds.regionWidth, Log: n.log,
+	}); err != nil {
+		return fmt.Errorf("joining the cluster: %w", err)
+	}
+	n.peers.joined.Store(true)
+	n.peers.serve(n.answer)
+	n.timeSync.agree()
+	for _, w := range n.worlds.all() {
+		if err := n.store.insist("setting a world's rate", w.setRate); err != nil {
+			return err
+		}
+	}
+	for name, receive := range map[string]func(from string, payload []byte){
+		envelopeListener:     n.router.receiveEnvelope,
+		inputListener:        n.router.receiveInput,
+		noticeListener:       n.sessions.receiveNotice,
+		rosterListener:       n.sessions.receiveRoster,
+		broadcastListener:    n.worlds.receiveShare,
+		subscriptionListener: n.hosts.receiveSubscriptions,
+		outageListener:       n.store.outage.receive,
+	} {
+		n.peers.mesh.Listen(name, receive)
+	}
+	n.timeSync.start()
+	n.life.work.Go(n.watch.run)
+	n.life.work.Go(n.watch.spreadOutages)
+	n.life.work.Go(n.hosts.followPlan)
+	n.life.work.Go(func() { n.hosts.pulse(n.life, nil) })
+	n.life.work.Go(func() { n.sessions.tend(n.life) })
+	for _, w := range n.worlds.all() {
+		n.hosts.run(w)
+	}
+	return nil
+}
+
+// openWorlds checks every world against storage before it changes any, and then populates those that are new.
+func (n *Node) openWorlds() error {
+	if err := n.timeSync.resume(); err != nil {
+		return err
+	}
+	for _, given := range n.config.Worlds {
+		w := newHostedWorld(n.parts, given)
+		if err := cmp.Or(n.worlds.add(w), n.store.insist("reading a world", w.check)); err != nil {
+			return err
+		}
+	}
+	for _, w := range n.worlds.all() {
+		if err := n.store.insist("opening a world", w.open); err != nil {
+			return err
+		}
+	}
+	n.shard.NetworkID() // The first tick should not have to wait for a range of ids.
+	return n.store.insist("reading the generation", n.store.readGeneration)
+}
+
+// answer passes a call to the part that it is for.
+func (n *Node) answer(m method, key region.Key, body []byte, respond func(shard.Outcome)) {
+	switch m {
+	case methodSurvey:
+		go func() { respond(serveJSON(body, n.hosts.answerSurvey)) }()
+	case methodStatus:
+		go func() { respond(serveJSON(body, n.hosts.answerStatus)) }()
+	case methodTime:
+		respond(serveJSON(body, n.timeSync.answer))
+	case methodContact:
+		respond(serveJSON(body, func(struct{}) bool { return n.watch.steadily(true) }))
+	default:
+		n.hosts.answerRegion(m, key, body, respond)
+	}
+}
