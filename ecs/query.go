@@ -170,6 +170,9 @@ func (b Batch) Len() int { return int(b.end - b.first) }
 // Entity returns the batch's i-th entity.
 func (b Batch) Entity(i int) Entity { return b.table.store.entityIn(b.live().slots[b.first:b.end][i]) }
 
+// Slot is quicker than Entity(i).Slot(), and gives the same.
+func (b Batch) Slot(i int) int { return int(b.live().slots[b.first:b.end][i]) }
+
 // Refs returns the UUID of each entity in the batch. The caller must not change them.
 func (b Batch) Refs() []Ref {
 	b.table.store.identities()

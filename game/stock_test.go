@@ -213,4 +213,9 @@ func BenchmarkDrift(b *testing.B) { benchmark(b, 4096, 1_000_000) }
 func BenchmarkFlock(b *testing.B) {
 	benchmark(b, 2048, 100_000, flock.BoidType.With(flock.BoidType.Default()))
 }
+
+func BenchmarkCrowd(b *testing.B) {
+	benchmark(b, 256, 20_000, flock.BoidType.With(flock.BoidType.Default()))
+}
+
 func BenchmarkTrade(b *testing.B) { benchmark(b, 1024, 25_000, coins(100), trader(1)) }

@@ -41,7 +41,7 @@ func (e Entity) standpoint() Bounds {
 		return p.blocks.visit.ground
 	}
 	e.worker.lens(Blocks) // checks the declaration
-	origin := p.snapshot.origin(e.row())
+	origin := p.snapshot.origin(e.row().Slot())
 	if origin == nil {
 		e.voidTurn()
 		panic("world: this entity cannot read blocks, since it had no Transform at the start of the tick; " +

@@ -88,6 +88,7 @@ func (a *axis) around(first, end, margin int) window {
 // place returns how far into the window a cell lies. The cell is inside if that is at least 0 and below size.
 func (w *window) place(cell int) int {
 	n := cell - w.first
+	n += n >> 63 & w.period // one turn is nearly always enough, and spares the division
 	if uint(n) >= uint(w.period) && w.period != 0 {
 		if n %= w.period; n < 0 {
 			n += w.period
@@ -108,7 +109,7 @@ func floorDiv(a, b int64) int64 {
 }
 
 // cell returns the grid cell of a coordinate. It floors before it scales, which is exact for the tiniest numbers too.
-func (w *World) cell(x float64) int { return int(math.Floor(x)) >> w.cellShift }
+func (w *World) cell(x float64) int { return int(math.Floor(x)) >> (w.cellShift & 63) }
 
 func (w *World) confine(at ecs.Vec3) ecs.Vec3 {
 	return ecs.Vec3{X: w.x.confine(at.X), Y: at.Y, Z: w.z.confine(at.Z)}

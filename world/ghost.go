@@ -31,6 +31,7 @@ type ghosts struct {
 	hops map[ecs.Ref]uint64
 
 	ghost, values wire.Writer
+	next          ghost
 }
 
 // border is a neighbour that sees into the patch.
@@ -71,9 +72,19 @@ type ghost struct {
 	values []byte
 }
 
-func readGhost(r *wire.Reader) ghost {
-	number := func() float64 { return math.Float64frombits(r.Fixed()) }
-	return ghost{entry{r.Ref(), ecs.Vec3{X: number(), Y: number(), Z: number()}}, r.Uint(), r.Bytes()}
+// ghostHead is the size of a ghost's UUID and position.
+const ghostHead = 16 + 3*8
+
+// read replaces the ghost by the next in r, and reports whether that is whole.
+func (g *ghost) read(r *wire.Reader) bool {
+	if len(r.Rest) < ghostHead {
+		return false
+	}
+	head := (*[ghostHead]byte)(r.Rest)
+	number := func(i int) float64 { return math.Float64frombits(binary.LittleEndian.Uint64(head[16+8*i:])) }
+	g.ref, g.at.X, g.at.Y, g.at.Z, r.Rest = ecs.Ref(head[:]), number(0), number(1), number(2), r.Rest[ghostHead:]
+	g.hops, g.values = r.Uint(), r.Bytes()
+	return r.Err == nil
 }
 
 // encodeGhost returns bytes that last until the next call.
@@ -84,10 +95,11 @@ func (g *grid) encodeGhost(rows ecs.Batch, i int, at *ecs.Vec3) []byte {
 		p.scratch = c.encode(p.scratch[:0], rows, i)
 		values.Bytes(p.scratch)
 	}
-	out.Ref(rows.Refs()[i])
-	out.Fixed(math.Float64bits(at.X))
-	out.Fixed(math.Float64bits(at.Y))
-	out.Fixed(math.Float64bits(at.Z))
+	out = slices.Grow(out, ghostHead)[:ghostHead]
+	*(*ecs.Ref)(out) = rows.Refs()[i]
+	binary.LittleEndian.PutUint64(out[16:], math.Float64bits(at.X))
+	binary.LittleEndian.PutUint64(out[24:], math.Float64bits(at.Y))
+	binary.LittleEndian.PutUint64(out[32:], math.Float64bits(at.Z))
 	var hops uint32
 	if p.durable { // in lockstep nobody is shown twice
 		hops = p.store.Hops(rows.Entity(i))
@@ -249,13 +261,11 @@ func (p *patch) See(from region.ID, body []byte) error {
 }
 
 // eachGhost visits the ghosts of the grid's view. It passes over a section from a build whose view shows other things.
-func (g *grid) eachGhost(visit func(ghost)) {
+func (g *grid) eachGhost(visit func(*ghost)) {
 	sameName := func(name []byte, c column) bool { return string(name) == c.name() }
 	read := func(ghosts []byte) {
-		for r := (wire.Reader{Rest: ghosts}); len(r.Rest) > 0; {
-			if next := readGhost(&r); r.Err == nil {
-				visit(next)
-			}
+		for r := (wire.Reader{Rest: ghosts}); g.patch.ghosts.next.read(&r); {
+			visit(&g.patch.ghosts.next)
 		}
 	}
 	for _, from := range g.patch.ghosts.seen {
@@ -281,12 +291,12 @@ func (g *grid) gatherGhosts() {
 		return
 	}
 	hops := p.ghosts.hops
-	g.eachGhost(func(next ghost) {
+	g.eachGhost(func(next *ghost) {
 		if !p.Has(next.ref) {
 			hops[next.ref] = max(hops[next.ref], next.hops)
 		}
 	})
-	g.eachGhost(func(next ghost) {
+	g.eachGhost(func(next *ghost) {
 		if most, ok := hops[next.ref]; ok && most == next.hops {
 			delete(hops, next.ref)
 			g.gatherGhost(next)
@@ -295,7 +305,7 @@ func (g *grid) gatherGhosts() {
 }
 
 // gatherGhost leaves out a ghost that this build cannot read, as views leave out such a resident.
-func (g *grid) gatherGhost(next ghost) {
+func (g *grid) gatherGhost(next *ghost) {
 	values := wire.Reader{Rest: next.values}
 	for _, c := range g.columns {
 		err := c.decode(values.Bytes())

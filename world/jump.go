@@ -47,7 +47,7 @@ func (w *worker) noteMove(row ecs.Entity, from ecs.Vec3) {
 func (p *patch) mayHaveJumps() bool { return len(p.worker.jumps.byRow) > 0 || p.id.IsHome() }
 
 func (p *patch) jumped(row ecs.Entity) bool {
-	if p.id.IsHome() && p.snapshot.origin(row) == nil {
+	if p.id.IsHome() && p.snapshot.origin(row.Slot()) == nil {
 		return len(p.world.game.watchers) > 0 && ecs.TransformType.Has(p.store, row)
 	}
 	_, ok := p.worker.jumps.byRow[row]

@@ -18,11 +18,11 @@ type searches struct {
 	current *lens
 	lenses  []lens // by the game's views
 
-	// found is what the looker has found, and handedOut points into it.
-	looker    ecs.Entity
-	found     []Neighbour
-	handedOut []*Neighbour
-	hits      []int32
+	// The first used of found are what the entity in slot looker has found, and those of handedOut point at them.
+	looker, used int
+	found        []Neighbour
+	handedOut    []*Neighbour
+	hits         []int32
 }
 
 // lens is one worker's way into one grid. Workers share the grid, and only read it.
@@ -35,7 +35,7 @@ type lens struct {
 // allow says which views the code that is about to run has declared.
 func (w *worker) allow(views []*View) {
 	s := &w.searches
-	s.allowed, s.current, s.found, s.handedOut = views, nil, s.found[:0], s.handedOut[:0]
+	s.allowed, s.current, s.used = views, nil, 0
 }
 
 // lens returns the worker's lens for a view, whose grid is then built. It panics if the view is not allowed.
@@ -64,6 +64,15 @@ func (s *searches) room(n, more int) []int32 {
 		s.hits = append(s.hits, make([]int32, size)...)
 	}
 	return s.hits
+}
+
+// reserve returns room for n more neighbours. What has been handed out stays where it is, in the old memory.
+func (s *searches) reserve(n int) ([]Neighbour, []*Neighbour) {
+	if s.used+n > len(s.found) {
+		size := 2 * (s.used + n)
+		s.used, s.found, s.handedOut = 0, make([]Neighbour, size), make([]*Neighbour, size)
+	}
+	return s.found[s.used:][:n], s.handedOut[s.used:][:n]
 }
 
 // directBox returns the positions from which a search meets neither the seam of a torus nor that of the grid's window.
@@ -108,7 +117,7 @@ func (s *sweptCells) scan(hits []int32, xs, zs []float64) (n int) {
 }
 
 // searchDirect is search from a position in the grid's direct box, as nearly all are.
-func (l *lens) searchDirect(found []Neighbour, self refWords, from *ecs.Vec3, radius float64) []Neighbour {
+func (l *lens) searchDirect(self refWords, from *ecs.Vec3, radius float64) []*Neighbour {
 	g, w, x, y, z := l.grid, l.worker.world, from.X, from.Y, from.Z
 	left, right := w.cellsNear(x, radius)
 	top, bottom := w.cellsNear(z, radius)
@@ -116,7 +125,7 @@ func (l *lens) searchDirect(found []Neighbour, self refWords, from *ecs.Vec3, ra
 	left, right = max(left-firstX, 0), min(right-firstX, g.wide)
 	top, bottom = max(top-firstZ, 0), min(bottom-firstZ, g.tall)
 	if left >= right || top >= bottom {
-		return found
+		return nil
 	}
 	var s sweptCells
 	s.x, s.z, s.radiusSquared = x, z, radius*radius
@@ -124,19 +133,20 @@ func (l *lens) searchDirect(found []Neighbour, self refWords, from *ecs.Vec3, ra
 	hits := l.worker.searches.room(0, int(s.starts[(s.rows-1)*s.stride+s.columns]-s.starts[0]))
 	hits = hits[:s.pick(hits, g.xs, g.zs)]
 
-	n, generation, le := len(found), l.worker.generation, binary.LittleEndian
-	found = slices.Grow(found, len(hits))[:n+len(hits)]
+	n, generation, le := 0, l.worker.generation, binary.LittleEndian
+	found, near := l.worker.searches.reserve(len(hits))
 	places, refs, head, tail := g.places, g.refs[:len(g.places)], self.head, self.tail
 	for _, i := range hits {
 		at, ref, next := &places[i], &refs[i], &found[n]
 		dx, dz := at.X-x, at.Z-z
 		next.Offset.X, next.Offset.Y, next.Offset.Z, next.DistanceSquared = dx, at.Y-y, dz, lengthSquared(dx, dz)
-		next.lens, next.index, next.generation = l, i, generation
+		next.lens, next.index, next.generation, near[n] = l, i, generation, next
 		if (le.Uint64(ref[:8])^head)|(le.Uint64(ref[8:])^tail) != 0 { // in a form that takes no branch
 			n++
 		}
 	}
-	return found[:n]
+	l.worker.searches.used += n
+	return near[:n:n]
 }
 
 // span returns the cells within a radius of x, as a place in the window and a count; they may run off its end and on
@@ -149,11 +159,11 @@ func (w *World) span(cells *window, x, radius float64) (first, count int) {
 	return cells.place(first), count
 }
 
-// search appends everyone but self within a radius of a position in the region.
-func (l *lens) search(found []Neighbour, self ecs.Ref, from *ecs.Vec3, radius float64) []Neighbour {
-	g, w, generation, n := l.grid, l.worker.world, l.worker.generation, len(found)
+// search returns everyone but self within a radius of a position in the region.
+func (l *lens) search(self ecs.Ref, from *ecs.Vec3, radius float64) []*Neighbour {
+	g, w, generation, n := l.grid, l.worker.world, l.worker.generation, 0
 	hits := l.within(from.X, from.Z, radius)
-	found = slices.Grow(found, len(hits))[:n+len(hits)]
+	found, near := l.worker.searches.reserve(len(hits))
 	for _, i := range hits {
 		at := &g.places[i]
 		dx, dz := at.X-from.X, at.Z-from.Z
@@ -164,12 +174,13 @@ func (l *lens) search(found []Neighbour, self ecs.Ref, from *ecs.Vec3, radius fl
 		}
 		next := &found[n]
 		next.Offset.X, next.Offset.Y, next.Offset.Z, next.DistanceSquared = dx, at.Y-from.Y, dz, distance
-		next.lens, next.index, next.generation = l, i, generation
+		next.lens, next.index, next.generation, near[n] = l, i, generation, next
 		if n++; distance == 0 && g.refs[i] == self {
 			n--
 		}
 	}
-	return found[:n]
+	l.worker.searches.used += n
+	return near[:n:n]
 }
 
 // within returns the indexes of all within a radius of a point. They last until the next call.

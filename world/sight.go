@@ -51,7 +51,10 @@ func (p *patch) borrowSnapshot() {
 
 // begin forgets the last snapshot. It copies nothing.
 func (s *snapshot) begin() {
-	s.survey++
+	if s.survey++; s.survey == 0 { // It has come round, and old origins could pass for new.
+		clear(s.origins)
+		s.survey++
+	}
 	s.keeping = false
 	for _, g := range s.grids {
 		g.built, g.gathered = false, g.gathered[:0]
@@ -78,24 +81,21 @@ func (s *snapshot) swap() {
 
 type origin struct {
 	at     ecs.Vec3
-	row    ecs.Entity
 	survey uint32
 	placed bool // it had a Transform
 }
 
-// kept returns nil for an entity that has not been kept.
-func (s *snapshot) kept(row ecs.Entity) *origin {
-	if row.Slot() < len(s.origins) {
-		if o := &s.origins[row.Slot()]; o.row == row && o.survey == s.survey {
-			return o
-		}
+// kept returns nil unless the entity in a slot has been kept. No slot changes hands while game code can look.
+func (s *snapshot) kept(slot int) *origin {
+	if slot < len(s.origins) && s.origins[slot].survey == s.survey {
+		return &s.origins[slot]
 	}
 	return nil
 }
 
 // origin returns where a looker began the tick, or nil if it had no position.
-func (s *snapshot) origin(row ecs.Entity) *ecs.Vec3 {
-	if o := s.kept(row); o != nil && o.placed {
+func (s *snapshot) origin(slot int) *ecs.Vec3 {
+	if o := s.kept(slot); o != nil && o.placed {
 		return &o.at
 	}
 	return nil
@@ -200,7 +200,7 @@ func (p *patch) arrange() {
 
 // keepRow is called before a handler or a hook runs for an entity.
 func (p *patch) keepRow(row ecs.Entity) {
-	if len(p.world.game.watchers) > 0 && p.snapshot.kept(row) == nil {
+	if len(p.world.game.watchers) > 0 && p.snapshot.kept(row.Slot()) == nil {
 		p.keep(p.store.BatchOf(row))
 	}
 }
@@ -215,13 +215,12 @@ func (p *patch) keep(rows ecs.Batch) {
 		}
 	}
 	transforms := ecs.TransformType.PeekColumn(rows)
+	if missing := p.store.Slots() - len(s.origins); missing > 0 {
+		s.origins = append(s.origins, make([]origin, missing)...)
+	}
 	for i := range rows.Len() {
-		row := rows.Entity(i)
-		if missing := row.Slot() + 1 - len(s.origins); missing > 0 {
-			s.origins = append(s.origins, make([]origin, missing)...)
-		}
-		if o := &s.origins[row.Slot()]; o.row != row || o.survey != s.survey {
-			if o.row, o.survey, o.placed = row, s.survey, transforms != nil; o.placed {
+		if o := &s.origins[rows.Slot(i)]; o.survey != s.survey {
+			if o.survey, o.placed = s.survey, transforms != nil; o.placed {
 				o.at = transforms[i].Position
 			}
 		}
@@ -244,7 +243,7 @@ func (g *grid) gatherUnkept(rows ecs.Batch) {
 	first := 0
 	if s := &g.patch.snapshot; s.keeping {
 		for i := range rows.Len() {
-			if s.kept(rows.Entity(i)) != nil {
+			if s.kept(rows.Slot(i)) != nil {
 				g.gather(rows.Slice(first, i))
 				first = i + 1
 			}

@@ -107,50 +107,38 @@ func readAny[T any](n *Neighbour, t ecs.ComponentType[T]) T {
 // Near returns the others within a radius of an entity, in the XZ plane, in an order that depends on the world alone.
 // It panics if the radius is past the world's Reach. The slice is good until another entity looks.
 func (v *View) Near(e Entity, radius float64) []*Neighbour {
-	found := v.search(e, radius)
-	s := &e.worker.searches
-	start := len(s.handedOut)
-	s.handedOut = slices.Grow(s.handedOut, len(found))[:start+len(found)]
-	near := slices.Clip(s.handedOut[start:])
-	for i := range found {
-		near[i] = &found[i]
-	}
-	return near
-}
-
-func (v *View) search(e Entity, radius float64) []Neighbour {
 	w := e.live()
 	if !(radius <= w.world.spec.Reach) {
 		panic(fmt.Sprintf("world: view %q was asked to look %g blocks, past the world's Reach of %g; "+
 			"raise Reach in the world file, or ask by message", v.name, radius, w.world.spec.Reach))
 	}
-	s, l, row := &w.searches, w.lens(v), e.row()
-	if s.looker != row {
-		s.looker, s.found, s.handedOut = row, s.found[:0], s.handedOut[:0]
+	s, l := &w.searches, w.searches.current
+	if l == nil || l.grid.view != v {
+		l = w.lens(v)
 	}
-	from := w.patch.snapshot.origin(row)
-	if w.jumps.onTrial == row {
+	slot := e.rows().Slot(int(e.index))
+	if s.looker != slot {
+		s.looker, s.used = slot, 0
+	}
+	from := w.patch.snapshot.origin(slot)
+	if w.jumps.onTrial.Slot() == slot {
 		e.checkArrived(from)
 	}
-	if from == nil || radius < 0 {
+	switch {
+	case from == nil || radius < 0:
 		return nil
+	case l.grid.direct.holds(from):
+		return l.searchDirect(e.ref, from, radius)
 	}
-	start := len(s.found)
-	if l.grid.direct.holds(from) {
-		s.found = l.searchDirect(s.found, e.ref, from, radius)
-	} else {
-		s.found = l.search(s.found, e.Ref(), from, radius)
-	}
-	return slices.Clip(s.found[start:])
+	return l.search(e.Ref(), from, radius)
 }
 
 // Nearest returns the nearest other within a radius, or nil. Of two as near, it takes the first that Near would give.
 func (v *View) Nearest(e Entity, radius float64) *Neighbour {
 	var nearest *Neighbour
-	near := v.search(e, radius)
-	for i := range near {
-		if nearest == nil || near[i].DistanceSquared < nearest.DistanceSquared {
-			nearest = &near[i]
+	for _, n := range v.Near(e, radius) {
+		if nearest == nil || n.DistanceSquared < nearest.DistanceSquared {
+			nearest = n
 		}
 	}
 	return nearest
@@ -159,9 +147,8 @@ func (v *View) Nearest(e Entity, radius float64) *Neighbour {
 // Resolve returns the entity that a Ref names, if the view shows it within Reach. Otherwise it returns nil, which means
 // "not near": ask [Where], or send a message.
 func (v *View) Resolve(e Entity, ref ecs.Ref) *Neighbour {
-	near := v.search(e, e.World().spec.Reach)
-	for i := range near {
-		if n := &near[i]; n.lens.grid.refs[n.index] == ref {
+	for _, n := range v.Near(e, e.World().spec.Reach) {
+		if n.lens.grid.refs[n.index] == ref {
 			return n
 		}
 	}
