@@ -154,7 +154,7 @@ func (p *patch) install(root ecs.Entity, how way, mount ecs.Entity) {
 	case attachedType.Has(p.store, root):
 		p.seating.unsure = append(p.seating.unsure, root)
 	}
-	if t := ecs.TransformType.Peek(p.store, root); t != nil && p.box.holds(&t.Position) || !p.confine(root) {
+	if t := ecs.TransformType.Peek(p.store, root); t != nil && p.box.Holds(&t.Position) || !p.confine(root) {
 		return
 	}
 	p.carry(root)

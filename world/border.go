@@ -1,52 +1,10 @@
 package world
 
 import (
-	"math"
-
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
-
-// box is the valid positions in a rectangle.
-type box struct{ minX, minZ, maxX, maxZ float64 }
-
-var pastMaxCoordinate = math.Nextafter(MaxCoordinate, math.Inf(1))
-
-func boxOf(b Bounds) box {
-	return box{
-		float64(b.MinX), float64(b.MinZ),
-		min(float64(b.MaxX), pastMaxCoordinate), min(float64(b.MaxZ), pastMaxCoordinate),
-	}
-}
-
-// holds is false for NaN too, so the one test that every entity takes at every tick also finds the invalid.
-func (b *box) holds(at *ecs.Vec3) bool {
-	return at.X >= b.minX && at.X < b.maxX && at.Z >= b.minZ && at.Z < b.maxZ &&
-		at.Y >= -MaxCoordinate && at.Y <= MaxCoordinate
-}
-
-func (b *box) shrink(margin float64) box {
-	return box{b.minX + margin, b.minZ + margin, b.maxX - margin, b.maxZ - margin}
-}
-
-// outside appends the index of each transform that the box does not hold.
-func (b *box) outside(dst []int, transforms []ecs.Transform) []int {
-	for i := b.firstOutside(transforms); i < len(transforms); i += 1 + b.firstOutside(transforms[i+1:]) {
-		dst = append(dst, i)
-	}
-	return dst
-}
-
-// scan is firstOutside for any processor.
-func (b *box) scan(transforms []ecs.Transform) int {
-	for i := range transforms {
-		if !b.holds(&transforms[i].Position) {
-			return i
-		}
-	}
-	return len(transforms)
-}
 
 var (
 	withPosition    = ecs.All(ecs.TransformType).None(asideType)
@@ -60,7 +18,7 @@ func (p *patch) Sweep() {
 	p.unwatched = !p.watched()
 	p.outside, p.misplaced = p.outside[:0], false
 	for rows := range p.store.Batches(withPosition) {
-		p.indexes = p.box.outside(p.indexes[:0], ecs.TransformType.PeekColumn(rows))
+		p.indexes = p.box.Outside(p.indexes[:0], ecs.TransformType.PeekColumn(rows))
 		p.outside = rows.Pick(p.outside, p.indexes)
 	}
 	if !p.id.IsHome() {
@@ -87,7 +45,7 @@ func (p *patch) place(root ecs.Entity) {
 // confine wraps or clamps an entity's position. If that is invalid, it sets the entity aside and returns false.
 func (p *patch) confine(row ecs.Entity) bool {
 	t := ecs.TransformType.Peek(p.store, row)
-	if t == nil || p.box.holds(&t.Position) {
+	if t == nil || p.box.Holds(&t.Position) {
 		return true
 	}
 	at := p.world.confine(t.Position)

@@ -70,7 +70,7 @@ type wanderers struct {
 // for: one for a row that has gone on to a third region, and two for one that has come back.
 func (s *wanderers) follow(p *patch, rows ecs.Batch, transforms []ecs.Transform) (crossings int64) {
 	returned := s.count
-	s.count, p.indexes = 0, p.box.outside(p.indexes[:0], transforms)
+	s.count, p.indexes = 0, p.box.Outside(p.indexes[:0], transforms)
 	for _, i := range p.indexes {
 		at, last := &transforms[i].Position, &s.rows[i]
 		*at = p.world.confine(*at)

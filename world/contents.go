@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine/counters"
 	"github.com/worldmesh/worldmesh/internal/engine/door"
+	"github.com/worldmesh/worldmesh/internal/engine/plane"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -13,7 +15,7 @@ import (
 type contents struct {
 	world *World
 	id    region.ID
-	box   box
+	box   plane.Box
 	store *ecs.EntityStore
 	// tick is the one that is running, or else the last that ran.
 	tick int64
@@ -23,11 +25,11 @@ type contents struct {
 	faults faults
 	out    outbox
 	// sent counts the messages and writes of each sender in this tick.
-	sent counters
+	sent counters.Table
 }
 
 func (w *World) newContents(id region.ID, config *door.PatchConfig) *contents {
-	c := &contents{world: w, id: id, box: boxOf(w.extent(id)), durable: config.Durable}
+	c := &contents{world: w, id: id, box: w.extent(id).box(), durable: config.Durable}
 	c.store = ecs.NewEntityStore(w.game.components, ecs.EntityStoreConfig{World: w.spec.Name, NetworkID: config.NetworkID})
 	c.faults, c.out = faults{region: c}, outbox{region: c, faults: &c.faults}
 	if c.durable {
@@ -74,6 +76,6 @@ func (c *contents) rows(q ecs.Query) []ecs.Entity {
 
 // discard takes an entity out of the store. Its count of sends is kept, since it may be back within the tick.
 func (c *contents) discard(row ecs.Entity, reason ecs.RemoveReason) {
-	c.sent.detach(row, c.store.Ref(row))
+	c.sent.Detach(row, c.store.Ref(row))
 	c.store.Discard(row, reason)
 }

@@ -91,7 +91,7 @@ func (p *patch) spawn(e *edit) ([]byte, error) {
 	if !e.Ref.IsZero() {
 		h.Ref = e.Ref
 	} else if h.Ref.IsZero() {
-		h.Ref = p.draw(ecs.Entity{}, ecs.Ref{}).ref()
+		h.Ref = p.draw(ecs.Entity{}, ecs.Ref{}).Ref()
 	}
 	if p.Has(h.Ref) {
 		return nil, wire.Refuse(wire.Exists, "entity %v already exists", h.Ref)

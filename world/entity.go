@@ -123,7 +123,7 @@ func (e Entity) Despawned() bool {
 // warning.
 func (e Entity) Spawn(h *ecs.Holder) ecs.Ref {
 	w := e.live()
-	ref := w.patch.draw(e.row(), e.Ref()).ref()
+	ref := w.patch.draw(e.row(), e.Ref()).Ref()
 	parcel := w.world.spawning(h, ref)
 	parcel.Tick = w.patch.tick
 	w.out.send(parcel)

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine/exactsum"
+	"github.com/worldmesh/worldmesh/internal/engine/plane"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -26,7 +28,7 @@ func DefineFigure[T any](name string, t ecs.ComponentType[T], measure func(*T) f
 	return &Figure{name, ecs.All(t).None(asideType), func(p *patch, rows ecs.Batch) {
 		values := t.PeekColumn(rows)
 		for i := range values {
-			if x := measure(&values[i]); finite(x) {
+			if x := measure(&values[i]); plane.Finite(x) {
 				p.tally.add(x)
 			} else {
 				p.leaveOut(name, rows.Entity(i), x)
@@ -91,12 +93,12 @@ func (s Summary) Mean() float64 { return s.Sum / float64(max(s.Count, 1)) }
 type tally struct {
 	count    int64
 	min, max float64
-	sum      exactSum
+	sum      exactsum.Sum
 }
 
 func (t *tally) add(x float64) {
 	t.widen(1, x, x)
-	t.sum.add(x)
+	t.sum.Add(x)
 }
 
 func (t *tally) widen(count int64, low, high float64) {
@@ -112,7 +114,7 @@ func (t *tally) write(w *wire.Writer, name string) {
 		w.Int(t.count)
 		w.Fixed(math.Float64bits(t.min))
 		w.Fixed(math.Float64bits(t.max))
-		t.sum.write(w)
+		t.sum.Write(w)
 	}
 }
 
@@ -128,7 +130,7 @@ func (g *Game) tallies(parts ...[]byte) []tally {
 				}
 			}
 			t.widen(r.Int(), math.Float64frombits(r.Fixed()), math.Float64frombits(r.Fixed()))
-			t.sum.merge(&r)
+			t.sum.Merge(&r)
 		}
 	}
 	return all
@@ -161,7 +163,7 @@ func (w *World) mergeFigures(parts [][]byte) []byte {
 func (w *World) summaries(figures []byte) []Summary {
 	all := make([]Summary, len(w.game.figures))
 	for i, t := range w.game.tallies(figures) {
-		all[i] = Summary{w.game.figures[i].name, t.count, t.sum.float(), t.min, t.max}
+		all[i] = Summary{w.game.figures[i].name, t.count, t.sum.Float(), t.min, t.max}
 	}
 	return all
 }

@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine/plane"
 	"github.com/worldmesh/worldmesh/internal/region"
 )
 
 const (
 	// MaxCoordinate is how far from the origin anything may stand, on each axis.
-	MaxCoordinate = 1_000_000_000
+	MaxCoordinate = plane.MaxCoordinate // 1,000,000,000
 
 	chunkWidth = 32
 )
@@ -19,87 +20,7 @@ const (
 // Bounds is a rectangle of the map, in blocks. It includes its minimum and not its maximum.
 type Bounds struct{ MinX, MinZ, MaxX, MaxZ int64 }
 
-// axis is the map along X or along Z. Cells are those of the neighbour grid, numbered from the origin.
-type axis struct {
-	min, max float64 // infinite without bounds
-	period   float64 // the way round a torus, or infinite
-	// first and end delimit the world's cells.
-	first, end int
-}
-
-func newAxis(low, high int64, bounded, wraps bool, cell int) axis {
-	a := axis{math.Inf(-1), math.Inf(1), math.Inf(1), int(low) / cell, int(high) / cell}
-	if bounded {
-		a.min, a.max = float64(low), float64(high)
-	}
-	if wraps {
-		a.period = a.max - a.min
-	}
-	return a
-}
-
-func (a *axis) wraps() bool { return a.period <= math.MaxFloat64 }
-
-// confine wraps or clamps a finite coordinate into the world, and leaves any other as it is.
-func (a *axis) confine(x float64) float64 {
-	switch {
-	case x >= a.min && x < a.max, !finite(x):
-		return x
-	case !a.wraps():
-		return min(max(x, a.min), math.Nextafter(a.max, a.min))
-	}
-	if x = math.Mod(x-a.min, a.period); x < 0 {
-		x += a.period
-	}
-	if x += a.min; x < a.max {
-		return x
-	}
-	return a.min // rounding carried it onto the far edge
-}
-
-// shortest turns a difference of coordinates into the shorter way round.
-func shortest(d, period float64) float64 {
-	if d+d >= period {
-		return d - period
-	}
-	if d+d < -period {
-		return d + period
-	}
-	return d
-}
-
-// window is a run of cells along an axis, which may pass round a torus. No cell is in it twice.
-type window struct {
-	first, size int
-	period      int // cells round the torus, or 0
-}
-
-// around returns the cells within margin of those from first up to end.
-func (a *axis) around(first, end, margin int) window {
-	first, end = first-margin, end+margin
-	if a.wraps() {
-		period := a.end - a.first
-		return window{first, min(end-first, period), period}
-	}
-	first, end = max(first, a.first), min(end, a.end)
-	return window{first, max(end-first, 0), 0}
-}
-
-// place returns how far into the window a cell lies. The cell is inside if that is at least 0 and below size.
-func (w *window) place(cell int) int {
-	n := cell - w.first
-	n += n >> 63 & w.period // one turn is nearly always enough, and spares the division
-	if uint(n) >= uint(w.period) && w.period != 0 {
-		if n %= w.period; n < 0 {
-			n += w.period
-		}
-	}
-	return n
-}
-
-func (w *window) holds(cell int) bool { return uint(w.place(cell)) < uint(w.size) }
-
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+func (b Bounds) box() plane.Box { return plane.NewBox(b.MinX, b.MinZ, b.MaxX, b.MaxZ) }
 
 func floorDiv(a, b int64) int64 {
 	if a < 0 {
@@ -112,7 +33,7 @@ func floorDiv(a, b int64) int64 {
 func (w *World) cell(x float64) int { return int(math.Floor(x)) >> (w.cellShift & 63) }
 
 func (w *World) confine(at ecs.Vec3) ecs.Vec3 {
-	return ecs.Vec3{X: w.x.confine(at.X), Y: at.Y, Z: w.z.confine(at.Z)}
+	return ecs.Vec3{X: w.x.Confine(at.X), Y: at.Y, Z: w.z.Confine(at.Z)}
 }
 
 // Confine returns where an entity that is sent to a position comes to stand: at the world's edge if the position lies
@@ -122,7 +43,7 @@ func (w *World) Confine(at ecs.Vec3) ecs.Vec3 { return w.confine(at) }
 // Offset returns the way from one position to another: the shorter one, on a torus.
 func (w *World) Offset(from, to ecs.Vec3) ecs.Vec3 {
 	from, to = w.confine(from), w.confine(to)
-	return ecs.Vec3{X: shortest(to.X-from.X, w.x.period), Y: to.Y - from.Y, Z: shortest(to.Z-from.Z, w.z.period)}
+	return ecs.Vec3{X: plane.Shortest(to.X-from.X, w.x.Period), Y: to.Y - from.Y, Z: plane.Shortest(to.Z-from.Z, w.z.Period)}
 }
 
 // CheckPosition refuses a position that is not finite or is past [MaxCoordinate].
@@ -140,9 +61,9 @@ func checkPosition(at ecs.Vec3) error {
 // regionAt returns the region of a position, once that is wrapped or clamped. A coordinate that is not valid counts as
 // the nearest to zero that is, so that every entity has somewhere to be set aside.
 func (w *World) regionAt(at ecs.Vec3) region.ID {
-	index := func(a *axis, x float64) int32 {
-		if x = a.confine(x); !(math.Abs(x) <= MaxCoordinate) {
-			x = a.confine(0)
+	index := func(a *plane.Axis, x float64) int32 {
+		if x = a.Confine(x); !(math.Abs(x) <= MaxCoordinate) {
+			x = a.Confine(0)
 		}
 		return int32(floorDiv(int64(math.Floor(x)), w.width))
 	}
@@ -165,10 +86,10 @@ func (w *World) extent(id region.ID) Bounds {
 }
 
 // visibleCells returns the cells that can be seen from somewhere in a region.
-func (w *World) visibleCells(id region.ID) (x, z window) {
+func (w *World) visibleCells(id region.ID) (x, z plane.Window) {
 	b := w.extent(id)
-	return w.x.around(int(b.MinX>>w.cellShift), int(b.MaxX>>w.cellShift), w.margin),
-		w.z.around(int(b.MinZ>>w.cellShift), int(b.MaxZ>>w.cellShift), w.margin)
+	return w.x.Around(int(b.MinX>>w.cellShift), int(b.MaxX>>w.cellShift), w.margin),
+		w.z.Around(int(b.MinZ>>w.cellShift), int(b.MaxZ>>w.cellShift), w.margin)
 }
 
 // neighbours returns the other regions that can see into a region, in order. There can be more than eight, where the
@@ -192,16 +113,16 @@ func (w *World) neighbours(id region.ID) []region.ID {
 }
 
 // regionsIn returns the columns or rows of regions that a window touches.
-func (w *World) regionsIn(a *axis, cells window) []int32 {
-	whole := a.around(a.first, a.end, 0)
+func (w *World) regionsIn(a *plane.Axis, cells plane.Window) []int32 {
+	whole := a.Around(a.First, a.End, 0)
 	var indexes []int32
-	for n := 0; n < cells.size; {
-		cell := a.first + whole.place(cells.first+n)
+	for n := 0; n < cells.Size; {
+		cell := a.First + whole.Place(cells.First+n)
 		index := floorDiv(int64(cell)<<w.cellShift, w.width)
 		if !slices.Contains(indexes, int32(index)) {
 			indexes = append(indexes, int32(index))
 		}
-		n += min(int((index+1)*w.width>>w.cellShift), a.end) - cell
+		n += min(int((index+1)*w.width>>w.cellShift), a.End) - cell
 	}
 	return indexes
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine/plane"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -37,7 +38,7 @@ type ghosts struct {
 // border is a neighbour that sees into the patch.
 type border struct {
 	id   region.ID
-	x, z window
+	x, z plane.Window
 	// shown is the last body that Ghosts returned, and is never changed: its caller may keep it.
 	shown []byte
 
@@ -198,10 +199,10 @@ func (p *patch) show(borders []*border) {
 func (g *grid) showResidents(borders []*border) {
 	w := g.patch.world
 	margin := float64(w.margin << w.cellShift)
-	inner := g.patch.box.shrink(margin)
+	inner := g.patch.box.Shrink(margin)
 	for rows := range g.patch.store.Batches(g.view.query) {
 		transforms := ecs.TransformType.PeekColumn(rows)
-		g.patch.indexes = inner.outside(g.patch.indexes[:0], transforms)
+		g.patch.indexes = inner.Outside(g.patch.indexes[:0], transforms)
 		for _, i := range g.patch.indexes {
 			at := &transforms[i].Position
 			w.offer(borders, *at, g.encodeGhost(rows, i, at))
@@ -213,7 +214,7 @@ func (g *grid) showResidents(borders []*border) {
 func (w *World) offer(borders []*border, at ecs.Vec3, ghost []byte) {
 	x, z := w.cell(at.X), w.cell(at.Z)
 	for _, b := range borders {
-		if b.x.holds(x) && b.z.holds(z) {
+		if b.x.Holds(x) && b.z.Holds(z) {
 			b.section = append(b.section, ghost...)
 		}
 	}

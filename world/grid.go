@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine/plane"
 )
 
 // grid is what one view shows in and around one region: residents and ghosts alike, copied and sorted by cell and then
@@ -20,9 +21,9 @@ type grid struct {
 
 	// x and z are the cells that the region can see. Those of them that hold anything lie in a box, and a cell's key
 	// is its number in that box, row by row.
-	x, z                  window
+	x, z                  plane.Window
 	left, top, wide, tall int
-	direct                box
+	direct                plane.Box
 }
 
 // gridMemory is the part of a grid that is filled afresh at each tick.
@@ -66,8 +67,8 @@ func (g *grid) build() {
 	n := len(g.order)
 	resize(&g.places, n)
 	resize(&g.refs, n)
-	resize(&g.xs, n+lanes)
-	resize(&g.zs, n+lanes)
+	resize(&g.xs, n+plane.Lanes)
+	resize(&g.zs, n+plane.Lanes)
 	for _, c := range g.columns {
 		c.resize(n)
 	}
@@ -123,12 +124,12 @@ func resize[T any](s *[]T, n int) []T {
 // number finds the box, and fills spare with a slot for each entry that the region can see.
 func (g *grid) number() {
 	w := g.patch.world
-	left, top, right, bottom := g.x.size, g.z.size, 0, 0
+	left, top, right, bottom := g.x.Size, g.z.Size, 0, 0
 	g.spare = g.spare[:0]
 	for i := range g.gathered {
 		seen := &g.gathered[i]
-		x, z := g.x.place(w.cell(seen.at.X)), g.z.place(w.cell(seen.at.Z))
-		if uint(x) < uint(g.x.size) && uint(z) < uint(g.z.size) {
+		x, z := g.x.Place(w.cell(seen.at.X)), g.z.Place(w.cell(seen.at.Z))
+		if uint(x) < uint(g.x.Size) && uint(z) < uint(g.z.Size) {
 			left, top, right, bottom = min(left, x), min(top, z), max(right, x+1), max(bottom, z+1)
 			g.spare = append(g.spare, slot{z<<32 | x, binary.BigEndian.Uint32(seen.ref[:]), int32(i)})
 		}

@@ -21,7 +21,7 @@ type stamp struct {
 // stamp returns the stamp of the next thing that a live entity sends.
 func (e Entity) stamp() stamp {
 	p, ref := e.worker.patch, e.Ref()
-	return stamp{ref, p.tick, p.sent.next(e.row(), ref)}
+	return stamp{ref, p.tick, p.sent.Next(e.row(), ref)}
 }
 
 func (s stamp) compare(other stamp) int {

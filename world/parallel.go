@@ -88,8 +88,8 @@ func (sl *slicer) prepare(w *worker, s *system, n int) {
 		w.lens(v)
 	}
 	if !s.columnsOnly {
-		p.sent.reserve(p.store.Slots())
-		p.draws.made.reserve(p.store.Slots())
+		p.sent.Reserve(p.store.Slots())
+		p.draws.made.Reserve(p.store.Slots())
 	}
 }
 

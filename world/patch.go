@@ -218,7 +218,7 @@ func (p *patch) begin() {
 func (p *patch) SetTick(n int64) {
 	if n != p.tick {
 		p.tick = n
-		p.sent.reset()
+		p.sent.Reset()
 		p.forgetLeavers()
 		maps.DeleteFunc(p.early, func(_ ecs.Ref, last int64) bool { return last < n })
 	}

@@ -92,7 +92,7 @@ func checkSize(bytes int) error {
 }
 
 func (p *patch) checkValues(row ecs.Entity) error {
-	if t := ecs.TransformType.Peek(p.store, row); t != nil && !p.box.holds(&t.Position) {
+	if t := ecs.TransformType.Peek(p.store, row); t != nil && !p.box.Holds(&t.Position) {
 		if err := checkPosition(p.world.confine(t.Position)); err != nil {
 			return errPosition(err)
 		}

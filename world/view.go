@@ -127,7 +127,7 @@ func (v *View) Near(e Entity, radius float64) []*Neighbour {
 	switch {
 	case from == nil || radius < 0:
 		return nil
-	case l.grid.direct.holds(from):
+	case l.grid.direct.Holds(from):
 		return l.searchDirect(e.ref, from, radius)
 	}
 	return l.search(e.Ref(), from, radius)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine/plane"
+	"github.com/worldmesh/worldmesh/internal/engine/seed"
 )
 
 // Limits on a [Spec].
@@ -40,10 +42,10 @@ type World struct {
 	spec     Spec
 	settings []any // each a *settingsValue
 	dt       float64
-	seed     seed
+	seed     seed.Seed
 
 	edge  Bounds // the bounds, or else the coordinate limit
-	x, z  axis
+	x, z  plane.Axis
 	width int64 // of a region, in blocks
 	// seamSquared is the square of half the shorter way round a torus, or infinite.
 	seamSquared float64
@@ -69,7 +71,7 @@ func (g *Game) World(spec Spec) (*World, error) {
 	}
 	w := &World{
 		game: g, spec: spec, settings: settings,
-		dt: 1 / float64(spec.TickRate), seed: worldSeed(spec.Seed, spec.Name),
+		dt: 1 / float64(spec.TickRate), seed: seed.OfWorld(spec.Seed, spec.Name),
 		width: int64(spec.RegionChunks) * chunkWidth,
 		edge:  Bounds{-MaxCoordinate, -MaxCoordinate, MaxCoordinate + chunkWidth, MaxCoordinate + chunkWidth},
 	}
@@ -86,9 +88,9 @@ func (g *Game) World(spec Spec) (*World, error) {
 		w.cellShift++
 	}
 	w.margin = int(math.Ceil(spec.Reach / float64(cell)))
-	w.x = newAxis(w.edge.MinX, w.edge.MaxX, bounded, spec.Wrap, cell)
-	w.z = newAxis(w.edge.MinZ, w.edge.MaxZ, bounded, spec.Wrap, cell)
-	half := min(w.x.period, w.z.period) / 2
+	w.x = plane.NewAxis(w.edge.MinX, w.edge.MaxX, bounded, spec.Wrap, cell)
+	w.z = plane.NewAxis(w.edge.MinZ, w.edge.MaxZ, bounded, spec.Wrap, cell)
+	half := min(w.x.Period, w.z.Period) / 2
 	w.seamSquared = half * half
 	return w, nil
 }

@@ -69,22 +69,22 @@ done:
 	VCMPPD    $0x12, Y2, Y3, Y3         \
 	VMOVMSKPD Y3, MASK
 
-// func pickAVX(s *sweptCells, hits *int32, xs, zs *float64, setBits *[1 << lanes][lanes]uint8) int
+// func pickAVX(s *SweptCells, hits *int32, xs, zs *float64, setBits *[1 << Lanes][Lanes]uint8) int
 TEXT ·pickAVX(SB), NOSPLIT, $0-48
 	MOVQ         s+0(FP), R8
 	MOVQ         hits+8(FP), DI
 	MOVQ         xs+16(FP), SI
 	MOVQ         zs+24(FP), DX
 	MOVQ         setBits+32(FP), R13
-	VBROADCASTSD sweptCells_x(R8), Y0
-	VBROADCASTSD sweptCells_z(R8), Y1
-	VBROADCASTSD sweptCells_radiusSquared(R8), Y2
-	MOVQ         sweptCells_starts(R8), R9
-	MOVQ         sweptCells_rows(R8), R10
+	VBROADCASTSD SweptCells_X(R8), Y0
+	VBROADCASTSD SweptCells_Z(R8), Y1
+	VBROADCASTSD SweptCells_RadiusSquared(R8), Y2
+	MOVQ         SweptCells_Starts(R8), R9
+	MOVQ         SweptCells_Rows(R8), R10
 
 row:
 	// R11 is the next place, and R12 how many are left in the row.
-	MOVQ sweptCells_columns(R8), AX
+	MOVQ SweptCells_Columns(R8), AX
 	MOVL (R9), R11
 	MOVL (R9)(AX*4), R12
 	SUBQ R11, R12
@@ -94,7 +94,7 @@ eight:
 	IN_RANGE(32, BX)
 	SHLL         $4, BX
 	ORL          BX, AX
-	MOVL         $const_lanes, CX
+	MOVL         $const_Lanes, CX
 	CMPQ         R12, CX
 	CMOVQLT      R12, CX
 	BZHIL        CX, AX, AX
@@ -105,11 +105,11 @@ eight:
 	VMOVDQU      Y4, (DI)
 	POPCNTL      AX, AX
 	LEAQ         (DI)(AX*4), DI
-	ADDQ         $const_lanes, R11
-	SUBQ         $const_lanes, R12
+	ADDQ         $const_Lanes, R11
+	SUBQ         $const_Lanes, R12
 	JGT          eight
 
-	MOVQ sweptCells_stride(R8), AX
+	MOVQ SweptCells_Stride(R8), AX
 	LEAQ (R9)(AX*4), R9
 	DECQ R10
 	JNZ  row

@@ -1,4 +1,4 @@
-package world
+package plane
 
 import (
 	"math"
@@ -11,7 +11,7 @@ import (
 
 func TestVectorBorderTestAgreesWithThePortableOne(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	b := boxOf(Bounds{MinX: 0, MinZ: -32, MaxX: 64, MaxZ: 32})
+	b := NewBox(0, -32, 64, 32)
 	edges := []float64{
 		0, math.Copysign(0, -1), -5e-324, 32, -32, 64, math.Nextafter(64, 0), math.Nextafter(-32, -33),
 		MaxCoordinate, -MaxCoordinate, pastMaxCoordinate, -pastMaxCoordinate, math.NaN(), math.Inf(1), math.Inf(-1),
@@ -36,18 +36,18 @@ func TestVectorSearchAgreesWithThePortableOne(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	coordinate := func() float64 { return float64(random.IntN(12)) / 10 } // so that many lie on the circle, or nearly
 	for range 2000 {
-		s := sweptCells{x: coordinate(), z: coordinate(), radiusSquared: lengthSquared(coordinate(), coordinate())}
-		s.rows, s.columns, s.stride = 1+random.IntN(3), 1+random.IntN(3), 3
-		s.starts = []int32{int32(random.IntN(3))}
-		for i := range s.rows * s.stride {
-			s.starts = append(s.starts, s.starts[i]+int32(random.IntN(1<<random.IntN(9))))
+		s := SweptCells{X: coordinate(), Z: coordinate(), RadiusSquared: LengthSquared(coordinate(), coordinate())}
+		s.Rows, s.Columns, s.Stride = 1+random.IntN(3), 1+random.IntN(3), 3
+		s.Starts = []int32{int32(random.IntN(3))}
+		for i := range s.Rows * s.Stride {
+			s.Starts = append(s.Starts, s.Starts[i]+int32(random.IntN(1<<random.IntN(9))))
 		}
-		size := s.starts[len(s.starts)-1] + lanes
+		size := s.Starts[len(s.Starts)-1] + Lanes
 		xs, zs, got, want := make([]float64, size), make([]float64, size), make([]int32, size), make([]int32, size)
 		for i := range xs {
 			xs[i], zs[i] = coordinate(), coordinate()
 		}
-		if got, want = got[:s.pick(got, xs, zs)], want[:s.scan(want, xs, zs)]; !slices.Equal(got, want) {
+		if got, want = got[:s.Pick(got, xs, zs)], want[:s.scan(want, xs, zs)]; !slices.Equal(got, want) {
 			t.Fatalf("%+v found %v, not %v", s, got, want)
 		}
 	}

@@ -1,6 +1,6 @@
 //go:build !purego
 
-package world
+package plane
 
 import (
 	"math/bits"
@@ -13,7 +13,7 @@ import (
 var hasVectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
 // firstOutside returns the index of the first transform that the box does not hold, or their number.
-func (b *box) firstOutside(transforms []ecs.Transform) int {
+func (b *Box) firstOutside(transforms []ecs.Transform) int {
 	if !hasVectors {
 		return b.scan(transforms)
 	}
@@ -26,8 +26,8 @@ func (b *box) firstOutside(transforms []ecs.Transform) int {
 //go:noescape
 func firstOutsideAVX(low, high *[4]float64, transforms []ecs.Transform) int
 
-// pick puts the indexes of the places in range in hits, and returns their number.
-func (s *sweptCells) pick(hits []int32, xs, zs []float64) int {
+// Pick puts the indexes of the places in range in hits, and returns their number.
+func (s *SweptCells) Pick(hits []int32, xs, zs []float64) int {
 	if !hasVectors {
 		return s.scan(hits, xs, zs)
 	}
@@ -35,7 +35,7 @@ func (s *sweptCells) pick(hits []int32, xs, zs []float64) int {
 }
 
 // setBits lists the bits that are set in each byte.
-var setBits = func() (table [1 << lanes][lanes]uint8) {
+var setBits = func() (table [1 << Lanes][Lanes]uint8) {
 	for mask := range table {
 		for n, rest := 0, uint(mask); rest != 0; n, rest = n+1, rest&(rest-1) {
 			table[mask][n] = uint8(bits.TrailingZeros(rest))
@@ -48,4 +48,4 @@ var setBits = func() (table [1 << lanes][lanes]uint8) {
 // each product, as scan does. There must be a row, and hits, xs and zs must have room for lanes past the last place.
 //
 //go:noescape
-func pickAVX(s *sweptCells, hits *int32, xs, zs *float64, setBits *[1 << lanes][lanes]uint8) int
+func pickAVX(s *SweptCells, hits *int32, xs, zs *float64, setBits *[1 << Lanes][Lanes]uint8) int

@@ -1,4 +1,5 @@
-package world
+// Package exactsum adds floating-point numbers in a way that their order cannot affect.
+package exactsum
 
 import (
 	"math"
@@ -7,11 +8,12 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// exactSum adds finite float64 values with no rounding, so their order cannot matter. It is one long fixed-point
+// Sum adds finite float64 values with no rounding, so their order cannot matter. It is one long fixed-point
 // number, whose digit i is worth 2^(32i-1074). Digits are 32 bits kept in 64, so two billion additions need no carry.
-type exactSum [66]int64
+type Sum [66]int64
 
-func (s *exactSum) add(x float64) {
+// Add adds a finite number.
+func (s *Sum) Add(x float64) {
 	bits := math.Float64bits(x)
 	mantissa, shift := bits&(1<<52-1), bits>>52&0x7ff
 	if shift > 0 {
@@ -24,8 +26,8 @@ func (s *exactSum) add(x float64) {
 	digits[2] += sign * int64(upper>>32)
 }
 
-// float rounds the sum, once.
-func (s *exactSum) float() float64 {
+// Float rounds the sum, once.
+func (s *Sum) Float() float64 {
 	var total, digit big.Int
 	for i := len(s) - 1; i >= 0; i-- {
 		total.Add(total.Lsh(&total, 32), digit.SetInt64(s[i]))
@@ -35,14 +37,15 @@ func (s *exactSum) float() float64 {
 	return x
 }
 
-func (s *exactSum) write(w *wire.Writer) {
+// Write encodes the sum, for Merge.
+func (s *Sum) Write(w *wire.Writer) {
 	for _, digit := range s {
 		w.Int(digit)
 	}
 }
 
-// merge adds a sum that was written.
-func (s *exactSum) merge(r *wire.Reader) {
+// Merge adds a sum that was written.
+func (s *Sum) Merge(r *wire.Reader) {
 	for i := range s {
 		s[i] += r.Int()
 	}

@@ -1,10 +1,11 @@
-package world
+// Package counters numbers what each entity does, without a lookup by UUID.
+package counters
 
 import "github.com/worldmesh/worldmesh/ecs"
 
-// counters numbers what each entity does within some span of time, such as its sends in a tick. Workers that visit
-// different entities may count at the same time, after a call of reserve.
-type counters struct {
+// Table numbers what each entity does within some span of time, such as its sends in a tick. Workers that visit
+// different entities may count at the same time, after a call of Reserve.
+type Table struct {
 	// span numbers the spans, so that starting one clears nothing: a counter of another span stands for zero.
 	span   uint32
 	bySlot []counter
@@ -17,8 +18,8 @@ type counter struct {
 	span, n uint32
 }
 
-// reset starts a new span.
-func (c *counters) reset() {
+// Reset starts a new span.
+func (c *Table) Reset() {
 	if c.span++; c.span == 0 {
 		clear(c.bySlot)
 	}
@@ -27,21 +28,21 @@ func (c *counters) reset() {
 	}
 }
 
-// reserve makes room for so many of the store's slots.
-func (c *counters) reserve(slots int) {
+// Reserve makes room for so many of the store's slots.
+func (c *Table) Reserve(slots int) {
 	if missing := slots - len(c.bySlot); missing > 0 {
 		c.bySlot = append(c.bySlot, make([]counter, missing)...)
 	}
 }
 
-// next returns how many calls there have been for an entity in this span. Its row is zero if it is not in the store.
-func (c *counters) next(row ecs.Entity, ref ecs.Ref) uint64 {
+// Next returns how many calls there have been for an entity in this span. Its row is zero if it is not in the store.
+func (c *Table) Next(row ecs.Entity, ref ecs.Ref) uint64 {
 	if row.IsZero() {
 		n := c.byRef[ref]
 		c.put(ref, n+1)
 		return n
 	}
-	c.reserve(row.Slot() + 1)
+	c.Reserve(row.Slot() + 1)
 	at := &c.bySlot[row.Slot()]
 	if at.row != row || at.span != c.span {
 		*at = counter{row: row, span: c.span}
@@ -53,14 +54,14 @@ func (c *counters) next(row ecs.Entity, ref ecs.Ref) uint64 {
 	return uint64(at.n - 1)
 }
 
-// detach keeps the count of an entity that is about to lose its row.
-func (c *counters) detach(row ecs.Entity, ref ecs.Ref) {
+// Detach keeps the count of an entity that is about to lose its row.
+func (c *Table) Detach(row ecs.Entity, ref ecs.Ref) {
 	if slot := row.Slot(); slot < len(c.bySlot) && c.bySlot[slot].row == row && c.bySlot[slot].span == c.span {
 		c.put(ref, uint64(c.bySlot[slot].n))
 	}
 }
 
-func (c *counters) put(ref ecs.Ref, n uint64) {
+func (c *Table) put(ref ecs.Ref, n uint64) {
 	if c.byRef == nil {
 		c.byRef = map[ecs.Ref]uint64{}
 	}
