@@ -74,103 +74,128 @@ func (w *World) spawning(h *ecs.Holder, ref ecs.Ref) wire.Parcel {
 	return w.arrival(&child, ecs.Spawn)
 }
 
+// crossings moves entities out of a region and into it: it packs those that belong elsewhere into parcels, and unpacks
+// those that arrive.
+type crossings struct {
+	*contents
+	validator *validator
+	timers    *timers
+	seating   *seating
+	ghosts    *ghosts
+	lifecycle *lifecycle
+
+	// early holds the last tick of each entity that came from a region that is ahead of this one.
+	early map[ecs.Ref]int64
+	// misplaced is set while a resident may be standing outside the region.
+	misplaced bool
+	unwatched bool
+	// idSlab is the unused rest of the memory that parcels' lists of identities are cut from.
+	idSlab []wire.Identity
+
+	// These are reused, and mean nothing between calls.
+	outside, party []ecs.Entity
+	indexes        []int
+	scratch        []byte
+}
+
 // pack moves an entity and its riders from the store into a parcel, of which the caller has set the address.
-func (p *patch) pack(root ecs.Entity, c crossing, parcel wire.Parcel) {
-	p.party = p.group(p.party[:0], root)
-	parcel.Kind, parcel.Tick = wire.Arrival, p.tick
-	parcel.Carries = cut(&p.idSlab, len(p.party), 16)
-	for i, row := range p.party {
-		parcel.Carries[i] = p.identity(row)
-		parcel.Tick = max(parcel.Tick, p.early[p.store.Ref(row)])
+func (cr *crossings) pack(root ecs.Entity, c crossing, parcel wire.Parcel) {
+	cr.party = cr.seating.group(cr.party[:0], root)
+	parcel.Kind, parcel.Tick = wire.Arrival, cr.tick
+	parcel.Carries = cut(&cr.idSlab, len(cr.party), 16)
+	for i, row := range cr.party {
+		parcel.Carries[i] = cr.identity(row)
+		parcel.Tick = max(parcel.Tick, cr.early[cr.store.Ref(row)])
 		if c.way == byPosition {
-			p.linger(row) // with a hop fewer than it will have on arrival
+			cr.ghosts.linger(row) // with a hop fewer than it will have on arrival
 		}
-		p.store.SetHops(row, p.store.Hops(row)+1)
+		cr.store.SetHops(row, cr.store.Hops(row)+1)
 	}
 	if c.way == fromAnotherWorld {
 		parcel.Tick = 0 // the two worlds count their own ticks
 	}
-	body := c.append(p.scratch[:0])
-	for _, row := range p.party {
+	body := c.append(cr.scratch[:0])
+	for _, row := range cr.party {
 		if c.way == fromAnotherWorld { // it leaves on every cut
-			p.inspect(row)
+			cr.validator.inspect(row)
 		}
-		p.encode(row, true)
-		body.Bytes(p.encoded)
-		delete(p.seating.riders, p.store.Ref(row))
-		p.discard(row, ecs.MigrateOut)
+		cr.validator.encode(row, true)
+		body.Bytes(cr.validator.encoded)
+		delete(cr.seating.riders, cr.store.Ref(row))
+		cr.discard(row, ecs.MigrateOut)
 	}
-	p.scratch, parcel.Body = body, body
-	p.out.send(parcel)
+	cr.scratch, parcel.Body = body, body
+	cr.out.send(parcel)
 }
 
 // unpack makes an Arrival's entities resident. The mount is that of a boarding entity.
-func (p *patch) unpack(parcel *wire.Parcel, mount ecs.Entity) error {
+func (cr *crossings) unpack(parcel *wire.Parcel, mount ecs.Entity) error {
 	r := wire.Reader{Rest: parcel.Body}
 	c := readCrossing(&r)
 	var root ecs.Entity
 	var failures error
 	for len(r.Rest) > 0 {
-		row, err := p.store.AddBinary(r.Bytes(), c.reason, !parcel.Recovered)
+		row, err := cr.store.AddBinary(r.Bytes(), c.reason, !parcel.Recovered)
 		if err != nil {
 			failures = errors.Join(failures, err)
 			continue
 		}
-		if p.checkReadable(row); root.IsZero() {
+		if cr.validator.checkReadable(row); root.IsZero() {
 			root = row
-		} else if ridden := p.mountOf(row); p.Has(ridden) {
-			p.seat(row, ridden)
+		} else if ridden := cr.seating.mountOf(row); cr.Has(ridden) {
+			cr.seating.seat(row, ridden)
 		}
-		p.receive(row, c, parcel.Tick)
+		cr.receive(row, c, parcel.Tick)
 	}
 	if !root.IsZero() {
-		p.install(root, c.way, mount)
+		cr.install(root, c.way, mount)
 	}
 	if err := errors.Join(failures, r.Err); err != nil {
-		return fmt.Errorf("arrival in region %v: %w", p.id, err)
+		return fmt.Errorf("arrival in region %v: %w", cr.id, err)
 	}
 	return nil
 }
 
 // receive does what each entity of an Arrival needs.
-func (p *patch) receive(row ecs.Entity, c crossing, lastTick int64) {
-	if lastTick > p.tick {
-		p.early[p.store.Ref(row)] = lastTick
+func (cr *crossings) receive(row ecs.Entity, c crossing, lastTick int64) {
+	if lastTick > cr.tick {
+		cr.early[cr.store.Ref(row)] = lastTick
 	}
 	if c.way == fromAnotherWorld {
-		p.shiftTimers(row, p.tick-c.clock)
+		cr.timers.shift(row, cr.tick-c.clock)
 	}
-	p.expect(row, c.reason)
+	cr.lifecycle.oweAdded(row, c.reason)
 }
 
 // install puts the first entity of an Arrival, and so its riders, in its place.
-func (p *patch) install(root ecs.Entity, how way, mount ecs.Entity) {
+func (cr *crossings) install(root ecs.Entity, how way, mount ecs.Entity) {
 	switch {
-	case how == boarding && !mount.IsZero() && attachedType.Has(p.store, root):
-		p.seat(root, p.store.Ref(mount))
-		p.carry(mount)
+	case how == boarding && !mount.IsZero() && attachedType.Has(cr.store, root):
+		cr.seating.seat(root, cr.store.Ref(mount))
+		cr.seating.carry(mount)
 	case how == boarding || how == turnedAway:
-		p.dismount(root)
-	case attachedType.Has(p.store, root):
-		p.seating.unsure = append(p.seating.unsure, root)
+		cr.seating.dismount(root)
+	case attachedType.Has(cr.store, root):
+		cr.seating.unsure = append(cr.seating.unsure, root)
 	}
-	if t := ecs.TransformType.Peek(p.store, root); t != nil && p.box.Holds(&t.Position) || !p.confine(root) {
+	if t := ecs.TransformType.Peek(cr.store, root); t != nil && cr.box.Holds(&t.Position) || !cr.confine(root) {
 		return
 	}
-	p.carry(root)
-	p.misplaced = p.misplaced || p.world.regionOf(p.store.Ref(root), ecs.TransformType.Peek(p.store, root)) != p.id
+	cr.seating.carry(root)
+	belongs := cr.world.regionOf(cr.store.Ref(root), ecs.TransformType.Peek(cr.store, root))
+	cr.misplaced = cr.misplaced || belongs != cr.id
 }
 
 // turnAway sends a boarding entity back to where it stood.
-func (p *patch) turnAway(parcel wire.Parcel) error {
+func (cr *crossings) turnAway(parcel wire.Parcel) error {
 	r := wire.Reader{Rest: parcel.Body}
 	c := readCrossing(&r)
 	if r.Err != nil || c.way != boarding {
 		return wire.ErrMalformed
 	}
 	c.way = turnedAway
-	parcel.Target, parcel.To, parcel.Body = ecs.Ref{}, p.world.key(c.stood), append(c.append(nil), r.Rest...)
-	p.out.send(parcel)
+	parcel.Target, parcel.To, parcel.Body = ecs.Ref{}, cr.world.key(c.stood), append(c.append(nil), r.Rest...)
+	cr.out.send(parcel)
 	return nil
 }
 
@@ -181,15 +206,15 @@ var (
 	withEarly = ecs.All(earlyType)
 )
 
-func (p *patch) isEarly(ref ecs.Ref) bool {
-	_, ok := p.early[ref]
+func (cr *crossings) isEarly(ref ecs.Ref) bool {
+	_, ok := cr.early[ref]
 	return ok
 }
 
-func (p *patch) holdBackEarly() {
-	for ref := range p.early {
-		if row, ok := p.store.ByRef(ref); ok {
-			earlyType.Ensure(p.store, row)
+func (cr *crossings) holdBackEarly() {
+	for ref := range cr.early {
+		if row, ok := cr.store.ByRef(ref); ok {
+			earlyType.Ensure(cr.store, row)
 		}
 	}
 }

@@ -67,49 +67,49 @@ func (s ChunkSystem) register(r *registrar) {
 	step := &system{name: s.Name, before: s.Before, after: s.After}
 	step.visitBlocks = func(w *worker) {
 		if b := w.patch.blocks; len(b.active) > 0 || s.Entities != nil {
-			b.visitChunks(w, &s, step.place)
+			b.visit.visitChunks(w, &s, step.place)
 		}
 	}
 	r.addSystem(step)
 }
 
-func (b *blocks) hasChunks(s *ChunkSystem) bool {
-	for _, cells := range b.active {
+func (bv *blockVisit) hasChunks(s *ChunkSystem) bool {
+	for _, cells := range bv.blocks.active {
 		if cells.Holds(s.Block) {
 			return true
 		}
 	}
-	return s.Entities != nil && b.patch.store.Contains(*s.Entities)
+	return s.Entities != nil && bv.blocks.region.store.Contains(*s.Entities)
 }
 
-func (b *blocks) noteStanding() {
-	for _, s := range b.rules.chunkSystems {
+func (bv *blockVisit) noteStanding() {
+	for _, s := range bv.blocks.rules.chunkSystems {
 		if s.Entities == nil {
 			continue
 		}
-		if b.visit.standing == nil {
-			b.visit.standing = map[*ChunkSystem]*ecs.ChunkStore{}
+		if bv.standing == nil {
+			bv.standing = map[*ChunkSystem]*ecs.ChunkStore{}
 		}
-		if b.visit.standing[s] == nil {
-			b.visit.standing[s] = ecs.NewChunkStore(b.patch.world.game.components)
+		if bv.standing[s] == nil {
+			bv.standing[s] = ecs.NewChunkStore(bv.blocks.region.world.game.components)
 		}
-		b.visit.standing[s].Survey(b.patch.store, *s.Entities)
+		bv.standing[s].Survey(bv.blocks.region.store, *s.Entities)
 	}
 }
 
-func (b *blocks) visitChunks(w *worker, s *ChunkSystem, place string) {
-	p := b.patch
-	if int64(s.Margin) > p.world.blockReach() {
-		p.faults.reportSparingly(place, func() string {
+func (bv *blockVisit) visitChunks(w *worker, s *ChunkSystem, place string) {
+	c := bv.blocks.region
+	if int64(s.Margin) > c.world.blockReach() {
+		c.faults.reportSparingly(place, func() string {
 			return fmt.Sprintf("has a Margin of %d, past the world's Reach of %g; raise Reach in the world file",
-				s.Margin, p.world.spec.Reach)
+				s.Margin, c.world.spec.Reach)
 		})
 		return
 	}
-	chunks, standing := b.gatherBlocks(s), map[ecs.ChunkPos]ecs.EntityChunk{}
+	chunks, standing := bv.gatherBlocks(s), map[ecs.ChunkPos]ecs.EntityChunk{}
 	if s.Entities != nil {
-		for _, chunk := range b.visit.standing[s].Chunks() {
-			if b.extent.holds(chunk.Pos.Origin()) {
+		for _, chunk := range bv.standing[s].Chunks() {
+			if bv.blocks.extent.holds(chunk.Pos.Origin()) {
 				standing[chunk.Pos] = chunk.Entities
 				chunks.list(chunk.Pos)
 			}
@@ -117,9 +117,9 @@ func (b *blocks) visitChunks(w *worker, s *ChunkSystem, place string) {
 	}
 	for _, at := range slices.SortedFunc(maps.Keys(chunks.lists), ecs.ChunkPos.Compare) {
 		chunk := Chunk{w.actor(at.Ref()), at, *chunks.lists[at], standing[at]}
-		b.visiting(at, square(at.Origin(), ecs.ChunkSize), s.SeesBlocks)
-		p.faults.guard(place, ecs.Ref{}, func() { s.Each(chunk) })
-		b.visit.spare = append(b.visit.spare, chunks.lists[at])
+		bv.visiting(at, square(at.Origin(), ecs.ChunkSize), s.SeesBlocks)
+		c.faults.guard(place, ecs.Ref{}, func() { s.Each(chunk) })
+		bv.spare = append(bv.spare, chunks.lists[at])
 	}
 }
 
@@ -145,10 +145,10 @@ func (c *chunkLists) list(at ecs.ChunkPos) *[]ecs.BlockPos {
 }
 
 // gatherBlocks lists each of a system's blocks under every chunk here whose margin it is in.
-func (b *blocks) gatherBlocks(s *ChunkSystem) chunkLists {
-	chunks, margin := chunkLists{map[ecs.ChunkPos]*[]ecs.BlockPos{}, &b.visit.spare}, int32(s.Margin)
-	for _, section := range slices.SortedFunc(maps.Keys(b.active), ecs.SectionPos.Compare) {
-		cells, origin := b.active[section], section.Origin()
+func (bv *blockVisit) gatherBlocks(s *ChunkSystem) chunkLists {
+	chunks, margin := chunkLists{map[ecs.ChunkPos]*[]ecs.BlockPos{}, &bv.spare}, int32(s.Margin)
+	for _, section := range slices.SortedFunc(maps.Keys(bv.blocks.active), ecs.SectionPos.Compare) {
+		cells, origin := bv.blocks.active[section], section.Origin()
 		if !cells.Holds(s.Block) {
 			continue
 		}
@@ -161,7 +161,7 @@ func (b *blocks) gatherBlocks(s *ChunkSystem) chunkLists {
 			for z := first.Z; z <= last.Z; z++ {
 				for x := first.X; x <= last.X; x++ {
 					corner := ecs.ChunkPos{X: x, Z: z}.Origin()
-					if wrapped, _ := b.patch.world.wrapBlock(corner); b.extent.holds(wrapped) {
+					if wrapped, _ := bv.blocks.region.world.wrapBlock(corner); bv.blocks.extent.holds(wrapped) {
 						list := chunks.list(wrapped.Chunk())
 						*list = append(*list, at.Add(wrapped.X-corner.X, 0, wrapped.Z-corner.Z))
 					}

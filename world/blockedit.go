@@ -32,7 +32,7 @@ const maxBlockEditBytes = 4 * MaxEntityBytes
 
 // apply carries out GetBlock and PutBlock. Both reply with the block's document.
 func (b *blocks) apply(edit *wire.Edit) ([]byte, error) {
-	w := b.patch.world
+	w := b.region.world
 	block, err := w.game.readBlockEdit(edit)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (b *blocks) apply(edit *wire.Edit) ([]byte, error) {
 	}
 	at, _ := w.wrapBlock(block.At)
 	if !b.extent.holds(at) {
-		return nil, wire.Refuse(wire.Failed, "the block at %v is not in region %v", at, b.patch.id)
+		return nil, wire.Refuse(wire.Failed, "the block at %v is not in region %v", at, b.region.id)
 	}
 	if edit.Verb == wire.PutBlock {
 		if cause := b.unreadable[at]; isNewer(cause) {

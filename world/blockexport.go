@@ -48,7 +48,7 @@ func (b *blocks) appendExported(dst []byte, block *Block) []byte {
 	}
 	err := cmp.Or(block.Data.Validate(), block.checkContent())
 	if err != nil && b.unreadable[block.At] == nil {
-		b.patch.faults.report(fmt.Errorf("the block at %v is not valid: %w", block.At, err))
+		b.region.faults.report(fmt.Errorf("the block at %v is not valid: %w", block.At, err))
 	}
 	bare := func() []byte { return (&Block{At: block.At, Cell: block.Cell}).AppendDocument(nil) }
 	return append(dst[:start], verbatim.Block(dst[start:], block.Data, err != nil, bare)...)

@@ -17,6 +17,8 @@ import (
 
 // blockGhosts is the blocks that a patch shows its neighbours, and those that they show it.
 type blockGhosts struct {
+	blocks *blocks
+
 	// changed lists the sections here that borders do not yet reflect.
 	changed map[ecs.SectionPos]struct{}
 	// borders is nil until there is something to show.
@@ -54,13 +56,13 @@ type ghostSection struct {
 }
 
 // appendGhosts appends what a neighbour sees of these blocks, which may be nothing, and reports whether that wakes it.
-func (b *blocks) appendGhosts(dst []byte, to region.ID) (_ []byte, wakes bool) {
-	b.refreshBorders()
-	i := slices.IndexFunc(b.ghosts.borders, func(border blockBorder) bool { return border.id == to })
+func (bg *blockGhosts) appendGhosts(dst []byte, to region.ID) (_ []byte, wakes bool) {
+	bg.refreshBorders()
+	i := slices.IndexFunc(bg.borders, func(border blockBorder) bool { return border.id == to })
 	if i < 0 {
 		return dst, false
 	}
-	border := &b.ghosts.borders[i]
+	border := &bg.borders[i]
 	if border.stale {
 		border.join()
 	}
@@ -82,32 +84,32 @@ func (border *blockBorder) join() {
 	}
 }
 
-func (b *blocks) borders() []blockBorder {
-	if w := b.patch.world; b.ghosts.borders == nil {
-		b.ghosts.borders = []blockBorder{}
-		for _, id := range w.neighbours(b.patch.id) {
+func (bg *blockGhosts) findBorders() []blockBorder {
+	if w := bg.blocks.region.world; bg.borders == nil {
+		bg.borders = []blockBorder{}
+		for _, id := range w.neighbours(bg.blocks.region.id) {
 			border := blockBorder{id: id, extent: w.extent(id), sections: map[ecs.SectionPos]shownSection{}}
-			b.ghosts.borders = append(b.ghosts.borders, border)
+			bg.borders = append(bg.borders, border)
 		}
 	}
-	return b.ghosts.borders
+	return bg.borders
 }
 
-func (b *blocks) refreshBorders() {
-	for at := range b.ghosts.changed {
-		b.showSection(at)
+func (bg *blockGhosts) refreshBorders() {
+	for at := range bg.changed {
+		bg.showSection(at)
 	}
-	clear(b.ghosts.changed)
+	clear(bg.changed)
 	// Only the real-time clock puts regions to sleep, and one that sleeps may never have shown its blocks.
-	if b.patch.durable && !b.ghosts.lookersKnown && len(b.rules.lookers) > 0 {
-		b.findLookers()
+	if bg.blocks.region.durable && !bg.lookersKnown && len(bg.blocks.rules.lookers) > 0 {
+		bg.findLookers()
 	}
 }
 
 // showSection brings every border up to date with one section.
-func (b *blocks) showSection(at ecs.SectionPos) {
-	w, borders := b.patch.world, b.borders()
-	cube, reach, waking := square(at.Origin(), ecs.ChunkSize), w.blockReach(), b.wakingReach(at)
+func (bg *blockGhosts) showSection(at ecs.SectionPos) {
+	w, borders := bg.blocks.region.world, bg.findBorders()
+	cube, reach, waking := square(at.Origin(), ecs.ChunkSize), w.blockReach(), bg.wakingReach(at)
 	var cells, active Bounds
 	var data []byte
 	measured := false
@@ -117,21 +119,21 @@ func (b *blocks) showSection(at ecs.SectionPos) {
 			continue
 		}
 		if !measured {
-			cells, active, measured = outline(at, b.section(at)), outline(at, b.active[at]), true
+			cells, active, measured = outline(at, bg.blocks.section(at)), outline(at, bg.blocks.active[at]), true
 		}
 		wakes := active != Bounds{} && w.apart(active, border.extent) <= waking.named ||
 			cells != Bounds{} && w.apart(cells, border.extent) <= waking.any || waking.chunk
-		if !wakes && (!b.rules.read || cells == Bounds{} || w.apart(cells, border.extent) > reach) {
+		if !wakes && (!bg.blocks.rules.read || cells == Bounds{} || w.apart(cells, border.extent) > reach) {
 			if _, was := border.sections[at]; was {
 				delete(border.sections, at)
 				border.stale = true
 			}
 			continue
 		}
-		if data == nil && b.rules.read {
-			data = b.encode(at).bytes
+		if data == nil && bg.blocks.rules.read {
+			data = bg.blocks.encode(at).bytes
 		} else if data == nil {
-			data, _ = b.active[at].AppendBinary(nil)
+			data, _ = bg.blocks.active[at].AppendBinary(nil)
 		}
 		border.sections[at], border.stale = shownSection{data, wakes}, true
 	}
@@ -145,25 +147,25 @@ type wakingReach struct {
 	chunk bool
 }
 
-func (b *blocks) wakingReach(at ecs.SectionPos) (waking wakingReach) {
-	if b.section(at) == nil {
+func (bg *blockGhosts) wakingReach(at ecs.SectionPos) (waking wakingReach) {
+	if bg.blocks.section(at) == nil {
 		return waking
 	}
-	reach := b.patch.world.blockReach()
-	holds := func(name string) bool { return b.active[at] != nil && b.active[at].Holds(name) }
-	for _, s := range b.rules.chunkSystems {
+	reach := bg.blocks.region.world.blockReach()
+	holds := func(name string) bool { return bg.blocks.active[at] != nil && bg.blocks.active[at].Holds(name) }
+	for _, s := range bg.blocks.rules.chunkSystems {
 		if holds(s.Block) {
 			waking.named = max(waking.named, int64(s.Margin))
 			waking.chunk = waking.chunk || s.SeesBlocks
 		}
 	}
-	for _, s := range b.rules.blockSystems {
+	for _, s := range bg.blocks.rules.blockSystems {
 		switch {
 		case !s.SeesBlocks:
 		case holds(s.Block):
 			waking.named = reach
 		case s.Block == "":
-			for range b.edits.WithData(at) {
+			for range bg.blocks.edits.WithData(at) {
 				waking.any = reach
 				break
 			}
@@ -190,81 +192,80 @@ func outline(at ecs.SectionPos, cells *ecs.BlockSection) Bounds {
 	return Bounds{x + int64(low.X), z + int64(low.Z), x + int64(high.X), z + int64(high.Z)}
 }
 
-func (b *blocks) findLookers() {
-	borders := b.borders()
+func (bg *blockGhosts) findLookers() {
+	borders := bg.findBorders()
 	for i := range borders {
 		borders[i].looked = false
 	}
-	for _, looker := range b.rules.lookers {
-		for rows := range b.patch.store.Batches(looker.query) {
+	for _, looker := range bg.blocks.rules.lookers {
+		for rows := range bg.blocks.region.store.Batches(looker.query) {
 			for _, t := range ecs.TransformType.PeekColumn(rows) {
 				if at := BlockAt(t.Position); looker.byChunk {
-					b.lookFrom(square(at.Chunk().Origin(), ecs.ChunkSize))
+					bg.lookFrom(square(at.Chunk().Origin(), ecs.ChunkSize))
 				} else {
-					b.lookFrom(square(at, 1))
+					bg.lookFrom(square(at, 1))
 				}
 			}
 		}
 	}
-	b.ghosts.lookersKnown = true
+	bg.lookersKnown = true
 }
 
-func (b *blocks) lookFrom(ground Bounds) {
-	w, own := b.patch.world, &b.extent
+func (bg *blockGhosts) lookFrom(ground Bounds) {
+	w, own := bg.blocks.region.world, &bg.blocks.extent
 	reach := w.blockReach()
 	if min(ground.MinX-own.MinX, ground.MinZ-own.MinZ, own.MaxX-ground.MaxX, own.MaxZ-ground.MaxZ) >= reach {
 		return
 	}
-	for i := range b.ghosts.borders {
-		border := &b.ghosts.borders[i]
+	for i := range bg.borders {
+		border := &bg.borders[i]
 		border.looked = border.looked || w.apart(ground, border.extent) <= reach
 	}
 }
 
 // see replaces what a neighbour showed. It decodes only the sections that differ from last time.
-func (b *blocks) see(from region.ID, body []byte) error {
-	g := &b.ghosts
-	before := g.from[from]
+func (bg *blockGhosts) see(from region.ID, body []byte) error {
+	before := bg.from[from]
 	if len(body) == 0 && len(before) == 0 {
 		return nil
 	}
-	if g.sections == nil {
-		g.sections, g.from = map[ecs.SectionPos]*ghostSection{}, map[region.ID][]ecs.SectionPos{}
+	if bg.sections == nil {
+		bg.sections, bg.from = map[ecs.SectionPos]*ghostSection{}, map[region.ID][]ecs.SectionPos{}
 	}
-	g.showing++
+	bg.showing++
 	r := wire.Reader{Rest: body[min(1, len(body)):]}
-	now, extent := make([]ecs.SectionPos, 0, len(before)), b.patch.world.extent(from)
+	now, extent := make([]ecs.SectionPos, 0, len(before)), bg.blocks.region.world.extent(from)
 	var err error
 	for len(r.Rest) > 0 && err == nil {
 		at := ecs.SectionPos{X: int32(r.Int()), Y: int32(r.Int()), Z: int32(r.Int())}
 		if data := r.Bytes(); r.Err != nil || !extent.holds(at.Origin()) {
 			err = wire.ErrMalformed
-		} else if err = b.seeSection(at, data); err == nil {
+		} else if err = bg.seeSection(at, data); err == nil {
 			now = append(now, at)
 		}
 	}
 	for _, at := range before {
-		if ghost := g.sections[at]; ghost != nil && ghost.showing != g.showing {
-			delete(g.sections, at)
-			delete(b.active, at)
+		if ghost := bg.sections[at]; ghost != nil && ghost.showing != bg.showing {
+			delete(bg.sections, at)
+			delete(bg.blocks.active, at)
 		}
 	}
-	if g.from[from] = now; err != nil {
+	if bg.from[from] = now; err != nil {
 		return fmt.Errorf("block ghosts from region %v: %w", from, err)
 	}
 	return nil
 }
 
-func (b *blocks) seeSection(at ecs.SectionPos, data []byte) error {
-	ghost := b.ghosts.sections[at]
+func (bg *blockGhosts) seeSection(at ecs.SectionPos, data []byte) error {
+	ghost := bg.sections[at]
 	if ghost == nil || !bytes.Equal(ghost.bytes, data) {
 		ghost = &ghostSection{bytes: bytes.Clone(data)}
 		if err := ghost.cells.UnmarshalBinary(data); err != nil {
 			return err
 		}
-		b.ghosts.sections[at] = ghost
-		b.findActive(at, &ghost.cells)
+		bg.sections[at] = ghost
+		bg.blocks.findActive(at, &ghost.cells)
 	}
-	ghost.showing = b.ghosts.showing
+	ghost.showing = bg.showing
 	return nil
 }

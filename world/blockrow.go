@@ -36,8 +36,10 @@ func readPlaceKey(key []byte) (x, y, z int32) {
 	return number(1), number(9), number(5)
 }
 
-// unsavedBlocks is what may differ from storage. It is kept only by a durable patch.
-type unsavedBlocks struct {
+// blockSaver turns blocks into rows and back. In a durable patch it notes which may differ from storage.
+type blockSaver struct {
+	blocks *blocks
+
 	sections map[ecs.SectionPos]struct{}
 	// suspects are the blocks whose data was replaced, or handed to game code.
 	suspects map[ecs.BlockPos]struct{}
@@ -45,65 +47,65 @@ type unsavedBlocks struct {
 	hashes map[ecs.BlockPos]uint64
 }
 
-func (b *blocks) suspect(at ecs.BlockPos) {
-	if b.patch.durable {
-		mark(&b.unsaved.suspects, at)
+func (bs *blockSaver) suspect(at ecs.BlockPos) {
+	if bs.blocks.region.durable {
+		mark(&bs.suspects, at)
 	}
 }
 
-func (b *blocks) sectionRow(at ecs.SectionPos) wire.Row {
+func (bs *blockSaver) sectionRow(at ecs.SectionPos) wire.Row {
 	row := wire.Row{Key: placeKey(keySection, at.X, at.Y, at.Z)}
-	if b.section(at) != nil {
-		row.Value = b.encode(at).bytes
+	if bs.blocks.section(at) != nil {
+		row.Value = bs.blocks.encode(at).bytes
 	}
 	return row
 }
 
-func (b *blocks) dataRow(at ecs.BlockPos, transient bool) wire.Row {
+func (bs *blockSaver) dataRow(at ecs.BlockPos, transient bool) wire.Row {
 	row := wire.Row{Key: placeKey(keyBlockData, at.X, at.Y, at.Z)}
-	if data := b.edits.PeekData(at); data != nil {
+	if data := bs.blocks.edits.PeekData(at); data != nil {
 		row.Value = data.AppendBinary(nil, transient)
 	}
 	return row
 }
 
-// noteSaved records that storage has a block's persistent data, and reports whether that is news.
-func (b *blocks) noteSaved(at ecs.BlockPos, value []byte) bool {
-	before, had := b.unsaved.hashes[at]
+// noteSaved records that storage has a block's persistent data, and reports whether that differs from before.
+func (bs *blockSaver) noteSaved(at ecs.BlockPos, value []byte) bool {
+	before, had := bs.hashes[at]
 	if value == nil {
-		delete(b.unsaved.hashes, at)
+		delete(bs.hashes, at)
 		return had
 	}
-	if b.unsaved.hashes == nil {
-		b.unsaved.hashes = map[ecs.BlockPos]uint64{}
+	if bs.hashes == nil {
+		bs.hashes = map[ecs.BlockPos]uint64{}
 	}
-	b.unsaved.hashes[at] = xxh3.Hash(value)
-	return !had || b.unsaved.hashes[at] != before
+	bs.hashes[at] = xxh3.Hash(value)
+	return !had || bs.hashes[at] != before
 }
 
 // changes reports the rows that differ from storage. A block's continuous components are saved like any others.
-func (b *blocks) changes(_ bool, emit func(wire.Row)) {
-	for _, at := range slices.SortedFunc(maps.Keys(b.unsaved.sections), ecs.SectionPos.Compare) {
-		emit(b.sectionRow(at))
+func (bs *blockSaver) changes(_ bool, emit func(wire.Row)) {
+	for _, at := range slices.SortedFunc(maps.Keys(bs.sections), ecs.SectionPos.Compare) {
+		emit(bs.sectionRow(at))
 	}
-	for _, at := range slices.SortedFunc(maps.Keys(b.unsaved.suspects), ecs.BlockPos.Compare) {
-		if row := b.dataRow(at, false); b.noteSaved(at, row.Value) {
+	for _, at := range slices.SortedFunc(maps.Keys(bs.suspects), ecs.BlockPos.Compare) {
+		if row := bs.dataRow(at, false); bs.noteSaved(at, row.Value) {
 			emit(row)
 		}
 	}
-	b.unsaved.sections, b.unsaved.suspects = nil, nil
+	bs.sections, bs.suspects = nil, nil
 }
 
-func (b *blocks) save(transient bool, emit func(wire.Row)) {
-	b.unsaved = unsavedBlocks{}
-	if b.edits == nil {
+func (bs *blockSaver) save(transient bool, emit func(wire.Row)) {
+	*bs = blockSaver{blocks: bs.blocks}
+	if bs.blocks.edits == nil {
 		return
 	}
-	for section := range b.edits.Sections() {
-		emit(b.sectionRow(section))
-		for _, at := range slices.SortedFunc(b.edits.WithData(section), ecs.BlockPos.Compare) {
-			if row := b.dataRow(at, transient); row.Value != nil {
-				b.noteSaved(at, b.dataRow(at, false).Value)
+	for section := range bs.blocks.edits.Sections() {
+		emit(bs.sectionRow(section))
+		for _, at := range slices.SortedFunc(bs.blocks.edits.WithData(section), ecs.BlockPos.Compare) {
+			if row := bs.dataRow(at, transient); row.Value != nil {
+				bs.noteSaved(at, bs.dataRow(at, false).Value)
 				emit(row)
 			}
 		}
@@ -111,7 +113,7 @@ func (b *blocks) save(transient bool, emit func(wire.Row)) {
 }
 
 // restore takes every row that is not an entity's or world-wide state.
-func (b *blocks) restore(key, value []byte, transient bool) error {
+func (bs *blockSaver) restore(key, value []byte, transient bool) error {
 	if len(key) != placeKeyBytes || key[0] != keySection && key[0] != keyBlockData {
 		return fmt.Errorf("row %.40q is of no kind that this build knows", key)
 	}
@@ -122,12 +124,12 @@ func (b *blocks) restore(key, value []byte, transient bool) error {
 	}
 	var err error
 	switch {
-	case !b.extent.holds(at):
-		err = fmt.Errorf("that is not in region %v", b.patch.id)
+	case !bs.blocks.extent.holds(at):
+		err = fmt.Errorf("that is not in region %v", bs.blocks.region.id)
 	case key[0] == keySection:
-		err = b.restoreSection(section, value)
+		err = bs.restoreSection(section, value)
 	default:
-		err = b.restoreData(at, value, transient)
+		err = bs.restoreData(at, value, transient)
 	}
 	if err != nil {
 		return fmt.Errorf("stored blocks at %v: %w", at, err)
@@ -135,25 +137,25 @@ func (b *blocks) restore(key, value []byte, transient bool) error {
 	return nil
 }
 
-func (b *blocks) restoreSection(at ecs.SectionPos, value []byte) error {
+func (bs *blockSaver) restoreSection(at ecs.SectionPos, value []byte) error {
 	cells := new(ecs.BlockSection)
 	if err := cells.UnmarshalBinary(value); err != nil {
 		return err
 	}
-	b.store().PutSection(at, cells)
-	b.findActive(at, cells)
-	b.changed(at)
-	delete(b.unsaved.sections, at)
+	bs.blocks.store().PutSection(at, cells)
+	bs.blocks.findActive(at, cells)
+	bs.blocks.changed(at)
+	delete(bs.sections, at)
 	return nil
 }
 
-func (b *blocks) restoreData(at ecs.BlockPos, value []byte, transient bool) error {
-	data, err := b.patch.world.game.components.DecodeBlockBinary(value, transient)
+func (bs *blockSaver) restoreData(at ecs.BlockPos, value []byte, transient bool) error {
+	data, err := bs.blocks.region.world.game.components.DecodeBlockBinary(value, transient)
 	if err != nil {
 		return err
 	}
-	b.store().PutData(at, data, ecs.Load)
-	b.checkReadable(at, data)
-	b.noteSaved(at, data.AppendBinary(nil, false))
+	bs.blocks.store().PutData(at, data, ecs.Load)
+	bs.blocks.checkReadable(at, data)
+	bs.noteSaved(at, data.AppendBinary(nil, false))
 	return nil
 }

@@ -1,14 +1,11 @@
 package world
 
 import (
-	"bytes"
-	"fmt"
 	"slices"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
 // blockRules is what a game's plugins declare about blocks.
@@ -51,7 +48,7 @@ func (r *blockRules) looks() bool {
 // blocks is the part of a patch that holds its blocks. They change only in land, restore and apply, never while game
 // code runs, and so every read sees them as they stood at the start of the tick.
 type blocks struct {
-	patch  *patch
+	region *contents
 	rules  *blockRules
 	extent Bounds
 
@@ -73,13 +70,9 @@ type blocks struct {
 	terrain terrainCache
 	ground  terrainReader
 	ghosts  blockGhosts
-	unsaved unsavedBlocks
+	saver   blockSaver
 	visit   blockVisit
-
-	// placements and writes are accepted and have not landed.
-	placements []wire.Parcel
-	writes     []blockWrite
-	order      []*blockWrite
+	inbox   blockInbox
 }
 
 // dug is the edit that stands for an empty cell where the terrain has something.
@@ -90,15 +83,16 @@ type encodedSection struct {
 	version uint64
 }
 
-func newBlocks(p *patch) *blocks {
-	b := &blocks{patch: p, rules: &p.world.game.blocks, extent: p.world.extent(p.id)}
-	b.terrain.world, b.ground = p.world, terrainReader{cache: &b.terrain, faults: &p.faults}
+func newBlocks(c *contents) *blocks {
+	b := &blocks{region: c, rules: &c.world.game.blocks, extent: c.world.extent(c.id)}
+	b.terrain.world, b.ground = c.world, terrainReader{cache: &b.terrain, faults: &c.faults}
+	b.ghosts.blocks, b.saver.blocks, b.visit.blocks, b.inbox.blocks = b, b, b, b
 	return b
 }
 
 func (b *blocks) store() *ecs.ChunkStore {
 	if b.edits == nil {
-		b.edits = ecs.NewChunkStore(b.patch.world.game.components)
+		b.edits = ecs.NewChunkStore(b.region.world.game.components)
 		b.encoded = map[ecs.SectionPos]*encodedSection{}
 	}
 	return b.edits
@@ -141,88 +135,6 @@ func (b *blocks) cell(at ecs.BlockPos, terrain *terrainReader) ecs.Cell {
 	return terrain.cell(at)
 }
 
-// accept keeps a Write until land.
-func (b *blocks) accept(parcel wire.Parcel) error {
-	before, placement := len(b.writes), false
-	err := readBlockWrites(&parcel, func(write *blockWrite) error {
-		if !b.extent.holds(write.at) {
-			return fmt.Errorf("the block at %v is not in region %v", write.at, b.patch.id)
-		}
-		if cause := b.unreadable[write.at]; isNewer(cause) {
-			return cause
-		}
-		if write.from.IsZero() {
-			placement = true
-		} else {
-			b.writes = append(b.writes, *write)
-			b.writes[len(b.writes)-1].data = bytes.Clone(write.data)
-		}
-		return nil
-	})
-	if err != nil {
-		b.writes = b.writes[:before]
-	} else if placement { // there can be millions, so they wait in their compact form
-		parcel.Body = bytes.Clone(parcel.Body)
-		b.placements = append(b.placements, parcel)
-	}
-	return err
-}
-
-// land applies the accepted writes.
-func (b *blocks) land() {
-	b.ghosts.lookersKnown = false
-	for i := range b.placements {
-		_ = readBlockWrites(&b.placements[i], func(write *blockWrite) error { // accept has read it already
-			if write.from.IsZero() {
-				b.write(write)
-			}
-			return nil
-		})
-	}
-	for i := range b.writes {
-		b.order = append(b.order, &b.writes[i])
-	}
-	slices.SortFunc(b.order, func(x, y *blockWrite) int { return x.compare(y.stamp) })
-	for _, write := range b.order {
-		b.write(write)
-	}
-	clear(b.writes)
-	b.placements, b.writes, b.order, b.touched = nil, b.writes[:0], b.order[:0], nil
-}
-
-func (b *blocks) write(write *blockWrite) {
-	found := b.cell(write.at, &b.ground)
-	if write.condition != nil && found.Name != write.condition.still {
-		b.patch.out.sendOutcome(write, BlockOutcome{Found: found})
-		return
-	}
-	cell := write.part.over(found, write.cell)
-	var removed *ecs.BlockHolder
-	if !write.keepsData || cell.Name != found.Name {
-		removed = b.replaceData(write.at, b.dataOf(write, cell))
-	}
-	b.set(write.at, cell, write.pinned)
-	if write.condition != nil {
-		outcome := BlockOutcome{Done: true, Found: found}
-		if removed != nil {
-			outcome.Removed = string(removed.AppendDocument(nil))
-		}
-		b.patch.out.sendOutcome(write, outcome)
-	}
-}
-
-// dataOf returns the components and meta that a write gives to a cell, or nil.
-func (b *blocks) dataOf(write *blockWrite, cell ecs.Cell) *ecs.BlockHolder {
-	if len(write.data) == 0 || cell.Name == "" {
-		return nil
-	}
-	data, err := b.patch.world.game.components.DecodeBlockBinary(write.data, !write.recovered)
-	if err != nil {
-		b.patch.faults.report(fmt.Errorf("the block at %v is placed without its components: %w", write.at, err))
-	}
-	return data
-}
-
 // replaceData gives a block some components and meta, or none, and returns those that it had.
 func (b *blocks) replaceData(at ecs.BlockPos, data *ecs.BlockHolder) (removed *ecs.BlockHolder) {
 	if b.edits != nil {
@@ -233,7 +145,7 @@ func (b *blocks) replaceData(at ecs.BlockPos, data *ecs.BlockHolder) (removed *e
 	}
 	if removed != nil || data != nil {
 		b.checkReadable(at, data)
-		b.suspect(at)
+		b.saver.suspect(at)
 		b.reshow(at.Section()) // a block entity may wake a neighbour
 	}
 	return removed
@@ -267,8 +179,8 @@ func (b *blocks) set(at ecs.BlockPos, cell ecs.Cell, pinned bool) {
 func (b *blocks) changed(at ecs.SectionPos) {
 	b.revision++
 	delete(b.encoded, at)
-	if b.patch.durable {
-		mark(&b.unsaved.sections, at)
+	if b.region.durable {
+		mark(&b.saver.sections, at)
 	}
 	b.reshow(at)
 }
@@ -322,16 +234,16 @@ func (b *blocks) putActive(at ecs.SectionPos, cells *ecs.BlockSection) {
 }
 
 // begin is called at the start of a tick or a round of handling, before any game code.
-func (b *blocks) begin() {
+func (b *blocks) begin(ticking bool) {
 	b.ghosts.lookersKnown = false
-	if b.patch.ticking {
-		b.noteStanding()
+	if ticking {
+		b.visit.noteStanding()
 	}
 }
 
 // idle reports whether no write waits and no system has work among these blocks.
 func (b *blocks) idle() bool {
-	return len(b.placements) == 0 && len(b.writes) == 0 &&
-		!slices.ContainsFunc(b.rules.blockSystems, b.hasSites) &&
-		!slices.ContainsFunc(b.rules.chunkSystems, b.hasChunks)
+	return len(b.inbox.placements) == 0 && len(b.inbox.writes) == 0 &&
+		!slices.ContainsFunc(b.rules.blockSystems, b.visit.hasSites) &&
+		!slices.ContainsFunc(b.rules.chunkSystems, b.visit.hasChunks)
 }

@@ -15,8 +15,8 @@ var Blocks = DefineView("world.Blocks", ecs.All(asideType)) // which no view eve
 // cells are empty.
 //
 // It panics if the cell is more than Reach blocks, along X or Z, from where the entity stood at the start of the tick,
-// or if the running code has not declared that it reads blocks. A [Site] or a [Chunk] reads its own chunk freely. For an
-// entity that has just jumped, see [Entity.Teleport].
+// or if the running code has not declared that it reads blocks. A [Site] or a [Chunk] reads its own chunk freely. For
+// an entity that has just jumped, see [Entity.Teleport].
 func (e Entity) Block(at ecs.BlockPos) ecs.Cell {
 	p := e.live().patch
 	wrapped, inside := p.world.wrapBlock(at)
@@ -50,8 +50,10 @@ func (e Entity) standpoint() Bounds {
 	return square(BlockAt(*origin), 1)
 }
 
-// blockVisit is the block or chunk that a system is visiting, and what is gathered for such visits.
+// blockVisit finds the blocks and chunks that systems run for, and holds the one that is being visited.
 type blockVisit struct {
+	blocks *blocks
+
 	chunk  ecs.ChunkPos
 	ground Bounds
 	sees   bool
@@ -106,14 +108,14 @@ func BlockComponent[T any](s Site, t ecs.ComponentType[T]) *T {
 	if !ok {
 		return nil
 	}
-	b.suspect(s.At)
+	b.saver.suspect(s.At)
 	return t.Get(b.edits.Store(), row)
 }
 
 // Meta returns the block's meta, whose keys are those of [ecs.BlockMeta].
 func (s Site) Meta() *meta.Store[ecs.BlockPos] {
 	b := s.live().patch.blocks
-	b.suspect(s.At)
+	b.saver.suspect(s.At)
 	return b.edits.Meta(s.At)
 }
 
@@ -144,48 +146,48 @@ func (s BlockSystem) register(r *registrar) {
 	step := &system{name: s.Name, before: s.Before, after: s.After}
 	step.visitBlocks = func(w *worker) {
 		p := w.patch
-		if !p.blocks.hasSites(&s) {
+		if !p.blocks.visit.hasSites(&s) {
 			return
 		}
-		for _, at := range slices.SortedFunc(p.blocks.sites(&s), ecs.BlockPos.Compare) {
+		for _, at := range slices.SortedFunc(p.blocks.visit.sites(&s), ecs.BlockPos.Compare) {
 			if p.blocks.unreadable[at] != nil {
 				continue
 			}
 			site := Site{w.actor(at.Ref()), at, p.blocks.edits.Block(at)}
-			p.blocks.visiting(at.Chunk(), square(at, 1), s.SeesBlocks)
+			p.blocks.visit.visiting(at.Chunk(), square(at, 1), s.SeesBlocks)
 			p.faults.guard(step.place, ecs.Ref{}, func() { s.Each(site) })
 		}
 	}
 	r.addSystem(step)
 }
 
-func (b *blocks) visiting(chunk ecs.ChunkPos, ground Bounds, sees bool) {
-	b.visit.chunk, b.visit.ground, b.visit.sees = chunk, ground, sees
+func (bv *blockVisit) visiting(chunk ecs.ChunkPos, ground Bounds, sees bool) {
+	bv.chunk, bv.ground, bv.sees = chunk, ground, sees
 }
 
-func (b *blocks) hasSites(s *BlockSystem) bool {
-	if b.edits == nil {
+func (bv *blockVisit) hasSites(s *BlockSystem) bool {
+	if bv.blocks.edits == nil {
 		return false
 	}
-	for range b.sites(s) {
+	for range bv.sites(s) {
 		return true
 	}
 	return false
 }
 
 // sites yields the blocks here that a system runs for, in no order.
-func (b *blocks) sites(s *BlockSystem) iter.Seq[ecs.BlockPos] {
+func (bv *blockVisit) sites(s *BlockSystem) iter.Seq[ecs.BlockPos] {
 	return func(yield func(ecs.BlockPos) bool) {
 		if s.Query != nil {
-			for at := range b.edits.BlockEntities(*s.Query) {
-				if (s.Block == "" || b.edits.Block(at).Name == s.Block) && !yield(at) {
+			for at := range bv.blocks.edits.BlockEntities(*s.Query) {
+				if (s.Block == "" || bv.blocks.edits.Block(at).Name == s.Block) && !yield(at) {
 					return
 				}
 			}
 			return
 		}
-		for section, cells := range b.active {
-			if !b.extent.holds(section.Origin()) || !cells.Holds(s.Block) {
+		for section, cells := range bv.blocks.active {
+			if !bv.blocks.extent.holds(section.Origin()) || !cells.Holds(s.Block) {
 				continue
 			}
 			for within, cell := range cells.All() {

@@ -1,6 +1,8 @@
 package world
 
 import (
+	"slices"
+
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -12,48 +14,48 @@ var (
 )
 
 // Sweep ends a tick: riders join their mounts, and whoever does not belong here is sent off.
-func (p *patch) Sweep() {
-	p.carryAll()
-	p.board()
-	p.unwatched = !p.watched()
-	p.outside, p.misplaced = p.outside[:0], false
-	for rows := range p.store.Batches(withPosition) {
-		p.indexes = p.box.Outside(p.indexes[:0], ecs.TransformType.PeekColumn(rows))
-		p.outside = rows.Pick(p.outside, p.indexes)
+func (cr *crossings) Sweep() {
+	cr.seating.carryAll()
+	cr.board()
+	cr.unwatched = !cr.watched()
+	cr.outside, cr.misplaced = cr.outside[:0], false
+	for rows := range cr.store.Batches(withPosition) {
+		cr.indexes = cr.box.Outside(cr.indexes[:0], ecs.TransformType.PeekColumn(rows))
+		cr.outside = rows.Pick(cr.outside, cr.indexes)
 	}
-	if !p.id.IsHome() {
-		p.outside = append(p.outside, p.rows(withoutPosition)...)
+	if !cr.id.IsHome() {
+		cr.outside = append(cr.outside, cr.rows(withoutPosition)...)
 	}
-	for _, row := range p.outside {
-		if p.store.Alive(row) && !p.seated(row) {
-			p.place(row)
+	for _, row := range cr.outside {
+		if cr.store.Alive(row) && !cr.seating.seated(row) {
+			cr.place(row)
 		}
 	}
 }
 
 // place wraps or clamps an entity that rides nobody, and sends it and its riders to their region if that is another.
-func (p *patch) place(root ecs.Entity) {
-	if !p.confine(root) {
+func (cr *crossings) place(root ecs.Entity) {
+	if !cr.confine(root) {
 		return
 	}
-	p.carry(root)
-	if to := p.world.regionOf(p.store.Ref(root), ecs.TransformType.Peek(p.store, root)); to != p.id {
-		p.pack(root, crossing{reason: ecs.MigrateIn}, wire.Parcel{To: p.world.key(to)})
+	cr.seating.carry(root)
+	if to := cr.world.regionOf(cr.store.Ref(root), ecs.TransformType.Peek(cr.store, root)); to != cr.id {
+		cr.pack(root, crossing{reason: ecs.MigrateIn}, wire.Parcel{To: cr.world.key(to)})
 	}
 }
 
 // confine wraps or clamps an entity's position. If that is invalid, it sets the entity aside and returns false.
-func (p *patch) confine(row ecs.Entity) bool {
-	t := ecs.TransformType.Peek(p.store, row)
-	if t == nil || p.box.Holds(&t.Position) {
+func (cr *crossings) confine(row ecs.Entity) bool {
+	t := ecs.TransformType.Peek(cr.store, row)
+	if t == nil || cr.box.Holds(&t.Position) {
 		return true
 	}
-	at := p.world.confine(t.Position)
+	at := cr.world.confine(t.Position)
 	if err := checkPosition(at); err != nil {
-		p.setAside(row, errPosition(err))
+		cr.validator.setAside(row, errPosition(err))
 		return false
 	}
-	ecs.TransformType.Get(p.store, row).Position = at
+	ecs.TransformType.Get(cr.store, row).Position = at
 	return true
 }
 
@@ -64,3 +66,27 @@ func (w *World) regionOf(ref ecs.Ref, t *ecs.Transform) region.ID {
 	}
 	return w.regionAt(t.Position)
 }
+
+// board sends off those who have asked for a mount.
+func (cr *crossings) board() {
+	for _, row := range cr.seating.boarding {
+		if !cr.store.Alive(row) || !attachedType.Has(cr.store, row) {
+			continue
+		}
+		mount := cr.seating.mountOf(row)
+		cr.party = cr.seating.group(cr.party[:0], row)
+		at, ok := cr.seating.footing(row)
+		ridesIt := func(rider ecs.Entity) bool { return cr.store.Ref(rider) == mount }
+		if !ok || mount.IsZero() || slices.ContainsFunc(cr.party, ridesIt) {
+			cr.seating.dismount(row)
+			continue
+		}
+		stood := cr.world.regionAt(at)
+		cr.pack(row, crossing{reason: ecs.MigrateIn, way: boarding, stood: stood}, wire.Parcel{Target: mount})
+	}
+	cr.seating.boarding = cr.seating.boarding[:0]
+}
+
+// Unwatched reports whether, at the end of the last tick, no view showed and no figure counted any resident, those who
+// then left included. Where and when those leavers arrive makes no difference to any ghost or figure.
+func (cr *crossings) Unwatched() bool { return cr.unwatched }

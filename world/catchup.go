@@ -17,9 +17,9 @@ func (p *patch) CatchUp(arrivals []wire.Parcel) {
 		first = min(first, arrivals[i].Tick)
 	}
 	if len(p.world.game.watchers) > 0 {
-		p.borrowSnapshot()
+		p.snapshot.borrow()
 	}
-	p.blocks.begin()
+	p.blocks.begin(p.ticking)
 	boarding := p.seating.boarding // Residents leave in the present, not in a tick that they have run.
 	p.seating.boarding, p.ticking = nil, true
 	var late []ecs.Entity
@@ -28,7 +28,7 @@ func (p *patch) CatchUp(arrivals []wire.Parcel) {
 		p.runMissedTick(late)
 	}
 	p.tick, p.seating.boarding, p.ticking = present, boarding, false
-	p.returnSnapshot()
+	p.snapshot.release()
 }
 
 // appendLate appends the entities of some arrivals that have yet to run the current tick, and are here to stay.
@@ -59,10 +59,10 @@ func (p *patch) runMissedTick(late []ecs.Entity) {
 	p.snapshot.begin() // Grids are built only if one of them looks.
 	p.draws.begin(0)
 	clear(p.worker.jumps.byRow)
-	each(ecs.Query{}, p.keepRow)
-	each(withArriving, p.greet)
+	each(ecs.Query{}, p.snapshot.keepRow)
+	each(withArriving, p.lifecycle.runAdded)
 	each(withTimers, func(row ecs.Entity) {
-		for p.store.Alive(row) && p.fireTimer(row) {
+		for p.store.Alive(row) && p.dispatcher.fireTimer(row) {
 		}
 	})
 	for _, s := range p.world.game.systems {
@@ -72,11 +72,11 @@ func (p *patch) runMissedTick(late []ecs.Entity) {
 			})
 		}
 	}
-	p.carryAll()
-	p.board()
+	p.seating.carryAll()
+	p.crossings.board()
 	each(ecs.None(asideType), func(row ecs.Entity) {
-		if !p.seated(row) {
-			p.place(row)
+		if !p.seating.seated(row) {
+			p.crossings.place(row)
 		}
 	})
 	p.out.sendBlockWrites()

@@ -15,14 +15,14 @@ const coastRows = 256
 func (p *patch) Coasts() bool {
 	acts := func(s *system) bool { return !s.columnsOnly && p.runs(s) }
 	return !slices.ContainsFunc(p.world.game.systems, acts) && !p.owesWork() && len(p.seating.riders) == 0 &&
-		!p.store.Contains(withTimers) && !p.watched() && !p.hasLookers()
+		!p.store.Contains(withTimers) && !p.watched() && !p.snapshot.hasLookers()
 }
 
 // Coast runs the ticks up to n of a patch that [patch.Coasts], and leaves every entity as Tick would. It takes a few
 // rows through all those ticks at a time, so memory is read once and not once a tick. Whoever has crossed the border
 // stays resident until the next Tick or Sweep. It returns how many crossings their leaving will then not account for.
 func (p *patch) Coast(n int64) (crossings int64) {
-	first, misplaced := p.tick+1, p.misplaced
+	first, misplaced := p.tick+1, p.crossings.misplaced
 	for rows := range p.store.Batches(ecs.None(asideType)) {
 		p.coasting = p.coasting[:0]
 		for _, s := range p.world.game.systems {
@@ -52,7 +52,7 @@ func (p *patch) coast(rows ecs.Batch, first, last int64, misplaced bool) (crossi
 		}
 		crossings += wanderers.follow(p, rows, transforms)
 	}
-	p.misplaced = p.misplaced || wanderers.count > 0
+	p.crossings.misplaced = p.crossings.misplaced || wanderers.count > 0
 	return crossings
 }
 

@@ -18,7 +18,8 @@ type contents struct {
 	box   plane.Box
 	store *ecs.EntityStore
 	// tick is the one that is running, or else the last that ran.
-	tick int64
+	tick    int64
+	ticking bool
 	// durable is set under the real-time clock, where regions are saved and may be out of step with each other.
 	durable bool
 
@@ -30,7 +31,8 @@ type contents struct {
 
 func (w *World) newContents(id region.ID, config *door.PatchConfig) *contents {
 	c := &contents{world: w, id: id, box: w.extent(id).box(), durable: config.Durable}
-	c.store = ecs.NewEntityStore(w.game.components, ecs.EntityStoreConfig{World: w.spec.Name, NetworkID: config.NetworkID})
+	names := ecs.EntityStoreConfig{World: w.spec.Name, NetworkID: config.NetworkID}
+	c.store = ecs.NewEntityStore(w.game.components, names)
 	c.faults, c.out = faults{region: c}, outbox{region: c, faults: &c.faults}
 	if c.durable {
 		c.store.TrackChanges()
@@ -78,4 +80,17 @@ func (c *contents) rows(q ecs.Query) []ecs.Entity {
 func (c *contents) discard(row ecs.Entity, reason ecs.RemoveReason) {
 	c.sent.Detach(row, c.store.Ref(row))
 	c.store.Discard(row, reason)
+}
+
+// runs reports whether a system over entities has any here.
+func (c *contents) runs(s *system) bool { return s.query != nil && c.store.Contains(*s.query) }
+
+func (c *contents) watched() bool {
+	counts := func(f *Figure) bool { return c.store.Contains(f.query) }
+	return c.inView() || slices.ContainsFunc(c.world.game.figures, counts)
+}
+
+// inView reports whether some view shows a resident.
+func (c *contents) inView() bool {
+	return slices.ContainsFunc(c.world.game.views, func(v *View) bool { return c.store.Contains(v.query) })
 }

@@ -20,6 +20,7 @@ import (
 
 // deadLetters holds each letter as it was first sent, by an id that has the form of a UUID.
 type deadLetters struct {
+	*contents
 	byID map[ecs.Ref]*message
 	// unsaved holds the ids that have come or gone since the last Changes or Save.
 	unsaved map[ecs.Ref]struct{}
@@ -49,60 +50,60 @@ func (g *Game) readDeadLetter(body []byte) (*message, error) {
 	return &m, err
 }
 
-// keepDeadLetter gives a letter the first free id that follows from its bytes. Two letters can be the very same, when
+// keep gives a letter the first free id that follows from its bytes. Two letters can be the very same, when
 // a sender has moved or crashed within one tick of a paused world.
-func (p *patch) keepDeadLetter(body []byte) error {
-	m, err := p.world.game.readDeadLetter(body)
+func (dl *deadLetters) keep(body []byte) error {
+	m, err := dl.world.game.readDeadLetter(body)
 	if err != nil {
 		return fmt.Errorf("dead letter: %w", err)
 	}
 	id := ecs.Ref(xxh3.Hash128(body).Bytes())
-	for p.dead.byID[id] != nil {
+	for dl.byID[id] != nil {
 		id = xxh3.Hash128(id[:]).Bytes()
 	}
-	p.dead.byID[id] = m
-	mark(&p.dead.unsaved, id)
+	dl.byID[id] = m
+	mark(&dl.unsaved, id)
 	return nil
 }
 
 // DeadLetters returns how many the patch keeps.
-func (p *patch) DeadLetters() int { return len(p.dead.byID) }
+func (dl *deadLetters) DeadLetters() int { return len(dl.byID) }
 
-func (p *patch) saveDeadLetters(all bool, visit func(wire.Row)) {
-	ids := maps.Keys(p.dead.unsaved)
+func (dl *deadLetters) save(all bool, visit func(wire.Row)) {
+	ids := maps.Keys(dl.unsaved)
 	if all {
-		ids = maps.Keys(p.dead.byID)
+		ids = maps.Keys(dl.byID)
 	}
 	for _, id := range slices.SortedFunc(ids, ecs.Ref.Compare) {
 		row := wire.Row{Key: append([]byte{keyDeadLetter}, id[:]...)}
-		if m := p.dead.byID[id]; m != nil {
-			row.Value = p.world.deadLetter(m).Body
+		if m := dl.byID[id]; m != nil {
+			row.Value = dl.world.deadLetter(m).Body
 		}
 		visit(row)
 	}
-	p.dead.unsaved = nil
+	dl.unsaved = nil
 }
 
-func (p *patch) restoreDeadLetter(id, value []byte) error {
-	m, err := p.world.game.readDeadLetter(value)
+func (dl *deadLetters) restore(id, value []byte) error {
+	m, err := dl.world.game.readDeadLetter(value)
 	if err != nil || len(id) != len(ecs.Ref{}) {
 		return fmt.Errorf("dead letter: %w", wire.ErrMalformed)
 	}
-	p.dead.byID[ecs.Ref(id)] = m
+	dl.byID[ecs.Ref(id)] = m
 	return nil
 }
 
-// listDeadLetters returns a line of JSON for each letter, oldest first.
-func (p *patch) listDeadLetters() (lines []byte) {
-	ids := slices.SortedFunc(maps.Keys(p.dead.byID), ecs.Ref.Compare)
-	slices.SortStableFunc(ids, func(a, b ecs.Ref) int { return int(p.dead.byID[a].tick - p.dead.byID[b].tick) })
+// list returns a line of JSON for each letter, oldest first.
+func (dl *deadLetters) list() (lines []byte) {
+	ids := slices.SortedFunc(maps.Keys(dl.byID), ecs.Ref.Compare)
+	slices.SortStableFunc(ids, func(a, b ecs.Ref) int { return int(dl.byID[a].tick - dl.byID[b].tick) })
 	for _, id := range ids {
-		m := p.dead.byID[id]
+		m := dl.byID[id]
 		listed := wire.DeadLetter{
-			ID: id.String(), World: p.world.spec.Name, Message: m.name, From: m.from.String(), To: m.to.String(),
+			ID: id.String(), World: dl.world.spec.Name, Message: m.name, From: m.from.String(), To: m.to.String(),
 			Sent: m.tick,
 		}
-		if kind := p.world.game.transcoder(m.form, m.name); kind != nil {
+		if kind := dl.world.game.transcoder(m.form, m.name); kind != nil {
 			listed.Value = kind.toJSON(m.value)
 		}
 		if listed.Value == nil {
@@ -114,18 +115,18 @@ func (p *patch) listDeadLetters() (lines []byte) {
 	return lines
 }
 
-// endDeadLetter drops a letter, or sends it to the edit's Ref. If that cannot take it, it ends up here again.
-func (p *patch) endDeadLetter(e *wire.Edit) error {
+// end drops a letter, or sends it to the edit's Ref. If that cannot take it, it ends up here again.
+func (dl *deadLetters) end(e *wire.Edit) error {
 	id, err := ecs.ParseRef(e.Name)
-	m := p.dead.byID[id]
+	m := dl.byID[id]
 	if err != nil || m == nil {
-		return wire.Refuse(wire.Absent, "world %q has no dead letter %.80q", p.world.spec.Name, e.Name)
+		return wire.Refuse(wire.Absent, "world %q has no dead letter %.80q", dl.world.spec.Name, e.Name)
 	}
-	delete(p.dead.byID, id)
-	mark(&p.dead.unsaved, id)
+	delete(dl.byID, id)
+	mark(&dl.unsaved, id)
 	if e.Verb == wire.RedirectDeadLetter {
 		m.form, m.to = messageSent, e.Ref
-		p.out.sendMessage(m)
+		dl.out.sendMessage(m)
 	}
 	return nil
 }

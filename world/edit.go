@@ -7,206 +7,213 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
+// editor carries out callers' edits between ticks, each wholly or not at all.
+type editor struct {
+	*contents
+	validator  *validator
+	seating    *seating
+	dead       *deadLetters
+	blocks     *blocks
+	lifecycle  *lifecycle
+	dispatcher *dispatcher
+	crossings  *crossings
+	draws      *draws
+	// begin is [patch.begin].
+	begin func()
+	// universe holds the worlds that an entity can be teleported to.
+	universe *Universe
+}
+
 // Apply carries out an edit at once, and leaves whatever follows from it ready in Drain. Its error is a
 // [*wire.Refusal], and then nothing has changed.
-func (p *patch) Apply(raw *wire.Edit) ([]byte, error) {
+func (ed *editor) Apply(raw *wire.Edit) ([]byte, error) {
 	var reply []byte
 	var err error
 	switch raw.Verb {
 	case wire.GetBlock, wire.PutBlock:
-		reply, err = p.blocks.apply(raw)
+		reply, err = ed.blocks.apply(raw)
 	case wire.GetDeadLetters:
-		reply = p.listDeadLetters()
+		reply = ed.dead.list()
 	case wire.DropDeadLetter, wire.RedirectDeadLetter:
-		err = p.endDeadLetter(raw)
+		err = ed.dead.end(raw)
 	default:
-		reply, err = p.applyToEntity(raw)
+		reply, err = ed.applyToEntity(raw)
 	}
 	if isNewer(err) {
-		p.faults.cannotRead("a write", err)
+		ed.faults.cannotRead("a write", err)
 	}
 	return reply, err
 }
 
-func (p *patch) applyToEntity(raw *wire.Edit) ([]byte, error) {
-	e, err := p.world.game.readEdit(raw)
+func (ed *editor) applyToEntity(raw *wire.Edit) ([]byte, error) {
+	e, err := ed.world.game.readEdit(raw)
 	if err != nil {
 		return nil, err
 	}
-	row, resident := p.store.ByRef(e.Ref)
+	row, resident := ed.store.ByRef(e.Ref)
 	switch {
 	case e.Verb == wire.Spawn:
 	case !resident:
 		return nil, wire.Refuse(wire.Absent, "there is no entity %v", e.Ref)
 	case e.Verb == wire.GetEntity:
-		return p.appendDocument(nil, row), nil
+		return ed.appendDocument(nil, row), nil
 	case e.Verb == wire.GetMeta:
-		return p.readMeta(row, e.Name)
-	case e.Verb == wire.Deliver || isNewer(p.store.Unreadable(row)): // Other edits may repair what is only damaged.
-		if err := p.checkPlayable(row); err != nil {
+		return ed.readMeta(row, e.Name)
+	case e.Verb == wire.Deliver || isNewer(ed.store.Unreadable(row)): // Other edits may repair what is only damaged.
+		if err := ed.validator.checkPlayable(row); err != nil {
 			return nil, err
 		}
 	}
-	p.begin()
-	defer p.out.sendBlockWrites()
+	ed.begin()
+	defer ed.out.sendBlockWrites()
 	switch e.Verb {
 	case wire.Spawn:
-		return p.spawn(&e)
+		return ed.spawn(&e)
 	case wire.Teleport:
-		return nil, p.teleport(row, &e)
+		return nil, ed.teleport(row, &e)
 	}
-	return nil, p.change(row, &e)
+	return nil, ed.change(row, &e)
 }
 
 // Documents calls visit with each resident's document and network id. The bytes are good only during the call.
-func (p *patch) Documents(visit func(json []byte)) {
-	for row := range p.store.Entities(ecs.Query{}) {
-		p.encoded = p.appendDocument(p.encoded[:0], row)
-		visit(p.encoded)
+func (ed *editor) Documents(visit func(json []byte)) {
+	for row := range ed.store.Entities(ecs.Query{}) {
+		ed.validator.encoded = ed.appendDocument(ed.validator.encoded[:0], row)
+		visit(ed.validator.encoded)
 	}
 }
 
-func (p *patch) appendDocument(dst []byte, row ecs.Entity) []byte {
-	dst = p.store.AppendDocument(dst, row)
+func (ed *editor) appendDocument(dst []byte, row ecs.Entity) []byte {
+	dst = ed.store.AppendDocument(dst, row)
 	dst = append(dst[:len(dst)-1], `,"NetworkId":`...)
-	return append(strconv.AppendUint(dst, p.store.NetworkID(row), 10), '}')
+	return append(strconv.AppendUint(dst, ed.store.NetworkID(row), 10), '}')
 }
 
-func (p *patch) readMeta(row ecs.Entity, name string) ([]byte, error) {
-	if values := p.store.PeekMeta(row); values != nil {
+func (ed *editor) readMeta(row ecs.Entity, name string) ([]byte, error) {
+	if values := ed.store.PeekMeta(row); values != nil {
 		if value, ok := ecs.EntityMeta.GetJSON(values, name); ok {
 			return value, nil
 		}
 	}
-	return nil, p.lacks(row, "meta value", name)
+	return nil, ed.lacks(row, "meta value", name)
 }
 
-func (p *patch) lacks(row ecs.Entity, kind, name string) error {
-	return wire.Refuse(wire.Absent, "entity %v has no %s %.80q", p.store.Ref(row), kind, name)
+func (ed *editor) lacks(row ecs.Entity, kind, name string) error {
+	return wire.Refuse(wire.Absent, "entity %v has no %s %.80q", ed.store.Ref(row), kind, name)
 }
 
 // spawn gives the entity the edit's Ref, or else the document's, or else a new one.
-func (p *patch) spawn(e *edit) ([]byte, error) {
+func (ed *editor) spawn(e *edit) ([]byte, error) {
 	h := e.holder
 	if !e.Ref.IsZero() {
 		h.Ref = e.Ref
 	} else if h.Ref.IsZero() {
-		h.Ref = p.draw(ecs.Entity{}, ecs.Ref{}).Ref()
+		h.Ref = ed.draws.next(ecs.Entity{}, ecs.Ref{}).Ref()
 	}
-	if p.Has(h.Ref) {
+	if ed.Has(h.Ref) {
 		return nil, wire.Refuse(wire.Exists, "entity %v already exists", h.Ref)
 	}
-	row := p.store.Add(h, ecs.Spawn)
-	p.confine(row)
-	document := p.appendDocument(nil, row)
-	p.remount(row, ecs.Ref{}, p.mountOf(row))
-	p.expect(row, ecs.Spawn)
-	p.greet(row)
-	p.finishEdit(row)
+	row := ed.store.Add(h, ecs.Spawn)
+	ed.crossings.confine(row)
+	document := ed.appendDocument(nil, row)
+	ed.seating.remount(row, ecs.Ref{}, ed.seating.mountOf(row))
+	ed.lifecycle.oweAdded(row, ecs.Spawn)
+	ed.lifecycle.runAdded(row)
+	ed.finishEdit(row)
 	return document, nil
 }
 
-func (p *patch) teleport(row ecs.Entity, e *edit) error {
-	to := p.world
+func (ed *editor) teleport(row ecs.Entity, e *edit) error {
+	to := ed.world
 	if e.World != "" && e.World != to.spec.Name {
-		if to = p.universe.World(e.World); to == nil {
+		if to = ed.universe.World(e.World); to == nil {
 			return wire.Refuse(wire.Invalid, "there is no world %.80q to teleport to", e.World)
 		}
 	}
-	p.dismount(row)
-	p.reshape(row, func() { ecs.TransformType.Ensure(p.store, row).Position = to.confine(e.position) })
-	p.flush()
-	if to == p.world || !p.store.Alive(row) {
-		p.finishEdit(row)
+	ed.seating.dismount(row)
+	ed.lifecycle.reshape(row, func() { ecs.TransformType.Ensure(ed.store, row).Position = to.confine(e.position) })
+	ed.lifecycle.flush()
+	if to == ed.world || !ed.store.Alive(row) {
+		ed.finishEdit(row)
 		return nil
 	}
-	p.mend(row)
-	p.carry(row)
-	c := crossing{reason: ecs.MigrateIn, way: fromAnotherWorld, clock: p.tick}
-	p.pack(row, c, wire.Parcel{To: to.key(to.regionAt(e.position))})
+	ed.validator.reinstate(row)
+	ed.seating.carry(row)
+	c := crossing{reason: ecs.MigrateIn, way: fromAnotherWorld, clock: ed.tick}
+	ed.crossings.pack(row, c, wire.Parcel{To: to.key(to.regionAt(e.position))})
 	return nil
 }
 
 // change carries out an edit that may turn out, part of the way through, to be one to refuse.
-func (p *patch) change(row ecs.Entity, e *edit) error {
-	p.greet(row)
-	if !p.store.Alive(row) {
+func (ed *editor) change(row ecs.Entity, e *edit) error {
+	ed.lifecycle.runAdded(row)
+	if !ed.store.Alive(row) {
 		return wire.Refuse(wire.Absent, "there is no entity %v", e.Ref)
 	}
-	before := p.checkpoint(row)
-	if err := p.changeRow(row, e); err != nil {
-		p.rollBack(row, &before)
+	before := ed.checkpoint(row)
+	if err := ed.changeRow(row, e); err != nil {
+		ed.rollBack(row, &before)
 		return err
 	}
-	if p.store.Alive(row) && e.Verb != wire.Deliver {
-		p.encode(row, true)
-		if err := checkSize(len(p.encoded)); err != nil && len(p.encoded) > len(before.entity) {
-			p.rollBack(row, &before)
+	if ed.store.Alive(row) && e.Verb != wire.Deliver {
+		ed.validator.encode(row, true)
+		if err := checkSize(len(ed.validator.encoded)); err != nil && len(ed.validator.encoded) > len(before.entity) {
+			ed.rollBack(row, &before)
 			return wire.Refuse(wire.TooLarge, "with this, %v", err)
 		}
 	}
-	p.finishEdit(row)
+	ed.finishEdit(row)
 	return nil
 }
 
-func (p *patch) changeRow(row ecs.Entity, e *edit) (err error) {
-	defer p.flush()
+func (ed *editor) changeRow(row ecs.Entity, e *edit) (err error) {
+	defer ed.lifecycle.flush()
 	switch e.Verb {
 	case wire.Remove:
-		p.despawn(row)
+		ed.lifecycle.despawn(row)
 	case wire.PutComponent:
-		p.reshape(row, func() { p.store.PutValue(row, e.component) })
+		ed.lifecycle.reshape(row, func() { ed.store.PutValue(row, e.component) })
 	case wire.RemoveComponent:
-		p.reshape(row, func() {
-			if !p.store.RemoveNamed(row, e.Name) {
-				err = p.lacks(row, "component", e.Name)
+		ed.lifecycle.reshape(row, func() {
+			if !ed.store.RemoveNamed(row, e.Name) {
+				err = ed.lacks(row, "component", e.Name)
 			}
 		})
 	case wire.PutMeta:
-		if failure := ecs.EntityMeta.PutJSON(p.store.Meta(row), e.Name, e.Body); failure != nil {
+		if failure := ecs.EntityMeta.PutJSON(ed.store.Meta(row), e.Name, e.Body); failure != nil {
 			err = wire.Refuse(wire.Invalid, "%v", failure)
 		}
 	case wire.RemoveMeta:
-		if !ecs.EntityMeta.RemoveNamed(p.store.Meta(row), e.Name) {
-			err = p.lacks(row, "meta value", e.Name)
+		if !ecs.EntityMeta.RemoveNamed(ed.store.Meta(row), e.Name) {
+			err = ed.lacks(row, "meta value", e.Name)
 		}
 	default:
-		switch p.deliver(&message{to: e.Ref, row: row, name: e.Name, value: e.message}) {
+		switch ed.dispatcher.deliver(&message{to: e.Ref, row: row, name: e.Name, value: e.message}) {
 		case taken:
 		case untaken:
 			err = wire.Refuse(wire.Invalid, "entity %v lacks the components that a handler of %q needs", e.Ref, e.Name)
 		case panicked:
-			err = wire.Refuse(wire.Failed, "a handler of %q panicked: %v", e.Name, p.faults.lastPanic)
+			err = wire.Refuse(wire.Failed, "a handler of %q panicked: %v", e.Name, ed.faults.lastPanic)
 		}
 	}
 	return err
 }
 
 // finishEdit is the end of a tick for one entity that was edited, and for those that it rides with.
-func (p *patch) finishEdit(row ecs.Entity) {
-	if p.store.Alive(row) {
-		p.mend(row)
-		p.carry(row)
+func (ed *editor) finishEdit(row ecs.Entity) {
+	if ed.store.Alive(row) {
+		ed.validator.reinstate(row)
+		ed.seating.carry(row)
 	}
-	p.board()
-	if !p.store.Alive(row) {
+	ed.crossings.board()
+	if !ed.store.Alive(row) {
 		return
 	}
-	for p.seated(row) {
-		row, _ = p.store.ByRef(p.mountOf(row))
+	for ed.seating.seated(row) {
+		row, _ = ed.store.ByRef(ed.seating.mountOf(row))
 	}
-	for _, member := range p.group(nil, row) {
-		p.store.MarkChanged(member) // even a continuous component is saved when a caller has written it
+	for _, member := range ed.seating.group(nil, row) {
+		ed.store.MarkChanged(member) // even a continuous component is saved when a caller has written it
 	}
-	p.place(row)
-}
-
-// mend puts an entity that was set aside back to work, if nothing is wrong with it now.
-func (p *patch) mend(row ecs.Entity) {
-	if !asideType.Has(p.store, row) {
-		return
-	}
-	if p.validate(row) == nil {
-		asideType.Remove(p.store, row)
-	}
+	ed.crossings.place(row)
 }

@@ -14,31 +14,31 @@ type checkpoint struct {
 	sent   int
 }
 
-func (p *patch) checkpoint(row ecs.Entity) checkpoint {
-	riders := slices.Clone(p.seating.riders[p.store.Ref(row)])
-	return checkpoint{p.store.AppendBinary(nil, row, true), p.seated(row), riders, len(p.out.parcels)}
+func (ed *editor) checkpoint(row ecs.Entity) checkpoint {
+	riders := slices.Clone(ed.seating.riders[ed.store.Ref(row)])
+	return checkpoint{ed.store.AppendBinary(nil, row, true), ed.seating.seated(row), riders, len(ed.out.parcels)}
 }
 
-func (p *patch) rollBack(row ecs.Entity, to *checkpoint) {
-	p.out.parcels = p.out.parcels[:to.sent]
-	if p.store.Alive(row) {
-		if slices.Equal(p.store.AppendBinary(nil, row, true), to.entity) {
+func (ed *editor) rollBack(row ecs.Entity, to *checkpoint) {
+	ed.out.parcels = ed.out.parcels[:to.sent]
+	if ed.store.Alive(row) {
+		if slices.Equal(ed.store.AppendBinary(nil, row, true), to.entity) {
 			return
 		}
-		p.unseat(row, p.mountOf(row))
-		p.discard(row, ecs.Unload)
+		ed.seating.unseat(row, ed.seating.mountOf(row))
+		ed.discard(row, ecs.Unload)
 	}
-	row, err := p.store.AddBinary(to.entity, ecs.Load, true)
+	row, err := ed.store.AddBinary(to.entity, ecs.Load, true)
 	if err != nil {
 		panic(err) // this very build wrote those bytes a moment ago
 	}
-	if p.checkReadable(row); to.seated {
-		p.seat(row, p.mountOf(row))
+	if ed.validator.checkReadable(row); to.seated {
+		ed.seating.seat(row, ed.seating.mountOf(row))
 	}
-	ref := p.store.Ref(row)
-	delete(p.seating.riders, ref)
+	ref := ed.store.Ref(row)
+	delete(ed.seating.riders, ref)
 	for _, rider := range to.riders {
-		attachedType.Put(p.store, rider, attached{ref})
-		p.seat(rider, ref)
+		attachedType.Put(ed.store, rider, attached{ref})
+		ed.seating.seat(rider, ref)
 	}
 }

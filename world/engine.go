@@ -16,11 +16,36 @@ func Internals(door.Key) internals { return internals{} }
 // function that it calls.
 type internals struct{}
 
+// enginePatch gathers the exported methods of a patch and of its parts, which together make an engine.Patch.
+type enginePatch struct {
+	*patch
+	*contents
+	*outbox
+	*faults
+	*validator
+	*seating
+	*sharedState
+	*broadcast
+	*deadLetters
+	*figures
+	*ghosts
+	*inbox
+	*crossings
+	*editor
+	*players
+	*saver
+}
+
 // The map, and what a world's game needs from its regions.
 
-func (internals) NewPatch(w *World, id region.ID, c door.PatchConfig) *patch {
-	return w.newPatch(id, c)
+func (internals) NewPatch(w *World, id region.ID, c door.PatchConfig) *enginePatch {
+	p := w.newPatch(id, c)
+	return &enginePatch{
+		p, p.contents, &p.out, &p.faults, &p.validator, &p.seating, &p.shared, &p.broadcast, &p.dead, &p.figures,
+		&p.ghosts, &p.inbox, &p.crossings, &p.editor, &p.players, &p.saver,
+	}
 }
+
 func (internals) RegionAt(w *World, at ecs.Vec3) region.ID      { return w.regionAt(at) }
 func (internals) Neighbours(w *World, id region.ID) []region.ID { return w.neighbours(id) }
 func (internals) Looks(w *World) bool                           { return w.looks() }

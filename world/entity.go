@@ -96,19 +96,19 @@ func (e Entity) Meta() *meta.Store[ecs.Ref] {
 func Put[T any](e Entity, t ecs.ComponentType[T], value T) {
 	p := e.live().patch
 	p.world.game.mustKnow(t)
-	e.later(func(row ecs.Entity) { p.reshape(row, func() { t.Put(p.store, row, value) }) })
+	e.later(func(row ecs.Entity) { p.lifecycle.reshape(row, func() { t.Put(p.store, row, value) }) })
 }
 
 // Remove takes a component from an entity, if it has it.
 func Remove(e Entity, t ecs.Component) {
 	p := e.live().patch
-	e.later(func(row ecs.Entity) { p.reshape(row, func() { t.Untyped().Remove(p.store, row) }) })
+	e.later(func(row ecs.Entity) { p.lifecycle.reshape(row, func() { t.Untyped().Remove(p.store, row) }) })
 }
 
 // Despawn removes the entity from the world. Its riders are set down, and messages to it return to their senders.
 func (e Entity) Despawn() {
 	w := e.live()
-	e.later(w.patch.despawn)
+	e.later(w.patch.lifecycle.despawn)
 	mark(&w.doomed, e.row())
 }
 
@@ -123,7 +123,7 @@ func (e Entity) Despawned() bool {
 // warning.
 func (e Entity) Spawn(h *ecs.Holder) ecs.Ref {
 	w := e.live()
-	ref := w.patch.draw(e.row(), e.Ref()).Ref()
+	ref := w.patch.draws.next(e.row(), e.Ref()).Ref()
 	parcel := w.world.spawning(h, ref)
 	parcel.Tick = w.patch.tick
 	w.out.send(parcel)

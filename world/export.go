@@ -29,40 +29,40 @@ type letter struct {
 
 // Export reports the patch's part of an export: entities, blocks, world-wide state, and messages that it has accepted
 // or bounced and not yet handled. A line's bytes are good only during the call. An invalid entity is set aside first.
-func (p *patch) Export(visit func(wire.Line)) {
+func (sv *saver) Export(visit func(wire.Line)) {
 	var key entityKey
 	line := func(row ecs.Entity) {
-		p.encoded = p.store.AppendDocument(p.encoded[:0], row)
-		if asideType.Has(p.store, row) || verbatim.Doubtful(p.encoded) {
-			p.encoded = p.world.game.exportEntity(p.store.Copy(row))
+		sv.validator.encoded = sv.store.AppendDocument(sv.validator.encoded[:0], row)
+		if asideType.Has(sv.store, row) || verbatim.Doubtful(sv.validator.encoded) {
+			sv.validator.encoded = sv.world.game.exportEntity(sv.store.Copy(row))
 		}
-		visit(wire.Line{Key: key.of(p.store.Ref(row)), JSON: p.encoded})
+		visit(wire.Line{Key: key.of(sv.store.Ref(row)), JSON: sv.validator.encoded})
 	}
 	var invalid []invalidRow
-	for row := range p.store.Entities(ecs.Query{}) {
-		if err := p.validate(row); err != nil {
+	for row := range sv.store.Entities(ecs.Query{}) {
+		if err := sv.validator.validate(row); err != nil {
 			invalid = append(invalid, invalidRow{row, err})
 			continue
 		}
 		line(row)
 	}
 	for _, bad := range invalid {
-		p.setAside(bad.row, bad.cause)
+		sv.validator.setAside(bad.row, bad.cause)
 		line(bad.row)
 	}
-	letter := func(m *message) { visit(p.world.game.letterLine(m)) }
-	p.queuedMessages(letter, slices.Concat(p.inbox.waiting, p.inbox.bounced)...)
-	for _, m := range p.shared.writes {
+	letter := func(m *message) { visit(sv.world.game.letterLine(m)) }
+	sv.inbox.each(letter, slices.Concat(sv.inbox.waiting, sv.inbox.bounced)...)
+	for _, m := range sv.shared.writes {
 		letter(&m)
 	}
-	for _, m := range p.dead.byID {
+	for _, m := range sv.dead.byID {
 		letter(m)
 	}
-	for name, value := range p.shared.values {
-		state := p.world.game.letterLine(&message{form: writeShared, name: name, value: value})
+	for name, value := range sv.shared.values {
+		state := sv.world.game.letterLine(&message{form: writeShared, name: name, value: value})
 		visit(wire.Line{Key: append([]byte{keyShared}, name...), JSON: state.JSON})
 	}
-	p.blocks.export(visit)
+	sv.blocks.export(visit)
 }
 
 // exportEntity returns a document that [Game.importEntity] gives back whole.

@@ -15,8 +15,8 @@ import (
 type Figure struct {
 	name  string
 	query ecs.Query
-	// measure adds a batch to the patch's tally.
-	measure func(*patch, ecs.Batch)
+	// measure adds a batch to the tally.
+	measure func(*figures, ecs.Batch)
 }
 
 // DefineFigure returns a figure over one component of the entities that have it. Measure must change nothing. A result
@@ -25,29 +25,36 @@ func DefineFigure[T any](name string, t ecs.ComponentType[T], measure func(*T) f
 	if measure == nil {
 		return &Figure{name: name}
 	}
-	return &Figure{name, ecs.All(t).None(asideType), func(p *patch, rows ecs.Batch) {
+	return &Figure{name, ecs.All(t).None(asideType), func(fs *figures, rows ecs.Batch) {
 		values := t.PeekColumn(rows)
 		for i := range values {
 			if x := measure(&values[i]); plane.Finite(x) {
-				p.tally.add(x)
+				fs.tally.add(x)
 			} else {
-				p.leaveOut(name, rows.Entity(i), x)
+				fs.leaveOut(name, rows.Entity(i), x)
 			}
 		}
 	}}
 }
 
+// figures measures a region's part of the world's figures.
+type figures struct {
+	*contents
+	validator *validator
+	tally     tally
+}
+
 // leaveOut says why a figure does not count an entity. Every cut measures every entity at every tick, so this is a fair
-// moment to judge one. A valid entity is no fault, since a measure may return NaN to pass over it.
-func (p *patch) leaveOut(figure string, row ecs.Entity, x float64) {
+// moment to check one. A valid entity is no fault, since a measure may return NaN to pass over it.
+func (fs *figures) leaveOut(figure string, row ecs.Entity, x float64) {
 	place := "figure " + figure
-	measured := func() string { return fmt.Sprintf("measured %v on entity %v", x, p.store.Ref(row)) }
-	if err := p.checkValues(row); err != nil {
-		p.faults.reportSparingly(place, func() string { return fmt.Sprintf("%s, which is invalid: %v", measured(), err) })
+	measured := func() string { return fmt.Sprintf("measured %v on entity %v", x, fs.store.Ref(row)) }
+	if err := fs.validator.checkValues(row); err != nil {
+		fs.faults.reportSparingly(place, func() string { return measured() + ", which is invalid: " + err.Error() })
 		return
 	}
-	p.world.game.warn(place, func() string {
-		return fmt.Sprintf("tick %d: %s %s, and leaves out every result that is not finite", p.tick, place, measured())
+	fs.world.game.warn(place, func() string {
+		return fmt.Sprintf("tick %d: %s %s, and leaves out every result that is not finite", fs.tick, place, measured())
 	})
 }
 
@@ -137,13 +144,13 @@ func (g *Game) tallies(parts ...[]byte) []tally {
 }
 
 // Figures returns the patch's part of the world's figures, or nil if it has nothing to count.
-func (p *patch) Figures() []byte {
+func (fs *figures) Figures() []byte {
 	var out wire.Writer
-	for _, f := range p.world.game.figures {
-		t := &p.tally
+	for _, f := range fs.world.game.figures {
+		t := &fs.tally
 		*t = tally{}
-		for rows := range p.store.Batches(f.query) {
-			p.faults.guard("figure "+f.name, ecs.Ref{}, func() { f.measure(p, rows) })
+		for rows := range fs.store.Batches(f.query) {
+			fs.faults.guard("figure "+f.name, ecs.Ref{}, func() { f.measure(fs, rows) })
 		}
 		t.write(&out, f.name)
 	}

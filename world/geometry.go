@@ -43,7 +43,8 @@ func (w *World) Confine(at ecs.Vec3) ecs.Vec3 { return w.confine(at) }
 // Offset returns the way from one position to another: the shorter one, on a torus.
 func (w *World) Offset(from, to ecs.Vec3) ecs.Vec3 {
 	from, to = w.confine(from), w.confine(to)
-	return ecs.Vec3{X: plane.Shortest(to.X-from.X, w.x.Period), Y: to.Y - from.Y, Z: plane.Shortest(to.Z-from.Z, w.z.Period)}
+	x, z := plane.Shortest(to.X-from.X, w.x.Period), plane.Shortest(to.Z-from.Z, w.z.Period)
+	return ecs.Vec3{X: x, Y: to.Y - from.Y, Z: z}
 }
 
 // CheckPosition refuses a position that is not finite or is past [MaxCoordinate].

@@ -21,6 +21,10 @@ const lingerTicks = 5
 
 // ghosts is what a patch shows its neighbours, and what they show it.
 type ghosts struct {
+	*contents
+	blocks *blocks
+	grids  []*grid // by the game's views
+
 	// borders is nil until the patch first needs them.
 	borders []*border
 	// showing is set while the last body for any of them was not empty.
@@ -31,7 +35,10 @@ type ghosts struct {
 	// hops is the highest hop count of each ghost, while a grid gathers them.
 	hops map[ecs.Ref]uint64
 
+	// These are reused, and mean nothing between calls.
 	ghost, values wire.Writer
+	scratch       []byte
+	indexes       []int
 	next          ghost
 }
 
@@ -88,13 +95,12 @@ func (g *ghost) read(r *wire.Reader) bool {
 	return r.Err == nil
 }
 
-// encodeGhost returns bytes that last until the next call.
-func (g *grid) encodeGhost(rows ecs.Batch, i int, at *ecs.Vec3) []byte {
-	p := g.patch
-	out, values := p.ghosts.ghost[:0], p.ghosts.values[:0]
+// encode returns bytes that last until the next call.
+func (gs *ghosts) encode(g *grid, rows ecs.Batch, i int, at *ecs.Vec3) []byte {
+	out, values := gs.ghost[:0], gs.values[:0]
 	for _, c := range g.columns {
-		p.scratch = c.encode(p.scratch[:0], rows, i)
-		values.Bytes(p.scratch)
+		gs.scratch = c.encode(gs.scratch[:0], rows, i)
+		values.Bytes(gs.scratch)
 	}
 	out = slices.Grow(out, ghostHead)[:ghostHead]
 	*(*ecs.Ref)(out) = rows.Refs()[i]
@@ -102,92 +108,92 @@ func (g *grid) encodeGhost(rows ecs.Batch, i int, at *ecs.Vec3) []byte {
 	binary.LittleEndian.PutUint64(out[24:], math.Float64bits(at.Y))
 	binary.LittleEndian.PutUint64(out[32:], math.Float64bits(at.Z))
 	var hops uint32
-	if p.durable { // in lockstep nobody is shown twice
-		hops = p.store.Hops(rows.Entity(i))
+	if gs.durable { // in lockstep nobody is shown twice
+		hops = gs.store.Hops(rows.Entity(i))
 	}
 	out.Uint(uint64(hops))
 	out.Bytes(values)
-	p.ghosts.ghost, p.ghosts.values = out, values
+	gs.ghost, gs.values = out, values
 	return out
 }
 
 // linger keeps showing an entity that is about to leave for another place in this world.
-func (p *patch) linger(row ecs.Entity) {
-	for _, g := range p.snapshot.grids {
-		if p.durable && g.view.query.Matches(p.store, row) {
-			at := ecs.TransformType.Peek(p.store, row).Position
-			ghost := bytes.Clone(g.encodeGhost(p.store.BatchOf(row), 0, &at))
-			p.ghosts.lingering = append(p.ghosts.lingering, leaver{g, at, ghost, p.tick + lingerTicks})
+func (gs *ghosts) linger(row ecs.Entity) {
+	for _, g := range gs.grids {
+		if gs.durable && g.view.query.Matches(gs.store, row) {
+			at := ecs.TransformType.Peek(gs.store, row).Position
+			ghost := bytes.Clone(gs.encode(g, gs.store.BatchOf(row), 0, &at))
+			gs.lingering = append(gs.lingering, leaver{g, at, ghost, gs.tick + lingerTicks})
 		}
 	}
 }
 
-func (p *patch) forgetLeavers() {
-	p.ghosts.lingering = slices.DeleteFunc(p.ghosts.lingering, func(l leaver) bool { return l.until < p.tick })
+func (gs *ghosts) forgetLeavers() {
+	gs.lingering = slices.DeleteFunc(gs.lingering, func(l leaver) bool { return l.until < gs.tick })
 }
 
-func (p *patch) borders() []*border {
-	if p.ghosts.borders == nil {
-		p.ghosts.borders = []*border{}
-		for _, id := range p.world.neighbours(p.id) {
+func (gs *ghosts) findBorders() []*border {
+	if gs.borders == nil {
+		gs.borders = []*border{}
+		for _, id := range gs.world.neighbours(gs.id) {
 			b := &border{id: id}
-			b.x, b.z = p.world.visibleCells(id)
-			p.ghosts.borders = append(p.ghosts.borders, b)
+			b.x, b.z = gs.world.visibleCells(id)
+			gs.borders = append(gs.borders, b)
 		}
 	}
-	return p.ghosts.borders
+	return gs.borders
 }
 
 // Ghosts returns what the patch now shows each neighbour, where that differs from the last call.
-func (p *patch) Ghosts() []wire.Ghosts {
-	if !p.ghosts.showing && p.blocks.edits == nil && !p.durable && !p.inView() {
+func (gs *ghosts) Ghosts() []wire.Ghosts {
+	if !gs.showing && gs.blocks.edits == nil && !gs.durable && !gs.inView() {
 		return nil
 	}
 	var changed []wire.Ghosts
-	borders := p.borders()
-	p.show(borders)
-	p.ghosts.showing = false
+	borders := gs.findBorders()
+	gs.show(borders)
+	gs.showing = false
 	for _, b := range borders {
-		if body, wakes := p.ghostBody(b); !bytes.Equal(body, b.shown) {
+		if body, wakes := gs.body(b); !bytes.Equal(body, b.shown) {
 			b.shown = bytes.Clone(body)
 			changed = append(changed, wire.Ghosts{To: b.id, Body: b.shown, Wakes: wakes})
 		}
-		p.ghosts.showing = p.ghosts.showing || len(b.shown) > 0
+		gs.showing = gs.showing || len(b.shown) > 0
 	}
 	return changed
 }
 
 // GhostsFor returns what the patch now shows one neighbour, changed or not.
-func (p *patch) GhostsFor(id region.ID) wire.Ghosts {
-	borders := p.borders()
+func (gs *ghosts) GhostsFor(id region.ID) wire.Ghosts {
+	borders := gs.findBorders()
 	i := slices.IndexFunc(borders, func(b *border) bool { return b.id == id })
 	if i < 0 {
 		return wire.Ghosts{To: id}
 	}
-	p.show(borders[i : i+1])
-	body, wakes := p.ghostBody(borders[i])
+	gs.show(borders[i : i+1])
+	body, wakes := gs.body(borders[i])
 	return wire.Ghosts{To: id, Body: bytes.Clone(body), Wakes: wakes}
 }
 
-// ghostBody joins a border's sections to what the blocks show, in bytes that last until the next call.
-func (p *patch) ghostBody(b *border) (body []byte, wakes bool) {
-	p.scratch = append(binary.AppendUvarint(p.scratch[:0], uint64(b.count)), b.sections...)
-	if p.scratch, wakes = p.blocks.appendGhosts(p.scratch, b.id); len(p.scratch) == 1 {
+// body joins a border's sections to what the blocks show, in bytes that last until the next call.
+func (gs *ghosts) body(b *border) (body []byte, wakes bool) {
+	gs.scratch = append(binary.AppendUvarint(gs.scratch[:0], uint64(b.count)), b.sections...)
+	if gs.scratch, wakes = gs.blocks.ghosts.appendGhosts(gs.scratch, b.id); len(gs.scratch) == 1 {
 		return nil, false
 	}
-	return p.scratch, wakes
+	return gs.scratch, wakes
 }
 
 // show writes the sections of some borders.
-func (p *patch) show(borders []*border) {
+func (gs *ghosts) show(borders []*border) {
 	for _, b := range borders {
 		b.sections, b.count = b.sections[:0], 0
 	}
-	for _, g := range p.snapshot.grids {
-		g.showResidents(borders)
-		for _, l := range p.ghosts.lingering {
+	for _, g := range gs.grids {
+		gs.showResidents(g, borders)
+		for _, l := range gs.lingering {
 			if l.grid == g {
-				p.world.offer(borders, l.at, l.ghost)
+				gs.world.offer(borders, l.at, l.ghost)
 			}
 		}
 		for _, b := range borders {
@@ -196,16 +202,16 @@ func (p *patch) show(borders []*border) {
 	}
 }
 
-func (g *grid) showResidents(borders []*border) {
-	w := g.patch.world
+func (gs *ghosts) showResidents(g *grid, borders []*border) {
+	w := gs.world
 	margin := float64(w.margin << w.cellShift)
-	inner := g.patch.box.Shrink(margin)
-	for rows := range g.patch.store.Batches(g.view.query) {
+	inner := gs.box.Shrink(margin)
+	for rows := range gs.store.Batches(g.view.query) {
 		transforms := ecs.TransformType.PeekColumn(rows)
-		g.patch.indexes = inner.Outside(g.patch.indexes[:0], transforms)
-		for _, i := range g.patch.indexes {
+		gs.indexes = inner.Outside(gs.indexes[:0], transforms)
+		for _, i := range gs.indexes {
 			at := &transforms[i].Position
-			w.offer(borders, *at, g.encodeGhost(rows, i, at))
+			w.offer(borders, *at, gs.encode(g, rows, i, at))
 		}
 	}
 }
@@ -235,15 +241,15 @@ func (b *border) closeSection(g *grid) {
 }
 
 // See replaces what a neighbour showed. The ghosts are read only if somebody here looks.
-func (p *patch) See(from region.ID, body []byte) error {
-	i := slices.IndexFunc(p.ghosts.seen, func(s *showing) bool { return s.from == from })
+func (gs *ghosts) See(from region.ID, body []byte) error {
+	i := slices.IndexFunc(gs.seen, func(s *showing) bool { return s.from == from })
 	if i < 0 {
-		i, p.ghosts.seen = len(p.ghosts.seen), append(p.ghosts.seen, &showing{from: from})
+		i, gs.seen = len(gs.seen), append(gs.seen, &showing{from: from})
 	}
-	s := p.ghosts.seen[i]
+	s := gs.seen[i]
 	s.body, s.sections = append(s.body[:0], body...), s.sections[:0]
 	if len(body) == 0 {
-		return p.blocks.see(from, nil)
+		return gs.blocks.ghosts.see(from, nil)
 	}
 	r := wire.Reader{Rest: s.body}
 	for range r.Count() {
@@ -258,55 +264,54 @@ func (p *patch) See(from region.ID, body []byte) error {
 		s.sections = nil
 		return fmt.Errorf("ghosts from region %v: %w", from, r.Err)
 	}
-	return p.blocks.see(from, r.Rest)
+	return gs.blocks.ghosts.see(from, r.Rest)
 }
 
-// eachGhost visits the ghosts of the grid's view. It passes over a section from a build whose view shows other things.
-func (g *grid) eachGhost(visit func(*ghost)) {
+// each visits the ghosts of the grid's view. It passes over a section from a build whose view shows other things.
+func (gs *ghosts) each(g *grid, visit func(*ghost)) {
 	sameName := func(name []byte, c column) bool { return string(name) == c.name() }
 	read := func(ghosts []byte) {
-		for r := (wire.Reader{Rest: ghosts}); g.patch.ghosts.next.read(&r); {
-			visit(&g.patch.ghosts.next)
+		for r := (wire.Reader{Rest: ghosts}); gs.next.read(&r); {
+			visit(&gs.next)
 		}
 	}
-	for _, from := range g.patch.ghosts.seen {
+	for _, from := range gs.seen {
 		for _, s := range from.sections {
 			if string(s.view) == g.view.name && slices.EqualFunc(s.components, g.columns, sameName) {
 				read(s.ghosts)
 			}
 		}
 	}
-	for _, l := range g.patch.ghosts.lingering {
+	for _, l := range gs.lingering {
 		if l.grid == g {
 			read(l.ghost)
 		}
 	}
 }
 
-// gatherGhosts follows gatherResidents. In lockstep every entity is shown once. In real time an entity may be shown by
-// the region that it left too: a resident then beats a ghost, and among ghosts the most hops win.
-func (g *grid) gatherGhosts() {
-	p := g.patch
-	if !p.durable {
-		g.eachGhost(g.gatherGhost)
+// gather adds to a grid the ghosts of its view. In lockstep every entity is shown once. In real time an entity may be
+// shown by the region that it left too: a resident then beats a ghost, and among ghosts the most hops win.
+func (gs *ghosts) gather(g *grid) {
+	if !gs.durable {
+		gs.each(g, func(next *ghost) { gs.gatherOne(g, next) })
 		return
 	}
-	hops := p.ghosts.hops
-	g.eachGhost(func(next *ghost) {
-		if !p.Has(next.ref) {
+	hops := gs.hops
+	gs.each(g, func(next *ghost) {
+		if !gs.Has(next.ref) {
 			hops[next.ref] = max(hops[next.ref], next.hops)
 		}
 	})
-	g.eachGhost(func(next *ghost) {
+	gs.each(g, func(next *ghost) {
 		if most, ok := hops[next.ref]; ok && most == next.hops {
 			delete(hops, next.ref)
-			g.gatherGhost(next)
+			gs.gatherOne(g, next)
 		}
 	})
 }
 
-// gatherGhost leaves out a ghost that this build cannot read, as views leave out such a resident.
-func (g *grid) gatherGhost(next *ghost) {
+// gatherOne leaves out a ghost that this build cannot read, as views leave out such a resident.
+func (gs *ghosts) gatherOne(g *grid, next *ghost) {
 	values := wire.Reader{Rest: next.values}
 	for _, c := range g.columns {
 		err := c.decode(values.Bytes())
@@ -317,7 +322,7 @@ func (g *grid) gatherGhost(next *ghost) {
 			c.truncate(len(g.gathered))
 		}
 		if !isNewer(err) { // That is no reason to move a region which only looks.
-			g.patch.faults.cannotRead("a ghost", fmt.Errorf("%s of entity %v: %w", c.name(), next.ref, err))
+			gs.faults.cannotRead("a ghost", fmt.Errorf("%s of entity %v: %w", c.name(), next.ref, err))
 		}
 		return
 	}
@@ -326,4 +331,4 @@ func (g *grid) gatherGhost(next *ghost) {
 
 // Rest stops showing the entities that have left. A paused world waits for every crossing, so it has no need of their
 // lingering ghosts, and a step must not see them.
-func (p *patch) Rest() { p.ghosts.lingering = nil }
+func (gs *ghosts) Rest() { gs.lingering = nil }

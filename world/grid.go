@@ -6,13 +6,16 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine/door"
 	"github.com/worldmesh/worldmesh/internal/engine/plane"
 )
 
 // grid is what one view shows in and around one region: residents and ghosts alike, copied and sorted by cell and then
 // by UUID. Cells are aligned to the world, so a search finds the same entities in the same order in any cut.
 type grid struct {
-	patch *patch
+	world *World
+	box   plane.Box
+	cores door.Cores
 	view  *View
 	built bool
 	pace  pace
@@ -72,7 +75,7 @@ func (g *grid) build() {
 	for _, c := range g.columns {
 		c.resize(n)
 	}
-	if cores := g.patch.config.Cores; cores == nil || n < 2 {
+	if cores := g.cores; cores == nil || n < 2 {
 		g.fill(0, n)
 	} else {
 		// No cell may be in two slices, so each slice takes those that begin in its range.
@@ -123,7 +126,7 @@ func resize[T any](s *[]T, n int) []T {
 
 // number finds the box, and fills spare with a slot for each entry that the region can see.
 func (g *grid) number() {
-	w := g.patch.world
+	w := g.world
 	left, top, right, bottom := g.x.Size, g.z.Size, 0, 0
 	g.spare = g.spare[:0]
 	for i := range g.gathered {
@@ -194,4 +197,32 @@ func (g *grid) start(key int) int {
 func (g *grid) findStart(key int) int {
 	i, _ := slices.BinarySearchFunc(g.order, key, func(s slot, key int) int { return cmp.Compare(s.key, key) })
 	return i
+}
+
+// newGrids returns a region's grids, by the game's views.
+func newGrids(c *contents, cores door.Cores) []*grid {
+	grids := make([]*grid, len(c.world.game.views))
+	for i, v := range c.world.game.views {
+		g := &grid{world: c.world, box: c.box, cores: cores, view: v, gridMemory: gridMemory{columns: v.columns()}}
+		g.x, g.z = c.world.visibleCells(c.id)
+		grids[i] = g
+	}
+	return grids
+}
+
+func (g *grid) awaits(rows ecs.Batch) bool { return !g.built && rows.Matches(g.view.query) }
+
+func (g *grid) gather(rows ecs.Batch) {
+	if rows.Len() == 0 {
+		return
+	}
+	transforms := ecs.TransformType.PeekColumn(rows)
+	n, refs := len(g.gathered), rows.Refs()
+	g.gathered = slices.Grow(g.gathered, len(refs))[:n+len(refs)]
+	for i, seen := 0, g.gathered[n:]; i < len(refs); i++ {
+		seen[i].ref, seen[i].at = refs[i], transforms[i].Position
+	}
+	for _, c := range g.columns {
+		c.copyFrom(rows)
+	}
 }

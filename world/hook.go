@@ -50,7 +50,7 @@ func (h Hook) register(r *registrar) {
 }
 
 // arriving marks an entity whose Added hooks have yet to run. They wait for the next tick, so that what they send is
-// timed like all else; as a component, the debt outlasts a crash or an export in between.
+// timed like all else; as a component, the mark outlasts a crash or an export in between.
 type arriving struct{ Loaded bool }
 
 var (
@@ -59,103 +59,113 @@ var (
 	withArriving = ecs.All(arrivingType)
 )
 
-// expect notes that an entity has come, if any hook will care.
-func (p *patch) expect(row ecs.Entity, reason ecs.AddReason) {
-	cares := func(h hook) bool { return h.Query.Matches(p.store, row) || p.store.Unreadable(row) != nil }
-	if reason == ecs.MigrateIn || !slices.ContainsFunc(p.world.game.hooks.added, cares) {
+// lifecycle changes which entities there are and which components they have, and runs the hooks that follow.
+type lifecycle struct {
+	*contents
+	timers   *timers
+	seating  *seating
+	snapshot *snapshot
+	worker   *worker
+}
+
+// oweAdded marks an entity that has come, if any Added hook matches it.
+func (lc *lifecycle) oweAdded(row ecs.Entity, reason ecs.AddReason) {
+	cares := func(h hook) bool { return h.Query.Matches(lc.store, row) || lc.store.Unreadable(row) != nil }
+	if reason == ecs.MigrateIn || !slices.ContainsFunc(lc.world.game.hooks.added, cares) {
 		return
 	}
-	if !arrivingType.Has(p.store, row) {
-		arrivingType.Put(p.store, row, arriving{Loaded: reason == ecs.Load})
+	if !arrivingType.Has(lc.store, row) {
+		arrivingType.Put(lc.store, row, arriving{Loaded: reason == ecs.Load})
 	}
 }
 
-func (p *patch) welcome() {
-	for _, row := range p.rows(withArriving) {
-		p.greet(row)
+// runOwedHooks runs the Added hooks of all that have come since the last tick.
+func (lc *lifecycle) runOwedHooks() {
+	for _, row := range lc.rows(withArriving) {
+		lc.runAdded(row)
 	}
 }
 
-// greet runs an entity's Added hooks, if they are owed.
-func (p *patch) greet(row ecs.Entity) {
-	owed := arrivingType.Peek(p.store, row)
-	if owed == nil || p.store.Unreadable(row) != nil {
+// runAdded runs an entity's Added hooks, if they are owed.
+func (lc *lifecycle) runAdded(row ecs.Entity) {
+	owed := arrivingType.Peek(lc.store, row)
+	if owed == nil || lc.store.Unreadable(row) != nil {
 		return
 	}
 	reason := ecs.Spawn
 	if owed.Loaded {
 		reason = ecs.Load
 	}
-	p.keepRow(row)
-	arrivingType.Remove(p.store, row)
-	p.runHooks(p.world.game.hooks.added, row, func(h *hook, e Entity) { h.Added(e, reason) })
-	p.flush()
+	lc.snapshot.keepRow(row)
+	arrivingType.Remove(lc.store, row)
+	lc.runHooks(lc.world.game.hooks.added, row, func(h *hook, e Entity) { h.Added(e, reason) })
+	lc.flush()
 }
 
-func (p *patch) runHooks(hooks []hook, row ecs.Entity, call func(*hook, Entity)) {
-	p.worker.allow(nil)
+func (lc *lifecycle) runHooks(hooks []hook, row ecs.Entity, call func(*hook, Entity)) {
+	lc.worker.allow(nil)
 	for i := range hooks {
-		if h := &hooks[i]; h.Query.Matches(p.store, row) {
-			e := p.worker.entity(row)
-			p.faults.guard(h.place, e.Ref(), func() { call(h, e) })
+		if h := &hooks[i]; h.Query.Matches(lc.store, row) {
+			e := lc.worker.entity(row)
+			lc.faults.guard(h.place, e.Ref(), func() { call(h, e) })
 		}
 	}
 }
 
 // reshape makes a change to an entity's set of components, and runs the hooks that follow from it.
-func (p *patch) reshape(row ecs.Entity, change func()) {
-	hooks := p.world.game.hooks.reshaped
+func (lc *lifecycle) reshape(row ecs.Entity, change func()) {
+	hooks := lc.world.game.hooks.reshaped
 	matched := make([]bool, len(hooks))
 	for i := range hooks {
-		matched[i] = hooks[i].Query.Matches(p.store, row)
+		matched[i] = hooks[i].Query.Matches(lc.store, row)
 	}
-	before := p.mountOf(row)
-	p.keepingPlayerRef(row, change)
-	if after := p.mountOf(row); after != before {
-		p.remount(row, before, after)
+	before := lc.seating.mountOf(row)
+	lc.keepingPlayerRef(row, change)
+	if after := lc.seating.mountOf(row); after != before {
+		lc.seating.remount(row, before, after)
 	}
-	p.worker.allow(nil)
+	lc.worker.allow(nil)
 	for i, h := range hooks {
-		call, matches := h.Lost, h.Query.Matches(p.store, row)
+		call, matches := h.Lost, h.Query.Matches(lc.store, row)
 		if matches {
 			call = h.Gained
 		}
 		if matches != matched[i] && call != nil {
-			e := p.worker.entity(row)
-			p.faults.guard(h.place, e.Ref(), func() { call(e) })
+			e := lc.worker.entity(row)
+			lc.faults.guard(h.place, e.Ref(), func() { call(e) })
 		}
 	}
 }
 
 // despawn removes an entity from the world.
-func (p *patch) despawn(row ecs.Entity) {
-	p.runHooks(p.world.game.hooks.removed, row, func(h *hook, e Entity) { h.Removed(e, ecs.Remove) })
-	p.returnParked(row)
-	p.dismount(row)
-	for _, rider := range p.seating.riders[p.store.Ref(row)] {
-		p.keepRow(rider)
+func (lc *lifecycle) despawn(row ecs.Entity) {
+	lc.runHooks(lc.world.game.hooks.removed, row, func(h *hook, e Entity) { h.Removed(e, ecs.Remove) })
+	lc.timers.returnParked(row)
+	lc.seating.dismount(row)
+	for _, rider := range lc.seating.riders[lc.store.Ref(row)] {
+		lc.snapshot.keepRow(rider)
 	}
-	p.setDownRiders(row)
-	p.discard(row, ecs.Remove)
+	lc.seating.setDownRiders(row)
+	lc.discard(row, ecs.Remove)
 }
 
 // maxHookRounds is how many times hooks may answer each other's commands before the rest are dropped.
 const maxHookRounds = 64
 
 // flush ends the handles of the game code that has just run, and carries out its commands.
-func (p *patch) flush() {
-	w := &p.worker
+func (lc *lifecycle) flush() {
+	w := lc.worker
 	w.generation++
 	if len(w.commands) == 0 {
 		return
 	}
 	for done, round := 0, 0; done < len(w.commands); round++ {
 		if round == maxHookRounds {
-			p.faults.reportSparingly("hooks", func() string { return "keep undoing each other, and were stopped" })
+			lc.faults.reportSparingly("hooks", func() string { return "keep undoing each other, and were stopped" })
 			break
 		}
 		for end := len(w.commands); done < end; done++ {
-			if c := w.commands[done]; p.store.Alive(c.row) {
+			if c := w.commands[done]; lc.store.Alive(c.row) {
 				c.apply(c.row)
 			}
 		}
@@ -164,4 +174,25 @@ func (p *patch) flush() {
 	clear(w.doomed)
 	clear(w.commands)
 	w.commands = w.commands[:0]
+}
+
+// keepingPlayerRef makes a change to an entity's components, in a way that cannot part a player from their session.
+func (lc *lifecycle) keepingPlayerRef(row ecs.Entity, change func()) {
+	if !lc.durable || !PlayerRefType.Has(lc.store, row) { // In lockstep nobody has a session.
+		change()
+		return
+	}
+	before := *PlayerRefType.Peek(lc.store, row)
+	if leavingType.Has(lc.store, row) { // To the change it is gone, and putting one back calls the logout off.
+		leavingType.Remove(lc.store, row)
+		PlayerRefType.Remove(lc.store, row)
+	}
+	change()
+	if after := PlayerRefType.Peek(lc.store, row); after == nil {
+		PlayerRefType.Put(lc.store, row, before)
+		leavingType.Ensure(lc.store, row)
+	} else if after.session() != before.session() {
+		after = PlayerRefType.Get(lc.store, row)
+		after.Node, after.Session = before.Node, before.Session
+	}
 }

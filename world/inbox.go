@@ -14,6 +14,9 @@ import (
 
 // inbox holds a patch's messages, as they came, until the next round of handling.
 type inbox struct {
+	*contents
+	dispatcher *dispatcher
+
 	messages wire.Messages
 	// waiting lists those that are to be handled. Bounced found nobody, and return after the handling.
 	waiting, bounced []queued
@@ -36,104 +39,101 @@ func newQueued(offset int, row ecs.Entity, body []byte) queued {
 }
 
 // add copies a message to one of the inbox's lists, unless it is malformed.
-func (b *inbox) add(list *[]queued, g *Game, parcel *wire.Parcel, row ecs.Entity) error {
-	if _, err := g.readMessage(parcel); err != nil {
+func (in *inbox) add(list *[]queued, parcel *wire.Parcel, row ecs.Entity) error {
+	if _, err := in.world.game.readMessage(parcel); err != nil {
 		return fmt.Errorf("message: %w", err)
 	}
-	*list = append(*list, newQueued(b.messages.End(), row, parcel.Body))
-	b.messages.Add(&parcel.Target, parcel.Body)
+	*list = append(*list, newQueued(in.messages.End(), row, parcel.Body))
+	in.messages.Add(&parcel.Target, parcel.Body)
 	return nil
 }
 
 // AcceptMessages is [patch.Accept] for many messages. It adds those whose targets are not resident to missed.
-func (p *patch) AcceptMessages(batches []*wire.Messages, missed *wire.Messages) (accepted int) {
-	b := &p.inbox
-	at, had, before := b.messages.End(), b.messages.Len(), len(b.waiting)
+func (in *inbox) AcceptMessages(batches []*wire.Messages, missed *wire.Messages) (accepted int) {
+	at, had, before := in.messages.End(), in.messages.Len(), len(in.waiting)
 	for _, batch := range batches {
-		b.messages.Append(batch)
+		in.messages.Append(batch)
 	}
-	p.store.Prefetch(b.messages.Len()-had, false)
-	for at < b.messages.End() {
-		target, body, next := b.messages.At(at)
-		if row, resident := p.store.ByRef(*target); resident {
-			b.waiting = append(b.waiting, newQueued(at, row, body))
+	in.store.Prefetch(in.messages.Len()-had, false)
+	for at < in.messages.End() {
+		target, body, next := in.messages.At(at)
+		if row, resident := in.store.ByRef(*target); resident {
+			in.waiting = append(in.waiting, newQueued(at, row, body))
 		} else {
 			missed.Add(target, body)
 		}
 		at = next
 	}
-	if len(b.waiting)+len(b.bounced) == 0 {
-		b.messages.Reset()
+	if len(in.waiting)+len(in.bounced) == 0 {
+		in.messages.Reset()
 	}
-	return len(b.waiting) - before
+	return len(in.waiting) - before
 }
 
 // open reads a queued message into m, whose value is then a part of the inbox. It reports one that is malformed.
-func (p *patch) open(q *queued, m *message) bool {
-	target, body, _ := p.inbox.messages.At(q.offset)
-	err := m.read(p.world.game, target, body)
+func (in *inbox) open(q *queued, m *message) bool {
+	target, body, _ := in.messages.At(q.offset)
+	err := m.read(in.world.game, target, body)
 	if m.row = q.row; err != nil {
-		p.faults.report(fmt.Errorf("message: %w", err))
+		in.faults.report(fmt.Errorf("message: %w", err))
 	}
 	return err == nil
 }
 
-// queuedMessages visits the messages in a list.
-func (p *patch) queuedMessages(visit func(*message), list ...queued) {
+// each visits the messages in a list.
+func (in *inbox) each(visit func(*message), list ...queued) {
 	for i := range list {
-		if m := new(message); p.open(&list[i], m) {
+		if m := new(message); in.open(&list[i], m) {
 			visit(m)
 		}
 	}
 }
 
-// forwardMessages sends on what was accepted for an entity that an edit has since moved or removed.
-func (p *patch) forwardMessages() {
-	b := &p.inbox
-	if len(b.waiting) == 0 {
+// forward sends on what was accepted for an entity that an edit has since moved or removed.
+func (in *inbox) forward() {
+	if len(in.waiting) == 0 {
 		return
 	}
-	p.store.Prefetch(len(b.waiting), true)
-	kept := b.waiting[:0]
-	for _, q := range b.waiting {
-		resident := p.store.Alive(q.row)
+	in.store.Prefetch(len(in.waiting), true)
+	kept := in.waiting[:0]
+	for _, q := range in.waiting {
+		resident := in.store.Alive(q.row)
 		if !resident {
-			target, _, _ := b.messages.At(q.offset)
-			q.row, resident = p.store.ByRef(*target)
+			target, _, _ := in.messages.At(q.offset)
+			q.row, resident = in.store.ByRef(*target)
 		}
 		if resident {
 			kept = append(kept, q)
 		} else {
-			p.queuedMessages(p.out.sendMessage, q)
+			in.each(in.out.sendMessage, q)
 		}
 	}
-	b.waiting = kept
+	in.waiting = kept
 }
 
-// handleMessages empties the inbox.
-func (p *patch) handleMessages() {
-	b := &p.inbox
-	if len(b.waiting)+len(b.bounced) > 0 {
+// handle empties the inbox.
+func (in *inbox) handle() {
+	if len(in.waiting)+len(in.bounced) > 0 {
 		s := sorters.Get().(*sorter)
 		defer sorters.Put(s)
-		order, m := s.sort(p), new(message)
+		order, m := s.sort(in), new(message)
 		for i := range order {
 			const ahead = 6
 			if i+ahead < len(order) {
-				b.messages.Prefetch(order[i+ahead].offset)
+				in.messages.Prefetch(order[i+ahead].offset)
 			}
-			if p.open(&order[i], m) && p.deliver(m) == untaken {
-				p.out.turnBack(m)
+			if in.open(&order[i], m) && in.dispatcher.deliver(m) == untaken {
+				in.out.turnBack(m)
 			}
 		}
-		for i := range b.bounced {
-			if p.open(&b.bounced[i], m) {
-				p.out.turnBack(m)
+		for i := range in.bounced {
+			if in.open(&in.bounced[i], m) {
+				in.out.turnBack(m)
 			}
 		}
 	}
-	b.waiting, b.bounced = b.waiting[:0], b.bounced[:0]
-	b.messages.Reset()
+	in.waiting, in.bounced = in.waiting[:0], in.bounced[:0]
+	in.messages.Reset()
 }
 
 // sorter puts waiting messages in the order of handling. UUIDs are mostly random, so dealing the messages into buckets
@@ -146,8 +146,8 @@ type sorter struct {
 // sorters is shared by all regions, so that their memory stays in the cache.
 var sorters = sync.Pool{New: func() any { return new(sorter) }}
 
-func (s *sorter) sort(p *patch) []queued {
-	waiting := p.inbox.waiting
+func (s *sorter) sort(in *inbox) []queued {
+	waiting := in.waiting
 	width := bits.Len(uint(len(waiting)))
 	shift := 64 - width
 	s.order = slices.Grow(s.order[:0], len(waiting))[:len(waiting)]
@@ -170,8 +170,8 @@ func (s *sorter) sort(p *patch) []queued {
 		if x.sender != y.sender {
 			return cmp.Compare(x.sender, y.sender)
 		}
-		p.open(&x, &a)
-		p.open(&y, &b)
+		in.open(&x, &a)
+		in.open(&y, &b)
 		return compareMessages(&a, &b)
 	}
 	start := 0

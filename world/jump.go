@@ -27,9 +27,9 @@ func (j *jumps) note(row ecs.Entity, teleported bool) {
 }
 
 // standing returns an entity's position, for [worker.noteMove].
-func (p *patch) standing(row ecs.Entity) (at ecs.Vec3) {
-	if p.world.game.blocks.read && p.store.Alive(row) {
-		if t := ecs.TransformType.Peek(p.store, row); t != nil {
+func (c *contents) standing(row ecs.Entity) (at ecs.Vec3) {
+	if c.world.game.blocks.read && c.store.Alive(row) {
+		if t := ecs.TransformType.Peek(c.store, row); t != nil {
 			at = t.Position
 		}
 	}
@@ -44,19 +44,19 @@ func (w *worker) noteMove(row ecs.Entity, from ecs.Vec3) {
 }
 
 // mayHaveJumps is false if no resident has jumped. To gain a position, which happens in a home, is a jump too.
-func (p *patch) mayHaveJumps() bool { return len(p.worker.jumps.byRow) > 0 || p.id.IsHome() }
+func (w *worker) mayHaveJumps() bool { return len(w.jumps.byRow) > 0 || w.patch.id.IsHome() }
 
-func (p *patch) jumped(row ecs.Entity) bool {
-	if p.id.IsHome() && p.snapshot.origin(row.Slot()) == nil {
+func (w *worker) jumped(row ecs.Entity) bool {
+	if p := w.patch; p.id.IsHome() && p.snapshot.origin(row.Slot()) == nil {
 		return len(p.world.game.watchers) > 0 && ecs.TransformType.Has(p.store, row)
 	}
-	_, ok := p.worker.jumps.byRow[row]
+	_, ok := w.jumps.byRow[row]
 	return ok
 }
 
 // try gives an entity that has jumped a turn, which must not flush. It returns false if the turn was undone.
-func (p *patch) try(row ecs.Entity, turn func()) bool {
-	w := &p.worker
+func (w *worker) try(row ecs.Entity, turn func()) bool {
+	p := w.patch
 	p.out.sendBlockWrites() // so that all the block writes in hand will be this turn's
 	before, sent, commands := p.store.Copy(row), len(p.out.parcels), len(w.commands)
 	_, doomed := w.doomed[row]
@@ -78,11 +78,11 @@ func (p *patch) try(row ecs.Entity, turn func()) bool {
 func (p *patch) runAroundJumps(s *system, rows ecs.Batch) {
 	first := 0
 	for i := range rows.Len() {
-		if row := rows.Entity(i); p.jumped(row) {
+		if row := rows.Entity(i); p.worker.jumped(row) {
 			if first < i {
 				p.slicer.run(&p.worker, s, rows.Slice(first, i))
 			}
-			p.try(row, func() { p.worker.run(s, rows.Slice(i, i+1)) })
+			p.worker.try(row, func() { p.worker.run(s, rows.Slice(i, i+1)) })
 			first = i + 1
 		}
 	}
@@ -124,7 +124,7 @@ func (e Entity) refuseBlock(at ecs.BlockPos, far int64) {
 	}
 	e.voidTurn()
 	advice := "read before moving it, move it with Entity.Teleport if it jumps, or raise Reach if it is that fast"
-	if _, jumped := e.worker.jumps.byRow[e.row()]; jumped || e.worker.patch.jumped(e.row()) {
+	if e.worker.jumped(e.row()) {
 		advice = "it gets to its new place when the tick ends, so read there in a later system or the next tick"
 	}
 	panic(fmt.Sprintf("world: the block at %v is %d blocks from where this entity began the tick, "+

@@ -12,43 +12,39 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// patch is the contents of one region, and their simulation. Its exported methods are those of engine.Patch.
+// patch simulates one region. It takes parcels in and runs ticks, and leaves each job within those to one of its parts.
+// A part works on the contents, and uses only parts that are listed above it.
 type patch struct {
 	*contents
 	config door.PatchConfig
-	blocks *blocks
+
+	validator validator
+	timers    timers
+	seating   seating
+	shared    sharedState
+	broadcast broadcast
+	dead      deadLetters
+	figures   figures
+	blocks    *blocks
+	ghosts    ghosts
+	snapshot  snapshot
+
+	// The worker runs game code, which reaches any part through it.
 	worker worker
 	slicer slicer
 
-	ticking bool
-	// early holds the last tick of each entity that came from a region that is ahead of this one.
-	early map[ecs.Ref]int64
-	// misplaced is set while a resident may be standing outside the region.
-	misplaced bool
-	unwatched bool
-	// unjudged is set once a paused patch has saved an entity without validating it.
-	paused, unjudged bool
+	lifecycle  lifecycle
+	dispatcher dispatcher
+	inbox      inbox
+	crossings  crossings
+	draws      draws
+	editor     editor
+	players    players
+	saver      saver
 
-	universe *Universe
-
-	inbox     inbox
-	dead      deadLetters
-	seating   seating
-	snapshot  snapshot
-	ghosts    ghosts
-	shared    sharedState
-	broadcast broadcast
-	draws     draws
-
-	// idSlab is the unused rest of the memory that parcels' lists of identities are cut from.
-	idSlab []wire.Identity
-
-	// These are reused, and mean nothing between calls.
-	scratch, encoded []byte
-	outside, party   []ecs.Entity
-	indexes          []int
-	coasting         []*system
-	tally            tally
+	// These are reused by Coast, and mean nothing between calls.
+	coasting []*system
+	indexes  []int
 }
 
 // newPatch returns an empty patch for a region.
@@ -57,25 +53,37 @@ func (w *World) newPatch(id region.ID, config door.PatchConfig) *patch {
 		var last uint64
 		config.NetworkID = func() uint64 { last++; return last }
 	}
-	p := &patch{
-		contents: w.newContents(id, &config), config: config, universe: w.alone,
-		early:   map[ecs.Ref]int64{},
-		dead:    deadLetters{byID: map[ecs.Ref]*message{}},
-		seating: seating{riders: map[ecs.Ref][]ecs.Entity{}},
-		ghosts:  ghosts{hops: map[ecs.Ref]uint64{}},
-		shared:  sharedState{values: map[string][]byte{}},
+	c := w.newContents(id, &config)
+	p, grids := &patch{contents: c, config: config, blocks: newBlocks(c)}, newGrids(c, config.Cores)
+	p.validator.contents, p.timers.contents, p.broadcast.contents, p.slicer.cores = c, c, c, config.Cores
+	p.seating = seating{contents: c, riders: map[ecs.Ref][]ecs.Entity{}}
+	p.shared = sharedState{contents: c, values: map[string][]byte{}}
+	p.dead = deadLetters{contents: c, byID: map[ecs.Ref]*message{}}
+	p.figures = figures{contents: c, validator: &p.validator}
+	p.ghosts = ghosts{contents: c, blocks: p.blocks, grids: grids, hops: map[ecs.Ref]uint64{}}
+	p.snapshot = snapshot{contents: c, ghosts: &p.ghosts, grids: grids}
+	p.worker.init(p, &c.out, &c.faults)
+	p.lifecycle = lifecycle{c, &p.timers, &p.seating, &p.snapshot, &p.worker}
+	p.dispatcher = dispatcher{c, &p.timers, &p.snapshot, &p.worker, &p.lifecycle}
+	p.inbox = inbox{contents: c, dispatcher: &p.dispatcher}
+	p.crossings = crossings{
+		contents: c, validator: &p.validator, timers: &p.timers, seating: &p.seating, ghosts: &p.ghosts,
+		lifecycle: &p.lifecycle, early: map[ecs.Ref]int64{},
 	}
-	p.slicer.cores = config.Cores
-	p.snapshot.grids = p.newGrids()
-	p.blocks = newBlocks(p)
-	p.worker.init(p, &p.out, &p.faults)
+	p.draws = draws{contents: c, crossings: &p.crossings, newSalt: config.NetworkID}
+	p.editor = editor{
+		c, &p.validator, &p.seating, &p.dead, p.blocks, &p.lifecycle, &p.dispatcher, &p.crossings, &p.draws,
+		p.begin, w.alone,
+	}
+	p.players = players{
+		c, &p.validator, &p.seating, &p.worker, &p.lifecycle, &p.dispatcher, &p.crossings, &p.editor, p.begin,
+	}
+	p.saver = saver{
+		contents: c, validator: &p.validator, shared: &p.shared, dead: &p.dead, blocks: p.blocks,
+		lifecycle: &p.lifecycle, inbox: &p.inbox, crossings: &p.crossings,
+	}
 	return p
 }
-
-func (p *patch) Drain() []wire.Parcel          { return p.out.Drain() }
-func (p *patch) Recycle(drained []wire.Parcel) { p.out.Recycle(drained) }
-func (p *patch) Undelivered() int64            { return p.out.Undelivered() }
-func (p *patch) Faults() []error               { return p.faults.Faults() }
 
 // Accept takes a parcel, and copies what it needs. It returns false, having done nothing, if the parcel's Target is
 // not resident or cannot carry the rider that is sent to it. An arrival is resident at once; a write waits for
@@ -90,16 +98,16 @@ func (p *patch) Accept(parcel wire.Parcel) (bool, error) {
 	}
 	switch {
 	case parcel.Kind == wire.Message:
-		return true, p.inbox.add(&p.inbox.waiting, p.world.game, &parcel, target)
+		return true, p.inbox.add(&p.inbox.waiting, &parcel, target)
 	case parcel.Kind == wire.Arrival:
-		if !target.IsZero() && !p.canBoard(target) {
+		if !target.IsZero() && !p.seating.canBoard(target) {
 			return false, nil
 		}
-		return true, p.unpack(&parcel, target)
+		return true, p.crossings.unpack(&parcel, target)
 	case parcel.Kind == wire.Write && bytes.HasPrefix(parcel.Body, []byte{writeDeadLetter}):
-		return true, p.keepDeadLetter(parcel.Body)
+		return true, p.dead.keep(parcel.Body)
 	case parcel.Kind == wire.Write && !bytes.HasPrefix(parcel.Body, []byte{writeShared}):
-		return true, p.blocks.accept(parcel)
+		return true, p.blocks.inbox.accept(parcel)
 	case parcel.Kind != wire.Write:
 		return true, fmt.Errorf("a patch cannot accept a parcel of kind %d", parcel.Kind)
 	}
@@ -107,7 +115,7 @@ func (p *patch) Accept(parcel wire.Parcel) (bool, error) {
 	if err != nil {
 		return true, fmt.Errorf("message: %w", err)
 	}
-	return true, p.acceptShared(m)
+	return true, p.shared.accept(m)
 }
 
 // Bounce takes a parcel whose Target is certainly gone. A message's return comes out of Drain after the next Tick or
@@ -115,9 +123,9 @@ func (p *patch) Accept(parcel wire.Parcel) (bool, error) {
 func (p *patch) Bounce(parcel wire.Parcel) {
 	var err error
 	if parcel.Kind == wire.Arrival {
-		err = p.turnAway(parcel)
+		err = p.crossings.turnAway(parcel)
 	} else {
-		err = p.inbox.add(&p.inbox.bounced, p.world.game, &parcel, ecs.Entity{})
+		err = p.inbox.add(&p.inbox.bounced, &parcel, ecs.Entity{})
 	}
 	if err != nil {
 		p.faults.report(fmt.Errorf("a parcel for entity %v: %w", parcel.Target, err))
@@ -126,8 +134,8 @@ func (p *patch) Bounce(parcel wire.Parcel) {
 
 // Land applies the accepted writes, in the order of their senders. Their outcomes come out of Drain as messages.
 func (p *patch) Land() {
-	p.landShared()
-	p.blocks.land()
+	p.shared.land()
+	p.blocks.inbox.land()
 }
 
 // Tick runs tick n: it handles messages, fires timers, runs the systems, and sends off whoever stands outside.
@@ -138,15 +146,15 @@ func (p *patch) Tick(n int64) {
 	}
 	p.SetTick(n)
 	p.ticking = true
-	p.holdBackEarly()
+	p.crossings.holdBackEarly()
 	p.begin()
-	p.survey()
-	p.arrange()
-	p.forwardMessages()
-	p.welcome()
-	p.handleMessages()
-	p.fireTimers()
-	p.foresee()
+	p.snapshot.take()
+	p.snapshot.arrange()
+	p.inbox.forward()
+	p.lifecycle.runOwedHooks()
+	p.inbox.handle()
+	p.dispatcher.fireTimers()
+	p.snapshot.keepForSystems()
 	p.finished("messages")
 	for _, s := range p.world.game.systems {
 		p.runSystem(s, p.runAll)
@@ -155,9 +163,9 @@ func (p *patch) Tick(n int64) {
 	for _, row := range p.rows(withEarly) {
 		earlyType.Remove(p.store, row)
 	}
-	p.Sweep()
+	p.crossings.Sweep()
 	p.out.sendBlockWrites()
-	p.returnSnapshot()
+	p.snapshot.release()
 	p.ticking = false
 }
 
@@ -166,7 +174,7 @@ func (p *patch) runSystem(s *system, visit func(*system)) {
 	p.draws.begin(s.phase)
 	p.worker.allow(s.sees)
 	visit(s)
-	p.flush()
+	p.lifecycle.flush()
 }
 
 // runAll runs a system over all that it matches.
@@ -182,7 +190,7 @@ func (p *patch) runAll(s *system) {
 
 // runOver runs a system over some rows that match its query.
 func (p *patch) runOver(s *system, rows ecs.Batch) {
-	if len(s.sees) > 0 && p.mayHaveJumps() {
+	if len(s.sees) > 0 && p.worker.mayHaveJumps() {
 		p.runAroundJumps(s, rows)
 	} else {
 		p.slicer.run(&p.worker, s, rows)
@@ -198,10 +206,10 @@ func (p *patch) finished(step string) {
 // Handle is Tick with no systems, no timers and no change of tick, for a world that is paused.
 func (p *patch) Handle() {
 	p.begin()
-	p.forwardMessages()
-	p.welcome()
-	p.handleMessages()
-	p.Sweep()
+	p.inbox.forward()
+	p.lifecycle.runOwedHooks()
+	p.inbox.handle()
+	p.crossings.Sweep()
 	p.out.sendBlockWrites()
 }
 
@@ -210,8 +218,8 @@ func (p *patch) begin() {
 	p.snapshot.begin()
 	p.draws.begin(0)
 	clear(p.worker.jumps.byRow)
-	p.checkSeats()
-	p.blocks.begin()
+	p.seating.check()
+	p.blocks.begin(p.ticking)
 }
 
 // SetTick says which tick was the last to run: for a new, resumed or recovered patch, and for skipping ahead.
@@ -219,37 +227,20 @@ func (p *patch) SetTick(n int64) {
 	if n != p.tick {
 		p.tick = n
 		p.sent.Reset()
-		p.forgetLeavers()
-		maps.DeleteFunc(p.early, func(_ ecs.Ref, last int64) bool { return last < n })
+		p.ghosts.forgetLeavers()
+		maps.DeleteFunc(p.crossings.early, func(_ ecs.Ref, last int64) bool { return last < n })
 	}
 }
 
 // Idle reports whether a tick would do nothing, unless a timer is due. It gives the tick of the earliest, or 0.
 func (p *patch) Idle() (idle bool, wakeAt int64) {
-	idle = !slices.ContainsFunc(p.world.game.systems, p.runs) && !p.misplaced && !p.owesWork()
-	return idle, p.nextTimer()
+	idle = !slices.ContainsFunc(p.world.game.systems, p.runs) && !p.crossings.misplaced && !p.owesWork()
+	return idle, p.timers.next()
 }
-
-// runs reports whether a system over entities has any here.
-func (p *patch) runs(s *system) bool { return s.query != nil && p.store.Contains(*s.query) }
 
 // owesWork reports whether the next tick has anything to do besides timers, the border and systems over entities.
 func (p *patch) owesWork() bool {
 	waiting := len(p.inbox.waiting) + len(p.inbox.bounced) + len(p.shared.writes) +
 		len(p.seating.unsure) + len(p.seating.boarding) + len(p.ghosts.lingering)
 	return waiting > 0 || p.store.Contains(withArriving) || !p.blocks.idle()
-}
-
-// Unwatched reports whether, at the end of the last tick, no view showed and no figure counted any resident, those who
-// then left included. Where and when those leavers arrive makes no difference to any ghost or figure.
-func (p *patch) Unwatched() bool { return p.unwatched }
-
-func (p *patch) watched() bool {
-	counts := func(f *Figure) bool { return p.store.Contains(f.query) }
-	return p.inView() || slices.ContainsFunc(p.world.game.figures, counts)
-}
-
-// inView reports whether some view shows a resident.
-func (p *patch) inView() bool {
-	return slices.ContainsFunc(p.world.game.views, func(v *View) bool { return p.store.Contains(v.query) })
 }

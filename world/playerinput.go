@@ -42,10 +42,24 @@ func (g *Game) readInput(name string, json []byte) ([]byte, error) {
 	return value, nil
 }
 
+// players ties residents to their players' sessions: it connects them, applies their input and logs them out.
+type players struct {
+	*contents
+	validator  *validator
+	seating    *seating
+	worker     *worker
+	lifecycle  *lifecycle
+	dispatcher *dispatcher
+	crossings  *crossings
+	editor     *editor
+	// begin is [patch.begin].
+	begin func()
+}
+
 // playedBy returns a resident player, if a session still has them.
-func (p *patch) playedBy(player ecs.Ref, session wire.Session) (ecs.Entity, error) {
-	if row, resident := p.store.ByRef(player); resident {
-		if ref := PlayerRefType.Peek(p.store, row); ref != nil && ref.session() == session {
+func (ps *players) playedBy(player ecs.Ref, session wire.Session) (ecs.Entity, error) {
+	if row, resident := ps.store.ByRef(player); resident {
+		if ref := PlayerRefType.Peek(ps.store, row); ref != nil && ref.session() == session {
 			return row, nil
 		}
 	}
@@ -53,53 +67,55 @@ func (p *patch) playedBy(player ecs.Ref, session wire.Session) (ecs.Entity, erro
 }
 
 // Whereabouts returns the notice that tells a session of a player's being here, and false for any other entity.
-func (p *patch) Whereabouts(player ecs.Ref) (wire.Notice, bool) {
-	row, resident := p.store.ByRef(player)
-	if !resident || !PlayerRefType.Has(p.store, row) {
+func (ps *players) Whereabouts(player ecs.Ref) (wire.Notice, bool) {
+	row, resident := ps.store.ByRef(player)
+	if !resident || !PlayerRefType.Has(ps.store, row) {
 		return wire.Notice{}, false
 	}
-	to := PlayerRefType.Peek(p.store, row).session()
-	return wire.Notice{Kind: wire.Moved, To: to, Region: p.world.key(p.id), Hops: p.store.Hops(row)}, true
+	to := PlayerRefType.Peek(ps.store, row).session()
+	return wire.Notice{Kind: wire.Moved, To: to, Region: ps.world.key(ps.id), Hops: ps.store.Hops(row)}, true
 }
 
 // Input handles a heartbeat or an input at once, unless one with its Sequence or a later has been. It does not make
 // the player's continuous components due for saving. It fails only if the session does not have the player.
-func (p *patch) Input(in *wire.Input) error {
-	row, err := p.playedBy(in.Player, in.Session)
+func (ps *players) Input(in *wire.Input) error {
+	row, err := ps.playedBy(in.Player, in.Session)
 	if err != nil {
 		return err
 	}
-	input := PlayerInputType.Ensure(p.store, row)
+	input := PlayerInputType.Ensure(ps.store, row)
 	input.Silence = 0
-	if _, ok := declared[Part](p.world.game, "input", in.Name); !ok || in.Sequence <= input.Sequence {
+	if _, ok := declared[Part](ps.world.game, "input", in.Name); !ok || in.Sequence <= input.Sequence {
 		return nil
 	}
-	if input.Sequence = in.Sequence; p.store.Unreadable(row) != nil {
+	if input.Sequence = in.Sequence; ps.store.Unreadable(row) != nil {
 		return nil
 	}
-	p.begin()
-	defer p.out.sendBlockWrites()
-	p.greet(row)
-	p.deliver(&message{stamp: stamp{from: in.Player}, to: in.Player, row: row, name: in.Name, value: in.Value})
-	if p.board(); p.store.Alive(row) && !p.seated(row) {
-		p.place(row)
+	ps.begin()
+	defer ps.out.sendBlockWrites()
+	ps.lifecycle.runAdded(row)
+	m := message{stamp: stamp{from: in.Player}, to: in.Player, row: row, name: in.Name, value: in.Value}
+	ps.dispatcher.deliver(&m)
+	if ps.crossings.board(); ps.store.Alive(row) && !ps.seating.seated(row) {
+		ps.crossings.place(row)
 	}
 	return nil
 }
 
-// Act handles an input at once, as [patch.Apply] delivers a message: if a handler panics, nothing has changed.
-func (p *patch) Act(in *wire.Input) error {
-	row, err := p.playedBy(in.Player, in.Session)
+// Act handles an input at once, as [editor.Apply] delivers a message: if a handler panics, nothing has changed.
+func (ps *players) Act(in *wire.Input) error {
+	row, err := ps.playedBy(in.Player, in.Session)
 	if err != nil {
 		return err
 	}
-	if _, ok := declared[Part](p.world.game, "input", in.Name); !ok {
+	if _, ok := declared[Part](ps.world.game, "input", in.Name); !ok {
 		return wire.Refuse(wire.Invalid, "players cannot send %.80q to this node's build", in.Name)
 	}
-	if err := p.checkPlayable(row); err != nil {
+	if err := ps.validator.checkPlayable(row); err != nil {
 		return err
 	}
-	p.begin()
-	defer p.out.sendBlockWrites()
-	return p.change(row, &edit{Edit: &wire.Edit{Verb: wire.Deliver, Ref: in.Player, Name: in.Name}, message: in.Value})
+	ps.begin()
+	defer ps.out.sendBlockWrites()
+	deliver := &wire.Edit{Verb: wire.Deliver, Ref: in.Player, Name: in.Name}
+	return ps.editor.change(row, &edit{Edit: deliver, message: in.Value})
 }

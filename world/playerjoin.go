@@ -39,8 +39,8 @@ var joinEvent = DefineEvent[Join]("Join")
 func OnJoin(listen func(*Join) error) Part {
 	return part(func(r *registrar) {
 		r.calls("the listener for", joinEvent.name, listen != nil)
-		all := r.game.listeners
-		all[joinEvent] = append(all[joinEvent], listener{place: r.place("the listener for", joinEvent.name), call: listen})
+		l := listener{place: r.place("the listener for", joinEvent.name), call: listen}
+		r.game.listeners[joinEvent] = append(r.game.listeners[joinEvent], l)
 	})
 }
 
@@ -204,35 +204,35 @@ func readComponent(h *ecs.Holder, name string, into any) bool {
 
 // Connect gives a resident player's entity to a login, and returns it with its username filled in. Any other session
 // that had it is told. Its error is a [*wire.Refusal].
-func (p *patch) Connect(player PlayerRef) (Presence, uint64, error) {
-	row, resident := p.store.ByRef(player.UUID)
-	if !resident || !PlayerType.Has(p.store, row) && !PlayerRefType.Has(p.store, row) {
+func (ps *players) Connect(player PlayerRef) (Presence, uint64, error) {
+	row, resident := ps.store.ByRef(player.UUID)
+	if !resident || !PlayerType.Has(ps.store, row) && !PlayerRefType.Has(ps.store, row) {
 		return Presence{}, 0, wire.Refuse(wire.Exists, "%v is an entity that is not a player", player.UUID)
 	}
-	if err := p.checkPlayable(row); err != nil {
+	if err := ps.validator.checkPlayable(row); err != nil {
 		return Presence{}, 0, err
 	}
-	before := PlayerRefType.Ensure(p.store, row)
+	before := PlayerRefType.Ensure(ps.store, row)
 	if player.Session < before.Session { // It was held up, and a later login has overtaken it.
-		p.out.notify(wire.Notice{Kind: wire.TakenOver, To: player.session(), Text: takenOver})
-		return Presence{player.UUID, before.Username, p.world.spec.Name}, p.store.NetworkID(row), nil
+		ps.out.notify(wire.Notice{Kind: wire.TakenOver, To: player.session(), Text: takenOver})
+		return Presence{player.UUID, before.Username, ps.world.spec.Name}, ps.store.NetworkID(row), nil
 	}
 	tookOver := before.session() != player.session()
 	if tookOver {
-		p.out.notifyPlayer(row, wire.TakenOver, takenOver)
+		ps.out.notifyPlayer(row, wire.TakenOver, takenOver)
 		player.Username = cmp.Or(player.Username, before.Username)
 		*before = player
 	}
-	presence, networkID := Presence{player.UUID, before.Username, p.world.spec.Name}, p.store.NetworkID(row)
-	PlayerInputType.Put(p.store, row, PlayerInput{})
-	p.begin()
-	defer p.out.sendBlockWrites()
-	if p.greet(row); p.store.Alive(row) {
-		p.worker.allow(nil)
-		Connected.Emit(p.worker.entity(row), Connection{tookOver})
-		p.flush()
+	presence, networkID := Presence{player.UUID, before.Username, ps.world.spec.Name}, ps.store.NetworkID(row)
+	PlayerInputType.Put(ps.store, row, PlayerInput{})
+	ps.begin()
+	defer ps.out.sendBlockWrites()
+	if ps.lifecycle.runAdded(row); ps.store.Alive(row) {
+		ps.worker.allow(nil)
+		Connected.Emit(ps.worker.entity(row), Connection{tookOver})
+		ps.lifecycle.flush()
 	}
-	p.finishEdit(row)
+	ps.editor.finishEdit(row)
 	return presence, networkID, nil
 }
 

@@ -12,26 +12,26 @@ import (
 )
 
 // HasPlayers reports whether any resident is a connected player.
-func (p *patch) HasPlayers() bool { return p.store.Contains(connected) }
+func (ps *players) HasPlayers() bool { return ps.store.Contains(connected) }
 
 // Disconnect logs a player out, unless another session has them by now. They come out of Drain as an Arrival for their
 // UUID's home in the cluster.
-func (p *patch) Disconnect(player ecs.Ref, session wire.Session) {
-	if row, err := p.playedBy(player, session); err == nil {
-		p.logOut(row, "the player has left")
+func (ps *players) Disconnect(player ecs.Ref, session wire.Session) {
+	if row, err := ps.playedBy(player, session); err == nil {
+		ps.logOut(row, "the player has left")
 	}
 }
 
 // CountSilence is to be called once a second. It logs out the players whose connections have been silent for more than
 // so many calls, and reports whether there were any. The count travels with a player, and starts again after a crash.
-func (p *patch) CountSilence(limit int) (loggedOut bool) {
-	for _, row := range p.rows(connected) {
-		if !p.store.Alive(row) {
+func (ps *players) CountSilence(limit int) (loggedOut bool) {
+	for _, row := range ps.rows(connected) {
+		if !ps.store.Alive(row) {
 			continue
 		}
-		input := PlayerInputType.Ensure(p.store, row)
-		if input.Silence++; int(input.Silence) > limit && p.store.Unreadable(row) == nil {
-			p.logOut(row, fmt.Sprintf("nothing was heard from the connection for %d seconds", limit))
+		input := PlayerInputType.Ensure(ps.store, row)
+		if input.Silence++; int(input.Silence) > limit && ps.store.Unreadable(row) == nil {
+			ps.logOut(row, fmt.Sprintf("nothing was heard from the connection for %d seconds", limit))
 			loggedOut = true
 		}
 	}
@@ -45,49 +45,28 @@ var (
 	withLeaving = ecs.All(leavingType)
 )
 
-// keepingPlayerRef makes a change to an entity's components, in a way that cannot part a player from their session.
-func (p *patch) keepingPlayerRef(row ecs.Entity, change func()) {
-	if !p.durable || !PlayerRefType.Has(p.store, row) { // In lockstep nobody has a session.
-		change()
-		return
-	}
-	before := *PlayerRefType.Peek(p.store, row)
-	if leavingType.Has(p.store, row) { // To the change it is gone, and putting one back calls the logout off.
-		leavingType.Remove(p.store, row)
-		PlayerRefType.Remove(p.store, row)
-	}
-	change()
-	if after := PlayerRefType.Peek(p.store, row); after == nil {
-		PlayerRefType.Put(p.store, row, before)
-		leavingType.Ensure(p.store, row)
-	} else if after.session() != before.session() {
-		after = PlayerRefType.Get(p.store, row)
-		after.Node, after.Session = before.Node, before.Session
-	}
-}
-
 // logOut leaves a player who cannot be read where they are, since their hooks must not run. Their silence logs them out
 // once they can be.
-func (p *patch) logOut(row ecs.Entity, why string) {
-	if p.store.Unreadable(row) != nil {
+func (ps *players) logOut(row ecs.Entity, why string) {
+	if ps.store.Unreadable(row) != nil {
 		return
 	}
-	p.begin()
-	defer p.out.sendBlockWrites()
-	if p.greet(row); !p.store.Alive(row) {
+	ps.begin()
+	defer ps.out.sendBlockWrites()
+	if ps.lifecycle.runAdded(row); !ps.store.Alive(row) {
 		return
 	}
-	p.out.notifyPlayer(row, wire.LoggedOut, why)
-	p.runHooks(p.world.game.hooks.removed, row, func(h *hook, e Entity) { h.Removed(e, ecs.Unload) })
-	if p.flush(); !p.store.Alive(row) {
+	ps.out.notifyPlayer(row, wire.LoggedOut, why)
+	ps.lifecycle.runHooks(ps.world.game.hooks.removed, row, func(h *hook, e Entity) { h.Removed(e, ecs.Unload) })
+	if ps.lifecycle.flush(); !ps.store.Alive(row) {
 		return
 	}
-	p.dismount(row)
-	p.setDownRiders(row)
-	h := p.store.Copy(row)
-	p.discard(row, ecs.Unload)
-	takeOffline(h, p.world.spec.Name, p.tick)
-	p.out.send(homecoming(h))
+	ps.seating.dismount(row)
+	ps.seating.setDownRiders(row)
+	h := ps.store.Copy(row)
+	ps.discard(row, ecs.Unload)
+	takeOffline(h, ps.world.spec.Name, ps.tick)
+	ps.out.send(homecoming(h))
 }
 
 // homecoming returns the parcel that brings a player who has left their world to their UUID's home.
@@ -130,7 +109,7 @@ func (w *World) offlineDocument(document []byte, tick int64) ([]byte, bool) {
 	return verbatim.Player(w.game.components, h), true
 }
 
-// storePlayer saves the player in a parcel that [patch.Disconnect] made.
+// storePlayer saves the player in a parcel that [players.Disconnect] made.
 func (g *Game) storePlayer(storage door.PlayerStorage, parcel wire.Parcel) error {
 	r := wire.Reader{Rest: parcel.Body}
 	readCrossing(&r)
@@ -143,20 +122,20 @@ func (g *Game) storePlayer(storage door.PlayerStorage, parcel wire.Parcel) error
 
 // SendTravellers sends off those whom [Entity.Teleport] has bound for another world, and logs out those whose
 // PlayerRef was removed.
-func (p *patch) SendTravellers() {
-	for _, row := range p.rows(withTravelling) {
-		if !p.store.Alive(row) {
+func (ps *players) SendTravellers() {
+	for _, row := range ps.rows(withTravelling) {
+		if !ps.store.Alive(row) {
 			continue
 		}
-		to := *travellingType.Peek(p.store, row)
-		travellingType.Remove(p.store, row)
-		if err := p.teleport(row, &edit{Edit: &wire.Edit{World: to.World}, position: to.Position}); err != nil {
-			p.faults.report(fmt.Errorf("entity %v: %w", p.store.Ref(row), err))
+		to := *travellingType.Peek(ps.store, row)
+		travellingType.Remove(ps.store, row)
+		if err := ps.editor.teleport(row, &edit{Edit: &wire.Edit{World: to.World}, position: to.Position}); err != nil {
+			ps.faults.report(fmt.Errorf("entity %v: %w", ps.store.Ref(row), err))
 		}
 	}
-	for _, row := range p.rows(withLeaving) {
-		if p.store.Alive(row) {
-			p.logOut(row, "the game has logged the player out")
+	for _, row := range ps.rows(withLeaving) {
+		if ps.store.Alive(row) {
+			ps.logOut(row, "the game has logged the player out")
 		}
 	}
 }

@@ -81,10 +81,10 @@ func (u *Universe) Find(name string) (ecs.Ref, error) {
 }
 
 // SetUniverse tells the patch of the other worlds, and of who is online.
-func (p *patch) SetUniverse(u *Universe) { p.universe = cmp.Or(u, p.world.alone) }
+func (ed *editor) SetUniverse(u *Universe) { ed.universe = cmp.Or(u, ed.world.alone) }
 
 // Universe returns the worlds and the connected players. Under the lockstep clock that is one world and nobody.
-func (e Entity) Universe() *Universe { return e.live().patch.universe }
+func (e Entity) Universe() *Universe { return e.live().patch.editor.universe }
 
 // travelling marks an entity that is to leave for another world, once no game code is running.
 type travelling struct {

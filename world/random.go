@@ -24,6 +24,11 @@ func (w *World) Rand(purpose string, n uint64) *rand.Rand {
 // draws gives each entity its own random numbers within a phase of a tick: one system, or all that comes before the
 // systems.
 type draws struct {
+	*contents
+	crossings *crossings
+	// newSalt returns a number that it has never returned before.
+	newSalt func() uint64
+
 	phase uint64
 	made  counters.Table
 	// salt is not zero once a draw is made outside a tick, where the same tick can come round many times.
@@ -35,20 +40,19 @@ func (d *draws) begin(phase uint64) {
 	d.made.Reset()
 }
 
-// draw returns an entity's next seed. Its row is zero if it has none.
-func (p *patch) draw(row ecs.Entity, ref ecs.Ref) seed.Seed {
-	d := &p.draws
-	if d.salt == 0 && (!p.ticking || p.isEarly(ref)) {
-		d.salt = p.config.NetworkID()
+// next returns an entity's next seed. Its row is zero if it has none.
+func (d *draws) next(row ecs.Entity, ref ecs.Ref) seed.Seed {
+	if d.salt == 0 && (!d.ticking || d.crossings.isEarly(ref)) {
+		d.salt = d.newSalt()
 	}
-	return p.world.seed.Derive(ref, uint64(p.tick), d.phase, d.made.Next(row, ref), d.salt)
+	return d.world.seed.Derive(ref, uint64(d.tick), d.phase, d.made.Next(row, ref), d.salt)
 }
 
 // Rand returns a fresh stream of random numbers, which is a function of the world's seed, this entity, the tick, the
 // running system and how often it has asked. The stream lasts until the next call of Rand on any entity.
 func (e Entity) Rand() *rand.Rand {
 	w := e.live()
-	s := w.patch.draw(e.row(), e.Ref())
+	s := w.patch.draws.next(e.row(), e.Ref())
 	w.source.Seed(s.Hi, s.Lo)
 	return w.rand
 }

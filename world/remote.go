@@ -38,24 +38,24 @@ func remoteCommands() []Part {
 	return []Part{
 		putCommand.Handle(ecs.Query{}, func(e Entity, from ecs.Ref, c componentCommand) {
 			p := e.worker.patch
-			e.later(func(row ecs.Entity) { p.reshape(row, func() { p.putBinary(row, from, c) }) })
+			e.later(func(row ecs.Entity) { p.lifecycle.reshape(row, func() { p.lifecycle.putBinary(row, from, c) }) })
 		}),
 		removeCommand.Handle(ecs.Query{}, func(e Entity, _ ecs.Ref, c componentCommand) {
 			p := e.worker.patch
-			e.later(func(row ecs.Entity) { p.reshape(row, func() { p.store.RemoveNamed(row, c.Component) }) })
+			e.later(func(row ecs.Entity) { p.lifecycle.reshape(row, func() { p.store.RemoveNamed(row, c.Component) }) })
 		}),
 		despawnCommand.Handle(ecs.Query{}, func(e Entity, _ ecs.Ref, _ struct{}) { e.Despawn() }),
 	}
 }
 
-func (p *patch) putBinary(row ecs.Entity, from ecs.Ref, c componentCommand) {
+func (lc *lifecycle) putBinary(row ecs.Entity, from ecs.Ref, c componentCommand) {
 	err := fmt.Errorf("this build does not know component %.80q", c.Component)
-	if t := p.world.game.components.Lookup(c.Component); t != nil {
-		err = t.PutBinary(p.store, row, c.Value)
+	if t := lc.world.game.components.Lookup(c.Component); t != nil {
+		err = t.PutBinary(lc.store, row, c.Value)
 	}
 	if err != nil {
-		m := message{stamp: stamp{from: from}, to: p.store.Ref(row), row: row, name: putCommand.name}
-		m.value = putCommand.encode(&p.worker, c)
-		p.park(&m, err)
+		m := message{stamp: stamp{from: from}, to: lc.store.Ref(row), row: row, name: putCommand.name}
+		m.value = putCommand.encode(lc.worker, c)
+		lc.timers.park(&m, err)
 	}
 }

@@ -24,53 +24,66 @@ func (k *entityKey) of(ref ecs.Ref) []byte {
 	return k[:]
 }
 
+// saver turns a region into rows for storage or lines for an export, and restores it from rows.
+type saver struct {
+	*contents
+	validator *validator
+	shared    *sharedState
+	dead      *deadLetters
+	blocks    *blocks
+	lifecycle *lifecycle
+	inbox     *inbox
+	crossings *crossings
+	scratch   []byte
+}
+
 // Changes reports the rows that have changed or gone since the last Changes or Save, with no transient data. A change
 // to a continuous component counts only if continuous is set. A row's bytes are good only during the call.
-func (p *patch) Changes(continuous bool, visit func(wire.Row)) {
+func (sv *saver) Changes(continuous bool, visit func(wire.Row)) {
 	var key entityKey
 	var invalid []invalidRow
-	p.catchUpJudging()
+	sv.validator.checkSkipped()
 	changed := func(row ecs.Entity) {
-		p.encode(row, false)
-		if err := p.judgeSaved(row); err != nil {
+		sv.validator.encode(row, false)
+		if err := sv.validator.checkSaved(row); err != nil {
 			invalid = append(invalid, invalidRow{row, err})
 			return
 		}
-		visit(p.entityRow(&key, row))
+		visit(sv.entityRow(&key, row))
 	}
 	removed := func(ref ecs.Ref, networkID uint64) {
 		visit(wire.Row{Key: key.of(ref), Entity: wire.Identity{Ref: ref, NetworkID: networkID}})
 	}
-	p.store.Changes(continuous, changed, removed)
-	p.saveInvalid(invalid, false, visit)
-	if p.shared.dirty {
-		p.saveShared(visit)
+	sv.store.Changes(continuous, changed, removed)
+	sv.saveInvalid(invalid, false, visit)
+	if sv.shared.dirty {
+		sv.shared.save(visit)
 	}
-	p.saveDeadLetters(false, visit)
-	p.blocks.changes(continuous, visit)
+	sv.dead.save(false, visit)
+	sv.blocks.saver.changes(continuous, visit)
 }
 
 // Save reports every row, with or without transient data. A row's bytes are good only during the call.
-func (p *patch) Save(transient bool, visit func(wire.Row)) {
+func (sv *saver) Save(transient bool, visit func(wire.Row)) {
 	var key entityKey
 	var invalid []invalidRow
-	for row := range p.store.Entities(ecs.Query{}) {
-		p.encode(row, transient)
-		if err := p.judgeSaved(row); err != nil {
+	for row := range sv.store.Entities(ecs.Query{}) {
+		sv.validator.encode(row, transient)
+		if err := sv.validator.checkSaved(row); err != nil {
 			invalid = append(invalid, invalidRow{row, err})
 			continue
 		}
-		visit(p.entityRow(&key, row))
+		visit(sv.entityRow(&key, row))
 	}
-	p.saveInvalid(invalid, transient, visit)
-	if p.durable {
-		p.store.TrackChanges()
+	sv.saveInvalid(invalid, transient, visit)
+	if sv.durable {
+		sv.store.TrackChanges()
 	}
-	if len(p.shared.values) > 0 {
-		p.saveShared(visit)
+	if len(sv.shared.values) > 0 {
+		sv.shared.save(visit)
 	}
-	p.saveDeadLetters(true, visit)
-	p.blocks.save(transient, visit)
+	sv.dead.save(true, visit)
+	sv.blocks.saver.save(transient, visit)
 }
 
 // invalidRow is an entity that is to be set aside once the loop that found it has ended.
@@ -79,56 +92,56 @@ type invalidRow struct {
 	cause error
 }
 
-func (p *patch) saveInvalid(invalid []invalidRow, transient bool, visit func(wire.Row)) {
+func (sv *saver) saveInvalid(invalid []invalidRow, transient bool, visit func(wire.Row)) {
 	var key entityKey
 	for _, bad := range invalid {
-		p.setAside(bad.row, bad.cause)
-		p.encode(bad.row, transient)
-		visit(p.entityRow(&key, bad.row))
-		p.store.MarkClean(bad.row)
+		sv.validator.setAside(bad.row, bad.cause)
+		sv.validator.encode(bad.row, transient)
+		visit(sv.entityRow(&key, bad.row))
+		sv.store.MarkClean(bad.row)
 	}
 }
 
 // entityRow returns the row of the entity that was last encoded.
-func (p *patch) entityRow(key *entityKey, row ecs.Entity) wire.Row {
-	out := wire.Row{Entity: p.identity(row), Value: p.encoded}
+func (sv *saver) entityRow(key *entityKey, row ecs.Entity) wire.Row {
+	out := wire.Row{Entity: sv.identity(row), Value: sv.validator.encoded}
 	out.Key = key.of(out.Entity.Ref)
 	var hasMeta bool
-	if p.scratch, hasMeta = p.store.AppendMeta(p.scratch[:0], row, false); hasMeta {
-		out.Meta = p.scratch
+	if sv.scratch, hasMeta = sv.store.AppendMeta(sv.scratch[:0], row, false); hasMeta {
+		out.Meta = sv.scratch
 	}
 	return out
 }
 
-func (p *patch) saveShared(visit func(wire.Row)) {
-	p.shared.dirty = false
-	visit(wire.Row{Key: []byte{keyShared}, Value: p.Shared()})
+func (sh *sharedState) save(visit func(wire.Row)) {
+	sh.dirty = false
+	visit(wire.Row{Key: []byte{keyShared}, Value: sh.Shared()})
 }
 
 // Restore puts back a row that Changes or Save gave, dropping its transient data unless that is asked for.
-func (p *patch) Restore(key, value []byte, transient bool) error {
+func (sv *saver) Restore(key, value []byte, transient bool) error {
 	switch {
 	case len(key) == 1 && key[0] == keyShared:
 		values, err := readShared(value)
 		if err != nil {
 			return fmt.Errorf("world-wide state: %w", err)
 		}
-		p.shared.values = values
+		sv.shared.values = values
 		return nil
 	case len(key) > 0 && key[0] == keyDeadLetter:
-		return p.restoreDeadLetter(key[1:], value)
+		return sv.dead.restore(key[1:], value)
 	case !isEntityKey(key):
-		return p.blocks.restore(key, value, transient)
+		return sv.blocks.saver.restore(key, value, transient)
 	}
-	row, err := p.store.AddBinary(value, ecs.Load, transient)
+	row, err := sv.store.AddBinary(value, ecs.Load, transient)
 	if err != nil {
 		return fmt.Errorf("entity %v: %w", ecs.Ref(key[1:]), err)
 	}
-	p.store.MarkClean(row)
-	p.checkReadable(row)
-	p.install(row, byPosition, ecs.Entity{})
+	sv.store.MarkClean(row)
+	sv.validator.checkReadable(row)
+	sv.crossings.install(row, byPosition, ecs.Entity{})
 	if !transient { // a handover or a sleep, which keeps everything, is no more a load than a crossing is
-		p.expect(row, ecs.Load)
+		sv.lifecycle.oweAdded(row, ecs.Load)
 	}
 	return nil
 }

@@ -49,7 +49,7 @@ func (w *worker) lens(v *View) *lens {
 	i := slices.Index(w.world.game.views, v)
 	g := w.patch.snapshot.grids[i]
 	if !g.built {
-		g.complete()
+		w.patch.snapshot.complete(g)
 	}
 	s.current = &resize(&s.lenses, len(w.world.game.views))[i]
 	*s.current = lens{worker: w, grid: g}
@@ -75,7 +75,7 @@ func (s *searches) reserve(n int) ([]Neighbour, []*Neighbour) {
 
 // directBox returns the positions from which a search meets neither the seam of a torus nor that of the grid's window.
 func (g *grid) directBox() plane.Box {
-	w, own := g.patch.world, g.patch.box
+	w, own := g.world, g.box
 	if len(g.starts) == 0 || g.x.Size == g.x.Period || g.z.Size == g.z.Period {
 		return plane.Box{}
 	}

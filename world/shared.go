@@ -200,75 +200,76 @@ func (w *World) sharedWrite(m *message) wire.Parcel {
 
 // sharedState is the world-wide state itself, which only the first home has.
 type sharedState struct {
+	*contents
 	values map[string][]byte
 	writes []message
 	// dirty is set if anything was written since the last Changes or Save.
 	dirty bool
 }
 
-// acceptShared keeps a write until Land.
-func (p *patch) acceptShared(m message) error {
-	err := p.mayApply(&m)
+// accept keeps a write until Land.
+func (sh *sharedState) accept(m message) error {
+	err := sh.mayApply(&m)
 	if err == nil {
 		m.value = bytes.Clone(m.value)
-		p.shared.writes = append(p.shared.writes, m)
+		sh.writes = append(sh.writes, m)
 	}
 	return err
 }
 
 // mayApply refuses, in real time, a write that this build cannot carry out. Its region keeps it for a build that can.
-func (p *patch) mayApply(m *message) error {
-	if kind := p.world.game.shared[m.name]; kind != nil && p.durable {
-		if err := kind.mayApply(p.shared.values, m.value); err != nil {
+func (sh *sharedState) mayApply(m *message) error {
+	if kind := sh.world.game.shared[m.name]; kind != nil && sh.durable {
+		if err := kind.mayApply(sh.values, m.value); err != nil {
 			return fmt.Errorf("a write of %q: %w", m.name, err)
 		}
 	}
 	return nil
 }
 
-func (p *patch) landShared() {
-	s := &p.shared
-	slices.SortFunc(s.writes, func(a, b message) int { return compareMessages(&a, &b) })
-	for _, m := range s.writes {
-		if p.mayApply(&m) != nil { // An earlier one has just brought newer state, and Accept will now refuse this.
-			p.out.send(p.world.sharedWrite(&m))
+func (sh *sharedState) land() {
+	slices.SortFunc(sh.writes, func(a, b message) int { return compareMessages(&a, &b) })
+	for _, m := range sh.writes {
+		if sh.mayApply(&m) != nil { // An earlier one has just brought newer state, and Accept will now refuse this.
+			sh.out.send(sh.world.sharedWrite(&m))
 			continue
 		}
-		if kind := p.world.game.shared[m.name]; kind != nil {
-			p.faults.guard(fmt.Sprintf("world-wide change %q", m.name), m.from, func() { kind.apply(s.values, m.value) })
+		if kind := sh.world.game.shared[m.name]; kind != nil {
+			place := fmt.Sprintf("world-wide change %q", m.name)
+			sh.faults.guard(place, m.from, func() { kind.apply(sh.values, m.value) })
 			continue
 		}
-		s.values[m.name] = m.value
-		p.faults.reportSparingly(fmt.Sprintf("world-wide state %.80q", m.name), func() string {
+		sh.values[m.name] = m.value
+		sh.faults.reportSparingly(fmt.Sprintf("world-wide state %.80q", m.name), func() string {
 			return "is not known to this build, which keeps only the last write to it"
 		})
 	}
-	if len(s.writes) > 0 {
-		s.dirty = true
-		for _, name := range slices.Sorted(maps.Keys(s.values)) {
-			p.faults.checkSize("world-wide state", name, s.values[name])
+	if len(sh.writes) > 0 {
+		sh.dirty = true
+		for _, name := range slices.Sorted(maps.Keys(sh.values)) {
+			sh.faults.checkSize("world-wide state", name, sh.values[name])
 		}
 	}
-	s.writes = nil
+	sh.writes = nil
 }
 
 // shares reports whether the game has any world-wide state.
 func (w *World) shares() bool { return len(w.game.shared) > 0 }
 
 // Shared returns the world-wide state, or nil if there is none or this is not where it lives.
-func (p *patch) Shared() []byte {
+func (sh *sharedState) Shared() []byte {
 	var out wire.Writer
-	if len(p.shared.values) == 0 {
+	if len(sh.values) == 0 {
 		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.shared.values)) {
+	for _, name := range slices.Sorted(maps.Keys(sh.values)) {
 		out.Text(name)
-		out.Bytes(p.shared.values[name])
+		out.Bytes(sh.values[name])
 	}
 	return out
 }
 
-// readShared reverses [patch.Shared].
+// readShared reverses [sharedState.Shared].
 func readShared(encoded []byte) (map[string][]byte, error) {
 	values := map[string][]byte{}
 	r := wire.Reader{Rest: bytes.Clone(encoded)}
@@ -282,6 +283,7 @@ func readShared(encoded []byte) (map[string][]byte, error) {
 // broadcast is what a patch was last told of the whole world. Each part is decoded when game code first reads it,
 // which several workers may do at once.
 type broadcast struct {
+	*contents
 	figures   []byte
 	summaries atomic.Pointer[[]Summary]
 
@@ -292,8 +294,7 @@ type broadcast struct {
 }
 
 // Hear gives the patch the world's figures and world-wide state, for systems to read from the next tick.
-func (p *patch) Hear(figures, shared []byte) {
-	h := &p.broadcast
+func (h *broadcast) Hear(figures, shared []byte) {
 	if !bytes.Equal(figures, h.figures) {
 		h.figures = append(h.figures[:0], figures...)
 		h.summaries.Store(nil)
@@ -301,7 +302,7 @@ func (p *patch) Hear(figures, shared []byte) {
 	if !bytes.Equal(shared, h.encoded) {
 		values, err := readShared(shared)
 		if err != nil {
-			p.faults.report(fmt.Errorf("world-wide state: %w", err))
+			h.faults.report(fmt.Errorf("world-wide state: %w", err))
 			return
 		}
 		h.encoded, h.shared = append(h.encoded[:0], shared...), values

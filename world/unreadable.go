@@ -28,30 +28,30 @@ func isNewer(err error) bool { return errors.Is(err, codec.ErrNewer) }
 
 // checkReadable follows the decoding of an entity. It sets the entity aside if a part of it could not be read, and puts
 // it back to work if that was why another build set it aside.
-func (p *patch) checkReadable(row ecs.Entity) {
-	mark := asideType.Peek(p.store, row)
-	if cause := p.store.Unreadable(row); cause != nil {
+func (v *validator) checkReadable(row ecs.Entity) {
+	mark := asideType.Peek(v.store, row)
+	if cause := v.store.Unreadable(row); cause != nil {
 		if mark == nil {
-			asideType.Put(p.store, row, aside{unreadableCause + cause.Error()})
+			asideType.Put(v.store, row, aside{unreadableCause + cause.Error()})
 		}
-		p.faults.cannotRead("an entity", fmt.Errorf("entity %v is set aside: %w", p.store.Ref(row), cause))
+		v.faults.cannotRead("an entity", fmt.Errorf("entity %v is set aside: %w", v.store.Ref(row), cause))
 	} else if mark != nil && strings.HasPrefix(mark.Cause, unreadableCause) {
-		asideType.Remove(p.store, row)
+		asideType.Remove(v.store, row)
 	}
 }
 
 // Unreadable describes something that waits for a build which can read it, or returns nil. The error matches
 // [codec.ErrNewer] if the patch has ever met data from a newer build.
-func (p *patch) Unreadable() error {
-	if p.faults.newer != nil {
-		return p.faults.newer
+func (sv *saver) Unreadable() error {
+	if sv.faults.newer != nil {
+		return sv.faults.newer
 	}
-	for row := range p.store.Entities(setAsideRows) {
-		if cause := p.store.Unreadable(row); cause != nil {
-			return fmt.Errorf("entity %v is set aside: %w", p.store.Ref(row), cause)
+	for row := range sv.store.Entities(setAsideRows) {
+		if cause := sv.store.Unreadable(row); cause != nil {
+			return fmt.Errorf("entity %v is set aside: %w", sv.store.Ref(row), cause)
 		}
 	}
-	if blocks := p.blocks.unreadable; len(blocks) > 0 {
+	if blocks := sv.blocks.unreadable; len(blocks) > 0 {
 		return blocks[slices.MinFunc(slices.Collect(maps.Keys(blocks)), ecs.BlockPos.Compare)]
 	}
 	return nil
@@ -71,20 +71,11 @@ func refuseUnreadable(what string, cause error) error {
 }
 
 // checkPlayable refuses a request that would run game code for an entity that cannot be read.
-func (p *patch) checkPlayable(row ecs.Entity) error {
-	if cause := p.store.Unreadable(row); cause != nil {
-		return refuseUnreadable("entity "+p.store.Ref(row).String(), cause)
+func (v *validator) checkPlayable(row ecs.Entity) error {
+	if cause := v.store.Unreadable(row); cause != nil {
+		return refuseUnreadable("entity "+v.store.Ref(row).String(), cause)
 	}
 	return nil
-}
-
-// keepMessage leaves a message on its unreadable target, as a timer that is due as soon as the target is back at work.
-func (p *patch) keepMessage(m *message) outcome {
-	if list := timersType.Peek(p.store, m.row); list != nil && len(list.Waiting) >= maxKeptMessages {
-		return untaken
-	}
-	p.addTimer(m, p.tick)
-	return taken
 }
 
 // checkReadable follows a change of a block's components and meta, which may be nil.
@@ -98,5 +89,5 @@ func (b *blocks) checkReadable(at ecs.BlockPos, data *ecs.BlockHolder) {
 		b.unreadable = map[ecs.BlockPos]error{}
 	}
 	b.unreadable[at] = fmt.Errorf("the block at %v is set aside: %w", at, cause)
-	b.patch.faults.cannotRead("a block", b.unreadable[at])
+	b.region.faults.cannotRead("a block", b.unreadable[at])
 }

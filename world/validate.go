@@ -18,10 +18,19 @@ type aside struct{ Cause string }
 var asideType = ecs.Define("SetAside", codec.Builder(aside{},
 	codec.Field("Cause", codec.String, func(a *aside) *string { return &a.Cause })))
 
-func (p *patch) setAside(row ecs.Entity, cause error) {
-	if !asideType.Has(p.store, row) {
-		asideType.Put(p.store, row, aside{cause.Error()})
-		p.faults.report(errSetAside(p.store.Ref(row), cause))
+// validator finds the entities that game code has made invalid, or that this build cannot read, and sets them aside.
+type validator struct {
+	*contents
+	// encoded is the binary form of the entity that was last encoded.
+	encoded []byte
+	// unchecked is set once an entity has been saved without a check, because the world was paused.
+	paused, unchecked bool
+}
+
+func (v *validator) setAside(row ecs.Entity, cause error) {
+	if !asideType.Has(v.store, row) {
+		asideType.Put(v.store, row, aside{cause.Error()})
+		v.faults.report(errSetAside(v.store.Ref(row), cause))
 	}
 }
 
@@ -31,55 +40,56 @@ func errSetAside(ref ecs.Ref, cause error) error {
 
 func errPosition(cause error) error { return fmt.Errorf("Components.Transform.Position.%w", cause) }
 
-// encode leaves an entity's binary form in p.encoded.
-func (p *patch) encode(row ecs.Entity, transient bool) {
-	p.encoded = p.store.AppendBinary(p.encoded[:0], row, transient)
+// encode leaves an entity's binary form in p.validator.encoded.
+func (v *validator) encode(row ecs.Entity, transient bool) {
+	v.encoded = v.store.AppendBinary(v.encoded[:0], row, transient)
 }
 
-// judge says why the entity that was last encoded is invalid. Call it only at moments that the cut does not choose,
-// and so never at a crossing: a value that is wrong for one tick would otherwise fail on some cuts and pass on others.
-func (p *patch) judge(row ecs.Entity) error {
-	if err := checkSize(len(p.encoded)); err != nil {
+// checkEncoded says why the entity that was last encoded is invalid. Call it only at moments that the cut does not
+// choose, and so never at a crossing: a value that is wrong for one tick would otherwise fail on some cuts and pass on
+// others.
+func (v *validator) checkEncoded(row ecs.Entity) error {
+	if err := checkSize(len(v.encoded)); err != nil {
 		return err
 	}
-	return p.checkValues(row)
+	return v.checkValues(row)
 }
 
-// validate refuses an entity that would be refused if it came from outside. It overwrites p.encoded.
-func (p *patch) validate(row ecs.Entity) error {
-	p.encode(row, true)
-	return p.judge(row)
+// validate refuses an entity that would be refused if it came from outside. It overwrites encoded.
+func (v *validator) validate(row ecs.Entity) error {
+	v.encode(row, true)
+	return v.checkEncoded(row)
 }
 
 // inspect sets an entity aside if it is invalid.
-func (p *patch) inspect(row ecs.Entity) {
-	if err := p.validate(row); err != nil {
-		p.setAside(row, err)
+func (v *validator) inspect(row ecs.Entity) {
+	if err := v.validate(row); err != nil {
+		v.setAside(row, err)
 	}
 }
 
-// SetPaused says whether the world is paused. Its saves then judge nothing, so that a step gives what lockstep gives,
-// which never saves. What they pass over is judged at the first save after the pause.
-func (p *patch) SetPaused(paused bool) { p.paused = paused }
+// SetPaused says whether the world is paused. Its saves then check nothing, so that a step gives what lockstep gives,
+// which never saves. What they pass over is checked at the first save after the pause.
+func (v *validator) SetPaused(paused bool) { v.paused = paused }
 
-// judgeSaved is judge for an entity that is being saved.
-func (p *patch) judgeSaved(row ecs.Entity) error {
-	if p.paused {
-		p.unjudged = true
+// checkSaved is checkEncoded for an entity that is being saved.
+func (v *validator) checkSaved(row ecs.Entity) error {
+	if v.paused {
+		v.unchecked = true
 		return nil
 	}
-	if asideType.Has(p.store, row) {
+	if asideType.Has(v.store, row) {
 		return nil
 	}
-	return p.judge(row)
+	return v.checkEncoded(row)
 }
 
-// catchUpJudging inspects every entity, if a pause has ended in which some were saved.
-func (p *patch) catchUpJudging() {
-	if p.unjudged && !p.paused {
-		p.unjudged = false
-		for _, row := range p.rows(ecs.None(asideType)) {
-			p.inspect(row)
+// checkSkipped inspects every entity, if a pause has ended in which some were saved.
+func (v *validator) checkSkipped() {
+	if v.unchecked && !v.paused {
+		v.unchecked = false
+		for _, row := range v.rows(ecs.None(asideType)) {
+			v.inspect(row)
 		}
 	}
 }
@@ -91,16 +101,26 @@ func checkSize(bytes int) error {
 	return nil
 }
 
-func (p *patch) checkValues(row ecs.Entity) error {
-	if t := ecs.TransformType.Peek(p.store, row); t != nil && !p.box.Holds(&t.Position) {
-		if err := checkPosition(p.world.confine(t.Position)); err != nil {
+func (v *validator) checkValues(row ecs.Entity) error {
+	if t := ecs.TransformType.Peek(v.store, row); t != nil && !v.box.Holds(&t.Position) {
+		if err := checkPosition(v.world.confine(t.Position)); err != nil {
 			return errPosition(err)
 		}
 	}
-	if values := p.store.PeekMeta(row); values != nil {
+	if values := v.store.PeekMeta(row); values != nil {
 		if err := values.Validate(); err != nil {
 			return codec.AsError(err).Within(0, "Meta")
 		}
 	}
-	return p.store.Validate(row)
+	return v.store.Validate(row)
+}
+
+// reinstate puts an entity that was set aside back to work, if nothing is wrong with it now.
+func (v *validator) reinstate(row ecs.Entity) {
+	if !asideType.Has(v.store, row) {
+		return
+	}
+	if v.validate(row) == nil {
+		asideType.Remove(v.store, row)
+	}
 }

@@ -60,7 +60,8 @@ func (w *worker) entity(row ecs.Entity) Entity {
 func (w *worker) actor(ref ecs.Ref) Entity { return w.handle(&ref, noRow) }
 
 func (w *worker) handle(ref *ecs.Ref, index int32) Entity {
-	return Entity{w, refWords{binary.LittleEndian.Uint64(ref[:8]), binary.LittleEndian.Uint64(ref[8:])}, w.generation, index}
+	words := refWords{binary.LittleEndian.Uint64(ref[:8]), binary.LittleEndian.Uint64(ref[8:])}
+	return Entity{w, words, w.generation, index}
 }
 
 const keptTooLong = "world: an Entity, Batch or Neighbour was kept past the call that it was given to, and by now " +
@@ -72,8 +73,8 @@ func (w *worker) checkGeneration(generation uint32) {
 	}
 }
 
-// run runs a system over some rows, which must match its query. Its commands wait for [patch.flush]. It returns false
-// if a panic made it leave rows out.
+// run runs a system over some rows, which must match its query. Its commands wait for [lifecycle.flush]. It returns
+// false if a panic made it leave rows out.
 func (w *worker) run(s *system, rows ecs.Batch) bool {
 	w.visit(rows)
 	if s.batch != nil {

@@ -13,7 +13,8 @@ var pastMaxCoordinate = math.Nextafter(MaxCoordinate, math.Inf(1))
 
 // NewBox returns the box that includes the minimum and not the maximum.
 func NewBox(minX, minZ, maxX, maxZ int64) Box {
-	return Box{float64(minX), float64(minZ), min(float64(maxX), pastMaxCoordinate), min(float64(maxZ), pastMaxCoordinate)}
+	end := func(n int64) float64 { return min(float64(n), pastMaxCoordinate) }
+	return Box{float64(minX), float64(minZ), end(maxX), end(maxZ)}
 }
 
 // Intersect returns the positions that are in both boxes.

@@ -12,17 +12,23 @@ import (
 // every game, so only the grids of known lookers are built up front. For the others, a row is kept just before it may
 // change, and the rest are gathered if somebody does look.
 type snapshot struct {
+	*contents
+	ghosts *ghosts
+
 	grids []*grid // by the game's views
 	lookerMemory
 	// loan holds the patch's own memory while it uses borrowed memory instead.
 	loan *snapshotMemory
 	// keeping is set once any row has been kept.
 	keeping bool
+
+	// These are reused by arrange.
+	shown, sorted []ecs.Entity
 }
 
 type lookerMemory struct {
-	// origins holds where each entity that has been kept stood, by its slot in the store. A search starts there, since the
-	// ghosts cover no more than what is in reach of the region.
+	// origins holds where each entity that has been kept stood, by its slot in the store. A search starts there, since
+	// the ghosts cover no more than what is in reach of the region.
 	origins []origin
 	// survey numbers the snapshots, so that origins need no clearing.
 	survey uint32
@@ -35,18 +41,18 @@ type snapshotMemory struct {
 	grids   []gridMemory
 }
 
-// borrowSnapshot must come before anything is kept.
-func (p *patch) borrowSnapshot() {
-	loan, ok := p.world.snapshotMemory.Get().(*snapshotMemory)
+// borrow must come before anything is kept.
+func (s *snapshot) borrow() {
+	loan, ok := s.world.snapshotMemory.Get().(*snapshotMemory)
 	if !ok {
 		loan = new(snapshotMemory)
-		for _, v := range p.world.game.views {
+		for _, v := range s.world.game.views {
 			loan.grids = append(loan.grids, gridMemory{columns: v.columns()})
 		}
 	}
-	p.snapshot.loan = loan
-	p.snapshot.swap()
-	p.snapshot.begin()
+	s.loan = loan
+	s.swap()
+	s.begin()
 }
 
 // begin forgets the last snapshot. It copies nothing.
@@ -64,10 +70,10 @@ func (s *snapshot) begin() {
 	}
 }
 
-func (p *patch) returnSnapshot() {
-	if s := &p.snapshot; s.loan != nil {
+func (s *snapshot) release() {
+	if s.loan != nil {
 		s.swap()
-		p.world.snapshotMemory.Put(s.loan)
+		s.world.snapshotMemory.Put(s.loan)
 		s.loan = nil
 	}
 }
@@ -101,59 +107,49 @@ func (s *snapshot) origin(slot int) *ecs.Vec3 {
 	return nil
 }
 
-func (p *patch) newGrids() []*grid {
-	grids := make([]*grid, len(p.world.game.views))
-	for i, v := range p.world.game.views {
-		g := &grid{patch: p, view: v, gridMemory: gridMemory{columns: v.columns()}}
-		g.x, g.z = p.world.visibleCells(p.id)
-		grids[i] = g
-	}
-	return grids
-}
-
 // hasLookers reports whether some system or handler that looks matches a resident.
-func (p *patch) hasLookers() bool {
-	return slices.ContainsFunc(p.world.game.watchers, func(w watcher) bool { return p.store.Contains(w.query) })
+func (s *snapshot) hasLookers() bool {
+	return slices.ContainsFunc(s.world.game.watchers, func(w watcher) bool { return s.store.Contains(w.query) })
 }
 
-// survey begins a tick's snapshot. It builds the grids that residents are known to need, and keeps those residents.
-func (p *patch) survey() {
-	g := p.world.game
+// take begins a tick's snapshot. It builds the grids that residents are known to need, and keeps those residents.
+func (s *snapshot) take() {
+	g := s.world.game
 	if len(g.watchers) == 0 {
 		return
 	}
-	p.borrowSnapshot()
-	p.completeWatched()
+	s.borrow()
+	s.completeWatched()
 	for _, w := range g.watchers {
-		for rows := range p.store.Batches(w.query) {
-			p.keep(rows)
+		for rows := range s.store.Batches(w.query) {
+			s.keep(rows)
 		}
 	}
 }
 
-func (p *patch) completeWatched() {
-	for _, w := range p.world.game.watchers {
-		for _, g := range p.snapshot.grids {
-			if !g.built && slices.Contains(w.views, g.view) && p.store.Contains(w.query) {
-				g.complete()
+func (s *snapshot) completeWatched() {
+	for _, w := range s.world.game.watchers {
+		for _, g := range s.grids {
+			if !g.built && slices.Contains(w.views, g.view) && s.store.Contains(w.query) {
+				s.complete(g)
 			}
 		}
 	}
 }
 
-// foresee comes between the handlers and the systems. It serves the lookers that handlers have made, and keeps what
-// systems may change, if one of those could make another.
-func (p *patch) foresee() {
-	if p.snapshot.keeping {
-		p.completeWatched()
+// keepForSystems comes between the handlers and the systems. It serves the lookers that handlers have made, and keeps
+// what systems may change, if one of those could make another.
+func (s *snapshot) keepForSystems() {
+	if s.keeping {
+		s.completeWatched()
 	}
-	leading := p.world.game.leadingSystems()
-	if !slices.ContainsFunc(leading, func(s *system) bool { return !s.columnsOnly && p.runs(s) }) {
+	leading := s.world.game.leadingSystems()
+	if !slices.ContainsFunc(leading, func(sys *system) bool { return !sys.columnsOnly && s.runs(sys) }) {
 		return
 	}
-	for rows := range p.store.Batches(ecs.All(ecs.TransformType)) {
-		if p.mustKeep(rows, leading) {
-			p.keep(rows)
+	for rows := range s.store.Batches(ecs.All(ecs.TransformType)) {
+		if s.mustKeep(rows, leading) {
+			s.keep(rows)
 		}
 	}
 }
@@ -169,12 +165,14 @@ func (g *Game) leadingSystems() []*system {
 }
 
 // mustKeep reports whether some systems could make lookers of a batch, or change what a grid has yet to gather from it.
-func (p *patch) mustKeep(rows ecs.Batch, systems []*system) bool {
-	if slices.ContainsFunc(p.world.game.watchers, func(w watcher) bool { return rows.Matches(w.query) }) {
+func (s *snapshot) mustKeep(rows ecs.Batch, systems []*system) bool {
+	if slices.ContainsFunc(s.world.game.watchers, func(w watcher) bool { return rows.Matches(w.query) }) {
 		return false // They are kept already.
 	}
-	shown := slices.ContainsFunc(p.snapshot.grids, func(g *grid) bool { return g.awaits(rows) })
-	changes := func(s *system) bool { return s.query != nil && rows.Matches(*s.query) && (!s.columnsOnly || shown) }
+	shown := slices.ContainsFunc(s.grids, func(g *grid) bool { return g.awaits(rows) })
+	changes := func(sys *system) bool {
+		return sys.query != nil && rows.Matches(*sys.query) && (!sys.columnsOnly || shown)
+	}
 	return rows.Has(attachedType) || slices.ContainsFunc(systems, changes) // A rider changes when its mount goes.
 }
 
@@ -183,39 +181,38 @@ const arrangeEvery = 16
 
 // arrange now and then puts the rows in the order of the first grid that was built. Lookers then follow one another
 // through the same cells, which suits the processor's cache and its guesses at branches. No result depends on it.
-func (p *patch) arrange() {
-	i := slices.IndexFunc(p.snapshot.grids, func(g *grid) bool { return g.built })
-	if i < 0 || (p.tick+int64(p.id%arrangeEvery))%arrangeEvery != 0 {
+func (s *snapshot) arrange() {
+	i := slices.IndexFunc(s.grids, func(g *grid) bool { return g.built })
+	if i < 0 || (s.tick+int64(s.id%arrangeEvery))%arrangeEvery != 0 {
 		return
 	}
-	g := p.snapshot.grids[i]
-	p.outside, p.party = slices.AppendSeq(p.outside[:0], p.store.Entities(g.view.query)), p.party[:0]
-	for _, s := range g.order {
-		if int(s.source) < len(p.outside) { // the rest are ghosts
-			p.party = append(p.party, p.outside[s.source])
+	g := s.grids[i]
+	s.shown, s.sorted = slices.AppendSeq(s.shown[:0], s.store.Entities(g.view.query)), s.sorted[:0]
+	for _, next := range g.order {
+		if int(next.source) < len(s.shown) { // the rest are ghosts
+			s.sorted = append(s.sorted, s.shown[next.source])
 		}
 	}
-	p.store.Arrange(p.party)
+	s.store.Arrange(s.sorted)
 }
 
 // keepRow is called before a handler or a hook runs for an entity.
-func (p *patch) keepRow(row ecs.Entity) {
-	if len(p.world.game.watchers) > 0 && p.snapshot.kept(row.Slot()) == nil {
-		p.keep(p.store.BatchOf(row))
+func (s *snapshot) keepRow(row ecs.Entity) {
+	if len(s.world.game.watchers) > 0 && s.kept(row.Slot()) == nil {
+		s.keep(s.store.BatchOf(row))
 	}
 }
 
 // keep notes where some entities stand, and copies them into the grids that are not built. Only its first call for an
 // entity counts.
-func (p *patch) keep(rows ecs.Batch) {
-	s := &p.snapshot
+func (s *snapshot) keep(rows ecs.Batch) {
 	for _, g := range s.grids {
 		if g.awaits(rows) {
-			g.gatherUnkept(rows)
+			s.gatherUnkept(g, rows)
 		}
 	}
 	transforms := ecs.TransformType.PeekColumn(rows)
-	if missing := p.store.Slots() - len(s.origins); missing > 0 {
+	if missing := s.store.Slots() - len(s.origins); missing > 0 {
 		s.origins = append(s.origins, make([]origin, missing)...)
 	}
 	for i := range rows.Len() {
@@ -228,20 +225,18 @@ func (p *patch) keep(rows ecs.Batch) {
 	s.keeping = true
 }
 
-func (g *grid) awaits(rows ecs.Batch) bool { return !g.built && rows.Matches(g.view.query) }
-
 // complete adds to what was kept the residents that nothing has changed, and the ghosts, and sorts them.
-func (g *grid) complete() {
-	for rows := range g.patch.store.Batches(g.view.query) {
-		g.gatherUnkept(rows)
+func (s *snapshot) complete(g *grid) {
+	for rows := range s.store.Batches(g.view.query) {
+		s.gatherUnkept(g, rows)
 	}
-	g.gatherGhosts()
+	s.ghosts.gather(g)
 	g.build()
 }
 
-func (g *grid) gatherUnkept(rows ecs.Batch) {
+func (s *snapshot) gatherUnkept(g *grid, rows ecs.Batch) {
 	first := 0
-	if s := &g.patch.snapshot; s.keeping {
+	if s.keeping {
 		for i := range rows.Len() {
 			if s.kept(rows.Slot(i)) != nil {
 				g.gather(rows.Slice(first, i))
@@ -250,19 +245,4 @@ func (g *grid) gatherUnkept(rows ecs.Batch) {
 		}
 	}
 	g.gather(rows.Slice(first, rows.Len()))
-}
-
-func (g *grid) gather(rows ecs.Batch) {
-	if rows.Len() == 0 {
-		return
-	}
-	transforms := ecs.TransformType.PeekColumn(rows)
-	n, refs := len(g.gathered), rows.Refs()
-	g.gathered = slices.Grow(g.gathered, len(refs))[:n+len(refs)]
-	for i, seen := 0, g.gathered[n:]; i < len(refs); i++ {
-		seen[i].ref, seen[i].at = refs[i], transforms[i].Position
-	}
-	for _, c := range g.columns {
-		c.copyFrom(rows)
-	}
 }

@@ -3,8 +3,6 @@ package world
 import (
 	"bytes"
 	"cmp"
-	"errors"
-	"fmt"
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -96,69 +94,4 @@ func compareMessages(a, b *message) int {
 		return c
 	}
 	return cmp.Or(cmp.Compare(a.form, b.form), cmp.Compare(a.name, b.name), bytes.Compare(a.value, b.value))
-}
-
-// outcome is how a delivery went.
-type outcome int
-
-const (
-	untaken outcome = iota
-	taken
-	panicked
-)
-
-// deliver runs the handlers of a message on the entity in its row.
-func (p *patch) deliver(m *message) outcome {
-	if !p.store.Alive(m.row) {
-		return untaken
-	}
-	if p.store.Unreadable(m.row) != nil {
-		return p.keepMessage(m)
-	}
-	route := m.route
-	if route == nil {
-		route = p.world.game.messages[m.name]
-	}
-	if route == nil {
-		p.park(m, errors.New("this build does not know it"))
-		return taken
-	}
-	handlers := route.handlers
-	if m.form == messageReturned {
-		handlers = route.returns
-	}
-	p.keepRow(m.row)
-	result := untaken
-	for i := range handlers {
-		h := &handlers[i]
-		if !p.store.Alive(m.row) || !h.query.Matches(p.store, m.row) {
-			continue
-		}
-		var err error
-		p.worker.allow(h.sees)
-		ok, from := false, p.standing(m.row)
-		turn := func() {
-			ok = p.faults.guard(h.place, m.to, func() { err = h.call(p.worker.entity(m.row), m.from, m.value) })
-		}
-		// Once one handler has taken the message, it is too late for that to wait.
-		if result != untaken || !p.mayHaveJumps() || !p.jumped(m.row) {
-			turn()
-		} else if !p.try(m.row, turn) {
-			p.flush()
-			p.addTimer(m, p.tick+1)
-			return taken
-		}
-		p.flush()
-		p.worker.noteMove(m.row, from)
-		switch {
-		case err != nil:
-			p.park(m, fmt.Errorf("this build cannot read it: %w", err))
-			return taken
-		case ok:
-			result = max(result, taken)
-		default:
-			result = panicked
-		}
-	}
-	return result
 }
