@@ -93,17 +93,17 @@ type crossings struct {
 	idSlab []wire.Identity
 
 	// These are reused, and mean nothing between calls.
-	outside, party []ecs.Entity
+	outside, group []ecs.Entity
 	indexes        []int
 	scratch        []byte
 }
 
 // pack moves an entity and its riders from the store into a parcel, of which the caller has set the address.
 func (cr *crossings) pack(root ecs.Entity, c crossing, parcel wire.Parcel) {
-	cr.party = cr.seating.group(cr.party[:0], root)
+	cr.group = cr.seating.group(cr.group[:0], root)
 	parcel.Kind, parcel.Tick = wire.Arrival, cr.tick
-	parcel.Carries = cut(&cr.idSlab, len(cr.party), 16)
-	for i, row := range cr.party {
+	parcel.Carries = cut(&cr.idSlab, len(cr.group), 16)
+	for i, row := range cr.group {
 		parcel.Carries[i] = cr.identity(row)
 		parcel.Tick = max(parcel.Tick, cr.early[cr.store.Ref(row)])
 		if c.way == byPosition {
@@ -115,7 +115,7 @@ func (cr *crossings) pack(root ecs.Entity, c crossing, parcel wire.Parcel) {
 		parcel.Tick = 0 // the two worlds count their own ticks
 	}
 	body := c.append(cr.scratch[:0])
-	for _, row := range cr.party {
+	for _, row := range cr.group {
 		if c.way == fromAnotherWorld { // it leaves on every cut
 			cr.validator.inspect(row)
 		}
@@ -156,7 +156,7 @@ func (cr *crossings) unpack(parcel *wire.Parcel, mount ecs.Entity) error {
 	return nil
 }
 
-// receive does what each entity of an Arrival needs.
+// receive sets an arrived entity against this region's clock, and notes any hooks that it is owed.
 func (cr *crossings) receive(row ecs.Entity, c crossing, lastTick int64) {
 	if lastTick > cr.tick {
 		cr.early[cr.store.Ref(row)] = lastTick
@@ -167,7 +167,7 @@ func (cr *crossings) receive(row ecs.Entity, c crossing, lastTick int64) {
 	cr.lifecycle.oweAdded(row, c.reason)
 }
 
-// install puts the first entity of an Arrival, and so its riders, in its place.
+// install seats or sets down the first entity of an Arrival, and wraps or clamps its position and its riders'.
 func (cr *crossings) install(root ecs.Entity, how way, mount ecs.Entity) {
 	switch {
 	case how == boarding && !mount.IsZero() && attachedType.Has(cr.store, root):

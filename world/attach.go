@@ -34,11 +34,10 @@ func (e Entity) Detach() { Remove(e, attachedType) }
 // Mount returns the entity that this one rides, or the zero Ref.
 func (e Entity) Mount() ecs.Ref { return e.live().patch.seating.mountOf(e.row()) }
 
-// seating is who rides whom in a patch. A rider is seated, and then its mount is resident; or it is unsure, boarding,
-// or waiting for the end of the tick.
+// seating is who rides whom in a patch. Each rider is in one of three states: seated, unsure or boarding.
 type seating struct {
 	*contents
-	// riders holds the seated, by mount. It has no cycle.
+	// riders holds the seated, by their mount, which is always resident. It has no cycle.
 	riders map[ecs.Ref][]ecs.Entity
 	// unsure came from a file or from storage, and are checked once their mounts have had time to come too.
 	unsure []ecs.Entity
@@ -102,8 +101,9 @@ func (st *seating) group(dst []ecs.Entity, root ecs.Entity) []ecs.Entity {
 	return dst
 }
 
-// footing returns an entity's position, if it can carry riders. One that only waits for a build that can read it can.
-func (st *seating) footing(row ecs.Entity) (ecs.Vec3, bool) {
+// carryingPosition returns an entity's position, and whether it can carry riders. One that is set aside cannot, unless
+// that is only because this build cannot read it.
+func (st *seating) carryingPosition(row ecs.Entity) (ecs.Vec3, bool) {
 	t := ecs.TransformType.Peek(st.store, row)
 	broken := asideType.Has(st.store, row) && st.store.Unreadable(row) == nil
 	if t == nil || broken || checkPosition(st.world.confine(t.Position)) != nil {
@@ -113,7 +113,7 @@ func (st *seating) footing(row ecs.Entity) (ecs.Vec3, bool) {
 }
 
 func (st *seating) canBoard(mount ecs.Entity) bool {
-	_, ok := st.footing(mount)
+	_, ok := st.carryingPosition(mount)
 	return ok
 }
 
@@ -122,9 +122,9 @@ func (st *seating) carry(root ecs.Entity) {
 	if len(st.riders) == 0 {
 		return
 	}
-	at, ok := st.footing(root)
+	at, ok := st.carryingPosition(root)
 	if !ok {
-		st.carryOn(root)
+		st.carryEachRider(root)
 		return
 	}
 	for _, row := range slices.Clone(st.riders[st.store.Ref(root)]) {
@@ -137,8 +137,8 @@ func (st *seating) carry(root ecs.Entity) {
 	}
 }
 
-// carryOn sets down the riders of an entity that cannot carry them, and lets each carry its own.
-func (st *seating) carryOn(mount ecs.Entity) {
+// carryEachRider sets down the riders of an entity that cannot carry them, and lets each carry its own.
+func (st *seating) carryEachRider(mount ecs.Entity) {
 	riders := st.riders[st.store.Ref(mount)]
 	st.setDownRiders(mount)
 	for _, row := range riders {
@@ -178,7 +178,7 @@ func (st *seating) check() {
 }
 
 func (st *seating) together(rider, mount ecs.Entity) bool {
-	at, ok := st.footing(mount)
+	at, ok := st.carryingPosition(mount)
 	t := ecs.TransformType.Peek(st.store, rider)
 	return ok && t != nil && t.Position == at
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// Blocks show a neighbour either nothing, or whether they wake it and then some sections, each a position and its
-// cells. A game that reads blocks shows its edits; the terrain under them is generated where it is read. Any other
-// shows only the active cells in the margin of a chunk system.
+// The blocks' part of a body of ghosts is empty, or a byte that says whether to wake the neighbour and then some
+// sections, each a position and its cells. A game that reads blocks shows its edits; the terrain under them is
+// generated where it is read. Any other shows only the active cells in the margin of a chunk system.
 
 // blockGhosts is the blocks that a patch shows its neighbours, and those that they show it.
 type blockGhosts struct {

@@ -43,7 +43,7 @@ func (e Entity) standpoint() Bounds {
 	e.worker.lens(Blocks) // checks the declaration
 	origin := p.snapshot.origin(e.row().Slot())
 	if origin == nil {
-		e.voidTurn()
+		e.undoIfOnTrial()
 		panic("world: this entity cannot read blocks, since it had no Transform at the start of the tick; " +
 			"read in a later system or the next tick, once it has one")
 	}

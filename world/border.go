@@ -74,10 +74,10 @@ func (cr *crossings) board() {
 			continue
 		}
 		mount := cr.seating.mountOf(row)
-		cr.party = cr.seating.group(cr.party[:0], row)
-		at, ok := cr.seating.footing(row)
+		cr.group = cr.seating.group(cr.group[:0], row)
+		at, ok := cr.seating.carryingPosition(row)
 		ridesIt := func(rider ecs.Entity) bool { return cr.store.Ref(rider) == mount }
-		if !ok || mount.IsZero() || slices.ContainsFunc(cr.party, ridesIt) {
+		if !ok || mount.IsZero() || slices.ContainsFunc(cr.group, ridesIt) {
 			cr.seating.dismount(row)
 			continue
 		}

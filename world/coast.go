@@ -20,7 +20,8 @@ func (p *patch) Coasts() bool {
 
 // Coast runs the ticks up to n of a patch that [patch.Coasts], and leaves every entity as Tick would. It takes a few
 // rows through all those ticks at a time, so memory is read once and not once a tick. Whoever has crossed the border
-// stays resident until the next Tick or Sweep. It returns how many crossings their leaving will then not account for.
+// stays resident until the next Tick or Sweep. It returns how many extra borders were crossed meanwhile: those that the
+// leavers, each of whom counts once when they leave, do not cover.
 func (p *patch) Coast(n int64) (crossings int64) {
 	first, misplaced := p.tick+1, p.crossings.misplaced
 	for rows := range p.store.Batches(ecs.None(asideType)) {
@@ -41,23 +42,23 @@ func (p *patch) Coast(n int64) (crossings int64) {
 
 // coast stops at a fault, since that ends a lockstep run. misplaced says whether rows may stand outside to begin with.
 func (p *patch) coast(rows ecs.Batch, first, last int64, misplaced bool) (crossings int64) {
-	var wanderers wanderers
+	var outsiders outsiders
 	transforms := ecs.TransformType.Column(rows)
 	if p.tick = first - 1; misplaced {
-		wanderers.follow(p, rows, transforms)
+		outsiders.follow(p, rows, transforms)
 	}
 	for p.tick = first; p.tick <= last && len(p.faults.reported) == 0; p.tick++ {
 		for _, s := range p.coasting {
 			p.worker.run(s, rows)
 		}
-		crossings += wanderers.follow(p, rows, transforms)
+		crossings += outsiders.follow(p, rows, transforms)
 	}
-	p.crossings.misplaced = p.crossings.misplaced || wanderers.count > 0
+	p.crossings.misplaced = p.crossings.misplaced || outsiders.count > 0
 	return crossings
 }
 
-// wanderers is which of some coasting rows stand in another region.
-type wanderers struct {
+// outsiders is which of some coasting rows stand in another region.
+type outsiders struct {
 	count int64
 	// rows holds where each row was last found outside, and the tick after that.
 	rows [coastRows]struct {
@@ -66,9 +67,9 @@ type wanderers struct {
 	}
 }
 
-// follow wraps or clamps positions, as the end of a tick does. It returns the crossings that no leaver will account
-// for: one for a row that has gone on to a third region, and two for one that has come back.
-func (s *wanderers) follow(p *patch, rows ecs.Batch, transforms []ecs.Transform) (crossings int64) {
+// follow wraps or clamps positions, as the end of a tick does. It returns the extra crossings: one for a row that
+// has gone on to a third region, and two for one that has come back, since that will never leave.
+func (s *outsiders) follow(p *patch, rows ecs.Batch, transforms []ecs.Transform) (crossings int64) {
 	returned := s.count
 	s.count, p.indexes = 0, p.box.Outside(p.indexes[:0], transforms)
 	for _, i := range p.indexes {

@@ -30,7 +30,7 @@ func (g *Game) checkEdit(raw *wire.Edit) error {
 	case raw.Verb.OnEntity():
 		var e edit
 		if e, err = g.readEdit(raw); err == nil {
-			explicit = g.spell(&e)
+			explicit = g.explicitBody(&e)
 		}
 	case raw.Verb == wire.GetBlock || raw.Verb == wire.PutBlock:
 		var block Block
@@ -47,8 +47,8 @@ func (g *Game) checkEdit(raw *wire.Edit) error {
 	return err
 }
 
-// spell returns an edit's body as this build writes it, or nil.
-func (g *Game) spell(e *edit) (json []byte) {
+// explicitBody returns an edit's body as this build writes it, or nil.
+func (g *Game) explicitBody(e *edit) (json []byte) {
 	switch e.Verb {
 	case wire.Spawn:
 		json = e.holder.AppendDocument(nil)

@@ -13,8 +13,10 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// A body of ghosts is a count of sections, the sections, and then whatever the blocks show. A section is a view's name,
-// the names of its components, and its ghosts. A ghost is a UUID, a position, a hop count and those components.
+// A ghost is a read-only copy of an entity near a border, for lookers on the other side. A region sends each neighbour
+// one body of ghosts, which replaces the last. A body is a count of sections, the sections, and then whatever the
+// blocks show. A section is a view's name, the names of its components, and its ghosts. A ghost is written as a UUID, a
+// position, a hop count and those components.
 
 // lingerTicks is how long a region goes on showing an entity that has left it, while the crossing is committed.
 const lingerTicks = 5
@@ -29,7 +31,7 @@ type ghosts struct {
 	borders []*border
 	// showing is set while the last body for any of them was not empty.
 	showing bool
-	seen    []*showing
+	seen    []*received
 	// lingering are the ghosts of recent leavers, on the real-time clock.
 	lingering []leaver
 	// hops is the highest hop count of each ghost, while a grid gathers them.
@@ -42,7 +44,7 @@ type ghosts struct {
 	next          ghost
 }
 
-// border is a neighbour that sees into the patch.
+// border is a neighbouring region, and the ghosts that are being gathered for it.
 type border struct {
 	id   region.ID
 	x, z plane.Window
@@ -53,8 +55,8 @@ type border struct {
 	count             int
 }
 
-// showing is the last body from one neighbour.
-type showing struct {
+// received is the last body from one neighbour.
+type received struct {
 	from     region.ID
 	body     []byte
 	sections []section
@@ -66,6 +68,7 @@ type section struct {
 	ghosts     []byte
 }
 
+// leaver is the ghost of an entity that has left, which is shown until a tick.
 type leaver struct {
 	grid  *grid
 	at    ecs.Vec3
@@ -242,9 +245,9 @@ func (b *border) closeSection(g *grid) {
 
 // See replaces what a neighbour showed. The ghosts are read only if somebody here looks.
 func (gs *ghosts) See(from region.ID, body []byte) error {
-	i := slices.IndexFunc(gs.seen, func(s *showing) bool { return s.from == from })
+	i := slices.IndexFunc(gs.seen, func(s *received) bool { return s.from == from })
 	if i < 0 {
-		i, gs.seen = len(gs.seen), append(gs.seen, &showing{from: from})
+		i, gs.seen = len(gs.seen), append(gs.seen, &received{from: from})
 	}
 	s := gs.seen[i]
 	s.body, s.sections = append(s.body[:0], body...), s.sections[:0]

@@ -91,8 +91,8 @@ func (p *patch) runAroundJumps(s *system, rows ecs.Batch) {
 	}
 }
 
-// voidTurn ends the running code, if it is on trial for this entity.
-func (e Entity) voidTurn() {
+// undoIfOnTrial stops the running code with a panic that [worker.try] expects, if this entity's turn is on trial.
+func (e Entity) undoIfOnTrial() {
 	if e.index != noRow && e.worker.jumps.onTrial == e.row() {
 		e.worker.faults.muted = true
 		panic("world: this entity has jumped, and cannot look until the next tick")
@@ -105,16 +105,17 @@ func (w *World) groundAt(at ecs.Vec3) Bounds {
 	return square(block, 1)
 }
 
-// checkArrived is for an entity on trial that looks through a view, from where it began the tick or from nowhere.
+// checkArrived undoes the turn of an entity on trial that looks through a view, if it has teleported out of reach of
+// where it began the tick, or began it with no position.
 func (e Entity) checkArrived(from *ecs.Vec3) {
 	w := e.worker.world
 	far := func() bool { return w.apart(w.groundAt(*from), w.groundAt(e.Position())) > w.blockReach() }
 	if from == nil || e.worker.jumps.byRow[e.row()] && far() {
-		e.voidTurn()
+		e.undoIfOnTrial()
 	}
 }
 
-// refuseBlock panics, for a block that is out of an entity's sight, with whatever would help.
+// refuseBlock panics, for a block that is out of an entity's reach, with advice that fits the cause.
 func (e Entity) refuseBlock(at ecs.BlockPos, far int64) {
 	w := e.worker.world
 	wrapped, _ := w.wrapBlock(at)
@@ -122,7 +123,7 @@ func (e Entity) refuseBlock(at ecs.BlockPos, far int64) {
 		panic(fmt.Sprintf("world: the block at %v is %d blocks away, past the world's Reach of %g; "+
 			"raise Reach in the world file", at, far, w.spec.Reach))
 	}
-	e.voidTurn()
+	e.undoIfOnTrial()
 	advice := "read before moving it, move it with Entity.Teleport if it jumps, or raise Reach if it is that fast"
 	if e.worker.jumped(e.row()) {
 		advice = "it gets to its new place when the tick ends, so read there in a later system or the next tick"

@@ -213,7 +213,7 @@ func (p *patch) Handle() {
 	p.out.sendBlockWrites()
 }
 
-// begin comes before any game code runs.
+// begin starts a tick, a round of handling or an edit: anything in which game code runs.
 func (p *patch) begin() {
 	p.snapshot.begin()
 	p.draws.begin(0)

@@ -63,7 +63,7 @@ var Players = Plugin{
 		commandInput.Input(dispatch),
 		chatInput.Input(chat),
 		helpCommand,
-		Hook{Name: "farewell", Query: connected, Removed: farewell},
+		Hook{Name: "farewell", Query: connected, Removed: announceRemoval},
 	},
 }
 
@@ -80,7 +80,7 @@ func (e Entity) Announce(format string, args ...any) {
 	e.live().out.notify(wire.Notice{Kind: wire.Chat, Text: fmt.Sprintf(format, args...)})
 }
 
-func farewell(e Entity, reason ecs.RemoveReason) {
+func announceRemoval(e Entity, reason ecs.RemoveReason) {
 	if reason == ecs.Remove {
 		e.worker.out.notifyPlayer(e.row(), wire.LoggedOut, "the player was removed from the world")
 	}

@@ -25,7 +25,7 @@ func (g *Game) evictPlayer(world string, tick int64, entity []byte) (_ wire.Parc
 		return wire.Parcel{}, false, err
 	}
 	takeOffline(h, world, tick)
-	return homecoming(h), true, nil
+	return logoutParcel(h), true, nil
 }
 
 // evictArriving is evictPlayer for an Arrival that has reached a region of such a world. It returns a parcel for each

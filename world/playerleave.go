@@ -66,11 +66,11 @@ func (ps *players) logOut(row ecs.Entity, why string) {
 	h := ps.store.Copy(row)
 	ps.discard(row, ecs.Unload)
 	takeOffline(h, ps.world.spec.Name, ps.tick)
-	ps.out.send(homecoming(h))
+	ps.out.send(logoutParcel(h))
 }
 
-// homecoming returns the parcel that brings a player who has left their world to their UUID's home.
-func homecoming(h *ecs.Holder) wire.Parcel {
+// logoutParcel returns the parcel that brings a player who has left their world to their UUID's home.
+func logoutParcel(h *ecs.Holder) wire.Parcel {
 	body := crossing{reason: ecs.Load, way: fromAnotherWorld}.append(nil)
 	body.Bytes(h.AppendBinary(nil, false))
 	return wire.Parcel{
@@ -149,8 +149,8 @@ func (m *Message[T]) Fleeting() Part {
 	})
 }
 
-// waits reports whether a message should wait for an offline player. If their mail is full, only one that has nobody to
-// return to does, such as a refund: there cannot be more of those than the player sent.
+// waits reports whether a message should wait for an offline player. If their queue is full, only one that has nobody
+// to return to does, such as a refund: there cannot be more of those than the player sent.
 func (g *Game) waits(parcel wire.Parcel, full bool) bool {
 	m, err := g.readMessage(&parcel)
 	if err != nil || m.form == messageReturned || m.from == m.to {

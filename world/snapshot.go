@@ -8,16 +8,17 @@ import (
 
 // snapshot is the patch's surroundings as they stood at the start of the tick.
 //
-// Game code changes rows in place, and can turn any entity into one that looks. Copying everything first would cost
-// every game, so only the grids of known lookers are built up front. For the others, a row is kept just before it may
-// change, and the rest are gathered if somebody does look.
+// A looker is an entity that matches a system or handler with a view. Game code changes rows in place, and can turn any
+// entity into a looker. Copying everything first would slow every game, so only the grids that known lookers need are
+// built at once. For the other grids, a row is "kept" just before it may change: its position and shown components are
+// copied. The rows that never changed are added only if somebody does look.
 type snapshot struct {
 	*contents
 	ghosts *ghosts
 
 	grids []*grid // by the game's views
 	lookerMemory
-	// loan holds the patch's own memory while it uses borrowed memory instead.
+	// loan holds the snapshot's own memory during a tick, when it uses memory from the world's pool instead.
 	loan *snapshotMemory
 	// keeping is set once any row has been kept.
 	keeping bool
@@ -30,18 +31,18 @@ type lookerMemory struct {
 	// origins holds where each entity that has been kept stood, by its slot in the store. A search starts there, since
 	// the ghosts cover no more than what is in reach of the region.
 	origins []origin
-	// survey numbers the snapshots, so that origins need no clearing.
-	survey uint32
+	// serial numbers the snapshots, so that origins need no clearing.
+	serial uint32
 }
 
-// snapshotMemory is all that a survey fills. Regions pass it on from tick to tick, so that it stays in the processor's
-// cache, and a node needs it once for each core and not for each region.
+// snapshotMemory is all that taking a snapshot fills. Regions pass it on from tick to tick, so that it stays in the
+// processor's cache, and a node needs it once for each core and not for each region.
 type snapshotMemory struct {
 	lookers lookerMemory
 	grids   []gridMemory
 }
 
-// borrow must come before anything is kept.
+// borrow takes memory from the world's pool until release. It must come before anything is kept.
 func (s *snapshot) borrow() {
 	loan, ok := s.world.snapshotMemory.Get().(*snapshotMemory)
 	if !ok {
@@ -57,9 +58,9 @@ func (s *snapshot) borrow() {
 
 // begin forgets the last snapshot. It copies nothing.
 func (s *snapshot) begin() {
-	if s.survey++; s.survey == 0 { // It has come round, and old origins could pass for new.
+	if s.serial++; s.serial == 0 { // It has come round, and old origins could pass for new.
 		clear(s.origins)
-		s.survey++
+		s.serial++
 	}
 	s.keeping = false
 	for _, g := range s.grids {
@@ -85,15 +86,16 @@ func (s *snapshot) swap() {
 	}
 }
 
+// origin is where an entity stood when it was kept.
 type origin struct {
 	at     ecs.Vec3
-	survey uint32
+	serial uint32
 	placed bool // it had a Transform
 }
 
 // kept returns nil unless the entity in a slot has been kept. No slot changes hands while game code can look.
 func (s *snapshot) kept(slot int) *origin {
-	if slot < len(s.origins) && s.origins[slot].survey == s.survey {
+	if slot < len(s.origins) && s.origins[slot].serial == s.serial {
 		return &s.origins[slot]
 	}
 	return nil
@@ -127,6 +129,7 @@ func (s *snapshot) take() {
 	}
 }
 
+// completeWatched builds the grids that some resident will look through.
 func (s *snapshot) completeWatched() {
 	for _, w := range s.world.game.watchers {
 		for _, g := range s.grids {
@@ -137,8 +140,8 @@ func (s *snapshot) completeWatched() {
 	}
 }
 
-// keepForSystems comes between the handlers and the systems. It serves the lookers that handlers have made, and keeps
-// what systems may change, if one of those could make another.
+// keepForSystems comes between the handlers and the systems. It builds the grids for the lookers that handlers
+// have made. If a system could make more lookers, it also keeps the rows that systems may change.
 func (s *snapshot) keepForSystems() {
 	if s.keeping {
 		s.completeWatched()
@@ -216,8 +219,8 @@ func (s *snapshot) keep(rows ecs.Batch) {
 		s.origins = append(s.origins, make([]origin, missing)...)
 	}
 	for i := range rows.Len() {
-		if o := &s.origins[rows.Slot(i)]; o.survey != s.survey {
-			if o.survey, o.placed = s.survey, transforms != nil; o.placed {
+		if o := &s.origins[rows.Slot(i)]; o.serial != s.serial {
+			if o.serial, o.placed = s.serial, transforms != nil; o.placed {
 				o.at = transforms[i].Position
 			}
 		}

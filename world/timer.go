@@ -44,8 +44,8 @@ func (m *Message[T]) After(e Entity, ticks int64, value T) {
 	w := e.live()
 	p := w.patch
 	due := p.tick + min(max(ticks, 1), 1<<53)
-	letter := message{stamp: stamp{from: e.Ref()}, row: e.row(), name: m.name, value: bytes.Clone(m.encode(w, value))}
-	e.later(func(ecs.Entity) { p.timers.add(&letter, due) })
+	timed := message{stamp: stamp{from: e.Ref()}, row: e.row(), name: m.name, value: bytes.Clone(m.encode(w, value))}
+	e.later(func(ecs.Entity) { p.timers.add(&timed, due) })
 }
 
 // timers keeps the messages that wait on residents: their own, and those that cannot be handled yet. Each entity's are
