@@ -42,7 +42,8 @@ func Plugin(entities int) world.Plugin {
 					X: float64(bounds.MinX) + random.Float64()*float64(bounds.MaxX-bounds.MinX),
 					Z: float64(bounds.MinZ) + random.Float64()*float64(bounds.MaxZ-bounds.MinZ),
 				}
-				motion.VelocityType.In(h).Ensure().Velocity = ecs.Vec3{X: 8*random.Float64() - 4, Z: 8*random.Float64() - 4}
+				velocity := ecs.Vec3{X: 8*random.Float64() - 4, Z: 8*random.Float64() - 4}
+				motion.VelocityType.In(h).Put(motion.Velocity{Velocity: velocity})
 				giverType.In(h).Put(giver{Friend: p.Spawn(h)})
 			}
 			return nil
