@@ -17,7 +17,7 @@ type worldBoard struct {
 	world *world.World
 	mu    sync.Mutex
 	board broadcast.Board
-	// asleep is the part of the regions that sleep in storage, which the leader speaks for.
+	// asleep is the part of the regions that sleep in storage, which only the leader announces.
 	asleep []byte
 }
 

@@ -44,7 +44,7 @@ func BenchmarkDurableCrossings(b *testing.B) {
 		}
 	}
 	b.ReportMetric(rate/float64(b.N), "crossings/s")
-	if found := len(r.census()); found != 6000 {
+	if found := len(r.everyone()); found != 6000 {
 		b.Fatalf("%d entities", found)
 	}
 }

@@ -73,7 +73,7 @@ func (set *hosts) receiveSubscriptions(from string, payload []byte) {
 			continue
 		}
 		if h := set.get(topic.Region); h != nil {
-			h.offer(errand(func(*shard.Region) { h.subscribe(from, topic.Density, snapshot) }), 0)
+			h.offer(task(func(*shard.Region) { h.subscribe(from, topic.Density, snapshot) }), 0)
 		}
 	}
 }

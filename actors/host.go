@@ -26,15 +26,15 @@ type (
 	pulse     struct{}
 	delayOver struct{}
 	release   struct{ handover bool }
-	// errand runs once the region is loaded. visit runs at once, and is given nil if it is not.
-	errand func(*shard.Region)
-	visit  func(*shard.Region)
-	// request is an errand that the region will reply to.
+	// A task runs once the region is loaded. A visit runs at once, and is given nil if it is not.
+	task  func(*shard.Region)
+	visit func(*shard.Region)
+	// request is a task that the region will reply to.
 	request struct {
 		start   func(*shard.Region, shard.Ticket)
 		respond func(shard.Outcome)
 	}
-	// loaded ends the taking of a region, and stored a commit or a check of it.
+	// loaded is the result of [host.take], and stored that of [host.save].
 	loaded struct {
 		region *shard.Region
 		err    error
@@ -191,7 +191,7 @@ func (h *host) onOffer(o offered) {
 	switch m := o.message.(type) {
 	case *shard.Envelope:
 		h.region.Receive(*m)
-	case errand:
+	case task:
 		m(h.region)
 	case request:
 		m.start(h.region, h.expect(m.respond))
@@ -245,7 +245,7 @@ func (h *host) act(ready shard.Ready) {
 func (h *host) search(search shard.Search) {
 	asker := h.region
 	h.locator.search(search, func(found shard.Finding) {
-		h.offer(errand(func(r *shard.Region) {
+		h.offer(task(func(r *shard.Region) {
 			if r == asker {
 				r.Located(search, found)
 			}

@@ -22,7 +22,7 @@ func TestAnyNodeFindsAnyMovingEntityByEitherID(t *testing.T) {
 	t.Parallel()
 	r := plainRig(t)
 	r.start("a", "b", "c")
-	known := r.census()
+	known := r.everyone()
 	must(r.any().Resume(t.Context(), "w"))
 	hosts := map[string]bool{}
 	testrig.Until(t, "an entity to be seen on two nodes", func() bool {
@@ -62,7 +62,7 @@ func TestOneUUIDIsOneEntityWhenEveryNodeSpawnsItAtOnce(t *testing.T) {
 			t.Errorf("three spawns of one UUID ended with causes %v", causes)
 		}
 	}
-	if found := r.census(); len(found) != traders+5 {
+	if found := r.everyone(); len(found) != traders+5 {
 		t.Errorf("%d entities", len(found))
 	}
 }
@@ -72,12 +72,12 @@ func TestEntityTeleportsToAnotherWorldAndIsFoundThere(t *testing.T) {
 	r := plainRig(t)
 	r.files = append(r.files, `{"Name": "nether"}`)
 	r.start("a", "b")
-	before := r.census()[refOf(3)]
+	before := r.everyone()[refOf(3)]
 	must(r.write(id(3), wire.Edit{Verb: wire.Teleport, World: "nether", Body: []byte(`{"X": -5000, "Y": 0, "Z": 9}`)}))
 	if result := must(r.read(wire.Identity{NetworkID: before.NetworkID})); result.Region.World != "nether" {
 		t.Errorf("it is in %s", result.Region)
 	}
-	if _, stayed := r.census()[refOf(3)]; stayed {
+	if _, stayed := r.everyone()[refOf(3)]; stayed {
 		t.Error("it is in its old world too")
 	}
 }
@@ -86,7 +86,7 @@ func TestPauseOutlivesEveryNodeAndStepsOnce(t *testing.T) {
 	t.Parallel()
 	r := plainRig(t)
 	first := r.start("a")[0]
-	r.census()
+	r.everyone()
 	paused := must(r.read(id(0)))
 	first.Kill()
 	second := r.start("a")[0]

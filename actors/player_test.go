@@ -148,7 +148,7 @@ func TestLoginsOnTwoNodesAtOnceLeaveOneSessionAndOneCopy(t *testing.T) {
 		must(0, pair[1-loser].Leave(t.Context()))
 	}
 	r.join(nodes[0], 1, "Ann")
-	if found := r.census(); len(found) != 21 || found[refOf(1)].Meta.XP != 3 {
+	if found := r.everyone(); len(found) != 21 || found[refOf(1)].Meta.XP != 3 {
 		t.Errorf("the world holds %+v", found)
 	}
 	r.verify()

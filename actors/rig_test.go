@@ -234,8 +234,8 @@ type document struct {
 	Meta       struct{ XP int }
 }
 
-// census pauses the world and returns its entities, each of which must be there once.
-func (r *rig) census() map[ecs.Ref]document {
+// everyone pauses the world and returns its entities, each of which must be there once.
+func (r *rig) everyone() map[ecs.Ref]document {
 	r.t.Helper()
 	must(insist(r, func(ctx context.Context, n *actors.Node) (int64, error) { return n.Pause(ctx, "w") }))
 	found, networkIDs := map[ecs.Ref]document{}, map[uint64]bool{}
@@ -257,7 +257,7 @@ func (r *rig) census() map[ecs.Ref]document {
 // audit checks that the market has every trader, every coin and every acknowledged write.
 func (r *rig) audit() {
 	r.t.Helper()
-	found, coins := r.census(), int64(0)
+	found, coins := r.everyone(), int64(0)
 	for n, granted := range r.granted {
 		d, ok := found[refOf(n)]
 		if coins += d.Components.Wallet.Coins; !ok || d.Meta.XP != granted {

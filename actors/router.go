@@ -76,7 +76,7 @@ func (r *router) unpark() {
 		r.send(e)
 	}
 	for _, h := range r.hosts.all() {
-		h.offer(errand((*shard.Region).Resend), 0)
+		h.offer(task((*shard.Region).Resend), 0)
 	}
 }
 
@@ -102,7 +102,7 @@ func (r *router) receiveInput(_ string, payload []byte) {
 
 func (r *router) deliverInput(in wire.Input) {
 	if h := r.hosts.get(in.To); h != nil {
-		h.offer(errand(func(to *shard.Region) { to.Input(in) }), len(in.Value))
+		h.offer(task(func(to *shard.Region) { to.Input(in) }), len(in.Value))
 	}
 }
 

@@ -102,7 +102,7 @@ func TestWorldThatIsNoLongerHostedKeepsItsUUIDsAndBlocksNothing(t *testing.T) {
 	if _, reading := r.read(id(1)); causeOf(reading) != wire.Absent || causeOf(spawning) != wire.Exists {
 		t.Errorf("reading: %v; spawning: %v", reading, spawning)
 	}
-	if found := r.census(); len(found) != 1 {
+	if found := r.everyone(); len(found) != 1 {
 		t.Errorf("%d entities", len(found))
 	}
 }

@@ -28,7 +28,7 @@ func (w *World) look() *snapshot {
 	if w.seen != nil {
 		return w.seen
 	}
-	w.stand()
+	w.beforeLook()
 	lines, err := w.cluster.Export()
 	w.check(err)
 	slices.SortFunc(lines, export.Compare)
@@ -130,7 +130,7 @@ func (w *World) mustTravel(key string, lifetime meta.Lifetime) {
 // Block returns what is at a position, terrain included. Where there is nothing, its Name is empty.
 func (w *World) Block(at ecs.BlockPos) world.Block {
 	w.t.Helper()
-	w.stand()
+	w.beforeLook()
 	edit := wire.Edit{Verb: wire.GetBlock, Block: [3]int32{at.X, at.Y, at.Z}}
 	outcome, err := w.cluster.Do(shard.Order{Edit: edit})
 	w.check(cmp.Or(err, outcome.Err()))

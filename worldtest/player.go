@@ -64,7 +64,7 @@ func (p *Player) send(name string, json []byte) {
 // Told returns the lines that the player has been told since the last call. Chat reads "username: text".
 func (p *Player) Told() (lines []string) {
 	p.w.t.Helper()
-	p.w.stand()
+	p.w.beforeLook()
 	// A line goes out once its cause is known to be durable, which a region at rest may still be checking.
 	p.w.check(p.w.cluster.Run(20 * time.Millisecond))
 	for _, notice := range p.session.Heard {

@@ -78,7 +78,7 @@ func (w *World) Step(ticks int) {
 	if ticks < 0 {
 		w.t.Fatalf("worldtest: cannot step %d ticks", ticks)
 	}
-	w.stir()
+	w.beforeChange()
 	w.running = false
 	w.check(w.cluster.Step(ticks))
 }
@@ -95,7 +95,7 @@ func (w *World) Run(d time.Duration) {
 		w.Settle()
 		w.cluster.Resume()
 	}
-	w.stir()
+	w.beforeChange()
 	w.running = true
 	w.check(w.cluster.Run(d))
 }
@@ -104,21 +104,21 @@ func (w *World) Run(d time.Duration) {
 // runs, except in the one more tick that a running world takes to stop.
 func (w *World) Settle() {
 	w.t.Helper()
-	w.stir()
+	w.beforeChange()
 	w.running = false
 	w.check(w.cluster.Pause())
 }
 
-// stand is called before a look. It leaves a paused world's messages on their way.
-func (w *World) stand() {
+// beforeLook settles a running world. It leaves a paused world's messages on their way.
+func (w *World) beforeLook() {
 	w.t.Helper()
 	if w.mustBeUp(); w.running {
 		w.Settle()
 	}
 }
 
-// stir is called before anything that may change the world.
-func (w *World) stir() {
+// beforeChange is called before anything that may change the world.
+func (w *World) beforeChange() {
 	w.t.Helper()
 	w.mustBeUp()
 	w.seen = nil

@@ -61,7 +61,7 @@ func Thorough(questions []Question, now time.Time) *Survey {
 // a [shard.Sleeper], and the others through their nodes.
 func (s *Survey) Expect(regions []region.Key) { s.inquiry.Expect(regions) }
 
-// InStorage reports whether a region's stored log speaks for it: it is asleep, or it has never run and belongs to a
+// InStorage reports whether a region's stored log can answer for it: it is asleep, or it has never run and belongs to a
 // world that this node does not host.
 func InStorage(state shard.State, epoch uint64, hosted bool) bool {
 	return state == shard.Asleep || epoch == 0 && !hosted

@@ -1,6 +1,7 @@
-// Package simulator drives the real-time protocol of package shard for a whole cluster, on one thread and in virtual
-// time. It stands where the actors, the network and storage would, and makes them fail. Every choice comes from one
-// seed, so a run replays exactly.
+// Package simulator runs a whole cluster on one thread and in virtual time. It drives the state machines that real
+// nodes do: the regions of package shard, and packages pause, lookup, broadcast and session. It stands where the
+// actors, the network and storage would, and makes them fail. Every choice comes from one seed, so a run replays
+// exactly.
 package simulator
 
 import (
