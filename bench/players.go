@@ -45,7 +45,8 @@ func (r *runner) walkBots(count int) (milliseconds float64, err error) {
 	defer func() { _, _ = serve.Process.Kill(), serve.Wait() }()
 
 	// Bots keep trying to connect until the server is ready.
-	bots := exec.Command(r.binary, "bots", "--server", address, "--count", fmt.Sprint(count), "--duration=15s", "--json")
+	bots := exec.Command(r.binary, "bots", "--server", address, fmt.Sprint("--count=", count),
+		"--duration=15s", "--json")
 	output, err := bots.Output()
 	var report struct {
 		Bots, Disconnects int

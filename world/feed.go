@@ -19,7 +19,7 @@ type feed struct {
 	components []*fedComponent
 	named      []*ecs.Type
 
-	// shadows holds what was last sent of each entity, by its slot in the store. pass counts the calls of AppendChanges.
+	// shadows holds what was last sent of each entity, by its slot in the store. pass counts calls of AppendChanges.
 	shadows []shadow
 	pass    uint64
 	// sections holds the version that was last sent of each, as of the blocks' revision.

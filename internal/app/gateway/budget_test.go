@@ -146,7 +146,8 @@ func TestBudgetSavesOneSecondAtMostAndOwesNothing(t *testing.T) {
 func TestNearestAndLongestWaitingGoFirst(t *testing.T) {
 	const now, ms = time.Minute, time.Millisecond
 	moved := func(distance float32, waited time.Duration) candidate {
-		return candidate{shown: shown{new(entity), now - waited}, stale: wire.FieldPosition, distance: distance * distance}
+		e := shown{new(entity), now - waited}
+		return candidate{shown: e, stale: wire.FieldPosition, distance: distance * distance}
 	}
 	wanted := []candidate{
 		moved(10, 1000*ms), moved(5, 200*ms), moved(60, now), moved(60, 1000*ms), moved(10, 100*ms), moved(60, 100*ms),

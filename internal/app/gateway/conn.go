@@ -37,7 +37,7 @@ type conn struct {
 	mu      sync.Mutex
 	queue   []message
 	backlog int
-	// ending is the close frame, and is set once nothing more may be queued. Its Code is zero if the socket is to be cut off.
+	// ending is the close frame, set once nothing more may be queued. With a Code of zero the socket is cut off.
 	ending *websocket.CloseError
 }
 

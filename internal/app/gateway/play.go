@@ -39,7 +39,7 @@ type player struct {
 	// welcomed is set once the Welcome is queued. Until then early holds what the game has said.
 	welcomed bool
 	early    []wire.Notice
-	// leaving is set once the player has asked to, after which the notice of their logout must not close the connection.
+	// leaving is set once the player has asked to, so that the notice of their logout closes nothing.
 	leaving bool
 }
 
