@@ -54,11 +54,14 @@ func (p *Pool) Run(n int, slice func(i int)) time.Duration {
 	cores := int32(runtime.GOMAXPROCS(0))
 	for helpers := 0; helpers < n-1 && p.busy.Load() < cores; helpers++ {
 		p.Occupy()
+		// A helper that is slow to start or to end must not make its core look busy to the work that comes next.
+		vacate := sync.OnceFunc(p.Vacate)
+		defer vacate()
 		go func() {
 			// A helper gives its core up between slices, if more regions have begun to tick.
 			for p.busy.Load() <= cores && j.runNext() {
 			}
-			p.Vacate()
+			vacate()
 		}()
 	}
 	for j.runNext() {

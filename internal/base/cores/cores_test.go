@@ -25,6 +25,17 @@ func TestOnlyLongWorkIsSlicedAndOnlyWhileACoreIsIdle(t *testing.T) {
 	}
 }
 
+func TestCoreIsIdleAgainOnceItsWorkIsDone(t *testing.T) {
+	twoCores(t)
+	var p Pool
+	p.Occupy()
+	for range 100 {
+		if p.Run(2, func(int) {}); p.Slices(time.Second) == 1 {
+			t.Fatal("a helper with nothing left to do keeps the next work from being sliced")
+		}
+	}
+}
+
 func TestIdleCoreTakesASlice(t *testing.T) {
 	twoCores(t)
 	var p Pool
