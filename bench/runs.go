@@ -41,6 +41,8 @@ type cost struct {
 type runner struct {
 	binary, dir string
 	rounds      int
+	// cores, unless 0, is how many the binary may use.
+	cores int
 	// ownEntities is how many the game adds to those of the world file.
 	ownEntities int
 	err         error
@@ -57,6 +59,9 @@ func (r *runner) once(s scene, ticks int) (seconds, megabytes, crossings float64
 		return 0, 0, 0
 	}
 	run := exec.Command(r.binary, "run", file, "--json", "--ticks", fmt.Sprint(ticks), "--nodes", fmt.Sprint(s.nodes))
+	if r.cores > 0 {
+		run.Env = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", r.cores))
+	}
 	start := time.Now()
 	output, err := run.Output()
 	seconds = time.Since(start).Seconds()
@@ -139,7 +144,9 @@ func (r *runner) rows() []row {
 		tickRatio("1,000,000 drifters, to the plain loop", drift.tick, plainDrift, 1),
 		tickRatio("the same on 3 nodes, to 1 node", three.tick, drift.tick, 1.2),
 		tickRatio("the same where no region can coast, to the plain loop", busy.tick, plainDrift, 1),
-		tickRatio("100,000 boids, to the plain loop", flocking.tick, plainFlock, 1),
+		tickRatio("100,000 boids, to the plain loop", flocking.tick, plainFlock, 0.6),
+		r.crowdRow(),
+		r.eachRow(),
 		tickRatio("ten times the drifters: time", manyDrift.tick, fewDrift.tick, 11),
 		memoryRatio("ten times the drifters: memory", manyDrift.megabytes, fewDrift.megabytes, 11),
 		tickRatio("ten times the boids: time", manyFlock.tick, fewFlock.tick, 11),
