@@ -177,3 +177,21 @@ func TestEntityThatOutrunsItsCrossingsCanStillBeReached(t *testing.T) {
 	s.must(t, s.message(0, "GainXP", `{"Amount": 5}`))
 	s.expect(t, 0, `"xp":5`)
 }
+
+func TestLateEntitySeesAllItsNeighbours(t *testing.T) {
+	// Posts stand every 8 blocks round the torus, and a runner passes between them.
+	documents := []string{mover(0, 1, 0, 60, 0, `, "Diary": {}`)}
+	for n := range 12 {
+		documents = append(documents, still(1+n, float64(8*n-32), `, "Diary": {}`))
+	}
+	s := newStage(t, 1, brisk, documents, journaling(func(e world.Entity, _ *diary) {
+		if e.Ref() != refOf(0) || e.Now() < 15 { // The first ghosts take a while.
+			return
+		}
+		if seen := len(diarists.Near(e, 16)); seen != 4 {
+			panic(fmt.Sprintf("it sees %d posts", seen))
+		}
+	}))
+	s.Unaudited, s.Faults = true, simulator.Faults{Stall: 1}
+	s.run(t, 5*time.Second)
+}

@@ -1,8 +1,6 @@
 package shard
 
 import (
-	"cmp"
-
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/base/verbatim"
 	"github.com/worldmesh/worldmesh/internal/engine"
@@ -93,9 +91,12 @@ func (s *playerStore) takeMail(p *queued) {
 }
 
 func (s *playerStore) document(ref ecs.Ref) ([]byte, error) {
+	if !s.has(ref) {
+		return nil, wire.Refuse(wire.Absent, "there is no offline player %s", ref)
+	}
 	holder, err := s.Load(ref)
-	if holder == nil || err != nil {
-		return nil, cmp.Or(err, error(wire.Refuse(wire.Absent, "there is no offline player %s", ref)))
+	if err != nil {
+		return nil, err
 	}
 	return verbatim.Player(s.d.config.Game.Components(), holder), nil
 }

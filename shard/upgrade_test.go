@@ -1,6 +1,7 @@
 package shard_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -98,7 +99,7 @@ func (r *rollout) finish() error {
 	for _, line := range lines {
 		h, _, err := r.world.Game().Components().DecodeDocument(line.JSON)
 		if err != nil || strings.Contains(string(line.JSON), "SetAside") {
-			return fmt.Errorf("%s is left over: %v", line.JSON, err)
+			return errors.Join(fmt.Errorf("%s is left over", line.JSON), err)
 		}
 		worth += pouch.New.Pouch.In(h).Get().Worth()
 	}

@@ -1,7 +1,12 @@
 package world
 
 import (
+	"cmp"
+	"math"
+	"slices"
+
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine/plane"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -27,6 +32,7 @@ func (p *patch) CatchUp(arrivals []wire.Parcel) {
 		late = p.appendLate(late[:0], arrivals)
 		p.runMissedTick(late)
 	}
+	p.snapshot.late = nil
 	p.tick, p.seating.boarding, p.ticking = present, boarding, false
 	p.snapshot.release()
 }
@@ -56,7 +62,8 @@ func (p *patch) runMissedTick(late []ecs.Entity) {
 			}
 		}
 	}
-	p.snapshot.begin() // Grids are built only if one of them looks.
+	p.snapshot.begin()
+	p.snapshot.late = late
 	p.draws.begin(0)
 	clear(p.worker.jumps.byRow)
 	each(ecs.Query{}, p.snapshot.keepRow)
@@ -80,4 +87,48 @@ func (p *patch) runMissedTick(late []ecs.Entity) {
 		}
 	})
 	p.out.sendBlockWrites()
+}
+
+// maxFocus is the number of late entities above which it is cheaper to build a whole grid than to pick out their
+// neighbours.
+const maxFocus = 32
+
+// completeAroundLate builds a grid that leaves out whoever is beyond the Reach of the late entities. A busy region has
+// several late arrivals in each tick, and could not afford a whole grid for each.
+func (s *snapshot) completeAroundLate(g *grid) {
+	w, origins := s.world, make([]ecs.Vec3, 0, maxFocus)
+	for _, row := range s.late {
+		if at := s.origin(row.Slot()); at != nil {
+			origins = append(origins, *at)
+		}
+	}
+	inReach := func(at *ecs.Vec3) bool {
+		for i := range origins {
+			if math.Abs(plane.Shortest(at.X-origins[i].X, w.x.Period)) <= w.spec.Reach &&
+				math.Abs(plane.Shortest(at.Z-origins[i].Z, w.z.Period)) <= w.spec.Reach {
+				return true
+			}
+		}
+		return false
+	}
+	for rows := range s.store.Batches(g.view.query) {
+		transforms := ecs.TransformType.PeekColumn(rows)
+		for i := range transforms {
+			if inReach(&transforms[i].Position) {
+				s.gatherUnkept(g, rows.Slice(i, i+1))
+			}
+		}
+	}
+	var near []ghost
+	s.ghosts.each(g, func(next *ghost) {
+		if inReach(&next.at) && !s.Has(next.ref) {
+			near = append(near, *next)
+		}
+	})
+	// Of two ghosts of one entity, the one with more hops is the newer.
+	slices.SortFunc(near, func(a, b ghost) int { return cmp.Or(a.ref.Compare(b.ref), cmp.Compare(b.hops, a.hops)) })
+	for _, next := range slices.CompactFunc(near, func(a, b ghost) bool { return a.ref == b.ref }) {
+		s.ghosts.gatherOne(g, &next)
+	}
+	g.build()
 }

@@ -22,6 +22,8 @@ type snapshot struct {
 	loan *snapshotMemory
 	// keeping is set once any row has been kept.
 	keeping bool
+	// late holds the only entities that can look, during a tick that they run alone. See [patch.CatchUp].
+	late []ecs.Entity
 
 	// These are reused by arrange.
 	shown, sorted []ecs.Entity
@@ -230,6 +232,10 @@ func (s *snapshot) keep(rows ecs.Batch) {
 
 // complete adds to what was kept the residents that nothing has changed, and the ghosts, and sorts them.
 func (s *snapshot) complete(g *grid) {
+	if len(s.late) > 0 && len(s.late) <= maxFocus {
+		s.completeAroundLate(g)
+		return
+	}
 	for rows := range s.store.Batches(g.view.query) {
 		s.gatherUnkept(g, rows)
 	}
