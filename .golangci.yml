@@ -51,7 +51,7 @@ linters:
         door:
           files: ["!**/world/*.go", "!**/internal/engine/*.go"]
           deny:
-            - {pkg: github.com/worldmesh/worldmesh/internal/engine/door, desc: use internal/engine}
+            - {pkg: github.com/worldmesh/worldmesh/internal/patch/door, desc: use internal/engine}
         cluster:
           files: ["**/cluster/*.go", "!$test"]
           deny:

@@ -2,9 +2,9 @@ package shard
 
 import (
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/base/verbatim"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/internal/wire/verbatim"
 )
 
 // These bound the messages that wait for one offline player, and for all in one home. Further ones return to their

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/engine/counters"
-	"github.com/worldmesh/worldmesh/internal/engine/door"
-	"github.com/worldmesh/worldmesh/internal/engine/plane"
+	"github.com/worldmesh/worldmesh/internal/patch/counters"
+	"github.com/worldmesh/worldmesh/internal/patch/door"
+	"github.com/worldmesh/worldmesh/internal/patch/plane"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )

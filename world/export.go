@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/base/verbatim"
 	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/internal/wire/verbatim"
 )
 
 // letter is the export line of a message, of a dead letter, of a change to world-wide state, or of that state itself.

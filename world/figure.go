@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/engine/exactsum"
-	"github.com/worldmesh/worldmesh/internal/engine/plane"
+	"github.com/worldmesh/worldmesh/internal/patch/exactsum"
+	"github.com/worldmesh/worldmesh/internal/patch/plane"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 

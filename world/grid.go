@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/engine/door"
-	"github.com/worldmesh/worldmesh/internal/engine/plane"
+	"github.com/worldmesh/worldmesh/internal/patch/door"
+	"github.com/worldmesh/worldmesh/internal/patch/plane"
 )
 
 // grid is what one view shows in and around one region: residents and ghosts alike, copied and sorted by cell and then

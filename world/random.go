@@ -6,8 +6,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/engine/counters"
-	"github.com/worldmesh/worldmesh/internal/engine/seed"
+	"github.com/worldmesh/worldmesh/internal/patch/counters"
+	"github.com/worldmesh/worldmesh/internal/patch/seed"
 )
 
 // deriveRef returns the nth UUID for a purpose: a function of those two, the seed and the world's name.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/engine/plane"
+	"github.com/worldmesh/worldmesh/internal/patch/plane"
 )
 
 // searches is the memory with which one worker looks through views.

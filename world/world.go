@@ -8,8 +8,8 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/engine/plane"
-	"github.com/worldmesh/worldmesh/internal/engine/seed"
+	"github.com/worldmesh/worldmesh/internal/patch/plane"
+	"github.com/worldmesh/worldmesh/internal/patch/seed"
 )
 
 // Limits on a [Spec].

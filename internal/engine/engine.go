@@ -6,7 +6,7 @@
 package engine
 
 import (
-	"github.com/worldmesh/worldmesh/internal/engine/door"
+	"github.com/worldmesh/worldmesh/internal/patch/door"
 	"github.com/worldmesh/worldmesh/world"
 )
 

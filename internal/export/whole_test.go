@@ -9,10 +9,10 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/base/verbatim"
 	"github.com/worldmesh/worldmesh/internal/engine"
-	"github.com/worldmesh/worldmesh/internal/files/jsonfile"
 	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
+	"github.com/worldmesh/worldmesh/internal/wire/verbatim"
 	"github.com/worldmesh/worldmesh/meta"
 	"github.com/worldmesh/worldmesh/world"
 )

@@ -7,8 +7,8 @@ import (
 	"io"
 	"iter"
 
-	"github.com/worldmesh/worldmesh/internal/files/jsonfile"
 	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
 )
 
 // Write writes a whole export. The lines must come in the order of their keys, as [Lines.Sorted] gives them. After an

@@ -49,7 +49,7 @@ func surface(pkg *types.Package) ([]byte, error) {
 func needsKey(object types.Object) bool {
 	f, ok := object.(*types.Func)
 	return ok && f.Signature().Params().Len() == 1 &&
-		f.Signature().Params().At(0).Type().String() == module+"/internal/engine/door.Key"
+		f.Signature().Params().At(0).Type().String() == module+"/internal/patch/door.Key"
 }
 
 func (w *writer) qualify(other *types.Package) string {

@@ -8,8 +8,8 @@ import (
 	"net/http"
 
 	"github.com/worldmesh/worldmesh/codec"
-	"github.com/worldmesh/worldmesh/internal/files/jsonfile"
 	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
 )
 
 const problemType = "application/problem+json"

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/worldmesh/worldmesh/internal/app/api"
-	"github.com/worldmesh/worldmesh/internal/base/verbatim"
-	"github.com/worldmesh/worldmesh/internal/files/worldfile"
+	"github.com/worldmesh/worldmesh/internal/app/worldfile"
+	"github.com/worldmesh/worldmesh/internal/wire/verbatim"
 )
 
 // fileWriters is how many player files are written at once. Each waits for the disk.

@@ -18,10 +18,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/worldmesh/worldmesh/internal/app/api"
-	"github.com/worldmesh/worldmesh/internal/base/verbatim"
+	"github.com/worldmesh/worldmesh/internal/app/worldfile"
 	"github.com/worldmesh/worldmesh/internal/export"
-	"github.com/worldmesh/worldmesh/internal/files/jsonfile"
-	"github.com/worldmesh/worldmesh/internal/files/worldfile"
+	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
+	"github.com/worldmesh/worldmesh/internal/wire/verbatim"
 )
 
 type importCommand struct {

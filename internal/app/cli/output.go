@@ -4,7 +4,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/worldmesh/worldmesh/internal/files/jsonfile"
+	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
 )
 
 // standardOutput is the name that a flag gives it.

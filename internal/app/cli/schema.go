@@ -3,7 +3,7 @@ package cli
 import (
 	"encoding/json"
 
-	"github.com/worldmesh/worldmesh/internal/files/worldfile"
+	"github.com/worldmesh/worldmesh/internal/app/worldfile"
 )
 
 type schemaCommand struct{}

@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"github.com/worldmesh/worldmesh/internal/app/gateway"
-	"github.com/worldmesh/worldmesh/internal/files/jsonfile"
+	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
 )
 
 const maxSecret = 16 << 10

@@ -16,7 +16,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/app/api"
 	"github.com/worldmesh/worldmesh/internal/app/demo"
 	"github.com/worldmesh/worldmesh/internal/app/fleet"
-	"github.com/worldmesh/worldmesh/internal/files/worldfile"
+	"github.com/worldmesh/worldmesh/internal/app/worldfile"
 )
 
 // Validate is called by the parser.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/worldmesh/worldmesh/internal/files/worldfile"
+	"github.com/worldmesh/worldmesh/internal/app/worldfile"
 	"github.com/worldmesh/worldmesh/portable"
 	"github.com/worldmesh/worldmesh/world"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/worldmesh/worldmesh/internal/files/jsonfile"
+	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
 )
 
 // Kind is a kind of thing that can be imported.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/base/verbatim"
-	"github.com/worldmesh/worldmesh/internal/files/jsonfile"
+	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
+	"github.com/worldmesh/worldmesh/internal/wire/verbatim"
 	"github.com/worldmesh/worldmesh/world"
 )
 

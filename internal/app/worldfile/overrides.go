@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/worldmesh/worldmesh/codec"
-	"github.com/worldmesh/worldmesh/internal/files/jsonfile"
+	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
 	"github.com/worldmesh/worldmesh/world"
 )
 
