@@ -13,49 +13,92 @@ linters:
     errcheck:
       exclude-functions: ["(*github.com/coder/websocket.Conn).CloseNow"]
     depguard:
+      # The layers of docs/architecture.md, lowest first. None may import one that is above it.
       rules:
-        portable:
-          files: ["**/portable/*.go", "!$test"]
-          deny:
-            - {pkg: github.com/worldmesh/worldmesh, desc: portable stands alone}
+        base:
+          files: ["**/portable/*.go", "**/internal/base/**", "!$test"]
+          list-mode: lax
+          allow: [&base github.com/worldmesh/worldmesh/internal/base]
+          deny: &project [{pkg: github.com/worldmesh/worldmesh, desc: it is a higher layer}]
         codec:
           files: ["**/codec/*.go", "!$test"]
           list-mode: lax
-          allow: [github.com/worldmesh/worldmesh/internal/base/suggest]
-          deny:
-            - {pkg: github.com/worldmesh/worldmesh, desc: codec stands alone}
+          allow: [*base]
+          deny: *project
         meta:
           files: ["**/meta/*.go", "!$test"]
           list-mode: lax
-          allow: [github.com/worldmesh/worldmesh/codec]
-          deny:
-            - {pkg: github.com/worldmesh/worldmesh, desc: meta imports only codec}
+          allow: [*base, &codec github.com/worldmesh/worldmesh/codec]
+          deny: *project
         ecs:
           files: ["**/ecs/*.go", "!$test"]
           list-mode: lax
+          allow: [*base, *codec, &meta github.com/worldmesh/worldmesh/meta]
+          deny: *project
+        wire:
+          files: ["**/internal/region/**", "**/internal/wire/**", "!$test"]
+          list-mode: lax
           allow:
-            - github.com/worldmesh/worldmesh/codec
-            - github.com/worldmesh/worldmesh/meta
-            - github.com/worldmesh/worldmesh/internal/base/cache
-            - github.com/worldmesh/worldmesh/internal/base/order
-            - github.com/worldmesh/worldmesh/internal/base/suggest
+            - *base
+            - *codec
+            - &ecs github.com/worldmesh/worldmesh/ecs
+            - &region github.com/worldmesh/worldmesh/internal/region
+            - &wire github.com/worldmesh/worldmesh/internal/wire
+          deny: *project
+        world:
+          files: ["**/world/*.go", "**/internal/patch/**", "!$test"]
+          list-mode: lax
+          allow: [*base, *codec, *meta, *ecs, *region, *wire, &patch github.com/worldmesh/worldmesh/internal/patch]
+          deny: *project
+        engine:
+          files: ["**/internal/engine/**", "**/internal/export/**", "**/shard/*.go", "!$test"]
           deny:
-            - {pkg: github.com/worldmesh/worldmesh, desc: ecs imports only codec and meta}
+            - &mesh {pkg: github.com/worldmesh/worldmesh/internal/mesh, desc: it is a higher layer}
+            - &cluster {pkg: github.com/worldmesh/worldmesh/cluster, desc: it is a higher layer}
+            - &node {pkg: github.com/worldmesh/worldmesh/internal/node, desc: it is a higher layer}
+            - &actors {pkg: github.com/worldmesh/worldmesh/actors, desc: it is a higher layer}
+            - &sim {pkg: github.com/worldmesh/worldmesh/internal/sim, desc: it is a higher layer}
+            - &app {pkg: github.com/worldmesh/worldmesh/internal/app, desc: it is a higher layer}
+        below-shard:
+          files: ["**/internal/engine/**", "**/internal/export/**", "!$test"]
+          deny: [{pkg: github.com/worldmesh/worldmesh/shard, desc: it is a higher layer}]
+        mesh:
+          files: ["**/internal/mesh/**", "!$test"]
+          deny: [*cluster, *node, *actors, *sim, *app]
+        cluster:
+          files: ["**/cluster/*.go", "!$test"]
+          deny: [*node, *actors, *sim, *app]
+        node:
+          files: ["**/internal/node/**", "!$test"]
+          deny: [*actors, *sim, *app]
+        actors:
+          files: ["**/actors/*.go", "!$test"]
+          deny: [*sim, *app]
+        sim:
+          files: ["**/internal/sim/**", "!$test"]
+          deny: [*app]
+        rigs:
+          files: ["!**/internal/rigs/**", "!$test"]
+          deny: [{pkg: github.com/worldmesh/worldmesh/internal/rigs, desc: only tests use rigs}]
+
         pure:
-          files: ["**/world/*.go", "**/shard/*.go", "!$test"]
+          files:
+            - "**/world/*.go"
+            - "**/shard/*.go"
+            - "**/internal/patch/**"
+            - "**/internal/engine/**"
+            - "**/internal/node/{pause,lookup,broadcast,session}/**"
+            - "!$test"
           deny:
-            - {pkg: github.com/worldmesh/worldmesh/cluster, desc: a region does no I/O}
-            - {pkg: github.com/worldmesh/worldmesh/actors, desc: a region does no I/O}
-            - {pkg: net, desc: a region does no I/O}
-            - {pkg: os, desc: a region does no I/O}
+            - *mesh
+            - *cluster
+            - *actors
+            - {pkg: net, desc: what decides does no I/O}
+            - {pkg: os, desc: what decides does no I/O}
         door:
           files: ["!**/world/*.go", "!**/internal/engine/*.go"]
           deny:
             - {pkg: github.com/worldmesh/worldmesh/internal/patch/door, desc: use internal/engine}
-        cluster:
-          files: ["**/cluster/*.go", "!$test"]
-          deny:
-            - {pkg: github.com/worldmesh/worldmesh/actors, desc: "actors imports cluster, not the reverse"}
         game:
           files: ["**/game/**/*.go", "**/examples/**/*.go", "!$test"]
           deny:

@@ -11,7 +11,8 @@ IMAGE_FILE ?= dist/image.tar
 
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: run build image test test-race test-valkey test-deploy soak chaos lint lint-go lint-js bench bench-packages
+.PHONY: run build image test test-race test-portable test-valkey test-deploy soak chaos
+.PHONY: lint lint-go lint-js bench bench-packages
 
 # Starts the demo world on three embedded nodes.
 run: build
@@ -29,6 +30,10 @@ test:
 test-race:
 	scripts/ensure-tool.sh redis-server
 	CGO_ENABLED=1 go test -race $(CONCURRENT)
+
+# Runs the code that other processors get in place of assembly.
+test-portable:
+	go test -tags purego ./internal/patch/... ./ecs ./world
 
 test-valkey:
 	scripts/ensure-tool.sh valkey-server

@@ -31,3 +31,16 @@ func TestEveryLinkOfTheManualWorksInAnArchive(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryFileThatTheTourNamesExists(t *testing.T) {
+	page, err := os.ReadFile("../../docs/tour.md")
+	names := regexp.MustCompile("`([a-z/]+/[a-z]+\\.go)`").FindAllSubmatch(page, -1)
+	if err != nil || len(names) == 0 {
+		t.Fatalf("the tour names no file: %v", err)
+	}
+	for _, name := range names {
+		if _, err := os.Stat(path.Join("../..", string(name[1]))); err != nil {
+			t.Error(err)
+		}
+	}
+}
