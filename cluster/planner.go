@@ -35,12 +35,12 @@ func place(regions []placement, members []Member, width func(world string) int, 
 	// Homes are spread by count on their own, or a node could have its share in homes and no part of the map.
 	// What they cost beyond the trivial is then a head start in the sharing of cells.
 	homeBoard := newBoard(homes, rules, func(placement) float64 { return 1 })
-	moved = homeBoard.settle(balance)
+	moved = homeBoard.assign(balance)
 	cellBoard := newBoard(cells, rules, func(p placement) float64 { return max(p.cost.Seconds(), floor) })
 	for i, home := range homes {
 		cellBoard.load[homeBoard.pieces[i].node] += max(home.cost.Seconds()-floor, 0)
 	}
-	return append(moved, cellBoard.settle(balance)...)
+	return append(moved, cellBoard.assign(balance)...)
 }
 
 // sortAlongCurve puts cells before homes, and each world's cells along a Hilbert curve, whose stretches are compact.

@@ -90,7 +90,7 @@ func (b *board) touching(i, node int) (n int) {
 	return n
 }
 
-func (b *board) settle(balance bool) (moved []region.Key) {
+func (b *board) assign(balance bool) (moved []region.Key) {
 	var pools []*pool
 	orphans := map[*pool][]int{}
 	for i, p := range b.pieces {

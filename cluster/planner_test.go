@@ -51,7 +51,7 @@ func (s *tabletop) round() int {
 	return len(place(s.regions, s.members, func(string) int { return 256 }, true))
 }
 
-func (s *tabletop) settle(t *testing.T) (moves, rounds int) {
+func (s *tabletop) replan(t *testing.T) (moves, rounds int) {
 	t.Helper()
 	for n := s.round(); n > 0; n = s.round() {
 		if moves, rounds = moves+n, rounds+1; rounds > 100 {
@@ -103,7 +103,7 @@ func TestEveryNodeGetsCellsAndHomes(t *testing.T) {
 		for n := range region.Homes {
 			s.regions = append(s.regions, placement{key: region.Key{World: "w", ID: region.Home(n)}})
 		}
-		for s.settle(t); len(s.members) < 3; s.settle(t) {
+		for s.replan(t); len(s.members) < 3; s.replan(t) {
 			s.add()
 		}
 		for _, m := range s.members {
@@ -117,8 +117,8 @@ func TestEveryNodeGetsCellsAndHomes(t *testing.T) {
 func TestNeighboursStayTogether(t *testing.T) {
 	// Perfect squares would cut 6% of the borders, and a hash 94%.
 	atOnce, grown := newTabletop(48, 16), newTabletop(48, 1)
-	atOnce.settle(t)
-	for grown.settle(t); len(grown.members) < 16; grown.settle(t) {
+	atOnce.replan(t)
+	for grown.replan(t); len(grown.members) < 16; grown.replan(t) {
 		grown.add()
 	}
 	t.Logf("cut: %.3f at once, %.3f grown", atOnce.cut(""), grown.cut(""))
@@ -130,9 +130,9 @@ func TestNeighboursStayTogether(t *testing.T) {
 func TestJoiningNodeTakesItsShareAndLittleElseMoves(t *testing.T) {
 	for _, size := range [][2]int{{4, 2}, {8, 3}, {30, 7}, {100, 100}} {
 		s := newTabletop(size[0], size[1])
-		s.settle(t)
+		s.replan(t)
 		name := s.add()
-		moves, rounds := s.settle(t)
+		moves, rounds := s.replan(t)
 		share, got := len(s.regions)/len(s.members), s.count(name, false)
 		t.Logf("%v: share %d, got %d, %d moves in %d rounds, cut %.2f", size, share, got, moves, rounds, s.cut(name))
 		if got < share*4/5 || moves > 2*share || rounds > 6 {
@@ -147,7 +147,7 @@ func TestJoiningNodeTakesItsShareAndLittleElseMoves(t *testing.T) {
 func TestOnlyALostNodesRegionsMove(t *testing.T) {
 	for _, drain := range []bool{false, true} {
 		s := newTabletop(20, 8)
-		s.settle(t)
+		s.replan(t)
 		before, gone := s.owners(), s.members[3].Name
 		if s.members[3].Draining = true; !drain {
 			s.members = slices.Delete(s.members, 3, 4)
@@ -155,7 +155,7 @@ func TestOnlyALostNodesRegionsMove(t *testing.T) {
 		if s.round(); s.count(gone, false) > 0 {
 			t.Errorf("drain %v: the node keeps regions after a round", drain)
 		}
-		s.settle(t)
+		s.replan(t)
 		for key, owner := range s.owners() {
 			if before[key] != gone && before[key] != owner {
 				t.Errorf("drain %v: %v moved from %s to %s", drain, key, before[key], owner)
@@ -166,17 +166,17 @@ func TestOnlyALostNodesRegionsMove(t *testing.T) {
 
 func TestNothingMovesWhenEveryNodeDrains(t *testing.T) {
 	s := newTabletop(4, 1)
-	s.settle(t)
+	s.replan(t)
 	s.add()
 	s.members[0].Draining, s.members[1].Draining = true, true
-	if s.settle(t); s.count("n000", false) != 16 {
+	if s.replan(t); s.count("n000", false) != 16 {
 		t.Errorf("the first node keeps %d of 16", s.count("n000", false))
 	}
 }
 
 func TestCrowdIsSplitAcrossNodes(t *testing.T) {
 	s := newTabletop(16, 4)
-	s.settle(t)
+	s.replan(t)
 	crowd := gridKeys(2)
 	for i, p := range s.regions {
 		if slices.Contains(crowd, p.key) {
@@ -225,7 +225,7 @@ func TestAreasAreHonouredAndCovered(t *testing.T) {
 	s.add(Area{"other", 0, 0, 1024, 1024})
 	expect := func(want ...int) {
 		t.Helper()
-		s.settle(t)
+		s.replan(t)
 		for i, m := range s.members {
 			if got := s.count(m.Name, false); got != want[i] {
 				t.Errorf("%s has %d cells; want %v", m.Name, got, want)
@@ -261,8 +261,8 @@ func TestRandomClustersSettleOnAValidPlanWhateverTheOrder(t *testing.T) {
 			}
 			twin := &tabletop{slices.Clone(s.regions), s.members}
 			slices.Reverse(twin.regions)
-			s.settle(t)
-			if twin.settle(t); !maps.Equal(s.owners(), twin.owners()) {
+			s.replan(t)
+			if twin.replan(t); !maps.Equal(s.owners(), twin.owners()) {
 				t.Fatalf("seed %d: the order of regions changed the plan", seed)
 			}
 			for _, p := range s.regions {
@@ -340,12 +340,12 @@ func TestWorldGoesToItsHostsAndOtherwiseToAnybody(t *testing.T) {
 		s.members[i].Worlds = []string{"main"}
 	}
 	s.members[1].Worlds = []string{"main", "w"}
-	s.settle(t)
+	s.replan(t)
 	if cells, homes := s.count("n001", false), s.count("n001", true); cells != 64 || homes != 1 {
 		t.Errorf("the only host has %d of 64 regions, and %d of the cluster's 1 home", cells, homes)
 	}
 	s.members[1].Draining = true
-	s.settle(t)
+	s.replan(t)
 	if cells := s.count("n000", false) + s.count("n002", false); cells != 64 {
 		t.Errorf("with no host left, the others have %d of 64 regions", cells)
 	}

@@ -203,7 +203,7 @@ func TestOperatorsFindMetaInOneHash(t *testing.T) {
 	c := commitAfter(p.take(region.Key{World: "a}:meta", ID: region.Cell(3, -2)}, "a", "").Info, "one")
 	c.Meta = []shard.MetaChange{{Ref: ecs.Ref{1}, JSON: json.RawMessage(`{"xp":1}`)}}
 	p.commit(c, nil)
-	p.settle(nil, func() error { _, err := p.Swap(t.Context(), "world:meta", nil, []byte("x")); return err })
+	p.until(nil, func() error { _, err := p.Swap(t.Context(), "world:meta", nil, []byte("x")); return err })
 	const key = "eu%7B1%7D:{a%7D%3Ameta/3_-2}:meta"
 	p.same(server.Do("keys", "*:meta"), "["+key+"]")
 	p.same(server.Do("hget", key, ecs.Ref{1}.String()), `{"xp":1}`)
@@ -342,7 +342,7 @@ func TestDamagedRedisKeysStopOnlyTheirRegion(t *testing.T) {
 		damage[1] = p.Storage.(*redisStorage).regionPrefix(storageKey(i)) + damage[1].(string)
 		server.Do(damage...)
 		for range 2 {
-			p.settle(ErrDamaged, func() error { _, err := p.Take(t.Context(), storageKey(i), "a", ""); return err })
+			p.until(ErrDamaged, func() error { _, err := p.Take(t.Context(), storageKey(i), "a", ""); return err })
 		}
 	}
 	p.same(len(p.list()), len(damages))

@@ -73,8 +73,8 @@ func (p storageProbe) same(got, want any) {
 	}
 }
 
-// settle repeats a call until its outcome is known, as the contract asks of callers, and requires that to be want.
-func (p storageProbe) settle(want error, call func() error) {
+// until repeats a call until its outcome is known, as the contract asks of callers, and requires that to be want.
+func (p storageProbe) until(want error, call func() error) {
 	p.t.Helper()
 	var last error
 	testrig.Eventually(p.t, "storage to give an answer", func() error {
@@ -92,18 +92,18 @@ func (p storageProbe) settle(want error, call func() error) {
 
 func (p storageProbe) take(key region.Key, owner, evict string) (stored Stored) {
 	p.t.Helper()
-	p.settle(nil, func() (err error) { stored, err = p.Take(p.t.Context(), key, owner, evict); return err })
+	p.until(nil, func() (err error) { stored, err = p.Take(p.t.Context(), key, owner, evict); return err })
 	return stored
 }
 
 func (p storageProbe) commit(c *shard.Commit, want error) {
 	p.t.Helper()
-	p.settle(want, func() error { return p.Commit(p.t.Context(), c) })
+	p.until(want, func() error { return p.Commit(p.t.Context(), c) })
 }
 
 func (p storageProbe) check(info Info, want error) {
 	p.t.Helper()
-	p.settle(want, func() error { return p.Check(p.t.Context(), info.Fence, info.Seq) })
+	p.until(want, func() error { return p.Check(p.t.Context(), info.Fence, info.Seq) })
 }
 
 // add commits records, and returns the Info after them.
@@ -118,7 +118,7 @@ func (p storageProbe) add(info Info, records ...string) Info {
 
 func (p storageProbe) read(key region.Key) (stored Stored) {
 	p.t.Helper()
-	p.settle(nil, func() (err error) { stored, err = p.Read(p.t.Context(), key); return err })
+	p.until(nil, func() (err error) { stored, err = p.Read(p.t.Context(), key); return err })
 	return stored
 }
 
@@ -133,19 +133,19 @@ func (p storageProbe) holds(key region.Key, want ...string) {
 
 func (p storageProbe) list() (infos []Info) {
 	p.t.Helper()
-	p.settle(nil, func() (err error) { infos, err = p.List(p.t.Context()); return err })
+	p.until(nil, func() (err error) { infos, err = p.List(p.t.Context()); return err })
 	return infos
 }
 
 func (p storageProbe) meta(key region.Key) (meta map[ecs.Ref][]byte) {
 	p.t.Helper()
-	p.settle(nil, func() (err error) { meta, err = p.Meta(p.t.Context(), key); return err })
+	p.until(nil, func() (err error) { meta, err = p.Meta(p.t.Context(), key); return err })
 	return meta
 }
 
 func (p storageProbe) lease(n uint64) (first uint64) {
 	p.t.Helper()
-	p.settle(nil, func() (err error) { first, err = p.LeaseIDs(p.t.Context(), n); return err })
+	p.until(nil, func() (err error) { first, err = p.LeaseIDs(p.t.Context(), n); return err })
 	return first
 }
 
@@ -202,7 +202,7 @@ func storageCreateLandsOnce(p storageProbe) {
 	for _, record := range []string{"first", "second"} {
 		first := commitAfter(Info{Fence: shard.Fence{Region: key}}, record)
 		first.State, first.WakeAt = shard.Asleep, 9
-		p.settle(nil, func() error { return p.Create(p.t.Context(), first) })
+		p.until(nil, func() error { return p.Create(p.t.Context(), first) })
 	}
 	p.holds(key, "first")
 	info := p.read(key).Info
@@ -220,7 +220,7 @@ func storageRunningRegionIsTakenOnlyByName(p storageProbe) {
 	a := p.add(p.take(key, "a", "").Info, "one")
 	for _, evict := range []string{"", "c"} {
 		var refused Stored
-		p.settle(ErrOwned, func() (err error) { refused, err = p.Take(p.t.Context(), key, "b", evict); return err })
+		p.until(ErrOwned, func() (err error) { refused, err = p.Take(p.t.Context(), key, "b", evict); return err })
 		p.same(refused, Stored{Info: a})
 	}
 	p.check(a, nil)
@@ -286,7 +286,7 @@ func storageNoise(size int) []byte {
 func storageLargeRecordsComeBackWhole(p storageProbe) {
 	key := storageKey(0)
 	first := &shard.Commit{Fence: shard.Fence{Region: key}, Record: storageNoise(redisPieceSize + 1)}
-	p.settle(nil, func() error { return p.Create(p.t.Context(), first) })
+	p.until(nil, func() error { return p.Create(p.t.Context(), first) })
 	info, want := p.take(key, "a", "").Info, [][]byte{first.Record}
 	for i, size := range []int{filePieceSize, 2*redisPieceSize + 7, redisPieceSize, redisPieceSize + 2} {
 		c := commitAfter(info, string(storageNoise(size)))
@@ -386,11 +386,11 @@ func storageSwapComparesFirst(p storageProbe) {
 	} {
 		var swapped bool
 		var after []byte
-		p.settle(nil, func() (err error) { swapped, err = p.Swap(p.t.Context(), "", step.old, step.next); return err })
-		p.settle(nil, func() (err error) { after, err = p.Get(p.t.Context(), ""); return err })
+		p.until(nil, func() (err error) { swapped, err = p.Swap(p.t.Context(), "", step.old, step.next); return err })
+		p.until(nil, func() (err error) { after, err = p.Get(p.t.Context(), ""); return err })
 		p.same([]any{swapped, after}, []any{step.swapped, step.after})
 		var names []string
-		p.settle(nil, func() (err error) { names, err = p.Names(p.t.Context()); return err })
+		p.until(nil, func() (err error) { names, err = p.Names(p.t.Context()); return err })
 		p.same(slices.Contains(names, ""), after != nil)
 	}
 }
@@ -437,7 +437,7 @@ func storageBadCallsChangeNothing(p storageProbe) {
 }
 
 func storageHaltByHand(p storageProbe, _ Info) {
-	p.settle(nil, func() error { return p.Halt(p.t.Context(), "a cursor is ahead") })
+	p.until(nil, func() error { return p.Halt(p.t.Context(), "a cursor is ahead") })
 }
 
 func storageCommitAhead(p storageProbe, info Info) {

@@ -69,8 +69,8 @@ func (g Guard) ownHost(host string) bool {
 	return IsLoopback((&url.URL{Host: host}).Hostname()) || g.allows("http://"+host) || g.allows("https://"+host)
 }
 
-// Admits reports whether a token, which may be empty, is that of an admin.
-func (g Guard) Admits(token string) bool {
+// IsAdmin reports whether a token, which may be empty, is that of an admin.
+func (g Guard) IsAdmin(token string) bool {
 	if g.AdminToken == "" {
 		return token == "" && !g.Exposed
 	}
@@ -87,7 +87,7 @@ func (g Guard) admin(next http.Handler) http.Handler {
 		case open && (site == "cross-site" || site == "same-site") && !g.allows(r.Header.Get("Origin")):
 			// A link or an image on another site's page sends no Origin.
 			problemf(http.StatusForbidden, "the request comes from a foreign page").write(w)
-		case open, g.AdminToken != "" && g.Admits(bearerToken(r)):
+		case open, g.AdminToken != "" && g.IsAdmin(bearerToken(r)):
 			next.ServeHTTP(w, r)
 		default:
 			w.Header().Set("WWW-Authenticate", `Bearer realm="worldmesh"`)

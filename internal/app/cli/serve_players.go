@@ -29,7 +29,7 @@ func (f *playerFlags) config(guard api.Guard) (gateway.Config, error) {
 		err = badUsage("--view-chunks must be from 1 to %d, got %d", gateway.MaxViewChunks, f.ViewChunks)
 	}
 	return gateway.Config{
-		IsAdmin: guard.Admits, Secret: secret, Guests: f.AllowGuests || !guard.Exposed && secret == "",
+		IsAdmin: guard.IsAdmin, Secret: secret, Guests: f.AllowGuests || !guard.Exposed && secret == "",
 		MaxConnections: f.MaxConnections, MaxPerAddress: f.MaxPerAddress, ViewChunks: f.ViewChunks,
 	}, err
 }

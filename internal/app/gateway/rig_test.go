@@ -72,7 +72,7 @@ func newRig(t testing.TB, extra []world.Part, worlds ...string) *rig {
 		t:     t,
 		fleet: fleet.Config{NATS: testrig.StartNATS(t).URL, Redis: testrig.StartRedis(t).URL},
 		gateway: gateway.Config{
-			IsAdmin: api.Guard{AdminToken: adminToken}.Admits, Secret: secret, Guests: true,
+			IsAdmin: api.Guard{AdminToken: adminToken}.IsAdmin, Secret: secret, Guests: true,
 			MaxConnections: 2000, ViewChunks: 2, Log: log,
 		},
 	}
