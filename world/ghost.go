@@ -189,6 +189,9 @@ func (gs *ghosts) body(b *border) (body []byte, wakes bool) {
 
 // show writes the sections of some borders.
 func (gs *ghosts) show(borders []*border) {
+	if len(borders) == 0 { // The region is the whole world.
+		return
+	}
 	for _, b := range borders {
 		b.sections, b.count = b.sections[:0], 0
 	}
