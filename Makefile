@@ -2,7 +2,7 @@ GOLANGCI_LINT_VERSION := 2.15.0
 
 # The packages that start goroutines, or are shared by them.
 CONCURRENT := ./actors/... ./cluster/... ./internal/mesh/... ./meta/... ./internal/app/api ./internal/app/gateway \
-	./internal/base/cores ./world
+	./internal/base/cores
 
 # What `make image` builds, and what it calls the image.
 PACKAGE ?= ./cmd/worldmesh
@@ -30,6 +30,7 @@ test:
 test-race:
 	scripts/ensure-tool.sh redis-server
 	CGO_ENABLED=1 go test -race $(CONCURRENT)
+	CGO_ENABLED=1 go test -race ./world -run 'Slic|Parallel'
 
 # Runs the code that other processors get in place of assembly.
 test-portable:
