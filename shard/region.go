@@ -46,6 +46,7 @@ func (c *Config) standIn(world string) string {
 //
 // It decides nothing itself: each call goes to its delivery, which all regions have, or to its role.
 type Region struct {
+	_    [0]func() // not comparable
 	d    *delivery
 	role role
 }

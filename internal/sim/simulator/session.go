@@ -26,6 +26,9 @@ type Session struct {
 	sequence int64
 	// listed is set from the end of the login to the start of the logout.
 	listed bool
+	// early holds the notices that came before the session knew its world. Games' tests expect a player to hear what
+	// their own login announces, which on a real node is a race.
+	early []wire.Notice
 }
 
 // Join starts a login, and calls done with its outcome. Unlike a real node's, the roster has the player from now until
@@ -47,6 +50,7 @@ func (s *Session) login(done func(shard.Outcome)) {
 			return
 		}
 		s.listed = true
+		s.receiveEarly()
 		s.cluster.roster.Update(s.serial, s.state.Presence())
 		done(outcome)
 	})
@@ -72,14 +76,28 @@ func (s *Session) tend() bool {
 }
 
 func (s *Session) receive(notice wire.Notice) {
+	if notice.Kind != wire.Moved && s.Region() == (region.Key{}) && !s.state.Ended() {
+		s.early = append(s.early, notice)
+		return
+	}
 	if !s.state.Receive(notice, s.cluster.now) {
 		return
 	}
-	if notice.Kind != wire.Moved {
+	if notice.Kind == wire.Moved {
+		s.receiveEarly()
+	} else {
 		s.Heard = append(s.Heard, notice)
 	}
 	if s.listed {
 		s.cluster.roster.Update(s.serial, s.state.Presence())
+	}
+}
+
+func (s *Session) receiveEarly() {
+	early := s.early
+	s.early = nil
+	for _, notice := range early {
+		s.receive(notice)
 	}
 }
 
