@@ -12,7 +12,7 @@ import (
 
 const (
 	// Nodes of different builds talk to each other, so these values cannot change.
-	subscriptionListener = "leases"
+	subscriptionListener = "subscriptions"
 	feedListener         = "feeds"
 
 	// subscriptionLife is how long a region feeds a node that has stopped asking.

@@ -77,7 +77,7 @@ func (rec *record) runSteps(p addr, from int) {
 
 func (d *recordRead) readVersion(r *reader) error {
 	// A struct that has no Version yet knows a newer build's by the place and the type that the binary form gives it.
-	if d.newest() == 0 && !(r.current && bytes.HasPrefix(r.src[r.pos:], versionStart) && !d.knows(versionKey)) {
+	if d.newest() == 0 && (!r.current || !bytes.HasPrefix(r.src[r.pos:], versionStart) || d.knows(versionKey)) {
 		return nil
 	}
 	ahead, ok := r.find(versionKey)

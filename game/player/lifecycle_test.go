@@ -350,7 +350,7 @@ func TestRemovingPlayerRefIsALogout(t *testing.T) {
 			r.run(2 * time.Second)
 			expect(t, "the last notice", own.Heard[len(own.Heard)-1].Kind, wire.LoggedOut)
 			expect(t, "a read of the body", r.read(ann).Cause, wire.Absent)
-			expect(t, "hooks", fmt.Sprint(hooks), fmt.Sprint([]ecs.RemoveReason{ecs.Unload}))
+			expect(t, "hooks", fmt.Sprint(hooks), "["+fmt.Sprint(ecs.Unload)+"]")
 			r.Crash(everywhere)
 			r.join(ann)
 			r.run(time.Second)

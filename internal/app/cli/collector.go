@@ -21,7 +21,9 @@ func tuneCollector() (undo func()) { return setCollector(30, ballastSize) }
 
 // tuneCollectorForBots is the same for bots. Real clients each have a small heap, but bots share one that holds all
 // their views, and the time taken to collect it would be reported as the server's latency. So that is done rarely.
-func tuneCollectorForBots(count int) (undo func()) { return setCollector(100, int64(min(count, 1000))<<20) }
+func tuneCollectorForBots(count int) (undo func()) {
+	return setCollector(100, int64(min(count, 1000))<<20)
+}
 
 // setCollector sets how much the heap may grow between collections, unless GOGC does. The ballast counts as part of
 // the heap, but is never touched and so never resident. It counts against GOMEMLIMIT too, so that is raised to match.
