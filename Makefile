@@ -2,7 +2,7 @@ GOLANGCI_LINT_VERSION := 2.15.0
 
 # The packages that start goroutines, or are shared by them.
 CONCURRENT := ./actors/... ./cluster/... ./internal/mesh/... ./meta/... ./internal/app/api ./internal/app/gateway \
-	./internal/base/cores
+	./internal/base/cores ./internal/node/runner
 
 # What `make image` builds, and what it calls the image.
 PACKAGE ?= ./cmd/worldmesh
@@ -81,7 +81,7 @@ lint-js:
 	npm ci --no-audit --no-fund
 	npm run lint
 
-# Prints the tables of docs/performance.md, in about four minutes.
+# Prints the tables of docs/performance.md, in about seven minutes.
 bench:
 	go -C bench run .
 
