@@ -2,22 +2,16 @@ package api
 
 import (
 	"net/http"
-	"os"
-	"os/exec"
 	"syscall"
 	"testing"
+
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
 
 // A limit on file size stands in for the end of the disk. It binds a whole process, so the test runs in one of its own.
 func TestFullDiskIsNamedUntilThereIsRoom(t *testing.T) {
 	t.Parallel()
-	const inChild = "WORLDMESH_TEST_FULL_DISK"
-	if os.Getenv(inChild) == "" {
-		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-		child.Env = append(os.Environ(), inChild+"=1")
-		if output, err := child.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, output)
-		}
+	if !testrig.InOwnProcess(t) {
 		return
 	}
 	r := serve(t, adaInField)
