@@ -141,7 +141,7 @@ func (h *host) publishDensity() {
 func (h *host) publishDetail(now time.Time) {
 	a := h.audience
 	if a.feed == nil {
-		a.feed = engine.NewFeed(h.region.Patch())
+		a.feed = h.region.Patch().NewFeed()
 	}
 	depth, pace := wire.FeedPlayers, steadyPace
 	if h.region.Patch().Len() > manyEntities {

@@ -213,7 +213,7 @@ func TestOnlyWhatDiffersFromTheTerrainIsStoredAndExported(t *testing.T) {
 		t.Errorf("a hole is %d rows, and %s", len(storage), p.exported())
 	}
 	var seen ecs.BlockSection
-	edits := p.fed(engine.NewFeed(p.Patch))[ecs.SectionPos{Y: -1}]
+	edits := p.fed(p.NewFeed())[ecs.SectionPos{Y: -1}]
 	sections, err := engine.Sections(p.w, ecs.ChunkPos{}, map[int32][]byte{-1: edits})
 	err = cmp.Or(err, seen.UnmarshalBinary(sections[-1]))
 	if err != nil || len(sections) != 1 || seen.Len() != 32*32*32-1 {
@@ -317,7 +317,7 @@ func (p *blockPatch) fed(feed engine.Feed) map[ecs.SectionPos][]byte {
 
 func TestFeedsSendOnlySectionsWhoseContentChanged(t *testing.T) {
 	p := newBlockPatch(t, blockWorld(t, world.Spec{}), blockNamed("A", 0, 0, 0), blockNamed("A", 32, -1, 0))
-	feed := engine.NewFeed(p.Patch)
+	feed := p.NewFeed()
 	if news := p.fed(feed); len(news) != 2 {
 		t.Errorf("at first the feed gave %d sections", len(news))
 	}

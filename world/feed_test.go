@@ -50,7 +50,7 @@ func TestFeedsChangesAddUpToItsSnapshot(t *testing.T) {
 		t.Fatal(err)
 	}
 	p, chance := engine.NewPatch(w, region.Cell(0, 0), engine.PatchConfig{}), rand.New(rand.NewPCG(1, 2))
-	feed, known, nowhere := engine.NewFeed(p), feedCopy{}, func(ecs.Ref) region.ID { return 0 }
+	feed, known, nowhere := p.NewFeed(), feedCopy{}, func(ecs.Ref) region.ID { return 0 }
 	for tick := range int64(600) {
 		value := chance.IntN(3)
 		edit := []wire.Edit{

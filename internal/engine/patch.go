@@ -91,6 +91,3 @@ type Feed = door.Feed
 func NewPatch(w *world.World, id region.ID, config PatchConfig) Patch {
 	return internals.NewPatch(w, id, config)
 }
-
-// NewFeed returns a feed of a patch, which has said nothing yet.
-func NewFeed(p Patch) Feed { return p.NewFeed() }
