@@ -218,7 +218,7 @@ func (s *fileStorage) Meta(ctx context.Context, key region.Key) (map[ecs.Ref][]b
 }
 
 func (s *fileStorage) Get(ctx context.Context, name string) (record []byte, err error) {
-	table.Offer(ctx, s)
+	table.Offer(name, s)
 	err = s.view(ctx, func(t fileTx) error {
 		value, err := t.record(name)
 		record = bytes.Clone(value)

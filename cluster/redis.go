@@ -310,7 +310,7 @@ func (s *redisStorage) Meta(ctx context.Context, key region.Key) (map[ecs.Ref][]
 }
 
 func (s *redisStorage) Get(ctx context.Context, name string) ([]byte, error) {
-	table.Offer(ctx, s)
+	table.Offer(name, s)
 	reply, err := s.run(ctx, redisCall{script: redisGetScript, keys: []string{s.rootKey("records")}, args: []any{name}})
 	if err != nil || len(reply) == 0 {
 		return nil, err

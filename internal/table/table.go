@@ -6,7 +6,6 @@ package table
 
 import (
 	"context"
-	"errors"
 	"strings"
 )
 
@@ -115,30 +114,4 @@ type Store interface {
 	Outdated(ctx context.Context) (bool, error)
 	// Upgrade gives it this build's layout. From then on, an earlier build can neither open it nor take a region.
 	Upgrade(ctx context.Context) error
-}
-
-type finderKey struct{}
-
-// Find returns the store behind a cluster.Storage. A program may have wrapped that in a type of its own, which would
-// hide any further methods. So Find makes a call that every wrapper passes on, and the store answers through the
-// context, with [Offer].
-func Find(ctx context.Context, storage interface {
-	Get(ctx context.Context, name string) ([]byte, error)
-}) (Store, error) {
-	var found Store
-	_, err := storage.Get(context.WithValue(ctx, finderKey{}, &found), "table")
-	if err == nil && found == nil {
-		err = ErrHidden
-	}
-	return found, err
-}
-
-// ErrHidden reports a cluster.Storage in which [Find] found no store.
-var ErrHidden = errors.New("the storage must be one that package cluster opened, or pass Get on to it with its context")
-
-// Offer is called by a store's Get.
-func Offer(ctx context.Context, s Store) {
-	if found, ok := ctx.Value(finderKey{}).(*Store); ok {
-		*found = s
-	}
 }
