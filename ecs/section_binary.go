@@ -83,12 +83,17 @@ func (m *mixedCells) extend(start, length int, id uint16) {
 	if m.packed == nil && len(m.sparse)+length > sparseMost {
 		m.pack()
 	}
-	for index := start; index < start+length; index++ {
-		if m.packed != nil {
-			m.swap(index, id)
-		} else {
+	if m.packed == nil {
+		for index := start; index < start+length; index++ {
 			m.sparse = append(m.sparse, uint32(index)<<16|uint32(id))
 		}
+		return
+	}
+	repeated := math.MaxUint64 / (uint64(1)<<m.width - 1) * uint64(id)
+	for bit, end := start*m.width, (start+length)*m.width; bit < end; {
+		bits := min(64-bit%64, end-bit)
+		m.packed[bit/64] |= repeated >> (64 - bits) << (bit % 64)
+		bit += bits
 	}
 }
 

@@ -18,13 +18,16 @@ import (
 // export gives a line for each section: "Blocks" lists its edits that hold something, and "Cleared" those that took
 // terrain away. Either is left out if it would be empty.
 func (b *blocks) export(emit func(wire.Line)) {
-	if b.edits == nil {
-		return
-	}
 	var placed, cleared, line []byte
-	for section, edits := range b.edits.Sections() {
+	for section := range b.sections() {
+		key := placeKey(keySection, section.X, section.Y, section.Z)
+		if _, isDense := b.dense[section]; isDense {
+			line = b.appendDenseLine(line[:0], section)
+			emit(wire.Line{Key: key, JSON: line})
+			continue
+		}
 		placed, cleared = placed[:0], cleared[:0]
-		for within, edit := range edits.All() {
+		for within, edit := range b.section(section).All() {
 			at := section.Origin().Add(within.X, within.Y, within.Z)
 			if edit == dug {
 				cleared = fmt.Appendf(cleared, `,{"X":%d,"Y":%d,"Z":%d}`, at.X, at.Y, at.Z)
@@ -35,7 +38,7 @@ func (b *blocks) export(emit func(wire.Line)) {
 		}
 		line = append(appendList(appendList(line[:0], "Blocks", placed), "Cleared", cleared), '}')
 		line[0] = '{' // in place of the first comma
-		emit(wire.Line{Key: placeKey(keySection, section.X, section.Y, section.Z), JSON: line})
+		emit(wire.Line{Key: key, JSON: line})
 	}
 }
 
@@ -71,7 +74,7 @@ func (*World) exportBlockWrite(parcel wire.Parcel) wire.Line {
 	}
 }
 
-var clearedCodec = codec.Builder(ecs.BlockPos{},
+var positionCodec = codec.Builder(ecs.BlockPos{},
 	codec.Field("X", coordinateCodec, func(p *ecs.BlockPos) *int32 { return &p.X }).Required(),
 	codec.Field("Y", coordinateCodec, func(p *ecs.BlockPos) *int32 { return &p.Y }).Required(),
 	codec.Field("Z", coordinateCodec, func(p *ecs.BlockPos) *int32 { return &p.Z }).Required(),
@@ -148,7 +151,7 @@ func (w *World) readExportedBlock(src []byte) (Block, error) {
 
 func (w *World) importCleared(out *blockOutbox, src []byte) error {
 	var write blockWrite
-	if err := clearedCodec.DecodeStrict(src, &write.at); err != nil {
+	if err := positionCodec.DecodeStrict(src, &write.at); err != nil {
 		return err
 	}
 	out.add(w, &write)
@@ -165,6 +168,11 @@ func (w *World) importWrites(out *blockOutbox, src []byte) error {
 		return errors.New("must be base64")
 	}
 	return readBlockWrites(&wire.Parcel{Body: body}, func(write *blockWrite) error {
+		if write.whole {
+			if _, err := w.checkDense(write.at.Section(), write.data); err != nil {
+				return err
+			}
+		}
 		again := *write
 		if out.add(w, &again); write.at != again.at {
 			return fmt.Errorf("the block at %v is outside the world", write.at)

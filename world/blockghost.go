@@ -9,6 +9,7 @@ import (
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/internal/wire/dense"
 )
 
 // The blocks' part of a body of ghosts is empty, or a byte that says whether to wake the neighbour and then some
@@ -50,9 +51,18 @@ type shownSection struct {
 }
 
 type ghostSection struct {
-	bytes   []byte
+	bytes []byte
+	// The cells are in dense if it is set.
 	cells   ecs.BlockSection
+	dense   *dense.Section
 	showing uint64
+}
+
+func (g *ghostSection) read() *ecs.BlockSection {
+	if g.dense != nil {
+		return g.dense.Cells()
+	}
+	return &g.cells
 }
 
 // appendGhosts appends what a neighbour sees of these blocks, which may be nothing, and reports whether that wakes it.
@@ -119,7 +129,9 @@ func (bg *blockGhosts) showSection(at ecs.SectionPos) {
 			continue
 		}
 		if !measured {
-			cells, active, measured = outline(at, bg.blocks.section(at)), outline(at, bg.blocks.active[at]), true
+			if cells, active, measured = cube, outline(at, bg.blocks.active[at]), true; bg.blocks.dense[at] == nil {
+				cells = outline(at, bg.blocks.section(at))
+			}
 		}
 		wakes := active != Bounds{} && w.apart(active, border.extent) <= waking.named ||
 			cells != Bounds{} && w.apart(cells, border.extent) <= waking.any || waking.chunk
@@ -148,7 +160,7 @@ type wakingReach struct {
 }
 
 func (bg *blockGhosts) wakingReach(at ecs.SectionPos) (waking wakingReach) {
-	if bg.blocks.section(at) == nil {
+	if !bg.blocks.hasSection(at) {
 		return waking
 	}
 	reach := bg.blocks.region.world.blockReach()
@@ -260,11 +272,15 @@ func (bg *blockGhosts) seeSection(at ecs.SectionPos, data []byte) error {
 	ghost := bg.sections[at]
 	if ghost == nil || !bytes.Equal(ghost.bytes, data) {
 		ghost = &ghostSection{bytes: bytes.Clone(data)}
-		if err := ghost.cells.UnmarshalBinary(data); err != nil {
+		if dense.IsCompressed(data) {
+			ghost.dense = dense.NewSection(ghost.bytes)
+			bg.blocks.findActiveInDense(at, ghost.dense)
+		} else if err := ghost.cells.UnmarshalBinary(data); err != nil {
 			return err
+		} else {
+			bg.blocks.findActive(at, &ghost.cells)
 		}
 		bg.sections[at] = ghost
-		bg.blocks.findActive(at, &ghost.cells)
 	}
 	ghost.showing = bg.showing
 	return nil

@@ -69,6 +69,14 @@ func (bi *blockInbox) land() {
 }
 
 func (bi *blockInbox) write(write *blockWrite) {
+	switch {
+	case write.whole:
+		bi.blocks.replaceSection(write.at.Section(), write.data)
+		return
+	case write.part == dataPart:
+		bi.blocks.replaceData(write.at, bi.dataOf(write, write.cell))
+		return
+	}
 	found := bi.blocks.cell(write.at, &bi.blocks.ground)
 	if write.condition != nil && found.Name != write.condition.still {
 		bi.blocks.region.out.sendOutcome(write, BlockOutcome{Found: found})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/internal/wire/dense"
 )
 
 // The first byte of the key of a row, or of an export's line. A block's components and meta have a row of their own,
@@ -55,7 +56,7 @@ func (bs *blockSaver) suspect(at ecs.BlockPos) {
 
 func (bs *blockSaver) sectionRow(at ecs.SectionPos) wire.Row {
 	row := wire.Row{Key: placeKey(keySection, at.X, at.Y, at.Z)}
-	if bs.blocks.section(at) != nil {
+	if bs.blocks.hasSection(at) {
 		row.Value = bs.blocks.encode(at).bytes
 	}
 	return row
@@ -98,10 +99,7 @@ func (bs *blockSaver) changes(_ bool, emit func(wire.Row)) {
 
 func (bs *blockSaver) save(transient bool, emit func(wire.Row)) {
 	*bs = blockSaver{blocks: bs.blocks}
-	if bs.blocks.edits == nil {
-		return
-	}
-	for section := range bs.blocks.edits.Sections() {
+	for section := range bs.blocks.sections() {
 		emit(bs.sectionRow(section))
 		for _, at := range slices.SortedFunc(bs.blocks.edits.WithData(section), ecs.BlockPos.Compare) {
 			if row := bs.dataRow(at, transient); row.Value != nil {
@@ -138,6 +136,11 @@ func (bs *blockSaver) restore(key, value []byte, transient bool) error {
 }
 
 func (bs *blockSaver) restoreSection(at ecs.SectionPos, value []byte) error {
+	defer func() { delete(bs.sections, at) }()
+	if dense.IsCompressed(value) {
+		bs.blocks.putDense(at, value)
+		return nil
+	}
 	cells := new(ecs.BlockSection)
 	if err := cells.UnmarshalBinary(value); err != nil {
 		return err
@@ -145,7 +148,6 @@ func (bs *blockSaver) restoreSection(at ecs.SectionPos, value []byte) error {
 	bs.blocks.store().PutSection(at, cells)
 	bs.blocks.findActive(at, cells)
 	bs.blocks.changed(at)
-	delete(bs.sections, at)
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/wire/dense"
 )
 
 // blockRules is what a game's plugins declare about blocks.
@@ -55,6 +56,9 @@ type blocks struct {
 	// edits holds the blocks' components and meta, and the cells that have those, are active, or differ from the
 	// terrain. Terrain that has been cleared away is the cell dug. It is nil until there is an edit.
 	edits *ecs.ChunkStore
+	// dense has an entry for each section that is dense. That holds its cells, in place of edits, until one of them is
+	// written, and is nil from then on.
+	dense map[ecs.SectionPos]*dense.Section
 	// active repeats the cells, here and among the ghosts, that some system runs for, so that finding them costs
 	// nothing for the blocks around them. It keeps no empty section.
 	active map[ecs.SectionPos]*ecs.BlockSection
@@ -102,8 +106,18 @@ func (b *blocks) store() *ecs.ChunkStore {
 func (b *blocks) section(at ecs.SectionPos) *ecs.BlockSection {
 	if b.edits == nil {
 		return nil
+	} else if unwritten := b.dense[at]; unwritten != nil {
+		return unwritten.Cells()
 	}
 	return b.edits.Section(at)
+}
+
+// editAt returns one of the edits.
+func (b *blocks) editAt(at ecs.BlockPos) ecs.Cell {
+	if section := b.section(at.Section()); section != nil {
+		return section.Get(at)
+	}
+	return ecs.Cell{}
 }
 
 // encode takes a section that has edits.
@@ -111,6 +125,9 @@ func (b *blocks) encode(at ecs.SectionPos) *encodedSection {
 	e := b.encoded[at]
 	if e == nil {
 		data, _ := b.section(at).AppendBinary(nil)
+		if _, isDense := b.dense[at]; isDense {
+			data = dense.Compress(data)
+		}
 		e = &encodedSection{data, xxh3.Hash(data)}
 		b.encoded[at] = e
 	}
@@ -127,7 +144,7 @@ func (b *blocks) editsAt(at ecs.BlockPos) *ecs.BlockSection {
 	if b.extent.holds(at) {
 		return b.section(at.Section())
 	} else if ghost := b.ghosts.sections[at.Section()]; ghost != nil {
-		return &ghost.cells
+		return ghost.read()
 	}
 	return nil
 }
@@ -171,7 +188,7 @@ func (b *blocks) set(at ecs.BlockPos, cell ecs.Cell, pinned bool) {
 	} else if cell.IsEmpty() {
 		edit = dug
 	}
-	was := b.store().SetBlock(at, edit)
+	was := b.setEdit(at, edit)
 	if was == edit {
 		return
 	}

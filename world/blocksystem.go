@@ -111,7 +111,7 @@ func (s BlockSystem) register(r *registrar) {
 			if p.blocks.unreadable[at] != nil {
 				continue
 			}
-			site := Site{w.actor(at.Ref()), at, p.blocks.edits.Block(at)}
+			site := Site{w.actor(at.Ref()), at, p.blocks.editAt(at)}
 			p.blocks.visit.visiting(at.Chunk(), square(at, 1), s.SeesBlocks)
 			p.faults.guard(step.place, ecs.Ref{}, func() { s.Each(site) })
 		}
@@ -138,7 +138,7 @@ func (bv *blockVisit) sites(s *BlockSystem) iter.Seq[ecs.BlockPos] {
 	return func(yield func(ecs.BlockPos) bool) {
 		if s.Query != nil {
 			for at := range bv.blocks.edits.BlockEntities(*s.Query) {
-				if (s.Block == "" || bv.blocks.edits.Block(at).Name == s.Block) && !yield(at) {
+				if (s.Block == "" || bv.blocks.editAt(at).Name == s.Block) && !yield(at) {
 					return
 				}
 			}

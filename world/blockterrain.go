@@ -27,6 +27,8 @@ func Terrain(generate func(w *World, at ecs.ChunkPos, blocks *ecs.BlockChunk)) P
 	})
 }
 
+func (w *World) hasTerrain() bool { return w.game.blocks.terrain != nil && !w.spec.NoTerrain }
+
 // ChunkRand returns the stream of random numbers that belongs to a chunk, for [Terrain].
 func (w *World) ChunkRand(at ecs.ChunkPos) *rand.Rand {
 	return w.Rand("world.Terrain", uint64(uint32(at.X))<<32|uint64(uint32(at.Z)))
@@ -77,7 +79,7 @@ func (r *terrainReader) cell(at ecs.BlockPos) ecs.Cell { return overlay(nil, r.s
 
 // section returns the terrain of the section that a position is in, or nil if it has none.
 func (r *terrainReader) section(at ecs.BlockPos) *ecs.BlockSection {
-	if r.cache.world.game.blocks.terrain == nil {
+	if !r.cache.world.hasTerrain() {
 		return nil
 	}
 	if r.chunk == nil || r.at != at.Chunk() {

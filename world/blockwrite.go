@@ -97,6 +97,8 @@ type blockWrite struct {
 	keepsData bool
 	// pinned keeps the cell as an edit even if the terrain has the same, as the export that it comes from did.
 	pinned bool
+	// whole is set if the write replaces the section that the cell is in. Its data is then that section, compressed.
+	whole bool
 	// recovered is that of its parcel.
 	recovered bool
 	cell      ecs.Cell
@@ -104,6 +106,10 @@ type blockWrite struct {
 	data      []byte
 	condition *blockCondition
 }
+
+// dataPart is the components and meta alone. A write of them gives the cell that is there, and so need not decode a
+// dense section.
+const dataPart = FluidPart + 1
 
 type blockCondition struct {
 	still string
@@ -158,6 +164,7 @@ const (
 	writeHasCondition
 	writeNewSender
 	writePinned
+	writeWhole
 )
 
 // add makes a write's position and cell plain, and queues it unless it is outside the world.
@@ -216,7 +223,7 @@ func (b *blockBatch) add(write *blockWrite) {
 	newSender := write.from != b.before.from || write.tick != b.before.tick
 	w.Byte(byte(write.part)&writePartMask | flagIf(write.keepsData, writeKeepsData) |
 		flagIf(len(write.data) > 0, writeHasData) | flagIf(write.condition != nil, writeHasCondition) |
-		flagIf(newSender, writeNewSender) | flagIf(write.pinned, writePinned))
+		flagIf(newSender, writeNewSender) | flagIf(write.pinned, writePinned) | flagIf(write.whole, writeWhole))
 	if newSender {
 		write.write(w)
 	} else {
@@ -261,7 +268,7 @@ func readBlockWrites(parcel *wire.Parcel, visit func(*blockWrite) error) error {
 	for len(r.Rest) > 0 {
 		flags := r.Byte()
 		write.part, write.keepsData = BlockPart(flags&writePartMask), flags&writeKeepsData != 0
-		write.pinned = flags&writePinned != 0
+		write.pinned, write.whole = flags&writePinned != 0, flags&writeWhole != 0
 		if flags&writeNewSender != 0 {
 			write.stamp = readStamp(&r)
 		} else {

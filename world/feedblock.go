@@ -5,6 +5,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/internal/wire/dense"
 )
 
 // appendBlockChanges appends the sections whose edits have changed. Terrain is generated where it is looked at.
@@ -15,12 +16,12 @@ func (f *feed) appendBlockChanges(out wire.Writer) []byte {
 	}
 	f.revision = b.revision
 	for at := range f.sections {
-		if b.section(at) == nil {
+		if !b.hasSection(at) {
 			delete(f.sections, at)
 			out.Update(&wire.Update{Fields: wire.FieldSection, Section: at})
 		}
 	}
-	for at := range b.edits.Sections() {
+	for at := range b.sections() {
 		if encoded := b.encode(at); f.sections[at] != encoded.version {
 			f.sections[at] = encoded.version
 			out.Update(&wire.Update{Fields: wire.FieldSection, Section: at, Cells: encoded.bytes})
@@ -30,10 +31,9 @@ func (f *feed) appendBlockChanges(out wire.Writer) []byte {
 }
 
 // sections returns a chunk's blocks as players see them: the terrain, under the edits that a [feed] has given. Both the
-// edits and the result are sections in binary form, by level.
+// edits and the result are sections in binary form, by level. Only the edits may be compressed.
 func (w *World) sections(at ecs.ChunkPos, edits map[int32][]byte) (sections map[int32][]byte, err error) {
-	generate := w.game.blocks.terrain
-	if generate == nil && len(edits) == 0 {
+	if !w.hasTerrain() && len(edits) == 0 {
 		return nil, nil
 	}
 	defer func() {
@@ -42,11 +42,19 @@ func (w *World) sections(at ecs.ChunkPos, edits map[int32][]byte) (sections map[
 		}
 	}()
 	var chunk ecs.BlockChunk
-	if generate != nil {
-		generate(w, at, &chunk)
+	if w.hasTerrain() {
+		w.game.blocks.terrain(w, at, &chunk)
 		w.trim(at, &chunk)
 	}
+	sections = map[int32][]byte{}
 	for level, data := range edits {
+		if data, err = dense.Plain(data); err != nil {
+			return nil, err
+		}
+		if len(data) > 0 && chunk.Section(level) == nil && !dense.Mentions(data, dug.Name) {
+			sections[level] = data
+			continue
+		}
 		var section ecs.BlockSection
 		if err := section.UnmarshalBinary(data); err != nil {
 			return nil, err
@@ -55,7 +63,6 @@ func (w *World) sections(at ecs.ChunkPos, edits map[int32][]byte) (sections map[
 			chunk.Set(within.Add(0, level*ecs.ChunkSize, 0), plainCell(cell))
 		}
 	}
-	sections = map[int32][]byte{}
 	for level, section := range chunk.Sections() {
 		sections[level], _ = section.AppendBinary(nil)
 	}

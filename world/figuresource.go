@@ -82,10 +82,11 @@ func DefineBlockFigure(name, block string, measure func(at ecs.BlockPos, cell ec
 }
 
 func (fs *figures) measureBlocks(block string, measure func(ecs.BlockPos, ecs.Cell) float64) {
-	if fs.blocks.edits == nil {
-		return
-	}
-	for section, cells := range fs.blocks.edits.Sections() {
+	for section := range fs.blocks.sections() {
+		if unwritten := fs.blocks.dense[section]; unwritten != nil && !unwritten.MayHold(block) {
+			continue
+		}
+		cells := fs.blocks.section(section)
 		if !cells.Holds(block) {
 			continue
 		}

@@ -15,7 +15,7 @@ import (
 
 // lineKinds are the keys that tell what a line of an export is. One with none of them has blocks.
 var lineKinds = []string{
-	"UUID", "Components", "Group", "Message", "DeadLetter", "Shared", "NameWrite", "Field", "FieldWrites",
+	"UUID", "Components", "Group", "Message", "DeadLetter", "Shared", "NameWrite", "Field", "FieldWrites", "Section",
 }
 
 // importLine returns the parcels that put back a line of an export, other than its header. To hooks, an entity that is
@@ -49,6 +49,8 @@ func (w *World) importLine(line []byte) ([]wire.Parcel, error) {
 		return w.importCells(line)
 	case "FieldWrites":
 		return w.importFieldWrites(line)
+	case "Section":
+		return w.importDense(line)
 	case "NameWrite":
 		return w.importNameWrite(line)
 	}

@@ -34,6 +34,8 @@ type Spec struct {
 	// Wrap joins opposite edges. Without it an entity stops at the edge.
 	Wrap       bool
 	SpawnPoint ecs.Vec3
+	// NoTerrain turns the game's [Terrain] off, as in a world that brings its own map.
+	NoTerrain bool
 	// Plugins names the plugins that run in this world, along with those that they need. Nil is all of the game's.
 	Plugins []string
 	// Settings holds JSON, by the name of the plugin that reads it.
