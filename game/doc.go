@@ -3,6 +3,7 @@
 //
 //   - Entities: motion, combat, poison, progress, trade and flock.
 //   - Blocks: life, and physics for entities among them.
+//   - Mobs only where there are players: activity and spawner.
 //   - Fields: field, whose systems go in a plugin of your own.
 //   - Players: player, interaction, item, shop and moderation. They need world.Players.
 package game

@@ -58,7 +58,7 @@ func (s ChunkSystem) register(r *registrar) {
 		return
 	case s.Entities != nil:
 		r.uses("system", s.Name, *s.Entities)
-		s.Entities = new(s.Entities.All(ecs.TransformType).None(asideType))
+		s.Entities = new(active(*s.Entities).All(ecs.TransformType).None(asideType))
 		if s.SeesBlocks {
 			r.game.blocks.lookers = append(r.game.blocks.lookers, blockLooker{*s.Entities, true})
 		}

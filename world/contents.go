@@ -95,11 +95,14 @@ func (c *contents) discard(row ecs.Entity, reason ecs.RemoveReason) {
 // runs reports whether a system over entities has any here.
 func (c *contents) runs(s *system) bool { return s.query != nil && c.store.Contains(*s.query) }
 
+// watched reports whether it matters, between two ticks, which region some resident is in.
 func (c *contents) watched() bool {
 	counts := func(f *Figure) bool {
 		return f.measure != nil && (!f.onDemand || !c.unobserved) && c.store.Contains(f.query)
 	}
-	return c.inView() || slices.ContainsFunc(c.world.game.figures, counts)
+	hears := func(a audience) bool { return c.store.Contains(a.query) }
+	g := c.world.game
+	return c.inView() || slices.ContainsFunc(g.figures, counts) || slices.ContainsFunc(g.signalled, hears)
 }
 
 // inView reports whether some view shows a resident.

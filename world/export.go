@@ -73,7 +73,8 @@ func (g *Game) exportEntity(h *ecs.Holder) []byte {
 }
 
 // exportParcel returns the line for a parcel that has not been delivered. It says nothing of the cut. A parcel that
-// cannot be read gives a line that no import takes, so that the loss is not silent. Claims may give the zero line.
+// cannot be read gives a line that no import takes, so that the loss is not silent. Claims may give the zero line,
+// and a signal does.
 func (w *World) exportParcel(parcel wire.Parcel) wire.Line {
 	var line wire.Line
 	var err error
@@ -83,6 +84,7 @@ func (w *World) exportParcel(parcel wire.Parcel) wire.Line {
 	case parcel.IsClaim():
 		line, err = w.game.exportClaims(parcel.Body)
 	case parcel.Kind == wire.Write && bytes.HasPrefix(parcel.Body, []byte{writeClaimsDue}):
+	case parcel.Kind == wire.Write && bytes.HasPrefix(parcel.Body, []byte{writeSignal}):
 	case parcel.Kind == wire.Write && bytes.HasPrefix(parcel.Body, []byte{writeDeadLetter}):
 		var m *message
 		if m, err = w.game.readDeadLetter(parcel.Body); err == nil {

@@ -23,6 +23,7 @@ type Game struct {
 	views      []*View
 	lattices   []*View // those of them that are a lattice's
 	watchers   []watcher
+	signalled  []audience
 	figures    []*Figure
 	links      []linkKind
 	linkViews  []linkViewer
@@ -162,7 +163,7 @@ func (g *Game) checkMeta(plugins []Plugin) {
 func enginePlugin() Plugin {
 	return Plugin{
 		Name:       builtIn,
-		Components: []ecs.Component{asideType, attachedType, timersType, arrivingType, earlyType, NameType},
+		Components: []ecs.Component{asideType, attachedType, timersType, arrivingType, earlyType, InactiveType, NameType},
 		Parts:      append(remoteCommands(), Where),
 	}
 }

@@ -48,6 +48,7 @@ const (
 	writeField      = 'f'
 	writeCells      = 'p'
 	writeName       = 'n'
+	writeSignal     = 'a'
 )
 
 // message is a message of any kind. One that returns is from the entity that it failed to reach.

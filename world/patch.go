@@ -25,6 +25,7 @@ type patch struct {
 	broadcast broadcast
 	dead      deadLetters
 	names     names
+	signals   signals
 	blocks    *blocks
 	fields    *fields
 	figures   figures
@@ -60,7 +61,7 @@ func (w *World) newPatch(id region.ID, config door.PatchConfig) *patch {
 	p := &patch{contents: c, config: config, blocks: newBlocks(c), fields: newFields(c)}
 	grids := newGrids(c, config.Cores)
 	p.validator.contents, p.timers.contents, p.broadcast.contents, p.slicer.cores = c, c, c, config.Cores
-	p.names.contents = c
+	p.names.contents, p.signals.contents = c, c
 	p.seating = seating{contents: c, riders: map[ecs.Ref][]ecs.Entity{}}
 	p.shared = sharedState{contents: c, values: map[string][]byte{}}
 	p.dead = deadLetters{contents: c, byID: map[ecs.Ref]*message{}}
@@ -120,6 +121,8 @@ func (p *patch) Accept(parcel wire.Parcel) (bool, error) {
 		return true, p.dead.keep(parcel.Body)
 	case parcel.Kind == wire.Write && bytes.HasPrefix(parcel.Body, []byte{writeName}):
 		return true, p.names.accept(parcel.Body)
+	case parcel.Kind == wire.Write && bytes.HasPrefix(parcel.Body, []byte{writeSignal}):
+		return true, p.signals.accept(&parcel)
 	case parcel.Kind == wire.Write && isFieldWrite(parcel.Body):
 		return true, p.fields.accept(parcel.Body)
 	case parcel.Kind == wire.Write && !bytes.HasPrefix(parcel.Body, []byte{writeShared}):
@@ -150,6 +153,7 @@ func (p *patch) Bounce(parcel wire.Parcel) {
 
 // Land applies the accepted writes, in the order of their senders. Their outcomes come out of Drain as messages.
 func (p *patch) Land() {
+	p.signals.land() // before claims move anybody
 	p.lattices.land()
 	p.shared.land()
 	p.names.land()

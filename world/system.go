@@ -37,6 +37,19 @@ type System struct {
 	ColumnsOnly bool
 }
 
+// InactiveType marks an entity that stands still: every system skips it, unless its query names this component. It is
+// still seen and counted, and its handlers, timers and hooks run. A region that has only such entities can sleep.
+// Package game/activity marks those that no player is near.
+var InactiveType = ecs.Define("world.Inactive", Empty)
+
+// active narrows a system's query to the entities that are not inactive.
+func active(q ecs.Query) ecs.Query {
+	if slices.Contains(q.Types(), InactiveType.Type) {
+		return q
+	}
+	return q.None(InactiveType)
+}
+
 // Batch is a run of entities that have the same components.
 type Batch struct {
 	worker     *worker
@@ -110,7 +123,7 @@ func (s System) register(r *registrar) {
 		return
 	}
 	r.uses("system", s.Name, s.Query)
-	query := s.Query.None(asideType, earlyType)
+	query := active(s.Query).None(asideType, earlyType)
 	r.addSystem(&system{
 		name: s.Name, before: s.Before, after: s.After,
 		query: &query, sees: s.Sees, each: s.Each, batch: s.Batch, columnsOnly: s.ColumnsOnly,
