@@ -10,7 +10,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/region"
 )
 
-func fileRetirementKey(world string) []byte { return []byte("retired/" + world) }
+func fileRetirementKey(world string) []byte { return []byte("retired/" + region.Lineage(world)) }
 
 func (t fileTx) retirement(world string) (retirement, error) {
 	value, err := unsealFileValue(t.Bucket(fileStoreBucket).Get(fileRetirementKey(world)))

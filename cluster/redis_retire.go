@@ -24,8 +24,8 @@ import (
 // that same vacancy still lasts. So however late the write comes, no region has lived and retired under the key since
 // the enrolment. The new head is listed, and its numbers are above those of all before it.
 
-// redisListLua begins the scripts of [redisStorage.runOnList]. Their ARGV begin with a region, its world, and whether
-// to write even if nothing changes.
+// redisListLua begins the scripts of [redisStorage.runOnList]. Their ARGV begin with a region, its world's lineage, and
+// whether to write even if nothing changes.
 var redisListLua = redisRootLua + redisChangesLua + `
 local regions, incarnations, retiring, retired = KEYS[2], KEYS[3], KEYS[4], KEYS[5]
 local name, world = ARGV[1], ARGV[2]
@@ -41,7 +41,11 @@ var (
 	// Reply: the generation, the number of changes before and after, and the epoch and incarnation to start from.
 	redisEnrolScript = redis.NewScript(redisListLua + `
 local generation, before = renew(ARGV[4]), changes()
-if ARGV[5] == '1' and stamp ~= '0' then return {generation, before, before, epoch, stamp} end
+if ARGV[5] == '1' and world == '~' then -- one caller fills a made world, before it runs
+	incarnation = '0'
+elseif ARGV[5] == '1' and stamp ~= '0' then
+	return {generation, before, before, epoch, stamp}
+end
 redis.call('SADD', regions, name)
 if incarnation ~= '0' then redis.call('HSET', incarnations, name, incarnation) end
 if redis.call('HDEL', retiring, name) == 1 then redis.call('HINCRBY', root, 'changes', 1) end
@@ -85,7 +89,7 @@ func (s *redisStorage) runOnList(
 	for i, name := range keys {
 		keys[i] = s.rootKey(name)
 	}
-	args = append([]any{key.String(), key.World, s.waitReplicas > 0}, args...)
+	args = append([]any{key.String(), region.Lineage(key.World), s.waitReplicas > 0}, args...)
 	return s.run(ctx, redisCall{script: script, keys: keys, args: args, writes: true})
 }
 

@@ -107,6 +107,7 @@ func (s *playerStore) document(ref ecs.Ref) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	engine.Rehome(s.d.config.Universe, holder)
 	return verbatim.Player(s.d.config.Game.Components(), holder), nil
 }
 

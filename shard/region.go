@@ -36,6 +36,8 @@ type Config struct {
 	// Date, if set, returns the time that the cluster's nodes agree on, by which a [Clock] is read and orders expire.
 	// The times that a region is given then only measure durations.
 	Date func() time.Time
+	// Closed says that the region's world has been deleted. Storage must have shown that after the region was taken.
+	Closed bool
 }
 
 // hosts reports whether this node was given a world. Storage may hold others. The cluster's homes are in world "".
@@ -43,8 +45,10 @@ func (c *Config) hosts(world string) bool { return world == "" || c.Universe.Wor
 
 // standIn returns the world that takes back a world's messages: itself, or the first if it is not hosted.
 func (c *Config) standIn(world string) string {
-	if c.hosts(world) {
+	if world == "" {
 		return world
+	} else if w := c.Universe.World(world); w != nil {
+		return engine.WorldID(w)
 	}
 	return c.Universe.Worlds()[0].Spec().Name
 }
@@ -58,7 +62,8 @@ type Region struct {
 	role role
 }
 
-// role is what a region does with the parcels that reach it. It is a [mapRegion], a [home] or a [dormantRegion].
+// role is what a region does with the parcels that reach it. It is a [mapRegion], a [home], a
+// [dormantRegion] or a [closedRegion].
 type role interface {
 	// receive takes an envelope of the region's own storage generation.
 	receive(Envelope)
@@ -94,6 +99,8 @@ func Load(config Config, fence Fence, seq uint64, records [][]byte, now time.Tim
 	switch world := fence.Region.World; {
 	case world == "":
 		r.role, err = loadHome(r.d, stored)
+	case config.Closed:
+		r.role, err = loadClosed(r.d, stored)
 	case config.hosts(world):
 		r.role, err = loadMapRegion(r.d, stored, clock)
 	default:
@@ -210,6 +217,8 @@ func (r *Region) List(ticket Ticket) { r.role.list(ticket) }
 func (r *Region) Export(ticket Ticket) {
 	if m, ok := r.role.(*mapRegion); ok {
 		m.requests.export(ticket)
+	} else if r.d.config.Closed {
+		r.d.saver.reply(ticket, nil, errDeleted)
 	} else {
 		r.d.saver.turnAway(ticket, wrongNode)
 	}

@@ -131,10 +131,14 @@ func (ed *editor) spawn(e *edit) ([]byte, error) {
 
 func (ed *editor) teleport(row ecs.Entity, e *edit) error {
 	to := ed.world
-	if e.World != "" && e.World != to.spec.Name {
+	if e.World != "" && e.World != to.spec.Name && e.World != to.id() {
 		if to = ed.universe.World(e.World); to == nil {
 			return wire.Refuse(wire.Invalid, "there is no world %.80q to teleport to", e.World)
 		}
+	}
+	from := ed.world.spec.SpawnPoint
+	if t := ecs.TransformType.Peek(ed.store, row); t != nil {
+		from = t.Position
 	}
 	ed.seating.dismount(row)
 	ed.lifecycle.reshape(row, func() { ecs.TransformType.Ensure(ed.store, row).Position = to.confine(e.position) })
@@ -145,6 +149,7 @@ func (ed *editor) teleport(row ecs.Entity, e *edit) error {
 	}
 	ed.validator.reinstate(row)
 	ed.seating.carry(row)
+	ed.noteDeparture(row, from, to)
 	c := crossing{reason: ecs.MigrateIn, way: fromAnotherWorld, clock: ed.tick}
 	ed.crossings.pack(row, c, wire.Parcel{To: to.key(to.regionAt(e.position))})
 	return nil

@@ -146,3 +146,23 @@ func (internals) EvictPlayer(g *Game, world string, tick int64, entity []byte) (
 func (internals) EvictArriving(g *Game, at region.Key, arrival wire.Parcel) ([]wire.Parcel, error) {
 	return g.evictArriving(at, arrival)
 }
+
+// Worlds that are made and deleted.
+
+func (internals) WorldID(w *World) string                           { return w.id() }
+func (internals) IndexUniverse(u *Universe, by func(string) *World) { u.find = by }
+func (internals) Rehome(u *Universe, player *ecs.Holder)            { u.rehome(player) }
+
+func (internals) SalvageRow(
+	u *Universe, g *Game, key, value []byte, tick int64, transient bool,
+) ([]wire.Parcel, error) {
+	return u.salvageRow(g, key, value, tick, transient)
+}
+
+func (internals) Salvage(u *Universe, g *Game, parcel wire.Parcel) ([]wire.Parcel, error) {
+	return u.salvage(g, parcel)
+}
+
+func (internals) ReturnMessage(g *Game, message wire.Parcel) (wire.Parcel, bool) {
+	return g.returnMessage(message)
+}

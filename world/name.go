@@ -36,8 +36,8 @@ func checkName(name string) error {
 }
 
 // RefOf returns the UUID of the entity with a name, whether or not there is one. It follows from that name and the
-// world's, whatever the seed.
-func (w *World) RefOf(name string) ecs.Ref { return seed.RefOfName(w.spec.Name, name) }
+// world's, whatever the seed. No two instances share one, even if they have had the same name.
+func (w *World) RefOf(name string) ecs.Ref { return seed.RefOfName(w.label(), name) }
 
 // namedRef returns the UUID that a holder's name gives it, and false if it has no name.
 func (w *World) namedRef(h *ecs.Holder) (ecs.Ref, bool) {

@@ -59,7 +59,7 @@ var (
 var Players = Plugin{
 	Name: "world.Players",
 	Components: []ecs.Component{
-		PlayerRefType, PlayerType, PlayerInputType, lastWorldType, travellingType, leavingType,
+		PlayerRefType, PlayerType, PlayerInputType, lastWorldType, travellingType, leavingType, wayBackType,
 		GroupsType, SeenByType, SecretsType, BanType, kickType,
 	},
 	Parts: []Part{

@@ -12,6 +12,7 @@ import (
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/patch/door"
+	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -121,17 +122,18 @@ func (u *Universe) addPlayer(
 // prepare finds the player's world, position and name.
 func (j *Join) prepare(start string) error {
 	h, u := j.Holder, j.Universe
+	u.rehome(h)
 	last, elsewhere := takeWhereabouts(h)
-	if j.World = cmp.Or(u.World(last), u.World(start)); j.World == nil {
+	if j.World = cmp.Or(u.labelled(last), u.World(start)); j.World == nil {
 		worlds := u.list()
 		if start != "" || len(worlds) == 0 {
 			return wire.Refuse(wire.Invalid, "there is no world %.80q", start)
 		}
 		j.World = worlds[0]
 	}
-	if name := j.World.spec.Name; last != "" && last != name { // Their position means nothing in this world.
+	if last != "" && last != j.World.label() { // Their position means nothing in this world.
 		h.RemoveNamed(ecs.TransformType.Name())
-		if at := elsewhere[name].LastPosition; at != nil {
+		if at := elsewhere[j.World.spec.Name].LastPosition; at != nil {
 			ecs.TransformType.In(h).Put(ecs.Transform{Position: at.Vec3, Rotation: at.Rotation})
 		}
 	}
@@ -160,13 +162,16 @@ func (j *Join) fire(l listener) error {
 	if err := l.decide(func() error { return l.call.(func(*Join) error)(j) }); err != nil {
 		return err
 	}
-	if j.Holder == nil || j.World == nil || j.Universe.World(j.World.spec.Name) != j.World {
+	if j.Holder == nil || j.World == nil || !j.Universe.admits(j.World) {
 		return wire.Refuse(wire.Failed, "%s left the player with no Holder, or no World of the universe", l.place)
 	}
 	return nil
 }
 
-// lastWorld is on a stored player, and names the world that they left.
+// admits reports whether a login may lead to a world. If a made one has just been deleted, it sends the login back.
+func (u *Universe) admits(w *World) bool { return region.IsMade(w.id()) || u.World(w.id()) == w }
+
+// lastWorld is on a stored player, and has the label of the world that they left.
 type lastWorld struct{ Name string }
 
 var lastWorldType = ecs.Define("world.LastWorld", codec.Derive(lastWorld{}))

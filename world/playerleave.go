@@ -65,7 +65,7 @@ func (ps *players) logOut(row ecs.Entity, why string) {
 	ps.seating.setDownRiders(row)
 	h := ps.store.Copy(row)
 	ps.discard(row, ecs.Unload)
-	takeOffline(h, ps.world.spec.Name, ps.tick)
+	takeOffline(h, ps.world.label(), ps.tick)
 	ps.out.send(logoutParcel(h))
 }
 
@@ -105,7 +105,7 @@ func (w *World) offlineDocument(document []byte, tick int64) ([]byte, bool) {
 	if err != nil || !h.Has(PlayerRefType) {
 		return nil, false
 	}
-	takeOffline(h, w.spec.Name, tick)
+	takeOffline(h, w.label(), tick)
 	if h, err = w.game.components.DecodeBinary(h.AppendBinary(nil, false), false); err != nil {
 		return nil, false
 	}
@@ -133,6 +133,9 @@ func (ps *players) SendTravellers() {
 		}
 		to := *travellingType.Peek(ps.store, row)
 		travellingType.Remove(ps.store, row)
+		if region.IsMade(to.World) && ps.editor.universe.World(to.World) == nil { // It has just been deleted.
+			continue
+		}
 		if err := ps.editor.teleport(row, &edit{Edit: &wire.Edit{World: to.World}, position: to.Position}); err != nil {
 			ps.faults.report(fmt.Errorf("entity %v: %w", ps.store.Ref(row), err))
 		}

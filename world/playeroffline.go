@@ -83,13 +83,16 @@ func keptOffline(t *ecs.Type) bool {
 
 // teleportOffline sets where a stored player will next appear.
 func (u *Universe) teleportOffline(h *ecs.Holder, e *edit) error {
+	u.rehome(h)
 	last, _ := takeWhereabouts(h)
 	to := u.World(cmp.Or(e.World, last))
 	if to == nil {
 		return wire.Refuse(wire.Invalid, "World: the player is offline and in no world that is hosted; name one")
 	}
-	ecs.TransformType.In(h).Ensure().Position = to.confine(e.position)
-	lastWorldType.In(h).Put(lastWorld{to.spec.Name})
+	at := &ecs.TransformType.In(h).Ensure().Position
+	wayBackType.In(h).Get().after(departure{last, *at}, to).putIn(h)
+	*at = to.confine(e.position)
+	lastWorldType.In(h).Put(lastWorld{to.label()})
 	return nil
 }
 

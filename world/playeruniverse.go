@@ -14,6 +14,8 @@ import (
 type Universe struct {
 	worlds  func() []*World
 	players func() []Presence
+	// find, if set, does what [Universe.World] would, without a search.
+	find func(name string) *World
 }
 
 // Presence is a connected player, as the [Universe] knows them.
@@ -26,7 +28,7 @@ type Presence struct {
 // newUniverse returns a universe of the worlds, of one game, that a function lists at each moment. New players start in
 // the first, unless their login names another. The players function may be nil.
 func newUniverse(worlds func() []*World, players func() []Presence) *Universe {
-	return &Universe{worlds, players}
+	return &Universe{worlds: worlds, players: players}
 }
 
 func (u *Universe) list() []*World {
@@ -36,13 +38,16 @@ func (u *Universe) list() []*World {
 	return u.worlds()
 }
 
-// Worlds returns the worlds.
+// Worlds returns the worlds, with the instances that are open.
 func (u *Universe) Worlds() []*World { return slices.Clone(u.list()) }
 
 // World returns the world with a name, or nil.
 func (u *Universe) World(name string) *World {
+	if u.find != nil {
+		return u.find(name)
+	}
 	for _, w := range u.list() {
-		if w.spec.Name == name {
+		if w.spec.Name == name || w.id() == name {
 			return w
 		}
 	}
@@ -98,7 +103,8 @@ var (
 )
 
 // Teleport sets the entity down and moves it, with its riders, to a position in any world of the [Universe]. It reaches
-// another world after this tick. The error says what is wrong with the position.
+// another world after this tick, unless that is deleted first.
+// The error says what is wrong with the position.
 //
 // Within a world the position changes at once, but the entity can look there only from the next tick. Until then, a
 // later system that needs the new place is undone for this entity, and a message whose handler does waits a tick.
@@ -108,7 +114,7 @@ func (e Entity) Teleport(to *World, at ecs.Vec3) error {
 	}
 	e.Detach()
 	if to != e.World() {
-		Put(e, travellingType, travelling{to.spec.Name, at})
+		Put(e, travellingType, travelling{to.id(), at})
 	} else if t := Get(e, ecs.TransformType); t != nil {
 		t.Position = at
 		e.worker.jumps.note(e.row(), true)

@@ -76,6 +76,16 @@ var (
 	EvictArriving = internals.EvictArriving
 )
 
+// Worlds that are made and deleted.
+var (
+	WorldID       = internals.WorldID
+	IndexUniverse = internals.IndexUniverse
+	Rehome        = internals.Rehome
+	SalvageRow    = internals.SalvageRow
+	Salvage       = internals.Salvage
+	ReturnMessage = internals.ReturnMessage
+)
+
 // PlayerStorage keeps the players who are in no world.
 type PlayerStorage = door.PlayerStorage
 

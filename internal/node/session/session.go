@@ -89,7 +89,7 @@ func (s *Session) Presence() world.Presence {
 	if !s.joined || s.ended {
 		return world.Presence{}
 	}
-	return world.Presence{UUID: s.player.UUID, Username: s.welcome.Username, World: s.at.World}
+	return world.Presence{UUID: s.player.UUID, Username: s.welcome.Username, World: region.NameOf(s.at.World)}
 }
 
 // End stops the heartbeats. The player stays in their world for the grace period, unless they have logged out.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
@@ -38,6 +39,8 @@ type Record struct {
 	Digest    string
 	Populated bool
 	Clock     shard.Clock
+	// Made is nil for a world that comes from a file.
+	Made *Made `json:",omitempty"`
 }
 
 // New returns the record of a world that the file with a digest is about to populate.
@@ -59,6 +62,11 @@ func (r Record) Spec() world.Spec {
 func (r Record) Agrees(file Record) error {
 	var what string
 	switch {
+	case r.Made != nil && r.Made.Closing:
+		return nil
+	case r.Made != nil:
+		return fmt.Errorf("world %q: %w: one of that name was made while the cluster ran; "+
+			"delete that, or give the file another Name", r.Name, ErrDisagrees)
 	case r.RegionChunks != file.RegionChunks:
 		what = fmt.Sprintf("RegionChunks is %d in the file and %d in storage", file.RegionChunks, r.RegionChunks)
 	case !reflect.DeepEqual(r.Bounds, file.Bounds):
@@ -87,54 +95,79 @@ func Names(ctx context.Context, storage cluster.StorageReader) (worlds []string,
 	return worlds, err
 }
 
-// Read returns a world's record, or nil if storage has none. One that is damaged, or from a newer build, is a
-// [wire.Refusal].
-func Read(ctx context.Context, storage cluster.StorageReader, name string) (*Record, error) {
+// Read returns the record of the world with a name or an ID, or nil if storage has none. One that is damaged, or from
+// a newer build, is a [wire.Refusal].
+func Read(ctx context.Context, storage cluster.StorageReader, world string) (*Record, error) {
+	name := region.NameOf(world)
 	data, err := storage.Get(ctx, prefix+name)
-	if err != nil || data == nil {
+	if err != nil {
 		return nil, err
 	}
-	return decode(name, data)
+	r, err := decode(name, data)
+	if r != nil && world != name && r.ID() != world {
+		return nil, nil
+	}
+	return r, err
 }
 
+// decode reads no data as no record.
 func decode(name string, data []byte) (*Record, error) {
+	if data == nil {
+		return nil, nil
+	}
 	r := &Record{Name: name}
 	switch err := json.Unmarshal(data, r); {
 	case r.Version > Version:
 		return nil, wire.Refuse(wire.Failed,
 			"world %q: its stored record has format version %d, and this build reads up to %d: use a newer build",
 			name, r.Version, Version)
-	case err != nil || r.Version < 1 || r.Clock.Rate <= 0:
+	case err != nil || r.Version < 1 || r.Clock.Rate <= 0 || r.Made != nil && !r.Made.named(name):
 		return nil, wire.Refuse(wire.Failed, "world %q: its stored record is damaged", name)
 	}
 	return r, nil
 }
 
-// Change stores an edit of a world's record, which starts as fresh if storage has none, and returns the result. The
-// edit is repeated if another node changed the record meanwhile.
+// Change stores an edit of a world's record, and returns the result. The edit is repeated if another node changed the
+// record meanwhile. If storage has none, a world from a file starts as fresh, and a made one is [ErrClosed].
 func Change(ctx context.Context, storage cluster.Storage, fresh Record, edit func(*Record) error) (*Record, error) {
+	return Replace(ctx, storage, fresh.Name, func(record *Record) (*Record, error) {
+		switch gone := record.Stage() == Closed; {
+		case fresh.Made != nil && (gone || record.ID() != fresh.ID()):
+			return nil, ErrClosed
+		case gone:
+			record = new(fresh)
+		}
+		return record, edit(record)
+	})
+}
+
+// Replace stores what next makes of the record with a name, and returns that. Either is nil for no record. It calls
+// next again if another node changed the record meanwhile.
+func Replace(
+	ctx context.Context, storage cluster.Storage, name string, next func(*Record) (*Record, error),
+) (*Record, error) {
 	for {
-		record := new(fresh)
-		old, err := storage.Get(ctx, prefix+fresh.Name)
-		if err == nil && old != nil {
-			record, err = decode(fresh.Name, old)
+		var record *Record
+		var data []byte
+		old, err := storage.Get(ctx, prefix+name)
+		if err == nil {
+			record, err = decode(name, old)
 		}
 		if err == nil {
-			err = edit(record)
+			record, err = next(record)
+		}
+		if err == nil && record != nil {
+			data, err = json.Marshal(record)
 		}
 		if err != nil {
 			return nil, err
 		}
-		next, err := json.Marshal(record)
-		if err != nil {
-			return nil, err
-		}
-		switch swapped, err := storage.Swap(ctx, prefix+fresh.Name, old, next); {
+		switch swapped, err := storage.Swap(ctx, prefix+name, old, data); {
 		case err != nil:
 			return nil, err
 		case swapped:
 			// It is read back so that every node counts from the same wall time, not its own monotonic one.
-			return decode(fresh.Name, next)
+			return decode(name, data)
 		}
 	}
 }
