@@ -153,6 +153,10 @@ func (internals) WorldID(w *World) string                           { return w.i
 func (internals) IndexUniverse(u *Universe, by func(string) *World) { u.find = by }
 func (internals) Rehome(u *Universe, player *ecs.Holder)            { u.rehome(player) }
 
+func (internals) MakeWorld(g *Game, spec Spec, id, template string) (*World, error) {
+	return g.makeWorld(spec, id, template)
+}
+
 func (internals) SalvageRow(
 	u *Universe, g *Game, key, value []byte, tick int64, transient bool,
 ) ([]wire.Parcel, error) {

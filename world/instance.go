@@ -1,21 +1,46 @@
 package world
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/patch/seed"
 	"github.com/worldmesh/worldmesh/internal/region"
 )
 
 // A world comes from a file, or is made while the cluster runs. A made world is an instance of a template, or else is
 // lasting. Either can be deleted, so whoever travels into one remembers the way back.
 
-// id is what the keys of the world's regions call it.
-func (w *World) id() string { return w.spec.Name }
+// makeWorld is [Game.World] for a made world, whose template is "" if it is lasting.
+func (g *Game) makeWorld(spec Spec, id, template string) (*World, error) {
+	w, err := g.World(spec)
+	if err != nil {
+		return nil, err
+	}
+	// What an earlier world of this name spawned may live on elsewhere, so UUIDs follow from the ID.
+	w.madeID, w.template, w.seed = id, template, seed.OfWorld(spec.Seed, id)
+	if template != "" {
+		w.layout = seed.OfWorld(spec.Seed, template)
+	}
+	return w, nil
+}
 
-// label is what entities know the world by.
-func (w *World) label() string { return w.spec.Name }
+// Template returns the name of the template that the world is an instance of, or "" if it is not an instance.
+func (w *World) Template() string { return w.template }
+
+// id is what the keys of the world's regions call it.
+func (w *World) id() string { return cmp.Or(w.madeID, w.spec.Name) }
+
+// label is what entities know the world by. A lasting world's is its name, which holds after an export and an import.
+// An instance's is its ID, since one that has its name later is another place.
+func (w *World) label() string {
+	if w.template != "" {
+		return w.id()
+	}
+	return w.spec.Name
+}
 
 // labelled returns the world with a label, or nil.
 func (u *Universe) labelled(label string) *World {

@@ -10,14 +10,15 @@ import (
 	"github.com/worldmesh/worldmesh/internal/patch/seed"
 )
 
-// deriveRef returns the nth UUID for a purpose: a function of those two, the seed and the world's name.
+// deriveRef returns the nth UUID for a purpose: a function of those two, the seed and the world's ID.
 func (w *World) deriveRef(purpose string, n uint64) ecs.Ref {
 	return w.seed.Derive(ecs.Ref{}, xxh3.HashString(purpose), n).Ref()
 }
 
 // Rand returns the nth stream of random numbers for a purpose: a function of those two, the seed and the world's name.
+// In an instance the name is its template's, so that one seed gives one dungeon.
 func (w *World) Rand(purpose string, n uint64) *rand.Rand {
-	s := w.seed.Derive(ecs.Ref{1}, xxh3.HashString(purpose), n)
+	s := w.layout.Derive(ecs.Ref{1}, xxh3.HashString(purpose), n)
 	return rand.New(rand.NewPCG(s.Hi, s.Lo))
 }
 

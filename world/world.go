@@ -48,7 +48,10 @@ type World struct {
 	spec     Spec
 	settings []any // each a *settingsValue
 	dt       float64
-	seed     seed.Seed
+	// madeID is "" for a world from a file, and template is "" unless it is an instance.
+	madeID, template string
+	// layout is the seed of [World.Rand]. It differs from that of everything else only in a made world.
+	seed, layout seed.Seed
 
 	edge  Bounds // the bounds, or else the coordinate limit
 	x, z  plane.Axis
@@ -87,6 +90,7 @@ func (g *Game) World(spec Spec) (*World, error) {
 		width: int64(spec.RegionChunks) * chunkWidth,
 		edge:  Bounds{-MaxCoordinate, -MaxCoordinate, MaxCoordinate + chunkWidth, MaxCoordinate + chunkWidth},
 	}
+	w.layout = w.seed
 	only := []*World{w}
 	w.alone = newUniverse(func() []*World { return only }, nil)
 	bounded := spec.Bounds != nil

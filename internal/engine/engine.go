@@ -79,6 +79,7 @@ var (
 // Worlds that are made and deleted.
 var (
 	WorldID       = internals.WorldID
+	MakeWorld     = internals.MakeWorld
 	IndexUniverse = internals.IndexUniverse
 	Rehome        = internals.Rehome
 	SalvageRow    = internals.SalvageRow

@@ -1,6 +1,7 @@
 package worldrecord
 
 import (
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -54,4 +55,17 @@ func (r *Record) ID() string {
 		return r.Name
 	}
 	return r.Made.ID
+}
+
+// World returns the world as a game makes it. One from a file has only what [Record.Spec] gives.
+func (r *Record) World(game *world.Game) (*world.World, error) {
+	if r.Made == nil {
+		return game.World(r.Spec())
+	}
+	return r.Made.World(game)
+}
+
+// World returns the world as a game makes it.
+func (m *Made) World(game *world.Game) (*world.World, error) {
+	return engine.MakeWorld(game, m.Spec, m.ID, m.Template)
 }
