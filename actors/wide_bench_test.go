@@ -49,3 +49,22 @@ func BenchmarkStillRegions(b *testing.B) {
 		node.Kill()
 	}
 }
+
+// BenchmarkStillRegionsOnRedis populates 50,000 regions on Redis, and exports them. Run it with -benchtime 1x.
+func BenchmarkStillRegionsOnRedis(b *testing.B) {
+	const regions = 50_000
+	for b.Loop() {
+		r := plainRig(b)
+		r.files = []string{wideFile(regions)}
+		start := time.Now()
+		node := r.startWide("a")[0]
+		b.ReportMetric(time.Since(start).Seconds(), "ready-s")
+
+		start = time.Now()
+		if _, lines, err := node.Export(b.Context(), "w"); err != nil || len(lines) != regions {
+			b.Fatal(len(lines), err)
+		}
+		b.ReportMetric(time.Since(start).Seconds(), "export-s")
+		node.Kill()
+	}
+}

@@ -1,15 +1,8 @@
 package actors
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"iter"
 
-	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
-
-	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -98,44 +91,5 @@ func (w *hostedWorld) populate() error {
 	if config.Universe.World(w.name) == nil { // A running node registers a world only once it is whole.
 		config.Universe = engine.NewUniverse(append(config.Universe.Worlds(), w.World), config.Universe.Players)
 	}
-	population := shard.NewPopulation(config, w.name)
-	var refused error
-	err := w.contents(func(parcel wire.Parcel) {
-		if refused == nil {
-			refused = population.Add(parcel)
-		}
-	})
-	if err = errors.Join(err, refused); err != nil {
-		return wire.Refuse(wire.Failed, "populating world %q: %v", w.name, err)
-	}
-	return w.storeFirsts(population.Commits())
-}
-
-// storeFirsts stores the regions of a new world, and enters them in the catalog.
-func (w *hostedWorld) storeFirsts(firsts iter.Seq[*shard.Commit]) error {
-	lead, count := &populatingLead{storage: w.store, world: w.name}, 0
-	defer lead.end(w.life)
-	group, ctx := errgroup.WithContext(w.life)
-	// The limit on bytes leaves a few large records in flight, or many small ones.
-	const recordBytes, flightBytes = 4 << 20, 64 << 20
-	flight := semaphore.NewWeighted(flightBytes)
-	for first := range firsts {
-		if count++; count > leadAfter {
-			if finished, err := lead.await(ctx); finished || err != nil {
-				return cmp.Or(group.Wait(), err)
-			}
-		}
-		weight := int64(min(max(len(first.Record), flightBytes/bulkCalls), recordBytes))
-		if err := flight.Acquire(ctx, weight); err != nil {
-			return cmp.Or(group.Wait(), err)
-		}
-		group.Go(func() error {
-			defer flight.Release(weight)
-			if err := w.store.Create(ctx, first); err != nil {
-				return err
-			}
-			return w.store.enter(ctx, cluster.Info{Fence: first.Fence, State: first.State})
-		})
-	}
-	return group.Wait()
+	return w.storeContents(config, w.contents)
 }
