@@ -29,9 +29,9 @@ func benchmarkLoad(b *testing.B, r *rig, settle time.Duration) {
 	r.start("a")
 	time.Sleep(settle)
 	metric := func(name string) float64 {
-		line := regexp.MustCompile(`(?m)^worldmesh_` + name + `\{.*\} (\S+)$`).FindStringSubmatch(scrape(telemetry))
+		line := regexp.MustCompile(`(?m)^worldmesh_` + name + ` (\S+)$`).FindStringSubmatch(scrape(telemetry))
 		if line == nil {
-			return 0
+			b.Fatalf("there is no metric %s", name)
 		}
 		return must(strconv.ParseFloat(line[1], 64))
 	}

@@ -13,10 +13,11 @@ const (
 	// maxVisits is how many may wait for one region to reach a pause before they are made all the same.
 	maxVisits = 16
 	// On a node with more than manyRegions, fetching a small one's memory takes longer than its tick. Those that nobody
-	// is watching then run their ticks in batches, every batchEvery.
+	// is watching then run their ticks in batches, every batchEvery. That must stay well under the second by which an
+	// entity that crosses may be late.
 	manyRegions = 400
 	smallTick   = 100 * time.Microsecond
-	batchEvery  = 200 * time.Millisecond
+	batchEvery  = 500 * time.Millisecond
 )
 
 // The messages of a turn.

@@ -99,7 +99,7 @@ func (s *stage) diaryOf(t *testing.T, n int) diary {
 func TestEntitiesThatMeetNobodyEndAsInLockstepWhileStorageStalls(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds/20; seed++ {
 		s, documents := newDiarists(t, seed, breed)
-		s.Slack = time.Duration(seed%2) * 200 * time.Millisecond // Ticks that are put off change nothing.
+		s.Slack = time.Duration(seed%2) * 500 * time.Millisecond // Ticks that are put off change nothing.
 		s.run(t, time.Second)
 		s.pause(t)
 		s.Resume()

@@ -116,10 +116,13 @@ func (s *snapshot) hasLookers() bool {
 	return slices.ContainsFunc(s.world.game.watchers, func(w watcher) bool { return s.store.Contains(w.query) })
 }
 
+// fewResidents is how many a region can keep in memory of its own, which costs less than borrowing.
+const fewResidents = 32
+
 // take begins a tick's snapshot. It builds the grids that residents are known to need, and keeps those residents.
 func (s *snapshot) take() {
 	g := s.world.game
-	if len(g.watchers) == 0 {
+	if len(g.watchers) == 0 || s.store.Len() <= fewResidents && !s.hasLookers() {
 		return
 	}
 	s.borrow()
