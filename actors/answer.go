@@ -18,6 +18,8 @@ func (set *hosts) answerRegion(m method, key region.Key, body []byte, respond fu
 		respond(unavailable("region %s is moving", key))
 	} else if m == methodProbe {
 		h.answerProbe(body, respond)
+	} else if m == methodQuery {
+		go h.scanner.answer(h, body, respond)
 	} else if start, err := regionRequest(m, body); err != nil {
 		respond(shard.NewOutcome(key, nil, err))
 	} else {

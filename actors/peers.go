@@ -42,6 +42,7 @@ const (
 	methodTime
 	// Of a region:
 	methodProbe
+	methodQuery
 )
 
 // peers is how a node reaches the cluster's members, itself included.

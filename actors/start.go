@@ -34,6 +34,7 @@ type parts struct {
 	router    *router
 	locator   *locator
 	custodian *custodian
+	scanner   *scanner
 	// shard is what every region is loaded with.
 	shard shard.Config
 }
@@ -54,7 +55,7 @@ func assemble(config Config) (_ *Node, err error) {
 	p.router = &router{log: log, peers: p.peers, hosts: p.hosts}
 	p.router.prober = prober{p.store, p.router, make(chan shard.Envelope, maxProbes)}
 
-	p.custodian = newCustodian(p)
+	p.custodian, p.scanner = newCustodian(p), newScanner(config.Game.Components())
 
 	n := &Node{config: config, parts: p}
 	n.placement = &placement{time: p.time, store: p.store, peers: p.peers, worlds: p.worlds}

@@ -41,6 +41,15 @@ func readCrossing(r *wire.Reader) crossing {
 	return crossing{ecs.AddReason(r.Byte()), way(r.Byte()), region.ID(r.Uint()), r.Int()}
 }
 
+// carried returns the binary form of each entity in an Arrival.
+func carried(arrival wire.Parcel) (entities [][]byte) {
+	r := wire.Reader{Rest: arrival.Body}
+	for readCrossing(&r); len(r.Rest) > 0; {
+		entities = append(entities, r.Bytes())
+	}
+	return entities
+}
+
 // arrivalBuffers lets a body be made at its exact size, which counts when a million are made to populate a world.
 var arrivalBuffers = sync.Pool{New: func() any { return new([]byte) }}
 

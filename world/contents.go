@@ -50,6 +50,9 @@ func (c *contents) SetStepping(stepping bool) { c.stepping = stepping }
 // inStep reports whether every message is being handled in the tick after it was sent.
 func (c *contents) inStep() bool { return !c.durable || c.stepping && c.ticking }
 
+// Store returns the residents, for reading only.
+func (c *contents) Store() *ecs.EntityStore { return c.store }
+
 // Len returns the number of residents.
 func (c *contents) Len() int { return c.store.Len() }
 

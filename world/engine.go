@@ -91,6 +91,8 @@ func (internals) Sections(w *World, at ecs.ChunkPos, edits map[int32][]byte) (ma
 	return w.sections(at, edits)
 }
 
+func (internals) Carried(arrival wire.Parcel) [][]byte { return carried(arrival) }
+
 func (internals) DescribeFields(w *World) []byte { return w.describeFields() }
 
 func (internals) ReadField(w *World, name string, area Bounds, step int, ask func(*wire.Edit) ([]byte, error),

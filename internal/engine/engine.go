@@ -49,6 +49,7 @@ var (
 	MergeFigures = internals.MergeFigures
 	Summaries    = internals.Summaries
 	Sections     = internals.Sections
+	Carried      = internals.Carried
 
 	DescribeFields = internals.DescribeFields
 	ReadField      = internals.ReadField

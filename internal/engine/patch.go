@@ -64,6 +64,7 @@ type Patch interface {
 	Residents(visit func(wire.Identity))
 	Documents(visit func(json []byte))
 	Batches(ecs.Query) iter.Seq[ecs.Batch]
+	Store() *ecs.EntityStore
 	Blocks() iter.Seq2[ecs.BlockPos, ecs.Cell]
 	AppendDensity(dst []byte) []byte
 	Apply(*wire.Edit) ([]byte, error)

@@ -65,6 +65,7 @@ func (s *server) routes() []route {
 		act("POST"+world+"/import", upload, once(restoreExport)),
 		act("POST"+world+"/prefabs", upload, once(placePrefab)),
 
+		act("GET /v1/entities", bulk, queryEntities),
 		act("GET"+entity, quick, getEntity),
 		act("DELETE"+entity, quick, editEntity(wire.Remove, "")),
 		act("GET"+entity+"/components/{name}", quick, getComponent),

@@ -26,6 +26,7 @@ type commands struct {
 	Sweep   sweepCommand   `cmd:"" help:"Run a world with many settings and seeds, into one table."`
 	Serve   serveCommand   `cmd:"" help:"Host worlds in real time, durably, until stopped."`
 	Status  statusCommand  `cmd:"" help:"Show the nodes, regions and entities of a running cluster."`
+	Query   queryCommand   `cmd:"" help:"Find entities and offline players in a running cluster."`
 	Import  importCommand  `cmd:"" help:"Bring players, prefabs or an export into a running cluster."`
 	Export  exportCommand  `cmd:"" help:"Write out a world or the players of a running cluster."`
 	Verify  verifyCommand  `cmd:"" help:"Look for anything doubled, dangling or unreadable in a stopped cluster."`

@@ -32,6 +32,7 @@ type Lookup func(name string) (example any, err error)
 // Expression has been checked against the names that it uses. It is safe for concurrent use.
 type Expression struct {
 	names   []string
+	terms   int
 	program *vm.Program
 }
 
@@ -62,7 +63,11 @@ func compile(text string, lookup Lookup, result expr.Option) (*Expression, error
 	if err != nil {
 		return nil, oneLine(err)
 	}
-	return &Expression{slices.Sorted(maps.Keys(review.examples)), program}, nil
+	if joined := ast.Find(program.Node(), joinsTexts); joined != nil {
+		review.refuse(joined, "texts cannot be added")
+		return nil, oneLine(review.refusal.Bind(tree.Source))
+	}
+	return &Expression{slices.Sorted(maps.Keys(review.examples)), review.terms, program}, nil
 }
 
 // Names returns the names that the expression uses, sorted.
@@ -70,9 +75,34 @@ func (e *Expression) Names() []string { return e.names }
 
 // Holds evaluates a condition, given a value for each of its names.
 func (e *Expression) Holds(values map[string]any) (bool, error) {
-	result, err := expr.Run(e.program, values)
-	holds, _ := result.(bool)
-	return holds, oneLine(err)
+	return (&Evaluator{program: e.program, values: values}).Holds()
+}
+
+// Terms returns the number of its terms.
+func (e *Expression) Terms() int { return e.terms }
+
+// Evaluator evaluates one condition many times, on one goroutine.
+type Evaluator struct {
+	program *vm.Program
+	machine vm.VM
+	values  map[string]any
+}
+
+// NewEvaluator returns an evaluator whose names have no values yet.
+func (e *Expression) NewEvaluator() *Evaluator {
+	return &Evaluator{program: e.program, values: make(map[string]any, len(e.names))}
+}
+
+// Set gives a name its value.
+func (v *Evaluator) Set(name string, value any) { v.values[name] = value }
+
+// Holds evaluates the condition.
+func (v *Evaluator) Holds() (bool, error) {
+	result, err := v.machine.Run(v.program, v.values)
+	if err != nil {
+		return false, oneLine(err)
+	}
+	return result == true, nil
 }
 
 // oneLine leaves out the library's drawing of the place.

@@ -2,6 +2,7 @@ package expression
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -34,10 +35,12 @@ func (pathJoiner) Visit(node *ast.Node) {
 type reviewer struct {
 	lookup   Lookup
 	examples map[string]any
+	terms    int
 	refusal  *file.Error
 }
 
 func (r *reviewer) Visit(node *ast.Node) {
+	r.terms++
 	switch n := (*node).(type) {
 	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode, *ast.StringNode, *ast.ArrayNode, *ast.UnaryNode,
 		*ast.ConditionalNode:
@@ -59,6 +62,18 @@ func (r *reviewer) Visit(node *ast.Node) {
 	default:
 		r.refuse(n, "%.60q cannot be used here", n.String())
 	}
+}
+
+// joinsTexts is true of a sum of texts, whose cost would grow with the square of its terms. It needs checked types.
+func joinsTexts(node ast.Node) bool {
+	sum, ok := node.(*ast.BinaryNode)
+	return ok && sum.Operator == "+" && (mayBeText(sum.Left) && mayBeText(sum.Right))
+}
+
+func mayBeText(node ast.Node) bool {
+	kind := node.Type().Kind()
+	isText := func(n ast.Node) bool { return n.Type().Kind() == reflect.String }
+	return kind == reflect.String || kind == reflect.Interface && ast.Find(node, isText) != nil
 }
 
 // refuseCall takes the place of any complaint about the call's parts, which would only mislead.

@@ -32,6 +32,9 @@ type Field struct {
 
 var nameField = Field{ecs.Columns(tabular.Key{}, world.NameType.Type)[0], world.NameType.Type}
 
+// Component returns the component that has the field.
+func (f Field) Component() *ecs.Type { return f.component }
+
 // IsIn reports whether any entity of a region has the field.
 func (f Field) IsIn(patch engine.Patch) bool {
 	for range patch.Batches(ecs.All(f.component)) {
