@@ -9,7 +9,7 @@ import (
 	"github.com/worldmesh/worldmesh/shard"
 )
 
-// This file takes a deleted world out of the catalog.
+// This file is for the worlds that are made and deleted.
 
 // MadeWorlds returns, in order, the IDs of the made worlds that have any row.
 func (c Catalog) MadeWorlds(ctx context.Context) (ids []string, _ error) {
@@ -57,4 +57,15 @@ func (c Catalog) DropWorld(ctx context.Context, world string) (bool, error) {
 		change.Delete = append(change.Delete, row.Key)
 	}
 	return c.Table.Change(ctx, change)
+}
+
+// Omit takes out the leads into worlds whose entities do not exist yet. It asks of those that have a region with no
+// custodian, and of made ones.
+func (l *Leads) Omit(filling func(world string) bool) {
+	l.Unindexed = slices.DeleteFunc(l.Unindexed, filling)
+	for i, named := range l.Named {
+		l.Named[i] = slices.DeleteFunc(named, func(key region.Key) bool {
+			return region.IsMade(key.World) && filling(key.World)
+		})
+	}
 }
