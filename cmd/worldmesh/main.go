@@ -16,6 +16,7 @@ import (
 	"github.com/worldmesh/worldmesh/game/progress"
 	"github.com/worldmesh/worldmesh/game/shop"
 	"github.com/worldmesh/worldmesh/game/trade"
+	"github.com/worldmesh/worldmesh/game/warp"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -23,5 +24,6 @@ func main() {
 	worldmesh.Main(
 		motion.Plugin, combat.Plugin, poison.Plugin, progress.Plugin, trade.Plugin, flock.Plugin, life.Plugin,
 		physics.Plugin, world.Players, player.Plugin, interaction.Plugin, item.Plugin, shop.Plugin, moderation.Plugin,
+		warp.Plugin,
 	)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/app/hytale"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
 	"github.com/worldmesh/worldmesh/world"
@@ -34,7 +35,7 @@ type contentReader struct {
 // listed is where an element of Entities stands.
 type listed struct{ index, line, column int }
 
-func readContents(source *jsonfile.File, w *world.World) (*File, error) {
+func readContents(source *jsonfile.File, w *world.World, folder *hytale.World) (*File, error) {
 	c := contentReader{
 		File: &File{World: w}, name: source.Name, entity: entityReader{game: w.Game()},
 		explicit: map[ecs.Ref]listed{}, prefabs: map[string]*Prefab{},
@@ -52,6 +53,11 @@ func readContents(source *jsonfile.File, w *world.World) (*File, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if folder != nil {
+		if err := c.addMap(folder); err != nil {
+			return nil, err
+		}
 	}
 	for _, t := range c.linkTables {
 		if err := c.readLinkTable(t); err != nil {

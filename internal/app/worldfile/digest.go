@@ -14,7 +14,7 @@ import (
 )
 
 // digest hashes each list apart, so that the order of a file's keys does not matter.
-type digest struct{ entities, spawns, blocks, prefabs, tables hasher }
+type digest struct{ entities, spawns, blocks, prefabs, tables, folder hasher }
 
 func (d *digest) sum(spec world.Spec) string {
 	var all hasher
@@ -32,6 +32,9 @@ func (d *digest) sum(spec world.Spec) string {
 	all.addValues(d.entities.sum(), d.spawns.sum(), d.blocks.sum(), d.prefabs.sum())
 	if d.tables.scratch != nil { // A file with none has the digest that it always had.
 		all.addValues(d.tables.sum())
+	}
+	if d.folder.scratch != nil || spec.NoTerrain {
+		all.addValues(d.folder.sum(), spec.NoTerrain)
 	}
 	return all.sum()
 }

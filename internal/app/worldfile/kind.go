@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/worldmesh/worldmesh/internal/app/hytale"
 	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
 )
 
@@ -24,10 +25,16 @@ const (
 	ExportFile
 	// BackupFile is a .json.bak copy, such as a shell pattern picks up beside player files. It is to be skipped.
 	BackupFile
+	// UniverseFolder and WorldFolder are for package hytale.
+	UniverseFolder
+	WorldFolder
 )
 
 func (k Kind) String() string {
-	return [...]string{"nothing", "a player file", "a folder of players", "a prefab", "an export", "a backup copy"}[k]
+	return [...]string{
+		"nothing", "a player file", "a folder of players", "a prefab", "an export", "a backup copy", "a universe",
+		"a world's folder",
+	}[k]
 }
 
 // kindByKey has the top-level keys that belong to one kind alone.
@@ -38,9 +45,17 @@ var kindByKey = map[string]Kind{
 // Detect tells by its content what path holds, reading no further than it must.
 func Detect(path string) (Kind, error) {
 	info, err := os.Stat(path)
-	switch name := strings.ToLower(path); {
+	switch {
 	case err != nil:
 		return 0, jsonfile.Unreadable(path, err)
+	case hytale.IsUniverse(path):
+		return UniverseFolder, nil
+	case hytale.IsWorld(path):
+		return WorldFolder, nil
+	}
+	switch name, astray := strings.ToLower(path), hytale.Misdirected(path); {
+	case astray != nil:
+		return 0, astray
 	case info.IsDir():
 		return PlayerFolder, nil
 	case !info.Mode().IsRegular():

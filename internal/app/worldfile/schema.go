@@ -35,6 +35,8 @@ func Schema(game *world.Game) codec.Schema {
 		"SpawnPoint": closed(part(ecs.Vec3Codec, "Where players first appear.")),
 		"Plugins":    pluginsSchema(game),
 		"Settings":   closed(object(settings)),
+		"Map":        part(mapCodec, "The folder of a Hytale world to start from."),
+		"Terrain":    part(codec.Boolean, "Whether the game generates terrain. It does, unless there is a Map."),
 		"Entities":   list(entitySchema()),
 		"Spawns":     list(spawnSchema()),
 		"Blocks":     list(blockSchema()),

@@ -32,5 +32,6 @@ func (s Source) Load(game *world.Game, overrides Overrides) (*File, error) {
 
 // World checks the world's own keys and its settings, and passes over its contents.
 func (s Source) World(game *world.Game, overrides Overrides) (*world.World, error) {
-	return readWorld(s.file, game, overrides)
+	w, _, err := readWorld(s.file, game, overrides)
+	return w, err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/app/hytale"
 	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -19,6 +20,7 @@ var (
 	listKeys = []string{"Entities", "Spawns", "Blocks", "Prefabs", "Tables"}
 	fileKeys = slices.Concat([]string{
 		"Name", "Seed", "TickRate", "RegionChunks", "Reach", "Bounds", "Wrap", "SpawnPoint", "Plugins", "Settings",
+		"Map", "Terrain",
 	}, listKeys, []string{"$schema"})
 
 	// A Spec takes 0 for "the default", so these refuse a 0 that is written out.
@@ -39,9 +41,11 @@ type specReader struct {
 	spec world.Spec
 	// given has the values of the file's keys, and each plugin's settings under "Settings." and its name.
 	given map[string]jsonfile.Value
+	// folder is the Map, or nil.
+	folder *hytale.World
 }
 
-func readWorld(source *jsonfile.File, game *world.Game, overrides Overrides) (*world.World, error) {
+func readWorld(source *jsonfile.File, game *world.Game, overrides Overrides) (*world.World, *hytale.World, error) {
 	s := specReader{spec: world.Spec{Settings: map[string][]byte{}}, given: map[string]jsonfile.Value{}}
 	r := source.Reader()
 	err := r.Document(fileKeys, func(key string) error {
@@ -59,17 +63,23 @@ func readWorld(source *jsonfile.File, game *world.Game, overrides Overrides) (*w
 		return s.decode(key, s.given[key])
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	s.placeSpawnPoint()
+	if v, ok := s.given["Map"]; ok {
+		if s.folder, err = openMap(source.Name, v); err != nil {
+			return nil, nil, err
+		}
+		s.takeFromMap(game)
+	}
 	if err := overrides.apply(&s.spec); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	w, err := game.World(s.spec)
 	if err != nil {
-		return nil, s.blame(codec.AsError(err), source.Name, overrides)
+		return nil, nil, s.blame(codec.AsError(err), source.Name, overrides)
 	}
-	return w, nil
+	return w, s.folder, nil
 }
 
 func unknownFileKey(r *jsonfile.Reader, key string) error {
@@ -99,6 +109,11 @@ func (s *specReader) decode(key string, v jsonfile.Value) error {
 		return jsonfile.Decode(v, codec.Boolean, &s.spec.Wrap)
 	case "SpawnPoint":
 		return jsonfile.Decode(v, ecs.Vec3Codec, &s.spec.SpawnPoint)
+	case "Terrain":
+		var terrain bool
+		err := jsonfile.Decode(v, codec.Boolean, &terrain)
+		s.spec.NoTerrain = !terrain
+		return err
 	case "Plugins":
 		var names []string
 		err := jsonfile.Decode(v, codec.Array(codec.String), &names)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/app/hytale"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
@@ -28,7 +29,7 @@ type File struct {
 	Warnings []string
 	// Refs are the UUIDs that the file gives, in its order.
 	Refs []ecs.Ref
-	// Inputs are the prefabs and tables that it names, each as it was just before it was read.
+	// Inputs are the prefabs, tables and region files that it names, each as it was just before it was read.
 	Inputs []Input
 
 	// Listed entities and blocks are held as parcels, which are far smaller than their text. Spawns and prefabs,
@@ -37,6 +38,8 @@ type File struct {
 	blocks     []wire.Parcel
 	spawns     []*spawn
 	placements []placement
+	// folder is the Map, or nil.
+	folder *hytale.World
 	// links go by the places of their ends in named.
 	links []linkTable
 	named []ecs.Ref
@@ -63,18 +66,23 @@ func Parse(name string, content []byte, game *world.Game, overrides Overrides) (
 
 // read makes two passes, because the lists are checked against the world, whose keys may come after them.
 func read(source *jsonfile.File, game *world.Game, overrides Overrides) (*File, error) {
-	w, err := readWorld(source, game, overrides)
+	w, folder, err := readWorld(source, game, overrides)
 	if err != nil {
 		return nil, err
 	}
-	return readContents(source, w)
+	return readContents(source, w, folder)
 }
 
-// Populate passes the world's first contents to emit: entities, spawns, blocks, prefabs, and then what plugins add. It
-// gives the same parcels on every call and every node. Their slices are shared between calls, and not to be changed.
+// Populate passes the world's first contents to emit: its map, entities, spawns, blocks, prefabs, and then what plugins
+// add. It gives the same parcels on every call and every node. Their slices are shared between calls, and not to be
+// changed.
 func (f *File) Populate(emit func(wire.Parcel)) error {
 	filling := engine.NewFilling(f.World, emit)
-	emit = filling.Add
+	if emit = filling.Add; f.folder != nil {
+		if err := f.placeMap(emit); err != nil {
+			return err
+		}
+	}
 	for _, parcel := range f.entities {
 		emit(parcel)
 	}

@@ -78,8 +78,11 @@ func populate(t *testing.T, f *File) (p populated) {
 	var text strings.Builder
 	for line := range lines.Sorted() {
 		fmt.Fprintf(&text, "%s\n", line.JSON)
-		var section struct{ Blocks []json.RawMessage }
-		if must(0, json.Unmarshal(line.JSON, &section)); section.Blocks == nil {
+		var section struct {
+			Blocks []json.RawMessage
+			Cells  string
+		}
+		if must(0, json.Unmarshal(line.JSON, &section)); section.Blocks == nil && section.Cells == "" {
 			p.entities = append(p.entities, must(f.World.Game().Components().DecodeTrustedDocument(line.JSON)))
 		}
 		for _, block := range section.Blocks {

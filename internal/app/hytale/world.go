@@ -1,0 +1,155 @@
+package hytale
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
+)
+
+// World is the folder of one world. It never changes, so goroutines may share it.
+type World struct {
+	Path string
+	// Name is the folder's.
+	Name  string
+	Seed  int64
+	Warps []Warp
+	// LeftOut names the settings and files that are not read.
+	LeftOut []string
+
+	spawn spawnProvider
+	files []regionFile
+}
+
+// OpenWorld reads a world's settings and its warps, and lists its region files.
+func OpenWorld(path string) (*World, error) {
+	w := &World{Path: path, Name: baseOf(path)}
+	if err := w.readConfig(); err != nil {
+		return nil, err
+	}
+	if err := w.listFiles(); err != nil {
+		return nil, err
+	}
+	w.LeftOut = append(w.LeftOut, others(path, configFile, chunksFolder)...)
+	if baseOf(path, "..") != worldsFolder {
+		return w, nil
+	}
+	warps, err := readWarps(filepath.Join(path, "..", "..", warpsFile))
+	w.Warps = slices.DeleteFunc(warps, func(warp Warp) bool { return !warp.leadsTo(path) })
+	return w, err
+}
+
+func (w *World) listFiles() error {
+	folder := filepath.Join(w.Path, chunksFolder)
+	if !exists(folder) && isFolder(w.Path, rocksFolder) {
+		return refuse(w.Path, "its chunks are in RocksDB, in %s, and only region files can be read", rocksFolder)
+	} else if !exists(folder) {
+		return nil
+	}
+	names, err := list(folder)
+	for _, name := range names {
+		if file, ok := regionFileNamed(folder, name); ok {
+			w.files = append(w.files, file)
+		} else {
+			w.LeftOut = append(w.LeftOut, chunksFolder+"/"+name)
+		}
+	}
+	slices.SortFunc(w.files, func(a, b regionFile) int { return cmp.Or(cmp.Compare(a.x, b.x), cmp.Compare(a.z, b.z)) })
+	return err
+}
+
+// Files returns the paths of the region files.
+func (w *World) Files() (paths []string) {
+	for _, file := range w.files {
+		paths = append(paths, file.path)
+	}
+	return paths
+}
+
+// Digest writes what stands for the region files' names and contents.
+func (w *World) Digest(to io.Writer) error {
+	for _, f := range w.files {
+		file, err := os.Open(f.path)
+		if err == nil {
+			fmt.Fprintln(to, f.x, f.z)
+			_, err = io.Copy(to, file)
+			file.Close()
+		}
+		if err != nil {
+			return jsonfile.Unreadable(f.path, err)
+		}
+	}
+	return nil
+}
+
+// Count returns how many columns the region files list, of those that are wanted.
+func (w *World) Count(wanted func(ecs.ChunkPos) bool) (columns int) {
+	for _, err := range w.slots(wanted) {
+		if err == nil {
+			columns++
+		}
+	}
+	return columns
+}
+
+// slots yields where each wanted column is stored, or the error of a file that cannot be read at all.
+func (w *World) slots(wanted func(ecs.ChunkPos) bool) iter.Seq2[slot, error] {
+	return func(yield func(slot, error) bool) {
+		for i := range w.files {
+			slots, err := w.files[i].slots()
+			if err != nil && !yield(slot{}, err) {
+				return
+			}
+			for _, s := range slots {
+				if wanted(s.at) && !yield(s, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// maxReaders bounds the columns that are decoded at once, and so the memory that takes.
+const maxReaders = 4
+
+// Columns yields the wanted columns, always in the same order. It yields an error for each column or region file that
+// is damaged, and goes on.
+func (w *World) Columns(wanted func(ecs.ChunkPos) bool) iter.Seq2[*Column, error] {
+	type result struct {
+		column *Column
+		err    error
+	}
+	return func(yield func(*Column, error) bool) {
+		var reading sync.WaitGroup
+		defer reading.Wait()
+		var ahead []chan result
+		next := func() bool {
+			r := <-ahead[0]
+			ahead = ahead[1:]
+			return yield(r.column, r.err)
+		}
+		for s, err := range w.slots(wanted) {
+			done := make(chan result, 1)
+			reading.Go(func() {
+				var column *Column
+				if err == nil {
+					column, err = s.read()
+				}
+				done <- result{column, err}
+			})
+			if ahead = append(ahead, done); len(ahead) > min(runtime.GOMAXPROCS(0), maxReaders) && !next() {
+				return
+			}
+		}
+		for len(ahead) > 0 && next() {
+		}
+	}
+}
