@@ -53,14 +53,17 @@ var bodyParts = append(driving("physics.Body", BodyType),
 
 // driving returns the parts that take the entities with a component out of the hands of plugin motion.
 func driving(name string, t ecs.Component) []world.Part {
-	take := func(e world.Entity) {
-		if world.Put(e, motion.DrivenType, struct{}{}); !world.Has(e, motion.VelocityType) {
-			world.Put(e, motion.VelocityType, motion.Velocity{})
-		}
-	}
 	return []world.Part{
-		world.System{Name: name, Query: ecs.All(t).None(motion.DrivenType), Before: []string{motion.System}, Each: take},
+		world.System{
+			Name: name, Query: ecs.All(t).None(motion.DrivenType), Before: []string{motion.System}, Each: drive,
+		},
 		world.Hook{Name: name, Query: ecs.All(t), Lost: func(e world.Entity) { world.Remove(e, motion.DrivenType) }},
+	}
+}
+
+func drive(e world.Entity) {
+	if world.Put(e, motion.DrivenType, struct{}{}); !world.Has(e, motion.VelocityType) {
+		world.Put(e, motion.VelocityType, motion.Velocity{})
 	}
 }
 
@@ -71,53 +74,70 @@ const swimSpeed = 4
 // false.
 func Jump(e world.Entity, height float64) bool {
 	body, v := world.Get(e, BodyType), world.Get(e, motion.VelocityType)
-	switch {
-	case body == nil || v == nil:
-		return false
-	case body.InFluid:
-		v.Velocity.Y = max(v.Velocity.Y, swimSpeed)
-	case body.OnGround:
-		v.Velocity.Y = math.Sqrt(max(2*Settings.In(e.World()).Gravity*body.Weight*height, 0))
-	default:
-		return false
+	return body != nil && v != nil && body.jump(&v.Velocity, Settings.In(e.World()), height)
+}
+
+func (b *Body) jump(v *ecs.Vec3, rules *Rules, height float64) bool {
+	if b.InFluid {
+		v.Y = max(v.Y, swimSpeed)
+	} else if b.OnGround {
+		v.Y = math.Sqrt(max(2*rules.Gravity*b.Weight*height, 0))
 	}
-	return true
+	return b.InFluid || b.OnGround
 }
 
 func move(e world.Entity) {
 	body, v := world.Get(e, BodyType), &world.Get(e, motion.VelocityType).Velocity
 	position := &world.Get(e, ecs.TransformType).Position
-	reach := math.Ceil(e.World().Reach()) - body.Width/2
-	switch body.check(); {
-	case !e.Mount().IsZero():
+	if body.check(); !e.Mount().IsZero() {
 		*v = ecs.Vec3{}
 		return
-	case reach < 1:
-		panic(fmt.Sprintf("physics: a body %g wide needs a Reach of %g; raise it in the world file",
-			body.Width, math.Ceil(1+body.Width/2)))
-	case !finite(*v):
-		panic(fmt.Sprintf("physics: a body's velocity must be finite, got %v", *v))
-	}
-	b := box{ground: groundOf(e), at: *position, half: body.Width / 2, height: body.Height}
-	buried, wet := b.probe()
-	if body.InFluid = wet; buried {
-		b.escape()
-		*position, *v = b.at, ecs.Vec3{}
+	} else if Walks(e) {
 		return
 	}
-
-	step, inAir := body.Step, !body.OnGround
-	if inAir && !wet {
-		step = 0
-	} else if step < 1 && world.Has(e, RouteType) {
+	step := body.Step
+	if step < 1 && world.Has(e, RouteType) {
 		step = 1
 	}
-	mean := body.accelerate(v, b.rules, e.Dt())
-	hit := b.move(travel(mean, e.Dt(), reach-skin), step)
+	checkVelocity(*v)
+	if landing, landed := body.advance(groundOf(e), position, v, e.Dt(), body.reach(e.World()), step); landed {
+		Landed.Emit(e, landing)
+	}
+}
+
+// advance moves a body for a tick, by at most reach along X or Z, and up a ledge of at most step.
+func (b *Body) advance(g ground, position, v *ecs.Vec3, dt, reach, step float64) (_ Landing, landed bool) {
+	box := box{ground: g, at: *position, half: b.Width / 2, height: b.Height}
+	buried, wet := box.probe()
+	if b.InFluid = wet; buried {
+		box.escape()
+		*position, *v = box.at, ecs.Vec3{}
+		return Landing{}, false
+	}
+	inAir := !b.OnGround
+	if inAir && !wet {
+		step = 0
+	}
+	mean := b.accelerate(v, g.rules, dt)
+	hit := box.move(travel(mean, dt, reach), step)
 	falling := -v.Y
-	*position, *v, body.OnGround = b.at, hit.stop(*v), hit.y && mean.Y < 0
-	if inAir && body.OnGround {
-		Landed.Emit(e, Landing{Speed: falling})
+	*position, *v, b.OnGround = box.at, hit.stop(*v), hit.y && mean.Y < 0
+	return Landing{Speed: falling}, inAir && b.OnGround
+}
+
+// reach returns how far a body may go in a tick, along X or Z, and still read the blocks that it touches.
+func (b *Body) reach(w *world.World) float64 {
+	reach := math.Ceil(w.Reach()) - b.Width/2
+	if reach < 1 {
+		panic(fmt.Sprintf("physics: a body %g wide needs a Reach of %g; raise it in the world file",
+			b.Width, math.Ceil(1+b.Width/2)))
+	}
+	return reach - skin
+}
+
+func checkVelocity(v ecs.Vec3) {
+	if !finite(v) {
+		panic(fmt.Sprintf("physics: a body's velocity must be finite, got %v", v))
 	}
 }
 

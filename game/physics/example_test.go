@@ -2,6 +2,7 @@ package physics_test
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/motion"
@@ -46,4 +47,17 @@ func ExampleProjectile() {
 		motion.VelocityType.With(motion.Velocity{Velocity: ecs.Vec3{X: 30}}))
 	w.Step(60)
 	// Output: Soil (30, 63, 0)
+}
+
+// An SDK sends the steps. Here a test does.
+func Example_walking() {
+	w := worldtest.New(nil, `{"Name": "meadow", "SpawnPoint": {"Y": 64}, "Settings": {"walking": {"Speed": 2}}}`,
+		motion.Plugin, physics.Plugin, world.Players, physics.Walking, meadow)
+	ada := w.Join("ada")
+	w.Step(1)
+	moves := slices.Repeat([]physics.Move{{X: 1000}}, 60)
+	worldtest.Input(ada, physics.StepsInput, physics.Steps{First: 1, Moves: moves})
+	w.Step(30)
+	fmt.Printf("%.0f\n", worldtest.Get(w, ada.Ref, ecs.TransformType).Position)
+	// Output: {2 64 0}
 }

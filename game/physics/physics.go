@@ -1,5 +1,6 @@
 // Package physics makes entities solid. A [Body] falls, stops at blocks, climbs steps and swims. A [Route] walks one
-// round obstacles. A [Projectile], or a ray from [Cast], hits the first block or body on its line.
+// round obstacles. A [Projectile], or a ray from [Cast], hits the first block or body on its line. Plugin [Walking]
+// gives players bodies, which their clients predict.
 //
 // All of it reads blocks and other bodies as they stood at the start of the tick, so it is the same on any cut.
 package physics

@@ -6,6 +6,7 @@ import (
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/motion"
+	"github.com/worldmesh/worldmesh/game/physics"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -48,6 +49,9 @@ func (h Heading) length() float64 {
 }
 
 func walk(e world.Entity) {
+	if physics.Walks(e) {
+		return
+	}
 	var velocity ecs.Vec3
 	if s := world.Get(e, strideType); s != nil && s.Left > 0 {
 		s.Left -= e.Dt()
