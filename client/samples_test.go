@@ -15,6 +15,7 @@ import (
 
 type samples struct {
 	Names  []string
+	World  World
 	Frames []struct {
 		What, Version1, Version2, Deflated string
 		Tick, Applied                      int64
@@ -59,6 +60,7 @@ func TestSampleFramesGiveTheirViewsInEveryForm(t *testing.T) {
 				same("the error", v.apply(frame), nil)
 			} else {
 				same("the error", d.apply(frame), nil)
+				same("the world", v.World, s.World)
 				same("the tick", v.Tick, want.Tick)
 				same("the outputs", append([]Output(nil), d.outputs...), want.Outputs)
 			}

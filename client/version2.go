@@ -1,6 +1,8 @@
 package client
 
 import (
+	"encoding/json"
+
 	"github.com/google/uuid"
 
 	"github.com/worldmesh/worldmesh/internal/wire/protocol"
@@ -36,8 +38,7 @@ func (d *decoder) applyAll(r protocol.Reader, inflated bool) error {
 		case protocol.Output:
 			d.outputs = append(d.outputs, Output{string(fields.Bytes()), int64(fields.Uint()), d.value(&fields)})
 		case protocol.Reset:
-			d.view.reset(string(fields.Bytes()))
-			d.slots, d.changed = nil, true
+			d.reset(&fields)
 		case protocol.Deflated:
 			if inflated || d.applyAll(fields.Inflate(), true) != nil {
 				fields.Fail()
@@ -50,6 +51,13 @@ func (d *decoder) applyAll(r protocol.Reader, inflated bool) error {
 		}
 	}
 	return nil
+}
+
+func (d *decoder) reset(r *protocol.Reader) {
+	d.view.reset(string(r.Bytes()))
+	if d.slots, d.changed = nil, true; json.Unmarshal(d.value(r), &d.view.World) != nil {
+		r.Fail()
+	}
 }
 
 // change applies a record that is about what is in view, and passes over one that it does not know.

@@ -33,7 +33,7 @@ type dialect struct {
 // encoding writes the records of one version of the protocol.
 type encoding interface {
 	begin()
-	world(name string)
+	world(w protocol.World)
 	// entity brings a client's copy up to date in some fields. With nil components it sends the visible ones.
 	entity(e shown, fields wire.Fields, components []byte)
 	exit(e shown)

@@ -16,6 +16,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/internal/wire/protocol"
+	"github.com/worldmesh/worldmesh/world"
 )
 
 var errNodeDied = errors.New("the node has died")
@@ -155,11 +156,15 @@ func (h *hub) removeViewer(v *viewer) {
 func (h *hub) welcome() protocol.Welcome {
 	welcome := protocol.Welcome{Type: protocol.TypeWelcome, Version: 1, Node: h.node.Name()}
 	for _, w := range h.node.Worlds() {
-		spec := w.Spec()
-		welcome.Worlds = append(welcome.Worlds, protocol.World{
-			Name: spec.Name, TickRate: spec.TickRate, RegionWidth: spec.RegionChunks * ecs.ChunkSize,
-			Wrap: spec.Wrap, Bounds: (*protocol.Bounds)(spec.Bounds),
-		})
+		welcome.Worlds = append(welcome.Worlds, describe(w))
 	}
 	return welcome
+}
+
+func describe(w *world.World) protocol.World {
+	spec := w.Spec()
+	return protocol.World{
+		Name: spec.Name, TickRate: spec.TickRate, RegionWidth: spec.RegionChunks * ecs.ChunkSize,
+		Wrap: spec.Wrap, Bounds: (*protocol.Bounds)(spec.Bounds),
+	}
 }

@@ -148,7 +148,8 @@ func TestFramesAreThoseOfTheSamples(t *testing.T) {
 		s.views[i] = s.spectate(1042, 1)
 	}
 	s.play()
-	got, err := json.MarshalIndent(map[string]any{"Names": s.words.Names, "Frames": s.samples}, "", " ")
+	file := map[string]any{"Names": s.words.Names, "World": describe(s.world), "Frames": s.samples}
+	got, err := json.MarshalIndent(file, "", " ")
 	if got = append(got, '\n'); *update && err == nil {
 		err = os.WriteFile(samplesFile, got, 0o644)
 	}

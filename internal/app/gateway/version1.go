@@ -11,9 +11,9 @@ type version1 struct{ *frame }
 func (f version1) begin()       { f.current = nil }
 func (f version1) endEntities() {}
 
-func (f version1) world(name string) {
+func (f version1) world(w protocol.World) {
 	f.Tag(protocol.Reset)
-	f.Bytes([]byte(name))
+	f.Bytes([]byte(w.Name))
 }
 
 // in makes the records that follow be about a chunk.

@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"encoding/json"
+
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/internal/wire/protocol"
 )
@@ -20,9 +22,11 @@ func (f version2) number(tag protocol.Tag, n uint64) {
 func (f version2) exit(e shown)           { f.number(protocol.Exit, uint64(e.slot)) }
 func (f version2) applied(sequence int64) { f.number(protocol.Applied, uint64(sequence)) }
 
-func (f version2) world(name string) {
+func (f version2) world(w protocol.World) {
 	record := f.Begin(protocol.Reset)
-	f.Bytes([]byte(name))
+	f.Bytes([]byte(w.Name))
+	description, _ := json.Marshal(w) // It has nothing that JSON cannot hold.
+	f.value(description)
 	f.End(record)
 }
 
@@ -77,10 +81,10 @@ func (f version2) components(e *entity, withSecrets []byte) {
 }
 
 // value appends JSON in its binary form, after the length of that.
-func (f version2) value(json []byte) {
+func (f version2) value(text []byte) {
 	f.Uint(0)
 	start := len(f.Records)
-	f.Records = f.client.words.Pack(f.Records, json)
+	f.Records = f.client.words.Pack(f.Records, text)
 	f.End(start)
 }
 

@@ -101,7 +101,7 @@ func (v *view) write(f *frame, home region.ID, offered int64) {
 			return
 		}
 		v.window.open, v.framed = true, s.now
-		f.encoding().world(s.name)
+		f.encoding().world(describe(s.world))
 	}
 	if v.window != before {
 		v.shift(f)
