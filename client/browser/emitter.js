@@ -4,6 +4,8 @@
  */
 export class Emitter {
   #target = new EventTarget();
+  /** @type {Set<string>} */
+  #wanted = new Set();
 
   /**
    * Adds a listener. One that throws is reported to the console, and harms neither the others nor the connection.
@@ -15,6 +17,7 @@ export class Emitter {
   on(name, listener) {
     const call = (/** @type {Event} */ event) => listener(/** @type {CustomEvent} */ (event).detail);
     this.#target.addEventListener(name, call);
+    this.#wanted.add(name);
     return () => this.#target.removeEventListener(name, call);
   }
 
@@ -23,8 +26,10 @@ export class Emitter {
    * @template {keyof Events & string} Name
    * @param {Name} name
    * @param {Events[Name]} value
+   * @returns {boolean} Whether anybody has listened for such events.
    */
   emit(name, value) {
     this.#target.dispatchEvent(new CustomEvent(name, { detail: value }));
+    return this.#wanted.has(name);
   }
 }

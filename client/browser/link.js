@@ -1,10 +1,11 @@
-import { encodeFrame, VERSION } from "./protocol.js";
+import { encodeFrame } from "./protocol.js";
 import { Reader } from "./reader.js";
 
 /** The close code for a token that is missing, wrong or expired, or a login that the game refused. */
 export const REFUSED = 4001;
 
 const NORMAL = 1000;
+const BROKEN = 1006;
 const MALFORMED = 4000;
 /** The code for giving up on a server. It is not NORMAL, which would log the player out. */
 const ABANDONED = 4900;
@@ -14,6 +15,9 @@ const FINAL = new Set([NORMAL, 1009, MALFORMED, REFUSED, 4002, 4003, 4004]);
 const SILENCE_MS = 10_000;
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 3000;
+
+/** What makes connections, on a platform that has no WebSocket of its own. */
+export const sockets = { WebSocket: globalThis.WebSocket };
 
 /** @typedef {"connecting" | "connected" | "reconnecting" | "closed"} State */
 
@@ -34,6 +38,7 @@ export class ClosedError extends Error {
  * @typedef {object} Handlers
  * @property {() => object | Promise<object>} hello Gives the keys of each connection's first frame.
  * @property {(message: import("./protocol.js").Message) => void} message
+ * @property {(frame: Uint8Array<ArrayBuffer>) => Promise<Uint8Array>} [inflate]
  * @property {(frame: Reader) => void} frame
  * @property {(state: State) => void} state
  * @property {(error: ClosedError) => void} end
@@ -79,11 +84,16 @@ export class Link {
   }
 
   #dial() {
-    const socket = new WebSocket(this.#urls[this.#turn++ % this.#urls.length]);
+    const socket = new (globalThis.WebSocket ?? sockets.WebSocket)(this.#urls[this.#turn++ % this.#urls.length]);
+    // Inflating takes a while, and nothing that came later may overtake it.
+    let queue = Promise.resolve();
     socket.binaryType = "arraybuffer";
     socket.onopen = () => this.#greet(socket);
-    socket.onmessage = ({ data }) => this.#receive(data);
-    socket.onclose = ({ code, reason }) => (FINAL.has(code) ? this.#end(new ClosedError(code, reason)) : this.#retry());
+    socket.onerror = () => queue.then(() => this.#closed(socket, BROKEN, "")); // In Node.js, no close may follow.
+    socket.onmessage = ({ data }) => {
+      queue = queue.then(() => this.#receive(socket, data));
+    };
+    socket.onclose = ({ code, reason }) => queue.then(() => this.#closed(socket, code, reason));
     this.#socket = socket;
     this.#after(SILENCE_MS, () => this.#retry());
   }
@@ -91,7 +101,7 @@ export class Link {
   /** @param {WebSocket} socket */
   async #greet(socket) {
     try {
-      const hello = encodeFrame({ Type: "Hello", Version: VERSION, ...(await this.#handlers.hello()) });
+      const hello = encodeFrame({ Type: "Hello", ...(await this.#handlers.hello()) });
       if (socket === this.#socket) socket.send(hello);
     } catch (error) {
       if (socket !== this.#socket) return;
@@ -101,11 +111,19 @@ export class Link {
     }
   }
 
-  /** @param {string | ArrayBuffer} data */
-  #receive(data) {
+  /**
+   * @param {WebSocket} socket
+   * @param {string | ArrayBuffer} data
+   */
+  async #receive(socket, data) {
+    if (socket !== this.#socket) return;
     this.#after(SILENCE_MS, () => this.#retry());
     try {
-      if (typeof data !== "string") return this.#handlers.frame(new Reader(new Uint8Array(data)));
+      if (typeof data !== "string") {
+        const frame = (await this.#handlers.inflate?.(new Uint8Array(data))) ?? new Uint8Array(data);
+        if (socket === this.#socket) this.#handlers.frame(new Reader(frame));
+        return;
+      }
       const message = JSON.parse(data);
       const welcomed = message.Type === "Welcome";
       this.#handlers.message(message);
@@ -116,6 +134,17 @@ export class Link {
     } catch (error) {
       this.#end(new ClosedError(MALFORMED, `the server sent a frame that cannot be read: ${error}`));
     }
+  }
+
+  /**
+   * @param {WebSocket} socket
+   * @param {number} code
+   * @param {string} reason
+   */
+  #closed(socket, code, reason) {
+    if (socket !== this.#socket) return;
+    if (FINAL.has(code)) this.#end(new ClosedError(code, reason));
+    else this.#retry();
   }
 
   /** The pause grows with each round of the servers, and is random so that a node's clients do not return at once. */

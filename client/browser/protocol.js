@@ -1,5 +1,3 @@
-export const VERSION = 1;
-
 /** The server closes a connection that sends it a larger frame. */
 export const MAX_FRAME_BYTES = 8192;
 
@@ -18,6 +16,10 @@ export const Tag = Object.freeze({
   clear: 11,
   entities: 12,
   density: 13,
+  tick: 14,
+  motion: 15,
+  output: 16,
+  deflated: 17,
 });
 
 /** @typedef {{MinX: number, MinZ: number, MaxX: number, MaxZ: number}} Rectangle */
@@ -34,25 +36,23 @@ export const Tag = Object.freeze({
  * @property {string} Name
  * @property {number} ViewChunks How many chunks the player sees, each way from their own.
  * @property {string[]} Inputs The names that the game takes as input.
+ * @property {string[]} Outputs
+ * @property {string[]} Names What the integer keys in components and outputs stand for.
  */
 
+/**
+ * The types of a game's values by their names, as `worldmesh gen --lang ts` writes them.
+ * @typedef {{Components: object, Private: object, Inputs: object, Outputs: object}} Game
+ */
+
+/** @typedef {Record<keyof Game, Record<string, unknown>>} AnyGame */
+
 /** @typedef {{Type: "Done", Id: number, Error?: string, Retry?: boolean}} Done */
+/** @typedef {{Type: "Refused", Sequence?: number, Error: string}} Refused */
 /** @typedef {{Type: "Said", Text: string}} Said */
 /** @typedef {{Type: "Chat", From?: string, Text: string}} Chat */
 /** @typedef {{Type: "Followed", Id: number, Gone?: boolean, World: string, X: number, Y: number, Z: number}} Followed */
-/** @typedef {Welcome | Done | Said | Chat | Followed} Message */
-
-/**
- * Reads JSON. An integer that a number cannot hold becomes a bigint, in browsers that show a reviver its source.
- * @param {string} text
- * @returns {Record<string, unknown>}
- */
-export function parseComponents(text) {
-  if (!/\d{16}/.test(text)) return JSON.parse(text || "{}");
-  return JSON.parse(text, (_, value, /** @type {{source?: string}} */ { source = "" } = {}) =>
-    /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? BigInt(source) : value,
-  );
-}
+/** @typedef {Welcome | Done | Refused | Said | Chat | Followed} Message */
 
 /**
  * Writes a frame for the server.
@@ -60,10 +60,22 @@ export function parseComponents(text) {
  * @throws {RangeError} if the server would refuse it for its size.
  */
 export function encodeFrame(message) {
-  const text = JSON.stringify(message);
+  const text = stringify(message);
   const size = new TextEncoder().encode(text).length;
   if (size > MAX_FRAME_BYTES) throw new RangeError(`${size} bytes is too long: the limit is ${MAX_FRAME_BYTES}`);
   return text;
+}
+
+/** Stands before the digits of a bigint. No text can start with it by chance. */
+const BIGINT = randomSecret();
+
+/**
+ * Is JSON.stringify, but writes a bigint as a number.
+ * @param {object} message
+ */
+function stringify(message) {
+  const text = JSON.stringify(message, (_, value) => (typeof value === "bigint" ? BIGINT + value : value));
+  return text.includes(BIGINT) ? text.replace(new RegExp(`"${BIGINT}(-?\\d+)"`, "g"), "$1") : text;
 }
 
 /** @param {Uint8Array} bytes */

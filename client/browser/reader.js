@@ -1,6 +1,6 @@
 import { hex } from "./protocol.js";
 
-const utf8 = new TextDecoder();
+const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
 
 /** Reads the fields of a binary frame, in order. Reading past its end throws a RangeError. */
 export class Reader {
@@ -14,6 +14,10 @@ export class Reader {
 
   get done() {
     return this.#offset >= this.#data.byteLength;
+  }
+
+  get offset() {
+    return this.#offset;
   }
 
   byte() {
@@ -46,8 +50,13 @@ export class Reader {
     return new Uint8Array(this.#data.buffer, this.#data.byteOffset + this.#skip(length), length);
   }
 
-  text() {
-    return utf8.decode(this.bytes());
+  /** @param {number} length */
+  data(length) {
+    return new DataView(this.#data.buffer, this.#data.byteOffset + this.#skip(length), length);
+  }
+
+  text(length = this.uint()) {
+    return utf8.decode(this.bytes(length));
   }
 
   uuid() {

@@ -49,7 +49,7 @@ export class Watcher extends Emitter {
   constructor({ servers, admin = "" }) {
     super();
     this.#link = new Link(servers, "/v1/watch", {
-      hello: () => ({ Admin: admin }),
+      hello: () => ({ Version: 1, Admin: admin }),
       message: (message) => {
         if (message.Type === "Followed") this.emit("followed", message);
       },
