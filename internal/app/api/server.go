@@ -1,6 +1,7 @@
 package api
 
 import (
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -34,6 +35,8 @@ type Config struct {
 	Guard     Guard
 	Telemetry *cluster.Telemetry
 	Log       *slog.Logger
+	// Web, if set, is a game's page.
+	Web fs.FS
 }
 
 type server struct {
@@ -55,7 +58,11 @@ func NewServer(config Config) (*http.Server, error) {
 	if err := figures.Measure(config.Telemetry.Meter(), s.allFigures); err != nil {
 		return nil, err
 	}
-	return s.serve(s.routes(), noRoute), nil
+	routes := s.routes()
+	if config.Web != nil {
+		routes = append(routes, webRoute(config.Web))
+	}
+	return s.serve(routes, noRoute), nil
 }
 
 func (s *server) serve(routes []route, missing http.HandlerFunc) *http.Server {

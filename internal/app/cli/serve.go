@@ -25,6 +25,7 @@ type serveCommand struct {
 	Listen      string     `group:"HTTP" default:"127.0.0.1:8080" placeholder:"ADDR" help:"Default: ${default}."`
 	Admin       adminFlags `group:"HTTP" embed:""`
 	AllowOrigin []string   `group:"HTTP" placeholder:"URL" help:"A page that may call the API. Repeatable."`
+	Web         string     `group:"HTTP" placeholder:"DIR" help:"A game's page, which anyone may load at /game/."`
 
 	Players playerFlags `group:"Players" embed:""`
 
@@ -61,6 +62,10 @@ func (c *serveCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	web, err := openWeb(c.Web)
+	if err != nil {
+		return err
+	}
 	config, err := c.fleetConfig(a)
 	if err != nil {
 		return err
@@ -84,7 +89,7 @@ func (c *serveCommand) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	server, err := api.NewServer(api.Config{
-		Fleet: nodes, Gateway: sockets, Guard: guard, Telemetry: config.Node.Telemetry, Log: a.log,
+		Fleet: nodes, Gateway: sockets, Guard: guard, Telemetry: config.Node.Telemetry, Log: a.log, Web: web,
 	})
 	if err != nil {
 		return err
@@ -94,7 +99,9 @@ func (c *serveCommand) Run(ctx context.Context, a *app) error {
 	defer closeServer(server)
 
 	if err = nodes.Start(ctx); err == nil {
-		announce(a, config, listener.Addr())
+		if announce(a, config, listener.Addr()); web != nil {
+			fmt.Fprintf(a.stdout, "Play at %s%s\n", strings.TrimSuffix(pageAt(listener.Addr()), "/"), api.WebPath)
+		}
 		select {
 		case <-ctx.Done():
 			a.log.Info("stopping")

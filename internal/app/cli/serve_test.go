@@ -81,6 +81,7 @@ func TestServeRefusesBadUsageBeforeItChangesAnything(t *testing.T) {
 		"a host and a port": {"--listen", "8080"},
 		"beyond loopback":   {"--listen", ":0"},
 		"one line":          {"--admin-token-file", writeFile(t, "\n")},
+		"--web":             {"--web", "."},
 		"--allow-origin":    {"--allow-origin", "game.example"},
 		"--area":            {"--area", "w:0,0,1"},
 		"both --nats":       {"--nats", "nats://127.0.0.1:1"},
