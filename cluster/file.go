@@ -19,6 +19,7 @@ type fileStorage struct {
 	path   string
 	db     *bolt.DB
 	writes storageBatcher[*fileWrite]
+	pass   storagePass
 	broken error // set for good once a write has met damaged pages; only writeBatch touches it
 }
 
@@ -26,11 +27,18 @@ type fileStorage struct {
 // caller's alone. The change that it returns, if any, can fail only for reasons that fail the whole transaction.
 type fileWrite struct {
 	decide  func(fileTx) (change func() error, err error)
+	stage   storageStage
 	refusal error
 }
 
 func (s *fileStorage) write(ctx context.Context, size int, decide func(fileTx) (func() error, error)) error {
-	w := &fileWrite{decide: decide}
+	return s.writeAtStage(ctx, s.pass.get(), size, decide)
+}
+
+func (s *fileStorage) writeAtStage(
+	ctx context.Context, stage storageStage, size int, decide func(fileTx) (func() error, error),
+) error {
+	w := &fileWrite{decide: decide, stage: stage}
 	if err := s.writes.do(ctx, w, size); err != nil {
 		return err
 	}
@@ -49,6 +57,9 @@ func (s *fileStorage) writeBatch(writes []*fileWrite, _ int) error {
 		defer func() { _ = tx.Rollback() }() // it does nothing after Commit
 		changed := false
 		for _, w := range writes {
+			if w.refusal = (fileTx{tx}).require(w.stage); w.refusal != nil {
+				continue
+			}
 			var change func() error
 			if change, w.refusal = w.decide(fileTx{tx}); change == nil {
 				continue
@@ -86,7 +97,7 @@ func (s *fileStorage) Create(ctx context.Context, first *shard.Commit) error {
 		if err != nil || head.exists() || head.incarnation > 0 {
 			return nil, err
 		}
-		return func() error { return t.apply(head, c) }, nil
+		return func() error { return errors.Join(t.raise(c.Stamp), t.apply(head, c)) }, nil
 	})
 }
 
@@ -150,6 +161,9 @@ func (t fileTx) newGeneration() error { return t.setNumber(fileGenerationKey, ra
 
 func (s *fileStorage) Check(ctx context.Context, fence shard.Fence, seq uint64) error {
 	decide := func(t fileTx) (func() error, error) {
+		if err := t.require(s.pass.get()); err != nil {
+			return nil, err
+		}
 		_, change, err := t.admit(fence, seq)
 		return change, err
 	}

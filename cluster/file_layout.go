@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	fileStoreBucket   = []byte("store")   // the three numbers below, and each world's retirement
+	fileStoreBucket   = []byte("store")   // the numbers below, a rewind's, and each world's retirement
 	fileHeadsBucket   = []byte("heads")   // region to head
 	fileLogsBucket    = []byte("logs")    // a bucket for each region, from a serial number to a piece
 	fileMetaBucket    = []byte("meta")    // a bucket for each region, from a UUID's bytes to JSON
@@ -79,6 +79,9 @@ func (t fileTx) head(key region.Key) (storedHead, uint64, error) {
 		return storedHead{}, 0, fmt.Errorf("%w: region %q has a log and no head", ErrDamaged, key)
 	}
 	head, err := unsealFileHead(key, sealed)
+	if sealed == nil {
+		head.timeline, err = t.numberOrZero(fileTimelineKey)
+	}
 	return head, generation, err
 }
 

@@ -145,7 +145,9 @@ func (s *fileStorage) checkLayout(tx *bolt.Tx) error {
 	if err != nil {
 		return err
 	}
-	return checkStorageFormat(format)
+	stage, err := fileTx{tx}.stage()
+	s.pass.set(storageStage{timeline: stage.timeline})
+	return errors.Join(checkStorageFormat(format), err)
 }
 
 func createFileLayout(tx *bolt.Tx) error {

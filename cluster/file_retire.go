@@ -30,7 +30,7 @@ func (t fileTx) headOrSuccessor(key region.Key) (storedHead, uint64, error) {
 		return head, generation, err
 	}
 	retired, err := t.retirement(key.World)
-	return retired.successor(), generation, err
+	return retired.successor(head.timeline), generation, err
 }
 
 // retire returns the change that records a region's retirement and deletes it.
@@ -48,7 +48,7 @@ func (t fileTx) retire(key region.Key, last storedHead) (func() error, error) {
 			}
 		}
 		value := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, retired.epoch), retired.stamp)
-		return errors.Join(
+		return errors.Join(t.raise(retired.stamp),
 			t.Bucket(fileStoreBucket).Put(fileRetirementKey(key.World), sealFileValue(value)),
 			t.Bucket(fileHeadsBucket).Delete(name))
 	}, nil

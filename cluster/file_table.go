@@ -52,7 +52,9 @@ func (t fileTx) scan(r table.Range) (rows []table.Row, err error) {
 func (s *fileStorage) Scan(ctx context.Context, ranges ...table.Range) (table.Snapshot, error) {
 	found := table.Snapshot{Rows: make([][]table.Row, len(ranges))}
 	err := s.view(ctx, func(t fileTx) (err error) {
-		found.Generation, err = t.number(fileGenerationKey)
+		if found.Generation, err = t.number(fileGenerationKey); err == nil {
+			found.Stamp, err = t.numberOrZero(fileStampKey)
+		}
 		for i := 0; i < len(ranges) && err == nil; i++ {
 			found.Rows[i], err = t.scan(ranges[i])
 		}
@@ -101,6 +103,9 @@ func fileValue(bucket *bolt.Bucket, key string) []byte {
 
 func (t fileTx) change(c *table.Change) error {
 	bucket, err := t.CreateBucketIfNotExists(fileTableBucket)
+	if err == nil {
+		err = t.raise(c.Stamp)
+	}
 	for i := 0; i < len(c.Delete) && err == nil; i++ {
 		err = bucket.Delete([]byte(c.Delete[i]))
 	}

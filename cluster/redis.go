@@ -38,6 +38,7 @@ type redisStorage struct {
 	lists    storageBatcher[*[]Info]
 	halted   atomic.Pointer[string] // the reason
 	enrolled atomic.Uint64          // the most changes to the list of regions that an acknowledged write has found
+	pass     storagePass
 	stop     func()
 }
 
@@ -72,28 +73,40 @@ func (s *redisStorage) runOnRegion(ctx context.Context, key region.Key, call red
 	if call.keys == nil {
 		call.keys = s.regionKeys(key)
 	}
+	var timeline []byte
+	if call.writes {
+		timeline = binary.BigEndian.AppendUint64(nil, s.timeline())
+	}
+	call.args = append(call.args, timeline)
 	reply, err := s.run(ctx, call)
 	if err != nil {
 		return redisRegionReply{}, err
 	}
 	head, err := decodeStoredHead(key, []byte(reply[1]))
+	if !head.exists() {
+		head.timeline = s.timeline()
+	}
 	return redisRegionReply{reply.number(0), head, reply[2:]}, err
 }
 
 // enrol lists a region, which must come before its first write. It returns the generation in which it did, and the head
-// from which the region starts if it has none. For a Create, it lists nothing in a world where a region has retired.
-func (s *redisStorage) enrol(ctx context.Context, key region.Key, create bool) (uint64, storedHead, error) {
+// from which the region starts if it has none. For a Create, which gives its first commit, it lists nothing in a world
+// where a region has retired.
+func (s *redisStorage) enrol(ctx context.Context, key region.Key, first *shard.Commit) (uint64, storedHead, error) {
 	if err := errors.Join(checkStorageName(key.World), s.Halted()); err != nil {
 		return 0, storedHead{}, err
 	}
-	known := s.enrolled.Load()
-	reply, err := s.runOnList(ctx, redisEnrolScript, key, s.freshGeneration(), create)
+	known, stamp := s.enrolled.Load(), uint64(0)
+	if first != nil {
+		stamp = first.Stamp
+	}
+	reply, err := s.runOnList(ctx, redisEnrolScript, key, s.freshGeneration(), first != nil, stamp)
 	if err != nil {
 		return 0, storedHead{}, err
 	}
 	s.weighListing(known, reply.number(1))
 	s.noteEnrolled(reply.number(2))
-	return reply.number(0), retirement{reply.number(3), reply.number(4)}.successor(), s.Halted()
+	return reply.number(0), retirement{reply.number(3), reply.number(4)}.successor(s.timeline()), s.Halted()
 }
 
 var errRedisChanged = errors.New("the region or its generation changed during the call")
@@ -111,7 +124,7 @@ func (s *redisStorage) Create(ctx context.Context, first *shard.Commit) error {
 	if err != nil || found.head.exists() {
 		return err
 	}
-	generation, successor, err := s.enrol(ctx, key, true)
+	generation, successor, err := s.enrol(ctx, key, c)
 	if err != nil || successor.incarnation > 0 {
 		return err
 	}
@@ -149,7 +162,7 @@ func (s *redisStorage) takeHead(
 	ctx context.Context, key region.Key, token uint64, owner, evict string,
 ) (redisRegionReply, error) {
 	for vacancy := ""; ; {
-		generation, successor, err := s.enrol(ctx, key, false)
+		generation, successor, err := s.enrol(ctx, key, nil)
 		if err != nil {
 			return redisRegionReply{}, err
 		}
@@ -212,7 +225,7 @@ func (s *redisStorage) commit(ctx context.Context, c *shard.Commit, expected []b
 			return redisRegionReply{}, err
 		}
 	}
-	head := storedHead{}.after(c).encode()
+	head := storedHead{timeline: s.timeline()}.after(c).encode()
 	args := []any{c.Fence.Generation, expected, head, s.waitReplicas > 0, len(uploads), last, c.Snapshot}
 	args, metaBytes := appendRedisMeta(args, c.Meta)
 	return s.runOnRegion(ctx, c.Fence.Region, redisCall{
@@ -333,9 +346,9 @@ func (s *redisStorage) Swap(ctx context.Context, name string, old, next []byte) 
 		}
 		return "=" + string(value)
 	}
-	reply, err := s.run(ctx, redisCall{
-		script: redisSwapScript, keys: []string{s.rootKey("records")}, args: []any{name, optional(old), optional(next)},
-		bytes: len(old) + len(next), writes: true,
+	reply, err := s.runOnRoot(ctx, redisCall{
+		script: redisSwapScript, keys: s.rootKeys("store", "records"), args: []any{name, optional(old), optional(next)},
+		bytes: len(old) + len(next),
 	})
 	return len(reply) > 0, err
 }

@@ -33,7 +33,7 @@ func TestWritesThatNoReplicaHadAreNotMissedAfterAFailover(t *testing.T) {
 	servers.CutFromReplicas(root)
 	// The second node finds the region listed already, and its own connection has written nothing to wait for.
 	for _, node := range []storageProbe{p, probeRedisURL(t, servers.URL, RedisOptions{WaitReplicas: 1})} {
-		if _, _, err := node.Storage.(*redisStorage).enrol(t.Context(), storageKey(1), false); err == nil {
+		if _, _, err := node.Storage.(*redisStorage).enrol(t.Context(), storageKey(1), nil); err == nil {
 			t.Error("a region was enrolled with no replica")
 		}
 		if node != p {

@@ -173,7 +173,11 @@ func (s *redisStorage) begin(ctx context.Context, readOnly bool) error {
 	if root.format == 0 {
 		return fmt.Errorf("%w under the cluster name %q", ErrNoStore, s.prefix)
 	}
-	if !readOnly {
+	status, err := s.Timeline(ctx)
+	if err != nil {
+		return err
+	}
+	if s.pass.set(storageStage{timeline: status.Timeline}); !readOnly {
 		s.finishRetirements(ctx, root.generation)
 	}
 	if s.clustered && !readOnly {

@@ -129,6 +129,8 @@ func explainRedisError(err error) error {
 		return fmt.Errorf("%w: %s", ErrDamaged, strings.TrimPrefix(text, "DAMAGED "))
 	case strings.HasPrefix(text, "WRONGTYPE "):
 		return fmt.Errorf("%w: %w", ErrDamaged, err)
+	case strings.HasPrefix(text, "REWOUND "):
+		return ErrRewound
 	case strings.HasPrefix(text, "FORMAT "):
 		return redisMismatch{errors.New(strings.TrimPrefix(text, "FORMAT "))}
 	}

@@ -26,7 +26,7 @@ import (
 
 // redisListLua begins the scripts of [redisStorage.runOnList]. Their ARGV begin with a region, its world's lineage, and
 // whether to write even if nothing changes.
-var redisListLua = redisRootLua + redisChangesLua + `
+var redisListLua = redisPassLua + redisRootLua + redisChangesLua + `
 local regions, incarnations, retiring, retired = KEYS[2], KEYS[3], KEYS[4], KEYS[5]
 local name, world = ARGV[1], ARGV[2]
 local epoch, stamp = string.match(redis.call('HGET', retired, world) or '0 0', '(%d+) (%d+)')
@@ -37,7 +37,7 @@ if ARGV[3] == '1' then cover() end
 `
 
 var (
-	// ARGV: 4 fresh; 5 whether it is for a Create.
+	// ARGV: 4 fresh; 5 whether it is for a Create; 6 the stamp of that.
 	// Reply: the generation, the number of changes before and after, and the epoch and incarnation to start from.
 	redisEnrolScript = redis.NewScript(redisListLua + `
 local generation, before = renew(ARGV[4]), changes()
@@ -47,6 +47,7 @@ elseif ARGV[5] == '1' and stamp ~= '0' then
 	return {generation, before, before, epoch, stamp}
 end
 redis.call('SADD', regions, name)
+raise(ARGV[6])
 if incarnation ~= '0' then redis.call('HSET', incarnations, name, incarnation) end
 if redis.call('HDEL', retiring, name) == 1 then redis.call('HINCRBY', root, 'changes', 1) end
 return {generation, before, changes(), epoch, incarnation}`)
@@ -57,6 +58,7 @@ return {generation, before, changes(), epoch, incarnation}`)
 	redisRecordScript = redis.NewScript(redisListLua + `
 if redis.call('HGET', root, 'generation') ~= ARGV[4] then return {} end
 redis.call('HSET', retired, world, string.format('%.0f %.0f', math.max(epoch, ARGV[6]), math.max(stamp, ARGV[7])))
+raise(ARGV[7])
 if listed and not leaving and incarnation == ARGV[5] then
 	redis.call('HSET', retiring, name, incarnation)
 	redis.call('HINCRBY', root, 'changes', 1)
@@ -85,12 +87,9 @@ return {}`)
 func (s *redisStorage) runOnList(
 	ctx context.Context, script *redis.Script, key region.Key, args ...any,
 ) (redisReply, error) {
-	keys := []string{"store", "regions", "incarnations", "retiring", "retired"}
-	for i, name := range keys {
-		keys[i] = s.rootKey(name)
-	}
+	keys := s.rootKeys("store", "regions", "incarnations", "retiring", "retired")
 	args = append([]any{key.String(), region.Lineage(key.World), s.waitReplicas > 0}, args...)
-	return s.run(ctx, redisCall{script: script, keys: keys, args: args, writes: true})
+	return s.runOnRoot(ctx, redisCall{script: script, keys: keys, args: args})
 }
 
 // retire takes a region whose head is retired through steps 2 to 4.
@@ -138,7 +137,7 @@ func (s *redisStorage) judge(ctx context.Context, found redisRegionReply, fence 
 		if err != nil {
 			return err
 		}
-		verdict = storedHead{incarnation: reply.number(0)}.admit(found.generation, fence, seq)
+		verdict = storedHead{incarnation: reply.number(0), timeline: s.timeline()}.admit(found.generation, fence, seq)
 	}
 	return s.actOn(ctx, verdict, found.generation)
 }

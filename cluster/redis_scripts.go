@@ -56,12 +56,19 @@ const redisChangesLua = `
 local function changes()
 	return string.format('%.0f', redis.call('SCARD', KEYS[2]) + (redis.call('HGET', KEYS[1], 'changes') or 0))
 end
+
+-- raise makes storage's stamp at least one.
+local function raise(stamp)
+	if tonumber(stamp) > tonumber(redis.call('HGET', KEYS[1], 'stamp') or 0) then
+		redis.call('HSET', KEYS[1], 'stamp', stamp)
+	end
+end
 `
 
 // redisRegionLua begins the scripts whose KEYS are a region's head, log and meta, an upload, its vacancy, and, except
 // on a Redis Cluster, the root hash. The bytes of a head are: epoch 1-8, token 9-16, seq 17-24, state 25, wakeAt 26-33,
 // folded 34-41, a mark, stamp 43-50, incarnation 51-58, timeline 59-66, and the owner. One of version 1 is given zeros
-// for what it lacks.
+// for what it lacks. [redisStorage.runOnRegion] adds a last argument: the timeline that the head must have, if any.
 const redisRegionLua = `
 local head = redis.call('GET', KEYS[1]) or ''
 local pieces = redis.call('LLEN', KEYS[2])
@@ -73,6 +80,8 @@ end
 if (head ~= '' or pieces > 0) and (#head < 66 or head:byte(25) < 1 or head:byte(25) > 4) then
 	return {err = 'DAMAGED ' .. KEYS[1] .. ' is missing or cannot be read'}
 end
+local timeline = table.remove(ARGV)
+if head ~= '' and timeline ~= '' and head:sub(59, 66) ~= timeline then return {err = 'REWOUND since opened'} end
 local retired = head:byte(25) == 4
 
 local function cover()
@@ -130,14 +139,14 @@ return {}`)
 	// KEYS: the hash of records. Reply: their names.
 	redisNamesScript = redis.NewScript(`return redis.call('HKEYS', KEYS[1])`)
 
-	// KEYS: the hash of records. ARGV: a name, old, next; a value is '=' and its bytes, or empty for none.
+	// KEYS[2]: the hash of records. ARGV: a name, old, next; a value is '=' and its bytes, or empty for none.
 	// Reply: not empty if it now holds next.
-	redisSwapScript = redis.NewScript(`
-local stored = redis.call('HGET', KEYS[1], ARGV[1])
+	redisSwapScript = redis.NewScript(redisPassLua + `
+local stored = redis.call('HGET', KEYS[2], ARGV[1])
 stored = stored and '=' .. stored or ''
 if stored ~= ARGV[2] and stored ~= ARGV[3] then return {} end
-redis.call('HSET', KEYS[1], ARGV[1], ARGV[3]:sub(2))
-if ARGV[3] == '' then redis.call('HDEL', KEYS[1], ARGV[1]) end
+redis.call('HSET', KEYS[2], ARGV[1], ARGV[3]:sub(2))
+if ARGV[3] == '' then redis.call('HDEL', KEYS[2], ARGV[1]) end
 return {'swapped'}`)
 
 	// KEYS: a region's meta. ARGV: a cursor. Reply: pairs of UUID and JSON, then the next cursor.

@@ -15,9 +15,10 @@ import (
 // changes.
 var (
 	// ARGV, for each range: from, to, the limit or -1, and whether to read only firsts.
-	// Reply: the count, the generation, and for each range its number of rows and their keys and values.
+	// Reply: the count, the generation, the stamp, and for each range its number of rows and their keys and values.
 	redisScanScript = redis.NewScript(redisChangesLua + `
-local reply = {changes(), redis.call('HGET', KEYS[1], 'generation') or ''}
+local root = redis.call('HMGET', KEYS[1], 'generation', 'stamp')
+local reply = {changes(), root[1] or '', root[2] or ''}
 for i = 1, #ARGV, 4 do
 	local from, to, limit, keys = '[' .. ARGV[i], '(' .. ARGV[i + 1], tonumber(ARGV[i + 2]), {}
 	if ARGV[i + 3] == '0' then
@@ -41,8 +42,10 @@ end
 return reply`)
 
 	// ARGV: the generation, the numbers of conditions and of deletions, and then the conditions' keys and values, the
-	// keys to delete, and the keys and values to put. Reply: the count before, and after if the conditions held.
-	redisChangeScript = redis.NewScript(redisChangesLua + `
+	// keys to delete, the keys and values to put, and the stamp.
+	// Reply: the count before, and after if the conditions held.
+	redisChangeScript = redis.NewScript(redisPassLua + redisChangesLua + `
+local stamp = table.remove(ARGV)
 local before, deletions = changes(), 4 + 2 * ARGV[2]
 local puts = deletions + ARGV[3]
 redis.call('ZCARD', KEYS[3]) -- these fail now, not halfway, if a key is of another type
@@ -52,6 +55,7 @@ for i = 4, deletions - 1, 2 do
 	if (redis.call('HGET', KEYS[4], ARGV[i]) or '') ~= ARGV[i + 1] then return {before} end
 end
 redis.call('HINCRBY', KEYS[1], 'changes', 1)
+raise(stamp)
 for i = deletions, puts - 1 do
 	redis.call('ZREM', KEYS[3], ARGV[i])
 	redis.call('HDEL', KEYS[4], ARGV[i])
@@ -74,7 +78,7 @@ return {}`)
 )
 
 func (s *redisStorage) tableKeys() []string {
-	return []string{s.rootKey("store"), s.rootKey("regions"), s.rootKey("table"), s.rootKey("values")}
+	return s.rootKeys("store", "regions", "table", "values")
 }
 
 func (s *redisStorage) Scan(ctx context.Context, ranges ...table.Range) (table.Snapshot, error) {
@@ -92,7 +96,8 @@ func (s *redisStorage) Scan(ctx context.Context, ranges ...table.Range) (table.S
 	if s.clustered && reply.number(0) < known && s.Halted() == nil {
 		return table.Snapshot{}, errRedisChanged // The watcher will tell a loss from a master that has been replaced.
 	}
-	found, at := table.Snapshot{Generation: reply.number(1), Rows: make([][]table.Row, len(ranges))}, 2
+	found := table.Snapshot{Generation: reply.number(1), Stamp: reply.number(2), Rows: make([][]table.Row, len(ranges))}
+	at := 3
 	for i := range found.Rows {
 		n := reply.number(at)
 		for at++; n > 0; n, at = n-1, at+2 {
@@ -116,8 +121,8 @@ func (s *redisStorage) Change(ctx context.Context, c table.Change) (bool, error)
 	for _, row := range c.Put {
 		args = append(args, row.Key, row.Value)
 	}
-	reply, err := s.run(ctx, redisCall{
-		script: redisChangeScript, keys: s.tableKeys(), args: args, bytes: c.Size(), writes: true,
+	reply, err := s.runOnRoot(ctx, redisCall{
+		script: redisChangeScript, keys: s.tableKeys(), args: append(args, c.Stamp), bytes: c.Size(),
 	})
 	if err != nil || len(reply) < 2 {
 		return false, err

@@ -153,7 +153,7 @@ func TestRedisRefusesAHeadThatWasEnrolledBeforeARetirement(t *testing.T) {
 	s, key := p.Storage.(*redisStorage), storageKey(0)
 	found, err := s.runOnRegion(t.Context(), key, redisCall{script: redisVacancyScript, args: []any{"early"}})
 	p.is(err, nil)
-	generation, successor, err := s.enrol(t.Context(), key, true)
+	generation, successor, err := s.enrol(t.Context(), key, &shard.Commit{})
 	p.is(err, nil)
 	p.commit(lastCommit(p.take(key, "a", "").Info), nil)
 

@@ -9,8 +9,8 @@ import (
 	"github.com/worldmesh/worldmesh/shard"
 )
 
-// storedHead is all that storage keeps of a region besides its log and meta. The zero head is a region that is not
-// stored.
+// storedHead is all that storage keeps of a region besides its log and meta. One with no state is a region that is
+// not stored.
 type storedHead struct {
 	epoch, token, seq            uint64
 	state                        shard.State
@@ -76,8 +76,8 @@ func (r retirement) add(h storedHead) retirement {
 }
 
 // successor returns the head from which a new region starts, so that no number of a retired one is used again.
-func (r retirement) successor() storedHead {
-	return storedHead{epoch: r.epoch, stamp: r.stamp, incarnation: r.stamp}
+func (r retirement) successor(timeline uint64) storedHead {
+	return storedHead{epoch: r.epoch, stamp: r.stamp, incarnation: r.stamp, timeline: timeline}
 }
 
 func (h storedHead) exists() bool { return h.state != 0 }

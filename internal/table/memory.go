@@ -8,7 +8,7 @@ import (
 
 // Memory is a [Table] for the simulator, and so for one goroutine. The zero value is empty.
 type Memory struct {
-	Generation uint64
+	Generation, Stamp uint64
 	// Rows is in order.
 	Rows []Row
 }
@@ -19,7 +19,7 @@ func (m *Memory) find(key string) (int, bool) {
 
 // Scan implements [Table].
 func (m *Memory) Scan(_ context.Context, ranges ...Range) (Snapshot, error) {
-	s := Snapshot{m.Generation, make([][]Row, len(ranges))}
+	s := Snapshot{m.Generation, m.Stamp, make([][]Row, len(ranges))}
 	for i, r := range ranges {
 		at, _ := m.find(r.From)
 		for at < len(m.Rows) && m.Rows[at].Key < r.To && (r.Limit == 0 || len(s.Rows[i]) < r.Limit) {
@@ -41,6 +41,7 @@ func (m *Memory) Change(_ context.Context, c Change) (bool, error) {
 	if c.Generation != m.Generation || slices.ContainsFunc(c.If, fails) {
 		return false, nil
 	}
+	m.Stamp = max(m.Stamp, c.Stamp)
 	for _, key := range c.Delete {
 		if at, found := m.find(key); found {
 			m.Rows = slices.Delete(m.Rows, at, at+1)

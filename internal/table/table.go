@@ -7,6 +7,8 @@ package table
 import (
 	"context"
 	"strings"
+
+	"github.com/worldmesh/worldmesh/internal/timeline"
 )
 
 // Table is safe for concurrent use. A change is durable once it returns. After an error it may yet land.
@@ -55,6 +57,9 @@ func (r Range) After(key string) string {
 type Snapshot struct {
 	// Generation is storage's, as in a fence.
 	Generation uint64
+	// Stamp is storage's: at least that of every change, of every region that was created or has retired, and of the
+	// timeline.
+	Stamp uint64
 	// Rows has the rows of each range, in order.
 	Rows [][]Row
 }
@@ -75,6 +80,8 @@ type Change struct {
 	// Delete is applied before Put.
 	Delete []string
 	Put    []Row
+	// Stamp is that of the commit, if any, which the change follows from.
+	Stamp uint64
 }
 
 // Size returns roughly the bytes in a change.
@@ -110,6 +117,7 @@ func Each(ctx context.Context, t Table, r Range, visit func(Row) error) error {
 // Store is what the stores of package cluster offer beyond cluster.Storage.
 type Store interface {
 	Table
+	timeline.Store
 	// Outdated reports whether the store has an earlier layout than this build's. Opening it does not change that.
 	Outdated(ctx context.Context) (bool, error)
 	// Upgrade gives it this build's layout. From then on, an earlier build can neither open it nor take a region.
