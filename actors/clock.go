@@ -81,7 +81,7 @@ func (c *worldClock) read(ctx context.Context) error {
 func (c *worldClock) changeRecord(
 	ctx context.Context, edit func(*worldrecord.Record) error,
 ) (*worldrecord.Record, error) {
-	record, err := worldrecord.Change(ctx, c.storage, c.fresh, edit)
+	record, err := worldrecord.Change(ctx, c.storage, c.now(), c.fresh, edit)
 	if err == nil {
 		c.update(func(r *pause.Replica) { r.Adopt(record.Clock) })
 	}

@@ -52,7 +52,10 @@ func (cu *custodian) locked(do func()) {
 // open indexes a region that has just been loaded, and makes this node its custodian. Unless that fails, the region may
 // run, and close must follow.
 func (cu *custodian) open(fence shard.Fence, r *shard.Region) error {
-	cu.locked(func() { cu.index.Open(fence, r.Holdings()) })
+	cu.locked(func() {
+		cu.index.Hear(r.Stamp())
+		cu.index.Open(fence, r.Holdings())
+	})
 	err := cu.store.insist("registering a region", func() error {
 		return cu.store.catalog.Register(cu.store.life, fence, cu.node)
 	})
@@ -105,6 +108,7 @@ func (cu *custodian) bedtime(fence shard.Fence, patch func() engine.Patch) func(
 
 // stored follows each commit that storage has accepted. The holdings are read only after a region's last.
 func (cu *custodian) stored(c *shard.Commit, holdings []wire.Identity) {
+	cu.locked(func() { cu.index.Hear(c.Stamp) })
 	if c.State == shard.Running || c.State == shard.Released && !cu.hosts.draining.Load() {
 		return
 	}
@@ -117,9 +121,8 @@ func (cu *custodian) stored(c *shard.Commit, holdings []wire.Identity) {
 }
 
 // name is the node's part in a survey.
-func (cu *custodian) name(subjects []wire.Identity) lookup.Naming {
-	naming := lookup.Naming{Node: cu.node}
-	cu.locked(func() { naming.Named = cu.index.Name(subjects) })
+func (cu *custodian) name(subjects []wire.Identity) (naming lookup.Naming) {
+	cu.locked(func() { naming = cu.index.Naming(cu.node, subjects) })
 	return naming
 }
 

@@ -33,7 +33,7 @@ func (p *prober) start(life *lifetime) {
 }
 
 func (p *prober) add(e shard.Envelope) {
-	if _, hasGhosts := e.Bounce(); hasGhosts { // An acknowledgement alone is given again when it is needed.
+	if _, hasGhosts := e.Bounce(0); hasGhosts { // An acknowledgement alone is given again when it is needed.
 		select {
 		case p.queue <- e:
 		default:
@@ -45,8 +45,10 @@ func (p *prober) probe(e shard.Envelope) {
 	switch stored, err := p.store.Read(p.store.life, e.To); {
 	case err != nil: // Nor could the region be woken.
 	case stored.State == 0 || stored.State == shard.Retired:
-		bounce, _ := e.Bounce()
-		p.router.send(bounce)
+		if stamp, err := p.store.catalog.Stamp(p.store.life); err == nil {
+			bounce, _ := e.Bounce(max(stamp, stored.Stamp))
+			p.router.send(bounce)
+		}
 	default:
 		e.Optional = false
 		p.router.send(e)

@@ -167,6 +167,7 @@ func (h *host) answerProbe(body []byte, respond func(shard.Outcome)) {
 	var answer shard.Answer
 	reply := func(outcome shard.Outcome) {
 		if outcome.Cause == 0 {
+			answer.Stamp = h.region.Stamp()        // Only the region itself gives such an outcome, in its actor.
 			outcome.Body, _ = json.Marshal(answer) // It is plain data.
 		}
 		respond(outcome)

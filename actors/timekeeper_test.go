@@ -164,7 +164,7 @@ func TestWorldWhoseStoredClockIsAheadGoesOnTicking(t *testing.T) {
 			storage := must(cluster.OpenRedis(t.Context(), r.redis, cluster.RedisOptions{Cluster: "test"}))
 			defer storage.Close()
 			edit := func(w *worldrecord.Record) error { spoil(&w.Clock); return nil }
-			must(worldrecord.Change(t.Context(), storage, worldrecord.Record{Name: "w"}, edit))
+			must(worldrecord.Change(t.Context(), storage, time.Now(), worldrecord.Record{Name: "w"}, edit))
 
 			node = r.start("a")[0]
 			m.awaitLine(t, "the world's clock is out of step")

@@ -32,7 +32,7 @@ func Inspect(key region.Key, seq uint64, records [][]byte) (*Contents, error) {
 		return nil, err
 	}
 	c := &Contents{Rows: map[string][]byte{}, d: newDelivery(Config{}, Fence{Region: key}, time.Time{})}
-	c.d.saver.seq = seq
+	c.d.saver.seq, c.d.clock.last = seq, stored.tick
 	h := newHome(c.d)
 	if err := c.d.restore(stored, c.keepRow, h.restoreRow); err != nil {
 		return nil, err

@@ -28,6 +28,9 @@ type Clock struct {
 	Hold  Hold      `json:",omitzero"`
 	Until time.Time `json:",omitzero"`
 	Brief bool      `json:",omitzero"`
+
+	// Stamp is that of the stored record which has this clock. A region that follows the clock stamps its commits above.
+	Stamp uint64 `json:",omitzero"`
 }
 
 // At returns the clock as it stands at now, with a lapsed hold taken off.

@@ -15,7 +15,7 @@ type Fence struct {
 	// Incarnation tells a region from those that had its key before, and have retired. It is the stamp of the last
 	// retirement in its world before it was made, or 0. Epochs go on rising from one incarnation to the next.
 	Incarnation uint64
-	// Timeline is 0 in a cluster that has never been taken back to an earlier state. A change ends every fence.
+	// Timeline is the stamp at which the cluster was last taken back to an earlier state, or 0. A change ends every fence.
 	Timeline uint64
 }
 

@@ -50,11 +50,13 @@ type delivery struct {
 func newDelivery(config Config, fence Fence, now time.Time) *delivery {
 	d := &delivery{config: config, key: fence.Region, now: now, lastActive: now, lastTidied: now}
 	d.saver = saver{fence: fence, ready: &d.ready, saveAt: now.Add(saveEvery)}
-	d.saver.stamps = stampClock{d.date, fence.Incarnation}
+	// Storage keeps no stream's name from before a retirement or a rewind, so both count as having forgotten them all.
+	start := max(fence.Incarnation, fence.Timeline)
+	d.saver.stamps = stampClock{d.date, start}
 	d.inbox = inbox{journal: &d.saver.journal, mail: map[ecs.Ref][]*queued{}}
 	d.outbox = outbox{
 		journal: &d.saver.journal, stamps: &d.saver.stamps, channels: map[region.Key]*channel{},
-		horizon: max(fence.Incarnation, horizonLag) - horizonLag,
+		horizon: max(start, horizonLag) - horizonLag,
 	}
 	d.router = router{d: d, loaded: now, lookups: map[ecs.Ref]*lookup{}}
 	d.holdings = holdings{d: d, swept: now}

@@ -52,11 +52,11 @@ func (s edition) after(other edition) bool {
 }
 
 // Bounce returns the answer, if one is needed, to an optional envelope whose region is not stored. Storage must have
-// been read after the envelope was made.
-func (e *Envelope) Bounce() (_ Envelope, needed bool) {
+// been read after the envelope was made, and stamp must be at least that of the region's retirement, if it had one.
+func (e *Envelope) Bounce(stamp uint64) (_ Envelope, needed bool) {
 	return Envelope{
 		To: e.from, from: e.To, Optional: true, generation: e.generation, timeline: e.timeline,
-		seen: e.shown, vacant: true,
+		stamp: stamp, seen: e.shown, vacant: true,
 	}, e.shown != edition{}
 }
 

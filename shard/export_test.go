@@ -12,6 +12,9 @@ var SampleEnvelope = Envelope{stamp: 1, stream: 1, first: 1, parcels: []byte{1, 
 // Region returns the region that was inspected.
 func (c *Contents) Region() region.Key { return c.d.key }
 
+// Tick returns the last that the region had run.
+func (c *Contents) Tick() int64 { return c.d.clock.last }
+
 // ForgetCursor makes a region take an envelope's parcels as new, whether or not it has taken them before.
 func ForgetCursor(r *Region, e *Envelope) {
 	if c := r.d.outbox.channels[e.from]; c != nil && len(e.parcels) > 0 && c.taken.stream == e.stream {

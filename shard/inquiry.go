@@ -25,6 +25,8 @@ type Finding struct {
 	Verdict Verdict
 	Region  region.Key
 	wire.Identity
+	// Stamp is at least that of every commit on which the verdict rests, such as the one that removed the entity.
+	Stamp uint64
 }
 
 // Answer is what one region knows about the subjects of an inquiry. It denies those that it does not mention.
@@ -33,6 +35,9 @@ type Answer struct {
 	// Age is how long the region has been under this owner, and so how far back its forwarding notes go.
 	Age       time.Duration
 	Sightings []Sighting `json:",omitempty"`
+	// Stamp is the region's. If the answer waits for [Region.Confirm], take [Region.Stamp] again once that has replied:
+	// what the answer denies may have been removed by the very commit that confirms it.
+	Stamp uint64
 }
 
 // Sighting is a region's knowledge of one subject. A Verdict of Unsure means that it left, Ago ago.
@@ -55,6 +60,8 @@ type Inquiry struct {
 	moved    []bool
 	// silent holds the listed regions that have not given a confirmed answer. It is nil until the list is known.
 	silent map[region.Key]bool
+	// stamp is the highest of the answers'.
+	stamp uint64
 }
 
 // NewInquiry starts an inquiry about n subjects.
@@ -74,6 +81,7 @@ func (q *Inquiry) Expect(regions []region.Key) {
 // Add takes an answer that arrived at now.
 func (q *Inquiry) Add(answer Answer, now time.Time) {
 	elapsed := now.Sub(q.start)
+	q.stamp = max(q.stamp, answer.Stamp)
 	if elapsed < answer.Age && elapsed < InquiryLimit {
 		delete(q.silent, answer.Region)
 	}
@@ -83,7 +91,7 @@ func (q *Inquiry) Add(answer Answer, now time.Time) {
 		case s.Verdict == Unsure:
 			q.moved[s.Subject] = q.moved[s.Subject] || s.Ago <= elapsed
 		case s.Verdict > q.findings[s.Subject].Verdict:
-			q.findings[s.Subject] = Finding{s.Verdict, answer.Region, s.Identity}
+			q.findings[s.Subject] = Finding{s.Verdict, answer.Region, s.Identity, answer.Stamp}
 		}
 	}
 }
@@ -91,7 +99,7 @@ func (q *Inquiry) Add(answer Answer, now time.Time) {
 // Finding returns what the answers so far show about one subject.
 func (q *Inquiry) Finding(subject int) Finding {
 	if q.findings[subject].Verdict == Unsure && q.silent != nil && len(q.silent) == 0 && !q.moved[subject] {
-		return Finding{Verdict: Absent}
+		return Finding{Verdict: Absent, Stamp: q.stamp}
 	}
 	return q.findings[subject]
 }

@@ -77,7 +77,7 @@ func (r *router) endLookup(ref ecs.Ref) {
 func (r *router) located(question Search, found Finding) {
 	d, ref := r.d, question.Ref
 	l, n := r.lookups[ref], d.forwarding.notes[ref]
-	switch {
+	switch d.saver.stamps.hear(found.Stamp); {
 	case l == nil || l.ticket != question.ticket || d.saver.stopped():
 	case r.holds(ref), n.leadsOn(d.now) && !l.forClaim():
 		r.endLookup(ref)

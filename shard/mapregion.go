@@ -59,6 +59,7 @@ func newMapRegion(d *delivery) *mapRegion {
 func loadMapRegion(d *delivery, stored *image, clock Clock) (*mapRegion, error) {
 	m := newMapRegion(d)
 	d.clock.Clock = clock.At(d.date())
+	d.saver.stamps.hear(clock.Stamp)
 	restoreRow := func(key, value []byte) error { return m.patch.Restore(key, value, stored.transient()) }
 	if err := d.restore(stored, restoreRow, nil); err != nil {
 		return nil, err
@@ -95,6 +96,7 @@ func (m *mapRegion) follow(clock Clock) (due int64) {
 		m.ghosts.stale = true
 	}
 	d.clock.Clock = clock
+	d.saver.stamps.hear(clock.Stamp)
 	m.patch.SetPaused(clock.Paused)
 	return clock.Due(date)
 }

@@ -126,7 +126,9 @@ func newMarket(t testing.TB, seed uint64) *market {
 }
 
 // check holds storage to its invariants: every trader is somewhere, and every coin, and every rider is with its mount.
-func (m *market) check(audit *shard.Audit) error {
+func (m *market) check(audit *shard.Audit) error { return m.checkContents(m.Contents(), audit) }
+
+func (m *market) checkContents(regions []*shard.Contents, audit *shard.Audit) error {
 	for n := range traders {
 		if _, ok := audit.Entities[refOf(n)]; !ok {
 			return fmt.Errorf("trader %d is lost", n)
@@ -134,7 +136,7 @@ func (m *market) check(audit *shard.Audit) error {
 	}
 	var total int64
 	cache := map[*shard.Contents]int64{}
-	for _, contents := range m.Contents() {
+	for _, contents := range regions {
 		coins, ok := m.coins[contents]
 		if !ok && len(contents.Rows) > 0 {
 			patch := engine.NewPatch(m.world, contents.Region().ID, engine.PatchConfig{})

@@ -22,6 +22,8 @@ const RecordVersion = 1
 const (
 	flagSnapshot  = 1 << iota // the record holds every row
 	flagTransient             // its rows hold transient data, which is current only while it is the last record
+	flagAsleep                // it puts the region to sleep, and the header ends with the tick at which to wake
+	flagRetired               // it retires the region
 )
 
 // The first byte of a row's key says what the row is.
@@ -84,6 +86,36 @@ type recordHeader struct {
 	tick  int64
 	// These are 0 in a record of version 1, which lacks them.
 	stamp, incarnation, timeline, horizon uint64
+	wakeAt                                int64
+}
+
+// Header is what a record says of its commit. A record of version 1 has only Seq, Tick and Snapshot.
+type Header struct {
+	Seq, Stamp, Incarnation, Timeline uint64
+	Tick                              int64
+	Snapshot                          bool
+	// State is what the region is if this is its last commit and it has no owner: Released, Asleep or Retired.
+	State  State
+	WakeAt int64
+}
+
+// ReadHeader checks one record of a region's log, and returns its header.
+func ReadHeader(key region.Key, record []byte) (Header, error) {
+	h, _, err := openRecord(key, record)
+	if err != nil {
+		return Header{}, fmt.Errorf("region %s: a record %w", key, err)
+	}
+	return Header{h.seq, h.stamp, h.incarnation, h.timeline, h.tick, h.flags&flagSnapshot != 0, h.state(), h.wakeAt}, nil
+}
+
+func (h *recordHeader) state() State {
+	switch {
+	case h.flags&flagRetired != 0:
+		return Retired
+	case h.flags&flagAsleep != 0:
+		return Asleep
+	}
+	return Released
 }
 
 func checksum(key region.Key, body []byte) uint64 {
@@ -96,6 +128,9 @@ func encodeRecord(key region.Key, header recordHeader, rows []byte) []byte {
 	w.Int(header.tick)
 	for _, n := range [...]uint64{header.stamp, header.incarnation, header.timeline, header.horizon} {
 		w.Uint(n)
+	}
+	if header.flags&flagAsleep != 0 {
+		w.Int(header.wakeAt)
 	}
 	w = append(w, rows...)
 	w.Fixed(checksum(key, w))
@@ -135,21 +170,36 @@ func fold(key region.Key, seq uint64, records [][]byte) (*image, error) {
 	return m, nil
 }
 
-func (m *image) apply(key region.Key, record []byte) error {
+// openRecord checks a record, and returns its header and its rows. An error reads as a predicate.
+func openRecord(key region.Key, record []byte) (recordHeader, wire.Reader, error) {
 	if len(record) > 0 && record[0] > wire.RecordVersion {
-		return fmt.Errorf("is damaged or from a newer build: it has format version %d, and this build reads up to %d",
+		return recordHeader{}, wire.Reader{}, fmt.Errorf(
+			"is damaged or from a newer build: it has format version %d, and this build reads up to %d",
 			record[0], wire.RecordVersion)
 	}
 	end := len(record) - 8
 	if end < 1 || binary.LittleEndian.Uint64(record[end:]) != checksum(key, record[:end]) {
-		return errors.New("is damaged: its checksum does not match")
+		return recordHeader{}, wire.Reader{}, errors.New("is damaged: its checksum does not match")
 	}
 	r := wire.Reader{Rest: record[1:end]}
 	header := recordHeader{flags: r.Byte(), seq: r.Uint(), tick: r.Int()}
 	if record[0] > 1 {
 		header.stamp, header.incarnation, header.timeline, header.horizon = r.Uint(), r.Uint(), r.Uint(), r.Uint()
 	}
+	if header.flags&flagAsleep != 0 {
+		header.wakeAt = r.Int()
+	}
+	if r.Err != nil {
+		return header, r, fmt.Errorf("is damaged: %w", wire.ErrMalformed)
+	}
+	return header, r, nil
+}
+
+func (m *image) apply(key region.Key, record []byte) error {
+	header, r, err := openRecord(key, record)
 	switch {
+	case err != nil:
+		return err
 	case header.flags&flagSnapshot != 0:
 		clear(m.rows)
 	case header.seq != m.seq+1:

@@ -3,7 +3,6 @@ package shard_test
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -22,8 +21,7 @@ import (
 // that they have left, and seldom enough for those to have retired.
 type ramble struct {
 	*market
-	// commits holds all that landed after the world was populated.
-	commits []*shard.Commit
+	history *simulator.History
 	revived int
 }
 
@@ -47,6 +45,7 @@ func runRamble(t testing.TB, seed uint64, sabotage simulator.Sabotage) (*ramble,
 	spec := plain
 	spec.Seed = int64(seed)
 	r := &ramble{market: &market{stage: newStage(t, seed, spec, documents, hopping)}}
+	r.history = r.KeepHistory()
 	retired := map[region.Key]bool{}
 	r.Check, r.Sabotage, r.Stored = r.check, sabotage, func(c *shard.Commit) {
 		if key := c.Fence.Region; retired[key] != (c.State == shard.Retired) {
@@ -54,7 +53,6 @@ func runRamble(t testing.TB, seed uint64, sabotage simulator.Sabotage) (*ramble,
 				r.revived++
 			}
 		}
-		r.commits = append(r.commits, c)
 	}
 	// A region retires only after ten seconds under one owner, so faults come in bursts.
 	upTo := func(most float64) float64 { return most * r.Rand.Float64() * float64(r.Rand.IntN(3)) / 2 }
@@ -81,31 +79,7 @@ func (r *ramble) checkForgotten() error {
 	})
 }
 
-// checkStamps requires the commits up to each stamp to be a state that a crash could have left.
-func (r *ramble) checkStamps() error {
-	regions, logs := map[region.Key]*shard.Contents{}, map[region.Key][][]byte{}
-	commits := slices.Concat(r.Firsts, r.commits)
-	slices.SortStableFunc(commits, func(a, b *shard.Commit) int { return cmp.Compare(a.Stamp, b.Stamp) })
-	for i, c := range commits {
-		key := c.Fence.Region
-		if c.Snapshot {
-			logs[key] = nil
-		}
-		logs[key] = append(logs[key], c.Record)
-		var err error
-		if regions[key], err = shard.Inspect(key, c.Seq, logs[key]); err != nil {
-			return err
-		}
-		if c.State == shard.Retired {
-			delete(regions, key)
-		}
-		audit := shard.NewAudit(slices.Collect(maps.Values(regions)))
-		if len(audit.Problems) > 0 || len(audit.Entities) != traders && i >= len(r.Firsts) {
-			return fmt.Errorf("at stamp %d there are %d traders: %v", c.Stamp, len(audit.Entities), audit.Problems)
-		}
-	}
-	return nil
-}
+func (r *ramble) checkStamps() error { return checkInstants(r.history, r.checkContents) }
 
 func TestRegionsAreForgottenAndRevivedWhateverFails(t *testing.T) {
 	t.Parallel()

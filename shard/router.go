@@ -99,7 +99,7 @@ func (r *router) identify(networkID uint64) ecs.Ref {
 // answer is the region's part in an [Inquiry].
 func (r *router) answer(subjects []wire.Identity) Answer {
 	d := r.d
-	answer := Answer{Region: d.key, Age: d.now.Sub(r.loaded)}
+	answer := Answer{Region: d.key, Age: d.now.Sub(r.loaded), Stamp: d.saver.stamps.last}
 	for i, id := range subjects {
 		if id.Ref.IsZero() {
 			id.Ref = r.identify(id.NetworkID)

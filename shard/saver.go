@@ -62,6 +62,8 @@ type flight struct {
 	held
 	start time.Time
 	marks []mark
+	// commit is nil in a check. Storage may raise its stamp.
+	commit *Commit
 }
 
 func (s *saver) stop(final State, transient bool) { s.final, s.transient = final, transient }
@@ -108,7 +110,13 @@ func (s *saver) seal(c *Commit, tick int64, horizon uint64) *Commit {
 	c.Stamp = s.stamps.next()
 	header := recordHeader{
 		seq: c.Seq, tick: tick, stamp: c.Stamp, incarnation: s.fence.Incarnation, timeline: s.fence.Timeline,
-		horizon: horizon,
+		horizon: horizon, wakeAt: c.WakeAt,
+	}
+	switch c.State {
+	case Asleep:
+		header.flags |= flagAsleep
+	case Retired:
+		header.flags |= flagRetired
 	}
 	if c.Snapshot {
 		header.flags |= flagSnapshot
@@ -117,7 +125,7 @@ func (s *saver) seal(c *Commit, tick int64, horizon uint64) *Commit {
 		header.flags |= flagTransient
 	}
 	c.Record = encodeRecord(s.fence.Region, header, s.journal.data)
-	s.journal, s.seq = rows{}, c.Seq
+	s.journal, s.seq, s.flight.commit = rows{}, c.Seq, c
 	s.log.add(c.Record, c.Snapshot)
 	return c
 }
@@ -125,7 +133,9 @@ func (s *saver) seal(c *Commit, tick int64, horizon uint64) *Commit {
 // committed ends the flight, makes what it held ready, and returns how far it took the channels.
 func (s *saver) committed() []mark {
 	f := s.flight
-	s.flight = nil
+	if s.flight = nil; f.commit != nil {
+		s.stamps.hear(f.commit.Stamp)
+	}
 	for _, trace := range slices.Compact(f.traces) {
 		s.ready.Spans = append(s.ready.Spans, Span{"commit", trace, f.start})
 	}

@@ -29,18 +29,27 @@ type storm struct {
 	open           int
 }
 
-func runStorm(t testing.TB, seed uint64, sabotage simulator.Sabotage) (*storm, error) {
-	s := &storm{market: newMarket(t, seed), spawned: map[int]int{}}
-	// Each seed has its own mix, so that a frequent fault does not hide the effects of a rare one.
+// someFaults gives each seed its own mix, so that a frequent fault does not hide the effects of a rare one.
+func (s *stage) someFaults() simulator.Faults {
 	upTo := func(most float64) float64 { return most * s.Rand.Float64() * float64(s.Rand.IntN(3)) / 2 }
-	s.Sabotage, s.Faults = sabotage, simulator.Faults{
+	return simulator.Faults{
 		Lose: upTo(0.1), Repeat: upTo(0.2), Slow: upTo(0.05), LoseCommitReply: upTo(0.2),
 		Crash: upTo(0.02), Usurp: upTo(0.01), Handover: upTo(0.01), Jitter: time.Duration(upTo(2e7)),
 	}
+}
+
+// callFor runs for a while, during which callers write and read. An error stays in the cluster.
+func (s *storm) callFor(d time.Duration) {
 	for range 20 {
-		s.After(time.Duration(s.Rand.Int64N(int64(time.Second))), s.call)
+		s.After(time.Duration(s.Rand.Int64N(int64(d))), s.call)
 	}
-	_ = s.Run(time.Second) // An error stays, and is returned below.
+	_ = s.Run(d)
+}
+
+func runStorm(t testing.TB, seed uint64, sabotage simulator.Sabotage) (*storm, error) {
+	s := &storm{market: newMarket(t, seed), spawned: map[int]int{}}
+	s.Sabotage, s.Faults = sabotage, s.someFaults()
+	s.callFor(time.Second)
 	s.Faults = simulator.Faults{}
 	_ = s.RunUntil("every caller has a reply", 30*time.Second, func() bool { return s.open == 0 })
 	if err := s.Pause(); err != nil {

@@ -13,6 +13,8 @@ import (
 type Sleeper struct {
 	// Figures is its part of the world's figures.
 	Figures []byte
+	// Stamp is that of its last commit.
+	Stamp uint64
 
 	key       region.Key
 	residents map[ecs.Ref]uint64
@@ -25,7 +27,7 @@ func InspectSleeper(key region.Key, seq uint64, records [][]byte) (*Sleeper, err
 	if err != nil {
 		return nil, err
 	}
-	s := &Sleeper{key: key, residents: map[ecs.Ref]uint64{}, byNetwork: map[uint64]ecs.Ref{}}
+	s := &Sleeper{Stamp: stored.stamp, key: key, residents: map[ecs.Ref]uint64{}, byNetwork: map[uint64]ecs.Ref{}}
 	s.Figures = bytes.Clone(stored.rows[string(rune(rowFigures))])
 	for name, value := range stored.rows {
 		if id, ok := engine.RowIdentity([]byte(name), value); ok {
@@ -57,7 +59,7 @@ func (s *Sleeper) Holdings() []wire.Identity {
 // Ask answers as [Region.Ask] does. The answer is confirmed if storage shows, after the inquiry began, that the region
 // has not been taken since it was read: nothing leaves a region for longer than an inquiry before it sleeps.
 func (s *Sleeper) Ask(subjects []wire.Identity) Answer {
-	answer := Answer{Region: s.key, Age: sleepAfter}
+	answer := Answer{Region: s.key, Age: sleepAfter, Stamp: s.Stamp}
 	for i, id := range subjects {
 		if id.Ref.IsZero() {
 			id.Ref = s.byNetwork[id.NetworkID]

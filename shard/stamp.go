@@ -19,3 +19,6 @@ func (c *stampClock) next() uint64 {
 	c.last = max(c.last+1, uint64(max(c.date().UnixMicro(), 0)))
 	return c.last
 }
+
+// Stamp returns one that is at least that of every commit that the region has made ready or heard of.
+func (r *Region) Stamp() uint64 { return r.d.saver.stamps.last }

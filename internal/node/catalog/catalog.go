@@ -51,7 +51,7 @@ func (c Catalog) Prepare(ctx context.Context, fence shard.Fence, residents []wir
 func (c Catalog) Finish(ctx context.Context, last *shard.Commit, holdings []wire.Identity) error {
 	fence := last.Fence
 	return c.revise(ctx, fence.Region, func(r *revision) error {
-		switch {
+		switch r.stamp = last.Stamp; {
 		case !r.under(fence):
 			return ErrTaken
 		case last.State == shard.Asleep: // An owner's last record is a snapshot.
@@ -155,6 +155,12 @@ func (c Catalog) each(ctx context.Context, prefix string, visit func(Entry)) err
 		}
 		return err
 	})
+}
+
+// Stamp returns one that is at least that of every region's retirement.
+func (c Catalog) Stamp(ctx context.Context) (uint64, error) {
+	found, err := c.Table.Scan(ctx)
+	return found.Stamp, err
 }
 
 // ErrUnbuilt reports a catalog that may lack regions: that of a store which is new, or was flushed, or has layout 1.

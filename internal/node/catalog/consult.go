@@ -21,6 +21,8 @@ type Leads struct {
 	// storage went back.
 	Unindexed []string
 	Lapsed    bool
+	// Stamp is at least that of the commit which removed an entity from a region that storage keeps, or that has retired.
+	Stamp uint64
 }
 
 // Consult returns the leads for some entities, each named by Ref or else by NetworkID.
@@ -35,7 +37,7 @@ func (c Catalog) Consult(ctx context.Context, subjects []wire.Identity) (Leads, 
 	if err != nil {
 		return Leads{}, err
 	}
-	leads := Leads{Named: make([][]region.Key, len(subjects))}
+	leads := Leads{Named: make([][]region.Key, len(subjects)), Stamp: found.Stamp}
 	for _, row := range found.Rows[0] {
 		custodian, kept, _ := strings.Cut(row.Key[len(rowCustodian):], "/")
 		escaped, _, _ := strings.Cut(custodian, "@")

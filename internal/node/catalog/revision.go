@@ -31,6 +31,8 @@ type revision struct {
 	change table.Change
 	// interim is the entry for any write but the last.
 	interim Entry
+	// stamp is that of the commit which the writes follow.
+	stamp uint64
 }
 
 // revise reads an entry and has edit act on it, and starts again whenever somebody else has written it meanwhile.
@@ -59,7 +61,7 @@ func (r *revision) write(ctx context.Context, entry *Entry) error {
 		next.writes = old.writes + 1
 	}
 	next.Region = old.Region
-	change.Generation, change.If = r.generation, []table.Row{old.row()}
+	change.Generation, change.Stamp, change.If = r.generation, r.stamp, []table.Row{old.row()}
 	for _, row := range old.rows() {
 		change.Delete = append(change.Delete, row.Key)
 	}
@@ -82,6 +84,7 @@ func (r *revision) write(ctx context.Context, entry *Entry) error {
 
 func (r *revision) sleep(ctx context.Context, epoch uint64, sleeper *shard.Sleeper, wakeAt int64) error {
 	holdings := sleeper.Holdings()
+	r.stamp = sleeper.Stamp
 	if err := r.index(ctx, termsOf(holdings)); err != nil {
 		return err
 	}

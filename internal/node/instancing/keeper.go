@@ -36,7 +36,7 @@ func (k *Keeper) Begin(ctx context.Context, made worldrecord.Made) (*worldrecord
 	made.Filler = k.Node
 	fresh := worldrecord.New(made.Spec, "")
 	fresh.Made = &made
-	return worldrecord.Replace(ctx, k.Storage, fresh.Name, func(old *worldrecord.Record) (*worldrecord.Record, error) {
+	take := func(old *worldrecord.Record) (*worldrecord.Record, error) {
 		repeated := old != nil && old.Made != nil && made.Key != "" && old.Made.Key == made.Key
 		switch stage := old.Stage(); {
 		case stage == worldrecord.Closed, k.abandoned(old):
@@ -47,7 +47,8 @@ func (k *Keeper) Begin(ctx context.Context, made worldrecord.Made) (*worldrecord
 			return nil, &wire.Refusal{Cause: wire.Exists, Err: ErrFilling, Detail: "a world of that name is being made"}
 		}
 		return nil, wire.Refuse(wire.Exists, "there is a world %q already", fresh.Name)
-	})
+	}
+	return worldrecord.Replace(ctx, k.Storage, k.Now(), fresh.Name, take)
 }
 
 // ErrFilling is within the refusal of a name whose world is not open yet.
@@ -59,7 +60,7 @@ func (k *Keeper) abandoned(r *worldrecord.Record) bool {
 
 // Open follows the storing of a world's last region. It fails if the world has been given up meanwhile.
 func (k *Keeper) Open(ctx context.Context, filled *worldrecord.Record) error {
-	_, err := worldrecord.Change(ctx, k.Storage, *filled, func(r *worldrecord.Record) error {
+	_, err := worldrecord.Change(ctx, k.Storage, k.Now(), *filled, func(r *worldrecord.Record) error {
 		if !r.Populated {
 			r.Populated, r.Clock = true, shard.Clock{Version: 1, Rate: r.Clock.Rate, Since: k.Now()}
 		}
@@ -97,7 +98,7 @@ func (k *Keeper) Abort(ctx context.Context, id string) error {
 
 func (k *Keeper) closeIf(ctx context.Context, id string, should func(*worldrecord.Record) bool) error {
 	closing := worldrecord.Record{Name: region.NameOf(id), Made: &worldrecord.Made{ID: id}}
-	_, err := worldrecord.Change(ctx, k.Storage, closing, func(r *worldrecord.Record) error {
+	_, err := worldrecord.Change(ctx, k.Storage, k.Now(), closing, func(r *worldrecord.Record) error {
 		r.Made.Closing = should(r)
 		return nil
 	})

@@ -67,12 +67,13 @@ func (k *Keeper) Clear(ctx context.Context, world string) error {
 	if dropped, err := k.Catalog.DropWorld(ctx, world); !dropped || record == nil {
 		return err
 	}
-	_, err = worldrecord.Replace(ctx, k.Storage, record.Name, func(r *worldrecord.Record) (*worldrecord.Record, error) {
+	drop := func(r *worldrecord.Record) (*worldrecord.Record, error) {
 		if r != nil && r.ID() == world && r.Made.Closing {
 			return nil, nil
 		}
 		return r, nil
-	})
+	}
+	_, err = worldrecord.Replace(ctx, k.Storage, k.Now(), record.Name, drop)
 	return err
 }
 

@@ -30,6 +30,8 @@ type Index struct {
 	last    listNumber
 	// closed holds the lists whose owners have stopped, with when to drop each, or zero until that is known.
 	closed map[shard.Fence]time.Time
+	// stamp is at least that of every commit which has taken an id off a list, or kept it from being put on one.
+	stamp uint64
 }
 
 type listNumber uint64
@@ -64,6 +66,15 @@ func (x *Index) eachKey(entities []wire.Identity, visit func(key uint64)) {
 			visit(id.NetworkID)
 		}
 	}
+}
+
+// Hear takes a region's [shard.Region.Stamp], once it has been loaded, and that of each commit before the region is
+// told that it is stored.
+func (x *Index) Hear(stamp uint64) { x.stamp = max(x.stamp, stamp) }
+
+// Naming returns the answer to a survey of the node that has the index.
+func (x *Index) Naming(node string, subjects []wire.Identity) Naming {
+	return Naming{node, x.Name(subjects), x.stamp}
 }
 
 // Open starts the list of a region that has just been loaded.

@@ -38,7 +38,7 @@ func verdicts(work Work) (all []shard.Verdict) {
 func TestARegionHoldsUpOnlyTheSubjectsThatItWasNamedFor(t *testing.T) {
 	s := Begin(both, now)
 	stored := s.Consulted(&catalog.Leads{Nodes: []string{"a"}, Named: [][]region.Key{{east}, nil}})
-	live := s.Named("a", &Naming{"a", [][]region.Key{{east, west}, nil}}, now)
+	live := s.Named("a", &Naming{Node: "a", Named: [][]region.Key{{east, west}, nil}}, now)
 	if len(stored.Probes) != 1 || len(live.Probes) != 1 || stored.Results != nil {
 		t.Fatalf("each region should be probed once: %+v, then %+v", stored, live)
 	}
@@ -72,7 +72,7 @@ func TestAbsenceNeedsEveryCustodianAndEveryRegionNamed(t *testing.T) {
 	} {
 		c := survey{
 			catalog.Leads{Nodes: []string{"a"}, Named: [][]region.Key{{east}}},
-			&Naming{"a", [][]region.Key{nil}}, 0, answer(east),
+			&Naming{Node: "a", Named: [][]region.Key{nil}}, 0, answer(east),
 		}
 		spoil(&c)
 		s, want := Begin(both[:1], now), shard.Unsure

@@ -38,6 +38,8 @@ type Naming struct {
 	// Node tells it from an earlier process at the same address, whose index is lost.
 	Node  string
 	Named [][]region.Key
+	// Stamp is at least that of the commit which removed a subject from a region that is not named.
+	Stamp uint64
 }
 
 // Probe is a survey's question to one region.
@@ -64,6 +66,8 @@ type Survey struct {
 	// awaited holds the nodes that have yet to name regions. If blind is set, some region's custodian has not been heard.
 	awaited []string
 	blind   bool
+	// stamp is the highest that the catalog and the nodes have given.
+	stamp uint64
 }
 
 // openCase is what a survey knows of one subject.
@@ -97,6 +101,7 @@ func (s *Survey) Consulted(leads *catalog.Leads) Work {
 		s.blind = true
 		return s.follow(nil)
 	}
+	s.stamp = leads.Stamp
 	s.awaited, s.blind = slices.Clone(leads.Nodes), leads.Lapsed || len(leads.Unindexed) > 0
 	return s.follow(leads.Named)
 }
@@ -112,7 +117,7 @@ func (s *Survey) Named(node string, naming *Naming, now time.Time) Work {
 		s.blind = true
 		return s.follow(nil)
 	}
-	s.blind = s.blind || now.Sub(s.start) >= shard.InquiryLimit
+	s.blind, s.stamp = s.blind || now.Sub(s.start) >= shard.InquiryLimit, max(s.stamp, naming.Stamp)
 	return s.follow(naming.Named)
 }
 
@@ -141,7 +146,9 @@ func (s *Survey) follow(named [][]region.Key) (work Work) {
 func (s *Survey) Probed(p Probe, answer *shard.Answer, now time.Time) Work {
 	for _, c := range p.cases {
 		if c.probing--; answer != nil {
-			c.answers = append(c.answers, timedAnswer{shard.Answer{Region: answer.Region, Age: answer.Age}, now})
+			own := timedAnswer{*answer, now}
+			own.Sightings = nil
+			c.answers = append(c.answers, own)
 		}
 	}
 	if answer != nil {
@@ -171,6 +178,7 @@ func (s *Survey) conclude(cases []*openCase) (results []Result) {
 			inquiry.Add(a.Answer, a.at)
 		}
 		if found := inquiry.Finding(0); complete || found.Verdict == shard.Resident {
+			found.Stamp = max(found.Stamp, s.stamp)
 			c.closed, results = true, append(results, Result{c.Question, found})
 		}
 	}

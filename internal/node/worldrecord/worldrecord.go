@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/table"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
@@ -129,8 +131,10 @@ func decode(name string, data []byte) (*Record, error) {
 
 // Change stores an edit of a world's record, and returns the result. The edit is repeated if another node changed the
 // record meanwhile. If storage has none, a world from a file starts as fresh, and a made one is [ErrClosed].
-func Change(ctx context.Context, storage cluster.Storage, fresh Record, edit func(*Record) error) (*Record, error) {
-	return Replace(ctx, storage, fresh.Name, func(record *Record) (*Record, error) {
+func Change(
+	ctx context.Context, storage cluster.Storage, now time.Time, fresh Record, edit func(*Record) error,
+) (*Record, error) {
+	return Replace(ctx, storage, now, fresh.Name, func(record *Record) (*Record, error) {
 		switch gone := record.Stage() == Closed; {
 		case fresh.Made != nil && (gone || record.ID() != fresh.ID()):
 			return nil, ErrClosed
@@ -142,9 +146,9 @@ func Change(ctx context.Context, storage cluster.Storage, fresh Record, edit fun
 }
 
 // Replace stores what next makes of the record with a name, and returns that. Either is nil for no record. It calls
-// next again if another node changed the record meanwhile.
+// next again if another node changed the record meanwhile. Its stamp is at least the cluster's time, which is now.
 func Replace(
-	ctx context.Context, storage cluster.Storage, name string, next func(*Record) (*Record, error),
+	ctx context.Context, storage cluster.Storage, now time.Time, name string, next func(*Record) (*Record, error),
 ) (*Record, error) {
 	for {
 		var record *Record
@@ -153,8 +157,15 @@ func Replace(
 		if err == nil {
 			record, err = decode(name, old)
 		}
+		var previous uint64
+		if record != nil {
+			previous = record.Clock.Stamp
+		}
 		if err == nil {
 			record, err = next(record)
+		}
+		if err == nil && record != nil {
+			record.Clock.Stamp, err = NextStamp(ctx, storage, now, previous)
 		}
 		if err == nil && record != nil {
 			data, err = json.Marshal(record)
@@ -170,4 +181,30 @@ func Replace(
 			return decode(name, data)
 		}
 	}
+}
+
+// NextStamp returns the stamp for a change to a record that had the stamp previous. It is above that of every region's
+// making and retiring so far, whichever node's that was. So no instant has a world populated and yet short of a region.
+func NextStamp(ctx context.Context, storage cluster.StorageReader, now time.Time, previous uint64) (uint64, error) {
+	stored, err := table.Find(ctx, storage)
+	if err != nil {
+		return 0, err
+	}
+	found, err := stored.Scan(ctx)
+	return max(previous+1, found.Stamp+1, uint64(max(now.UnixMicro(), 0))), err
+}
+
+// EditClock returns a named record with the clock of its world edited. One that is not a world's, or is that of a world
+// which has yet to start, is returned as it is.
+func EditClock(name string, data []byte, edit func(id string, clock *shard.Clock)) ([]byte, error) {
+	name, isWorld := strings.CutPrefix(name, prefix)
+	if !isWorld {
+		return data, nil
+	}
+	r, err := decode(name, data)
+	if r == nil || !r.Populated {
+		return data, err
+	}
+	edit(r.ID(), &r.Clock)
+	return json.Marshal(r)
 }

@@ -35,7 +35,7 @@ type custodian struct {
 }
 
 func (n *custodian) name(subjects []wire.Identity) *lookup.Naming {
-	return &lookup.Naming{Node: n.id, Named: n.index.Name(subjects)}
+	return new(n.index.Naming(n.id, subjects))
 }
 
 // custodianAt returns the process that is now at the address of the one with an id.
@@ -91,6 +91,7 @@ func (c *Cluster) takeCustody(o *owner) bool {
 		return false
 	}
 	o.custodian = c.custodians[(o.node+int(o.fence.Epoch))%nodes]
+	o.custodian.index.Hear(c.stampOn(Namings, o.Stamp()))
 	o.custodian.index.Open(o.fence, o.Holdings())
 	err := c.catalog().Register(context.Background(), o.fence, o.custodian.id)
 	if err != nil && !c.Sabotage.any() {
@@ -118,8 +119,11 @@ func (c *Cluster) endCustody(o *owner) {
 	}
 }
 
-// finish tells the catalog of an owner's last commit, unless the owner dies first.
+// finish follows each commit or check. It tells the catalog of an owner's last commit, unless the owner dies first.
 func (c *Cluster) finish(o *owner, last *shard.Commit) {
+	if last != nil {
+		o.custodian.index.Hear(c.stampOn(Namings, last.Stamp))
+	}
 	if last == nil || last.State == shard.Running || last.State == shard.Released || o.dead {
 		return
 	}

@@ -49,6 +49,7 @@ func (c *Cluster) survey(node int, q lookup.Question) {
 	}
 	leads, err := c.catalog().Consult(context.Background(), s.Subjects)
 	c.fail(err)
+	leads.Stamp = c.stampOn(Leads, leads.Stamp)
 	do(s.Consulted(&leads))
 	for _, name := range leads.Nodes {
 		call(c, func(answer func(*lookup.Naming)) { answer(c.custodianAt(name).name(s.Subjects)) },
@@ -67,12 +68,12 @@ func (c *Cluster) probe(p lookup.Probe, answer func(*shard.Answer)) {
 	}
 	c.visit(p.Region, func(o *owner) {
 		said, certain := lookup.Ask(o.Region, p.Subjects)
-		if certain {
+		if said.Stamp = c.stampOn(Answers, said.Stamp); certain {
 			answer(&said)
 			return
 		}
 		o.Confirm(o.expect(func(outcome shard.Outcome) {
-			if outcome.Cause == 0 {
+			if said.Stamp = c.stampOn(Answers, o.Stamp()); outcome.Cause == 0 {
 				answer(&said)
 			}
 		}))

@@ -43,7 +43,7 @@ func (c *Cluster) post(sent shard.Envelope) {
 	arrive := func() {
 		e, err := shard.DecodeEnvelope(data)
 		if c.fail(err); e.Optional && c.logs[e.To] == nil {
-			if bounce, needed := e.Bounce(); needed {
+			if bounce, needed := e.Bounce(c.table.Stamp); needed {
 				c.post(bounce)
 			}
 			return

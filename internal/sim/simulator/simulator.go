@@ -46,12 +46,15 @@ type Sabotage struct {
 	// one has.
 	NoIncarnation, LateCreate bool
 	Omit                      Omission
+	// Unstamped is the kind of message that loses its stamp. BeforeReceive can do that to envelopes.
+	Unstamped Carrier
 	// BeforeReceive may tamper with a region and the envelope that it is about to be given.
 	BeforeReceive func(*shard.Region, *shard.Envelope)
 }
 
 func (s Sabotage) any() bool {
-	return s.NoFence || s.SendBeforeCommit || s.NoIncarnation || s.LateCreate || s.Omit != 0 || s.BeforeReceive != nil
+	return s.NoFence || s.SendBeforeCommit || s.NoIncarnation || s.LateCreate || s.Omit != 0 || s.Unstamped != 0 ||
+		s.BeforeReceive != nil
 }
 
 // Cluster is a simulated cluster. Its fields may be changed between steps.
@@ -95,6 +98,8 @@ type Cluster struct {
 	putOff error
 
 	storage
+	// history is nil unless it is being kept.
+	history *History
 	// owners holds every running copy of a region, oldest first. There are several of one while a former owner lives.
 	owners []*owner
 	// taking holds the regions that are about to be taken.

@@ -15,9 +15,9 @@ import (
 type storage struct {
 	logs map[region.Key]*log
 	// keys lists logs in the order of their making.
-	keys       []region.Key
-	generation uint64
-	table      table.Memory
+	keys                 []region.Key
+	generation, timeline uint64
+	table                table.Memory
 	// retired has, for each world in which a region has retired, the epoch and incarnation from which a new one starts.
 	retired map[string]shard.Fence
 }
@@ -54,6 +54,7 @@ func (c *Cluster) log(key region.Key) *log {
 func (c *Cluster) create(first *shard.Commit) {
 	key := first.Fence.Region
 	if _, ran := c.retired[key.World]; c.logs[key] == nil && (!ran || c.Sabotage.LateCreate) {
+		c.table.Stamp = max(c.table.Stamp, first.Stamp)
 		c.apply(c.log(key), first)
 		c.enter(first)
 	}
@@ -66,12 +67,13 @@ func (s *storage) retire(last *shard.Commit) {
 	s.retired[key.World] = shard.Fence{
 		Epoch: max(before.Epoch, last.Fence.Epoch), Incarnation: max(before.Incarnation, last.Stamp),
 	}
+	s.table.Stamp = max(s.table.Stamp, last.Stamp)
 	delete(s.logs, key)
 	s.keys = slices.DeleteFunc(slices.Clone(s.keys), func(other region.Key) bool { return other == key })
 }
 
 func (c *Cluster) apply(l *log, commit *shard.Commit) {
-	if c.Stored != nil {
+	if c.history.addCommit(l.fence.Timeline, commit); c.Stored != nil {
 		c.Stored(commit)
 	}
 	if commit.State == shard.Retired {
