@@ -94,9 +94,10 @@ func (s *fileStorage) Create(ctx context.Context, first *shard.Commit) error {
 	c := newFileCommit(asFirstCommit(*first))
 	return s.write(ctx, c.bytes, func(t fileTx) (func() error, error) {
 		head, _, err := t.headOrSuccessor(c.Fence.Region)
-		if err != nil || head.exists() || head.incarnation > 0 {
+		if err != nil || head.exists() || head.incarnation > 0 && !region.IsMade(c.Fence.Region.World) {
 			return nil, err
 		}
+		head = storedHead{timeline: head.timeline} // One caller fills a made world, before it runs.
 		return func() error { return errors.Join(t.raise(c.Stamp), t.apply(head, c)) }, nil
 	})
 }

@@ -26,13 +26,14 @@ type hub struct {
 	node       *actors.Node
 	viewChunks int
 	words      *protocol.Vocabulary
+	newScene   func(*world.World) *scene
 	// life ends when the gateway does, or with errNodeDied when the node does first.
 	life context.Context
 	stop context.CancelCauseFunc
 
 	// mu guards all that follows, and every scene, viewer and watcher.
 	mu       sync.Mutex
-	scenes   map[string]*scene
+	scenes   map[string]*scene // by their worlds' IDs
 	viewers  map[*viewer]struct{}
 	watchers map[*watcher]struct{}
 	frame    frame
@@ -54,9 +55,7 @@ func startHub(node *actors.Node, viewChunks int, log *slog.Logger) *hub {
 	defer h.mu.Unlock()
 	feeds, complaints := node.Subscriber(h.receive), &rate.Sometimes{Interval: time.Minute}
 	complain := func(err error) { complaints.Do(func() { log.Error("blocks cannot be shown", "error", err) }) }
-	for _, w := range node.Worlds() {
-		h.scenes[w.Spec().Name] = newScene(w, feeds, complain)
-	}
+	h.newScene = func(w *world.World) *scene { return newScene(w, feeds, complain) }
 	go h.run()
 	return h
 }
@@ -101,10 +100,11 @@ func (h *hub) beat(now time.Duration) time.Duration {
 	for v := range h.viewers {
 		if due.has(v.phase) {
 			v.view.budget.earn(frameInterval(players), players)
-			v.show(&h.frame, h.scenes[v.session.Region().World])
+			v.show(&h.frame, h.scene(v.session.Region().World))
 		}
 	}
 	if due.has(0) { // This comes round once in each interval between frames.
+		h.endScenes()
 		for w := range h.watchers {
 			w.show(&h.frame)
 		}
@@ -118,10 +118,43 @@ func (h *hub) beat(now time.Duration) time.Duration {
 	return beatEvery
 }
 
+// scene returns that of the world with a name or an ID, or nil if there is no such world.
+func (h *hub) scene(name string) *scene {
+	w := h.node.World(name)
+	if w == nil {
+		return nil
+	}
+	id := engine.WorldID(w)
+	if h.scenes[id] == nil {
+		h.scenes[id] = h.newScene(w)
+		h.scenes[id].now = h.now
+	}
+	return h.scenes[id]
+}
+
+// endScenes drops those of the worlds that have been deleted. Their players are on their way to another.
+func (h *hub) endScenes() {
+	for id, s := range h.scenes {
+		if h.node.World(id) != nil {
+			continue
+		}
+		for w := range h.watchers {
+			if w.scene == s {
+				w.leaveScene()
+			}
+		}
+		s.end()
+		delete(h.scenes, id)
+	}
+}
+
 func (h *hub) receive(topic wire.Topic, snapshot bool, body []byte) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	s := h.scenes[topic.Region.World]
+	if s == nil {
+		return errOutOfStep
+	}
 	err := s.receive(topic, snapshot, body)
 	for _, id := range s.answered {
 		if v := h.latest[id]; v != nil && v.view.scene == s {
@@ -152,11 +185,14 @@ func (h *hub) removeViewer(v *viewer) {
 	v.view.leaveScene()
 }
 
-// welcome returns the part of a Welcome that players and watchers share, in version 1.
-func (h *hub) welcome() protocol.Welcome {
+// welcome returns the part of a Welcome that players and watchers share, in version 1. Of the instances, which may
+// be many, it lists those that are wanted.
+func (h *hub) welcome(wanted func(instance *world.World) bool) protocol.Welcome {
 	welcome := protocol.Welcome{Type: protocol.TypeWelcome, Version: 1, Node: h.node.Name()}
 	for _, w := range h.node.Worlds() {
-		welcome.Worlds = append(welcome.Worlds, describe(w))
+		if w.Template() == "" || wanted(w) {
+			welcome.Worlds = append(welcome.Worlds, describe(w))
+		}
 	}
 	return welcome
 }

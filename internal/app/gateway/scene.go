@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -83,7 +84,7 @@ func newScene(w *world.World, f feeds, complain func(error)) *scene {
 }
 
 func (s *scene) topic(id region.ID) wire.Topic {
-	return wire.Topic{Region: region.Key{World: s.name, ID: id}}
+	return wire.Topic{Region: region.Key{World: engine.WorldID(s.world), ID: id}}
 }
 
 // need keeps a feed coming for a while.
@@ -198,6 +199,13 @@ func (s *scene) remove(e *entity) {
 	s.disown(e)
 	s.unplace(e)
 	delete(s.entities, e.id)
+}
+
+// end stops every feed of a scene whose world has been deleted.
+func (s *scene) end() {
+	for topic := range s.sources {
+		s.feeds.Unsubscribe(topic)
+	}
 }
 
 // expire removes the entities that have lingered too long, and the feeds that nobody needs.

@@ -8,8 +8,10 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/internal/wire/protocol"
+	"github.com/worldmesh/worldmesh/world"
 )
 
 const (
@@ -36,7 +38,7 @@ func (g *Gateway) watch(h *hub, c *conn, hello *protocol.Hello) {
 	ctx, cancel := context.WithCancel(h.life)
 	defer cancel()
 	go h.seek(ctx, w)
-	c.sendJSON(h.welcome())
+	c.sendJSON(h.welcome(func(*world.World) bool { return true }))
 	for {
 		var gaze protocol.Gaze
 		if c.read(&gaze) != nil || !h.direct(w, gaze) {
@@ -66,7 +68,7 @@ func (h *hub) removeWatcher(w *watcher) {
 func (h *hub) direct(w *watcher, gaze protocol.Gaze) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	switch s := h.scenes[gaze.World]; {
+	switch s := h.scene(gaze.World); {
 	case gaze.Type == protocol.TypeFollow:
 		w.followed, w.found = gaze.ID, false
 		return true
@@ -115,7 +117,7 @@ func (h *hub) locate(ctx context.Context, id uint64) (report protocol.Followed, 
 	if err != nil || json.Unmarshal(result.JSON, &document) != nil || document.Components.Transform == nil {
 		return protocol.Followed{Type: protocol.TypeFollowed, ID: id, Gone: true}, !temporary(err)
 	}
-	return followed(id, result.Region.World, document.Components.Transform.Position), true
+	return followed(id, region.NameOf(result.Region.World), document.Components.Transform.Position), true
 }
 
 func followed(id uint64, world string, at ecs.Vec3) protocol.Followed {

@@ -1,6 +1,7 @@
 package worldfile
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/worldmesh/worldmesh/ecs"
@@ -108,6 +109,7 @@ func (c *contentReader) addEntity(v jsonfile.Value) error {
 	} else {
 		c.explicit[h.Ref] = listed{len(c.entities), v.Place.Line, v.Place.Column}
 		c.Refs = append(c.Refs, h.Ref)
+		c.stated = append(c.stated, statedRef{h.Ref, *cmp.Or(world.NameType.In(h).Get(), new(string))})
 	}
 	c.digest.entities.addHolder(h)
 	c.entities = append(c.entities, engine.Arrival(c.World, h, ecs.Spawn))

@@ -60,23 +60,32 @@ func assign(members map[string][]byte, path []string, value []byte) error {
 		members[key] = value
 		return nil
 	}
-	inner := map[string][]byte{}
-	if object := members[key]; object != nil {
-		err := codec.Members(object, func(k string, v []byte, _ int64) error { inner[k] = v; return nil })
-		if err != nil {
-			return err
-		}
+	inner, err := membersOf(members[key])
+	if err == nil {
+		err = assign(inner, path[1:], value)
 	}
-	if err := assign(inner, path[1:], value); err != nil {
-		return err
+	members[key] = objectOf(inner)
+	return err
+}
+
+// membersOf reads nil as an empty object.
+func membersOf(object []byte) (map[string][]byte, error) {
+	members := map[string][]byte{}
+	if object == nil {
+		return members, nil
 	}
+	return members, codec.Members(object, func(k string, v []byte, _ int64) error { members[k] = v; return nil })
+}
+
+func objectOf(members map[string][]byte) []byte {
 	object := []byte{'{'}
-	for _, k := range slices.Sorted(maps.Keys(inner)) {
-		object = append(append(append(codec.AppendString(object, k), ':'), inner[k]...), ',')
+	for i, k := range slices.Sorted(maps.Keys(members)) {
+		if i > 0 {
+			object = append(object, ',')
+		}
+		object = append(append(codec.AppendString(object, k), ':'), members[k]...)
 	}
-	object[len(object)-1] = '}'
-	members[key] = object
-	return nil
+	return append(object, '}')
 }
 
 // behind returns the flag that a refusal of the spec is about, if there is one.

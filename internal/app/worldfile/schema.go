@@ -33,6 +33,7 @@ func Schema(game *world.Game) codec.Schema {
 		"Bounds":     closed(part(boundsCodec, "The world's edges. Min is inside, and Max is not.")),
 		"Wrap":       part(codec.Boolean, "Joins opposite edges of Bounds."),
 		"SpawnPoint": closed(part(ecs.Vec3Codec, "Where players first appear.")),
+		"Template":   part(codec.Boolean, "Makes the file a template for instances, which is not itself a world."),
 		"Plugins":    pluginsSchema(game),
 		"Settings":   closed(object(settings)),
 		"Map":        part(mapCodec, "The folder of a Hytale world to start from."),

@@ -20,7 +20,7 @@ var (
 	listKeys = []string{"Entities", "Spawns", "Blocks", "Prefabs", "Tables"}
 	fileKeys = slices.Concat([]string{
 		"Name", "Seed", "TickRate", "RegionChunks", "Reach", "Bounds", "Wrap", "SpawnPoint", "Plugins", "Settings",
-		"Map", "Terrain",
+		"Map", "Terrain", "Template",
 	}, listKeys, []string{"$schema"})
 
 	// A Spec takes 0 for "the default", so these refuse a 0 that is written out.
@@ -42,11 +42,12 @@ type specReader struct {
 	// given has the values of the file's keys, and each plugin's settings under "Settings." and its name.
 	given map[string]jsonfile.Value
 	// folder is the Map, or nil.
-	folder *hytale.World
+	folder   *hytale.World
+	template bool
 }
 
-func readWorld(source *jsonfile.File, game *world.Game, overrides Overrides) (*world.World, *hytale.World, error) {
-	s := specReader{spec: world.Spec{Settings: map[string][]byte{}}, given: map[string]jsonfile.Value{}}
+func readWorld(source *jsonfile.File, game *world.Game, overrides Overrides) (*world.World, *specReader, error) {
+	s := &specReader{spec: world.Spec{Settings: map[string][]byte{}}, given: map[string]jsonfile.Value{}}
 	r := source.Reader()
 	err := r.Document(fileKeys, func(key string) error {
 		switch {
@@ -79,7 +80,7 @@ func readWorld(source *jsonfile.File, game *world.Game, overrides Overrides) (*w
 	if err != nil {
 		return nil, nil, s.blame(codec.AsError(err), source.Name, overrides)
 	}
-	return w, s.folder, nil
+	return w, s, nil
 }
 
 func unknownFileKey(r *jsonfile.Reader, key string) error {
@@ -114,6 +115,8 @@ func (s *specReader) decode(key string, v jsonfile.Value) error {
 		err := jsonfile.Decode(v, codec.Boolean, &terrain)
 		s.spec.NoTerrain = !terrain
 		return err
+	case "Template":
+		return jsonfile.Decode(v, codec.Boolean, &s.template)
 	case "Plugins":
 		var names []string
 		err := jsonfile.Decode(v, codec.Array(codec.String), &names)

@@ -27,6 +27,8 @@ type File struct {
 	// Digest tells one content from another. It depends on neither RegionChunks nor how the files were saved.
 	Digest   string
 	Warnings []string
+	// Template is set if the file says that it is one. A cluster then makes instances of it, and does not host World.
+	Template *Template
 	// Refs are the UUIDs that the file gives, in its order.
 	Refs []ecs.Ref
 	// Inputs are the prefabs, tables and region files that it names, each as it was just before it was read.
@@ -40,6 +42,7 @@ type File struct {
 	placements []placement
 	// folder is the Map, or nil.
 	folder *hytale.World
+	stated []statedRef
 	// links go by the places of their ends in named.
 	links []linkTable
 	named []ecs.Ref
@@ -66,11 +69,15 @@ func Parse(name string, content []byte, game *world.Game, overrides Overrides) (
 
 // read makes two passes, because the lists are checked against the world, whose keys may come after them.
 func read(source *jsonfile.File, game *world.Game, overrides Overrides) (*File, error) {
-	w, folder, err := readWorld(source, game, overrides)
+	w, keys, err := readWorld(source, game, overrides)
 	if err != nil {
 		return nil, err
 	}
-	return readContents(source, w, folder)
+	file, err := readContents(source, w, keys.folder)
+	if err == nil && keys.template {
+		file.Template, err = newTemplate(source, file)
+	}
+	return file, err
 }
 
 // Populate passes the world's first contents to emit: its map, entities, spawns, blocks, prefabs, and then what plugins
