@@ -57,6 +57,9 @@ func EndEarly(r *Region, e *Envelope) {
 // IgnoreStamp takes the stamp off an envelope.
 func IgnoreStamp(_ *Region, e *Envelope) { e.stamp = 0 }
 
+// IgnoreTimeline makes a region take an envelope from any timeline.
+func IgnoreTimeline(r *Region, e *Envelope) { e.timeline = r.d.saver.fence.Timeline }
+
 // Channels returns how many the region has stored.
 func (c *Contents) Channels() (count int) {
 	for _, channel := range c.d.outbox.channels {

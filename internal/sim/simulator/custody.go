@@ -44,12 +44,16 @@ func (c *Cluster) custodianAt(id string) *custodian { return c.custodians[id[0]-
 // RestartNode loses a node's index, with the owners whose regions it lists. Only what is in storage survives.
 func (c *Cluster) RestartNode(node int) {
 	old := c.custodians[node]
-	c.custodians[node] = &custodian{fmt.Sprintf("%d-%d", node, c.serial), lookup.NewIndex()}
+	c.replaceCustodian(node)
 	for _, o := range slices.Clone(c.owners) {
 		if o.custodian == old {
 			c.kill(o)
 		}
 	}
+}
+
+func (c *Cluster) replaceCustodian(node int) {
+	c.custodians[node] = &custodian{fmt.Sprintf("%d-%d", node, c.serial), lookup.NewIndex()}
 }
 
 func (c *Cluster) catalog() catalog.Catalog {
@@ -127,7 +131,7 @@ func (c *Cluster) finish(o *owner, last *shard.Commit) {
 	if last == nil || last.State == shard.Running || last.State == shard.Released || o.dead {
 		return
 	}
-	if c.chance(c.Faults.Crash) {
+	if c.chance(c.Faults.Crash) || !c.isOpenTo(o.fence) {
 		c.kill(o)
 		return
 	}
@@ -141,6 +145,9 @@ func (c *Cluster) finish(o *owner, last *shard.Commit) {
 
 // wantAwake finds owners for the regions that the catalog says need one.
 func (c *Cluster) wantAwake() {
+	if c.isRewinding() {
+		return
+	}
 	ctx := context.Background()
 	awake, timers, err := c.catalog().Awake(ctx)
 	c.fail(err)

@@ -32,6 +32,10 @@ func (c *Cluster) FindID(networkID uint64, done func(shard.Finding)) {
 }
 
 func (c *Cluster) survey(node int, q lookup.Question) {
+	if c.isRewinding() {
+		c.After(pollLimit, func() { q.Reply(shard.Finding{}) })
+		return
+	}
 	s := lookup.Begin([]lookup.Question{q}, c.now)
 	var do func(lookup.Work)
 	do = func(work lookup.Work) {

@@ -45,7 +45,10 @@ type Sabotage struct {
 	// With NoIncarnation a region starts as if none had retired before it. With LateCreate a world can be populated after
 	// one has.
 	NoIncarnation, LateCreate bool
-	Omit                      Omission
+	// With NoClaim an attempt at a rewind can write after another has taken over. With NoRewindFence the
+	// regions commit until they are erased.
+	NoClaim, NoRewindFence bool
+	Omit                   Omission
 	// Unstamped is the kind of message that loses its stamp. BeforeReceive can do that to envelopes.
 	Unstamped Carrier
 	// BeforeReceive may tamper with a region and the envelope that it is about to be given.
@@ -54,7 +57,7 @@ type Sabotage struct {
 
 func (s Sabotage) any() bool {
 	return s.NoFence || s.SendBeforeCommit || s.NoIncarnation || s.LateCreate || s.Omit != 0 || s.Unstamped != 0 ||
-		s.BeforeReceive != nil
+		s.NoClaim || s.NoRewindFence || s.BeforeReceive != nil
 }
 
 // Cluster is a simulated cluster. Its fields may be changed between steps.
@@ -68,6 +71,8 @@ type Cluster struct {
 	Check func(*shard.Audit) error
 	// Stored, if set, is given every commit that lands.
 	Stored func(*shard.Commit)
+	// Opened, if set, is called at the end of a rewind, before any region is taken.
+	Opened func()
 	// Unaudited turns off the audit after every commit, which is most of the cost of a run.
 	Unaudited bool
 	// Fault, if set, is given what regions report of game code. Otherwise a report ends the run.
@@ -121,6 +126,7 @@ func New(w *world.World, seed uint64, populate func(func(wire.Parcel)) error) (*
 		tooOld: map[region.Key][]*world.World{}, roster: session.NewRoster(),
 		storage: storage{logs: map[region.Key]*log{}, retired: map[string]shard.Fence{}, generation: 1},
 	}
+	c.rewinding.records = map[string][]byte{}
 	c.startCustodians()
 	if _, err := c.AddWorld(w, populate); err != nil {
 		return nil, err

@@ -19,16 +19,17 @@ type storage struct {
 	generation, timeline uint64
 	table                table.Memory
 	// retired has, for each world in which a region has retired, the epoch and incarnation from which a new one starts.
-	retired map[string]shard.Fence
+	retired   map[string]shard.Fence
+	rewinding rewinding
 }
 
 type log struct {
-	fence   shard.Fence
-	seq     uint64
-	state   shard.State
-	wakeAt  int64
-	records [][]byte
-	meta    map[ecs.Ref][]byte
+	fence      shard.Fence
+	seq, stamp uint64
+	state      shard.State
+	wakeAt     int64
+	records    [][]byte
+	meta       map[ecs.Ref][]byte
 	// contents is records, read. It is nil when they have changed.
 	contents *shard.Contents
 
@@ -44,7 +45,7 @@ func (c *Cluster) log(key region.Key) *log {
 		if !c.Sabotage.NoIncarnation {
 			l.fence = c.retired[key.World]
 		}
-		l.fence.Region = key
+		l.fence.Region, l.fence.Timeline = key, c.timeline
 		c.logs[key], c.keys = l, append(c.keys, key)
 	}
 	return c.logs[key]
@@ -68,6 +69,10 @@ func (s *storage) retire(last *shard.Commit) {
 		Epoch: max(before.Epoch, last.Fence.Epoch), Incarnation: max(before.Incarnation, last.Stamp),
 	}
 	s.table.Stamp = max(s.table.Stamp, last.Stamp)
+	s.erase(key)
+}
+
+func (s *storage) erase(key region.Key) {
 	delete(s.logs, key)
 	s.keys = slices.DeleteFunc(slices.Clone(s.keys), func(other region.Key) bool { return other == key })
 }
@@ -84,7 +89,7 @@ func (c *Cluster) apply(l *log, commit *shard.Commit) {
 		l.records = nil
 	}
 	l.records = append(slices.Clip(l.records), commit.Record)
-	l.seq, l.state, l.wakeAt, l.contents = commit.Seq, commit.State, commit.WakeAt, nil
+	l.seq, l.stamp, l.state, l.wakeAt, l.contents = commit.Seq, commit.Stamp, commit.State, commit.WakeAt, nil
 	for _, change := range commit.Meta {
 		if l.meta[change.Ref] = change.JSON; change.JSON == nil {
 			delete(l.meta, change.Ref)

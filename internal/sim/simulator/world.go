@@ -13,6 +13,9 @@ import (
 	"github.com/worldmesh/worldmesh/world"
 )
 
+// narrowRegions is the most in a world that starts with all of them awake, as on a real node.
+const narrowRegions = 256
+
 // World is one of the worlds that a [Cluster] hosts.
 type World struct {
 	// Firsts are the commits that populate the world.
@@ -38,8 +41,15 @@ func (c *Cluster) AddWorld(build *world.World, populate func(func(wire.Parcel)) 
 	c.worlds = append(c.worlds, w)
 	c.World = c.worlds[0]
 	population := shard.NewPopulation(c.configOf(c.build), w.name)
-	if err := populate(func(p wire.Parcel) { c.fail(population.Add(p)) }); err != nil {
+	sites := map[region.Key]bool{}
+	if err := populate(func(p wire.Parcel) {
+		sites[p.Site(w.name)] = true
+		c.fail(population.Add(p))
+	}); err != nil {
 		return nil, err
+	}
+	if len(sites) > narrowRegions {
+		population.Sleep()
 	}
 	for first := range population.Commits() {
 		w.Firsts = append(w.Firsts, first)
