@@ -1,0 +1,367 @@
+package archive
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
+
+	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/table"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+const (
+	// DefaultRound is the usual time between two of a node's segments.
+	DefaultRound = 2 * time.Second
+	// A span ends once a node has written maxBacklog bytes since its watermark, or that is maxRounds rounds behind.
+	// Until then the node keeps what it could not upload, and storage keeps the logs that snapshots have replaced.
+	maxBacklog = 512 << 20
+	maxRounds  = 300
+	// These bound the waits for the archive when a node starts, and when it stops.
+	checkLimit = 3 * time.Second
+	leaveLimit = 3 * time.Second
+	// trimsAtOnce is how many logs a node trims at a time. They share transactions.
+	trimsAtOnce = 256
+)
+
+// Config says where history is kept, and for how long.
+type Config struct {
+	Archive
+	Keep Retention
+	// Round, unless zero, replaces [DefaultRound]. The other periods are in proportion to it.
+	Round time.Duration
+}
+
+// Node is what a [Copier] needs to know of the node that it is a part of.
+type Node struct {
+	// ID is the node's name as an owner in storage, and Cluster is the cluster's name.
+	ID, Cluster string
+	// Now returns the cluster's time.
+	Now func() time.Time
+	// Peers returns the IDs of the nodes that are alive, if this one leads them. Otherwise it returns nil.
+	Peers func() []string
+	Log   *slog.Logger
+}
+
+// Copier is a node's storage, and copies what is written there to an archive. Call Join before the first write, and Run
+// once the node is in its cluster.
+type Copier struct {
+	cluster.Storage
+	config Config
+	node   Node
+	table  table.Store
+	queue  *queue
+
+	// reporting is held for a report. reported is when the last that succeeded began, as a time since started.
+	reporting sync.Mutex
+	started   time.Time
+	reported  atomic.Int64
+	// These follow the register. Published may be ahead of it in the leader.
+	watermark, published, wanted atomic.Uint64
+
+	// life ends when the node leaves, or is killed.
+	life       context.Context
+	end        context.CancelFunc
+	work       sync.WaitGroup
+	uploadNow  chan struct{}
+	complaints rate.Sometimes
+}
+
+// NewCopier wraps storage. Nothing goes on once ctx has ended.
+func NewCopier(ctx context.Context, storage cluster.Storage, config Config, node Node) *Copier {
+	if config.Round == 0 {
+		config.Round = DefaultRound
+	}
+	c := &Copier{
+		Storage: storage, config: config, node: node, queue: newQueue(), started: time.Now(),
+		uploadNow: make(chan struct{}, 1), complaints: rate.Sometimes{Interval: 10 * time.Second},
+	}
+	c.life, c.end = context.WithCancel(ctx)
+	return c
+}
+
+// Check fails with [ErrForeign] if the node must not start with this archive. One that cannot be reached is only logged.
+func (c *Copier) Check(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, checkLimit)
+	defer cancel()
+	err := c.config.Check(ctx, c.Storage)
+	if errors.Is(err, ErrForeign) {
+		return err
+	}
+	c.complain(err)
+	return nil
+}
+
+// Join enters the node in the register. It calls only storage.
+func (c *Copier) Join(ctx context.Context) (err error) {
+	if c.table, err = table.Find(ctx, c.Storage); err != nil {
+		return err
+	}
+	return c.reportUnless(ctx, nil)
+}
+
+// Run starts the copier's goroutines.
+func (c *Copier) Run() {
+	c.repeat(c.config.Round/4, c.follow)
+	c.repeat(c.config.Round/8, (&leader{Copier: c, silent: map[string]silence{}}).step)
+	c.repeat(c.config.Round*2, (&thinner{Copier: c}).step)
+}
+
+// repeat calls step now and after each pause, until the copier ends.
+func (c *Copier) repeat(pause time.Duration, step func(context.Context) error) {
+	c.work.Go(func() {
+		for c.complain(step(c.life)); sleep(c.life, pause); {
+			c.complain(step(c.life))
+		}
+	})
+}
+
+// Wait returns once the goroutines have ended, or one has been stuck for long in a call that cannot be cancelled.
+func (c *Copier) Wait() {
+	done := make(chan struct{})
+	go func() { c.work.Wait(); close(done) }()
+	select {
+	case <-done:
+	case <-time.After(leaveLimit):
+	}
+}
+
+// Leave copies the node's last writes, and takes it out of the register. It must write no more. If that fails, the
+// node counts as dead, and those writes are copied from storage.
+func (c *Copier) Leave(ctx context.Context) {
+	defer c.end()
+	ctx, cancel := context.WithTimeout(ctx, leaveLimit)
+	defer cancel()
+	last := c.now()
+	for raise(&c.wanted, last); ; sleep(ctx, 2*time.Millisecond) {
+		var copied bool
+		c.queue.locked(func() { copied = c.queue.stint == nil || c.queue.stint.through >= last })
+		if copied {
+			break
+		}
+		if nudge(c.uploadNow); ctx.Err() != nil {
+			c.node.Log.Warn("the archive lacks this node's last writes, which will be copied from storage")
+			return
+		}
+	}
+	c.end()
+	c.reporting.Lock()
+	defer c.reporting.Unlock()
+	var verified bool
+	r, err := changeRegister(ctx, c.Storage, func(r *register) error {
+		if verified = c.enter(r).Through > 0; verified {
+			r.Parted = max(r.Parted, last)
+		}
+		delete(r.Members, c.node.ID)
+		return nil
+	})
+	if err == nil && verified && len(r.Members) == 0 {
+		err = errors.Join(c.config.publish(ctx, &r.History), c.trim(ctx, r))
+	}
+	if err != nil {
+		c.node.Log.Warn("the archive's last seconds will be kept once a node has started", "error", err)
+	}
+}
+
+// now returns the cluster's time as a stamp, or the node's highest if that is ahead.
+func (c *Copier) now() uint64 {
+	now := Stamp(c.node.Now())
+	c.queue.locked(func() { now = max(now, c.queue.highest) })
+	return now
+}
+
+// Behind returns the age of the newest instant that could be restored from the archive, or else of the node.
+func (c *Copier) Behind() time.Duration {
+	if published := c.published.Load(); published != 0 {
+		return max(c.node.Now().Sub(Time(published)), 0)
+	}
+	return time.Since(c.started)
+}
+
+// History returns what the archive holds. It may be a few seconds ahead of the manifest.
+func (c *Copier) History(ctx context.Context) (*History, error) {
+	r, _, err := readRegister(ctx, c.Storage)
+	if err != nil {
+		return nil, err
+	}
+	return &r.History, nil
+}
+
+// At is [Archive.At] for a running cluster. If the archive has not reached the instant yet, it hurries the nodes, and
+// waits until the manifest has it.
+func (c *Copier) At(ctx context.Context, stamp uint64) (*State, error) {
+	if now := c.now(); stamp > now+uint64(c.config.Round.Microseconds()) {
+		return nil, wire.Refuse(wire.Invalid,
+			"the instant %s is in the future: the cluster's time is %s", Format(stamp), Format(now))
+	}
+	for patience := time.Now().Add(8 * c.config.Round); ; {
+		r, err := changeRegister(ctx, c.Storage, func(r *register) error {
+			if r.Wanted >= stamp || r.Published >= stamp {
+				return errUnchanged
+			}
+			r.Wanted = stamp
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		if r.Published >= stamp {
+			if err := c.config.Check(ctx, c.Storage); err != nil {
+				return nil, err
+			}
+			return c.config.at(ctx, &r.History, stamp)
+		}
+		if time.Now().After(patience) || !sleep(ctx, c.config.Round/40) {
+			return nil, c.config.refuse(wire.Unavailable, nil, "has not reached %s yet: it is %v behind",
+				Format(stamp), c.Behind().Round(time.Second))
+		}
+	}
+}
+
+// leased reports whether the node's last report is so recent that the leader cannot have struck it off.
+func (c *Copier) leased() bool {
+	return time.Since(c.started)-time.Duration(c.reported.Load()) < 2*c.config.Round
+}
+
+// reportUnless brings the node's entry in the register up to date, unless needless is given and says so.
+func (c *Copier) reportUnless(ctx context.Context, needless func() bool) error {
+	if c.table == nil || needless != nil && needless() {
+		return nil
+	}
+	c.reporting.Lock()
+	defer c.reporting.Unlock()
+	if c.life.Err() != nil || needless != nil && needless() { // Another caller has just reported.
+		return c.life.Err()
+	}
+	start := time.Since(c.started)
+	var entered member
+	r, err := changeRegister(ctx, c.Storage, func(r *register) error { entered = *c.enter(r); return nil })
+	if err != nil {
+		return err
+	}
+	c.reported.Store(int64(start))
+	c.queue.locked(func() {
+		if s := c.queue.stint; s != nil && s.folder == entered.Log {
+			if c.queue.marked = entered.Unrecoverable; !s.joined {
+				s.joined = true
+				c.work.Go(func() { c.upload(s) })
+			}
+		}
+	})
+	c.published.Store(r.Published)
+	return nil
+}
+
+// enter writes the node's entry, having joined the open span or given up one that has ended.
+func (c *Copier) enter(r *register) *member {
+	q, now := c.queue, c.now()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	m, open, s := r.Members[c.node.ID], r.span(), q.stint
+	if m == nil {
+		m = &member{}
+		r.Members[c.node.ID] = m
+	}
+	if m.Beat = max(now, m.Beat+1); open == nil {
+		q.replace(nil)
+		return m
+	}
+	struck := s != nil && s.span == open.ID && s.joined && m.Log != s.folder
+	if struck && q.unrecoverable > s.through {
+		r.Open = false
+		return m
+	}
+	if s == nil || s.span != open.ID || struck {
+		s = &stint{span: open.ID, folder: newFolder(now, "log"), generation: open.Generation, timeline: open.Timeline}
+		s.ctx, s.cancel = context.WithCancel(c.life)
+		q.replace(s)
+	}
+	if m.Log != s.folder {
+		open.addLog(s.folder, &log{After: open.Through})
+		q.floor = max(q.floor, open.Through)
+	}
+	m.Log, m.Through, m.Unrecoverable = s.folder, s.through, q.unrecoverable > max(s.through, open.Through)
+	q.marked = q.marked && m.Unrecoverable
+	open.Logs[s.folder].End = s.end
+	if s.backlog() > maxBacklog || time.Since(s.moved) > maxRounds*c.config.Round && !s.moved.IsZero() {
+		c.node.Log.Error("the archive is too far behind, so history will have a gap", "since", Format(open.Through))
+		r.Open = false
+	} else if s.moved.IsZero() || open.Through > s.watermark {
+		s.moved, s.watermark = time.Now(), open.Through
+	}
+	return m
+}
+
+// follow acts on what others have written in the register.
+func (c *Copier) follow(ctx context.Context) error {
+	r, _, err := readRegister(ctx, c.Storage)
+	if err != nil {
+		return err
+	}
+	c.published.Store(r.Published)
+	open, s := r.span(), c.queue.current()
+	quiet := time.Since(c.started) - time.Duration(c.reported.Load())
+	if (open == nil) != (s == nil) || open != nil && open.ID != s.span || quiet > c.config.Round*5/4 {
+		if err := c.reportUnless(ctx, nil); err != nil {
+			return err
+		}
+	}
+	if m := r.Members[c.node.ID]; m != nil && m.Through < r.Wanted {
+		raise(&c.wanted, r.Wanted)
+		nudge(c.uploadNow)
+	}
+	if open == nil && c.queue.current() != nil {
+		return nil // A span has opened since the register was read.
+	}
+	return c.trim(ctx, r)
+}
+
+// trim drops from storage the records that snapshots have replaced, as far as the archive has them or never will.
+func (c *Copier) trim(ctx context.Context, r *register) error {
+	watermark := uint64(Latest)
+	if open := r.span(); open != nil {
+		watermark = open.Through
+		c.watermark.Store(watermark)
+	}
+	var trims errgroup.Group
+	trims.SetLimit(trimsAtOnce)
+	for _, t := range c.queue.pass(watermark) {
+		trims.Go(func() error { return c.table.(table.Trimmer).Trim(ctx, t) }) // What fails waits for the next.
+	}
+	return trims.Wait()
+}
+
+func (c *Copier) complain(err error) {
+	if err != nil && c.life.Err() == nil && !errors.Is(err, context.Canceled) && !errors.Is(err, cluster.ErrFenced) {
+		c.complaints.Do(func() { c.node.Log.Error("history is not being kept", "error", err) })
+	}
+}
+
+// raise makes a number at least some value.
+func raise(n *atomic.Uint64, value uint64) {
+	for old := n.Load(); old < value && !n.CompareAndSwap(old, value); {
+		old = n.Load()
+	}
+}
+
+func nudge(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// sleep waits for d, and reports whether ctx is still alive.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}

@@ -1,0 +1,176 @@
+package archive
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/shard"
+)
+
+// This file turns writes, and what storage holds, into entries.
+
+// archived reports whether a named record is a part of the cluster's state. The others belong to its present run.
+func archived(name string) bool {
+	return name != "time" && name != "rewound" && !strings.HasPrefix(name, registerName) &&
+		!strings.HasPrefix(name, "populating/")
+}
+
+// ownStamp returns the stamp that a named record carries, or 0 if it has none.
+func ownStamp(record []byte) uint64 {
+	var stamped struct {
+		Stamp uint64
+		Clock struct{ Stamp uint64 }
+	}
+	if json.Unmarshal(record, &stamped) != nil {
+		return 0
+	}
+	return max(stamped.Stamp, stamped.Clock.Stamp)
+}
+
+func sortEntries(entries []entry) {
+	slices.SortFunc(entries, func(a, b entry) int {
+		if a.key == b.key {
+			return cmp.Compare(a.stamp, b.stamp)
+		}
+		return a.key.Compare(b.key)
+	})
+}
+
+// commitEntry shares the commit's record, which a region never uses again.
+func commitEntry(c *shard.Commit) entry {
+	e := entry{c.Fence.Region, version{c.Fence.Incarnation, c.Seq, c.Stamp, 0}, c.Record}
+	if c.State == shard.Retired {
+		e.flags, e.data = flagGone, nil
+	} else if c.Snapshot || c.Seq == 1 {
+		e.flags = flagSnapshot
+	}
+	return e
+}
+
+// recordEntry is given the value's place among those of its record, and the instant from which it counts.
+func recordEntry(name string, value []byte, order, stamp uint64) entry {
+	e := entry{recordKey(name), version{seq: order, stamp: stamp, flags: flagSnapshot}, value}
+	if value == nil {
+		e.flags = flagGone
+	}
+	return e
+}
+
+// logEntries returns those of a stored log.
+func logEntries(stored cluster.Stored) []entry {
+	entries := make([]entry, len(stored.Records))
+	for i, record := range stored.Records {
+		v := version{stored.Fence.Incarnation, stored.Seq - uint64(len(entries)-1-i), stored.Stamp, 0}
+		header, err := shard.ReadHeader(stored.Fence.Region, record) // A damaged record is kept as it is.
+		if err == nil && v.seq < stored.Seq {
+			v.stamp = header.Stamp
+		}
+		if i == 0 || header.Snapshot {
+			v.flags = flagSnapshot
+		}
+		entries[i] = entry{stored.Fence.Region, v, record}
+	}
+	return entries
+}
+
+// readRegion returns the entries for what storage holds of a region.
+func readRegion(ctx context.Context, storage cluster.StorageReader, key region.Key, now uint64) ([]entry, error) {
+	switch stored, err := storage.Read(ctx, key); {
+	case errors.Is(err, cluster.ErrDamaged): // An empty record reads as damaged too. The other regions keep their history.
+		return []entry{{key: key, version: version{seq: 1, stamp: now, flags: flagSnapshot}}}, nil
+	case err != nil:
+		return nil, err
+	default:
+		return logEntries(stored), nil
+	}
+}
+
+// copyRegions adds what storage holds of some regions to a series.
+func (s *series) copyRegions(ctx context.Context, from cluster.StorageReader, keys []region.Key, now uint64) error {
+	slices.SortFunc(keys, region.Key.Compare)
+	read := func(i int) ([]entry, error) { return readRegion(ctx, from, keys[i], now) }
+	for entries, err := range readAhead(len(keys), read) {
+		if err == nil {
+			err = s.add(ctx, entries...)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyBase writes all that storage holds. Regions are read one by one while they run, so that is a state only together
+// with the writes that were made meanwhile.
+func (a Archive) copyBase(ctx context.Context, from cluster.StorageReader, now uint64) (*series, error) {
+	base := a.newSeries(newFolder(now, "base"))
+	names, err := from.Names(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !archived(name) }) {
+		value, err := from.Get(ctx, name)
+		if stamp := ownStamp(value); err == nil && value != nil {
+			err = base.add(ctx, recordEntry(name, value, stamp, stamp))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	stored, err := from.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	keys := make([]region.Key, len(stored))
+	for i, info := range stored {
+		keys[i] = info.Fence.Region
+	}
+	if err := base.copyRegions(ctx, from, keys, now); err != nil {
+		return nil, err
+	}
+	return base, base.flush(ctx, 0)
+}
+
+// copyTails writes all that storage holds beyond a span's watermark, for the sake of nodes that can write no more. It
+// cannot tell their regions from the others, which may have changed hands since.
+func (a Archive) copyTails(ctx context.Context, from cluster.StorageReader, s *span, now uint64) (*series, error) {
+	copied, err := a.index(ctx, s, s.Through)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := from.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	last := func(key region.Key) version {
+		if log := copied.logs[key]; len(log) > 0 {
+			return log[len(log)-1].version
+		}
+		return version{}
+	}
+	var changed []region.Key
+	for _, info := range stored {
+		if key := info.Fence.Region; info.State != shard.Retired {
+			if v := last(key); v.seq != info.Seq || v.incarnation != info.Fence.Incarnation {
+				changed = append(changed, key)
+			}
+			delete(copied.logs, key)
+		}
+	}
+	tails := a.newSeries(newFolder(now, "tails"))
+	for _, key := range copied.Keys() { // These have retired, at some time before now.
+		if err := tails.add(ctx, entry{key, version{last(key).incarnation, 0, now, flagGone}, nil}); err != nil {
+			return nil, err
+		}
+	}
+	if err := tails.copyRegions(ctx, from, changed, now); err != nil {
+		return nil, err
+	}
+	return tails, tails.flush(ctx, 0)
+}

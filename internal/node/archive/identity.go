@@ -1,0 +1,162 @@
+package archive
+
+import (
+	"context"
+	"errors"
+	"path"
+	"slices"
+
+	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// survey is what an archive was seen to hold. It must be made before the register that it is compared with is read.
+type survey struct {
+	archive Archive
+	// history is nil if the manifest is missing or damaged. Then folders has those of the archive's other objects.
+	history *History
+	folders []string
+}
+
+func (a Archive) survey(ctx context.Context) (survey, error) {
+	h, err := a.History(ctx)
+	s := survey{archive: a, history: h}
+	if errors.Is(err, ErrEmpty) || errors.Is(err, ErrDamaged) {
+		names, err := a.Objects.List(ctx, seriesFolder)
+		for _, name := range names {
+			s.folders = append(s.folders, path.Base(path.Dir(name)))
+		}
+		return s, a.unreachable(err)
+	}
+	return s, err
+}
+
+// standing is how an archive is related to the one that a register describes.
+type standing int
+
+const (
+	// current: it is that one, and the register knows all that it holds.
+	current standing = iota
+	// ahead: it is that one, and holds more. Storage has gone back, or has been rewound.
+	ahead
+	// former: it is another archive of the same cluster.
+	former
+	// vacant: it holds nothing.
+	vacant
+)
+
+const foreignAdvice = "to go on with that cluster, restore it into empty storage; otherwise give this one an " +
+	"archive of its own"
+
+// compare fails with [ErrForeign] for an archive that the register's cluster must leave alone.
+func (s survey) compare(r *register) (standing, error) {
+	theirs, ours := s.history, &r.History
+	refuse := func(format string, args ...any) (standing, error) {
+		return 0, s.archive.refuse(wire.Failed, ErrForeign, format, args...)
+	}
+	switch {
+	case theirs == nil && len(s.folders) == 0:
+		return vacant, nil
+	case theirs == nil:
+		known := ours.series()
+		if slices.ContainsFunc(s.folders, func(folder string) bool { _, ok := known[folder]; return ok }) {
+			return current, nil // The leader will write the manifest again.
+		}
+		return refuse("has lost its %s, and holds the objects of another cluster: use an empty place", manifestName)
+	case theirs.Cluster != ours.Cluster:
+		return refuse("belongs to another cluster, named %q, which had other storage: %s", theirs.Name, foreignAdvice)
+	case r.Restored && (theirs.Archive != ours.Archive || theirs.watermark() > ours.watermark()):
+		return refuse("belongs to another cluster: the one that this is a copy of, which has gone on writing to it; %s",
+			foreignAdvice)
+	case theirs.Archive != ours.Archive:
+		return former, nil
+	case theirs.watermark() > ours.watermark():
+		return ahead, nil
+	}
+	return current, nil
+}
+
+// compare looks at the archive, and then at storage's register.
+func (a Archive) compare(ctx context.Context, storage cluster.StorageReader) (survey, *register, standing, error) {
+	found, err := a.survey(ctx)
+	if err != nil {
+		return found, nil, 0, err
+	}
+	r, _, err := readRegister(ctx, storage)
+	if err != nil {
+		return found, nil, 0, err
+	}
+	standing, err := found.compare(r)
+	return found, r, standing, err
+}
+
+// Check fails with [ErrForeign] if a store's nodes must not write to the archive. It changes nothing.
+func (a Archive) Check(ctx context.Context, storage cluster.StorageReader) error {
+	_, _, _, err := a.compare(ctx, storage)
+	return err
+}
+
+// Inherit lets a store that is being restored from the archive go on writing to it, provided that the original does not.
+func (a Archive) Inherit(ctx context.Context, storage cluster.Storage) error {
+	h, err := a.History(ctx)
+	if err == nil {
+		_, err = changeRegister(ctx, storage, func(r *register) error {
+			*r = register{Version: Version, History: *h, Restored: true}
+			return nil
+		})
+	}
+	return err
+}
+
+// Seal ends a timeline's history at an instant, so that a rewind can be undone. No node may be able to write to storage,
+// and no stamp in it may be above end. Seal only reads storage, and may be repeated. The next node to start finds the
+// archive ahead of the register, and goes by the archive.
+func (a Archive) Seal(ctx context.Context, storage cluster.StorageReader, timeline, end uint64) error {
+	found, r, standing, err := a.compare(ctx, asOfTimeline{storage, timeline})
+	switch {
+	case err != nil:
+		return err
+	case standing == vacant:
+		return a.refuse(wire.Absent, ErrEmpty, "is empty")
+	case standing != current:
+		r.History, r.Open = *found.history, false
+	}
+	if _, err := r.History.find(end); err == nil {
+		return a.publish(ctx, &r.History)
+	}
+	s, recoverable := r.span(), true
+	for _, m := range r.Members {
+		recoverable = recoverable && !m.Unrecoverable
+	}
+	var copied *series
+	if s != nil && s.whole() && recoverable {
+		if copied, err = a.copyTails(ctx, storage, s, end); err == nil {
+			s.addLog(copied.folder, &log{After: s.Through, End: copied.end})
+		} else if !errors.Is(err, ErrDamaged) {
+			return err
+		}
+	}
+	if copied == nil {
+		if copied, err = a.copyBase(ctx, storage, end); err != nil {
+			return err
+		}
+		s = r.begin(end)
+		s.From = end
+		s.addLog(copied.folder, &log{End: copied.end})
+	}
+	s.Through = max(end, s.Through+1)
+	return a.publish(ctx, &r.History)
+}
+
+// asOfTimeline shows the timeline that storage had before a rewind began.
+type asOfTimeline struct {
+	cluster.StorageReader
+	timeline uint64
+}
+
+func (s asOfTimeline) Read(ctx context.Context, key region.Key) (cluster.Stored, error) {
+	stored, err := s.StorageReader.Read(ctx, key)
+	stored.Fence.Timeline = s.timeline
+	return stored, err
+}

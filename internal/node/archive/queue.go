@@ -1,0 +1,176 @@
+package archive
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/table"
+	"github.com/worldmesh/worldmesh/shard"
+)
+
+// promiseLag keeps a promise behind the clock, so that a write that was stamped a moment ago seldom has to be raised.
+const promiseLag = 100 * time.Millisecond
+
+// queue is a node's account of its writes, from when they begin until the watermark has passed them. It does no I/O.
+type queue struct {
+	mu sync.Mutex
+	// floor is at least every promise so far. Each write is given a higher stamp.
+	floor uint64
+	// highest is the highest stamp that a write has had.
+	highest uint64
+	// inFlight counts, by stamp, the writes that storage has not answered.
+	inFlight map[uint64]int
+	// unrecoverable is the highest stamp of a write that storage keeps no history of.
+	unrecoverable uint64
+	// marked is set while the register is known to say so.
+	marked bool
+	// recent has the stamp of each region's last commit, if that may be above the watermark.
+	recent map[region.Key]uint64
+	// trims has the snapshots that were added to their logs and have yet to replace them, oldest first.
+	trims []trim
+	// stint is nil while there is no span to write to.
+	stint *stint
+}
+
+// stint is a node's part in one span. The queue's lock guards all but the first fields.
+type stint struct {
+	span, folder         string
+	generation, timeline uint64
+	ctx                  context.Context
+	cancel               context.CancelFunc
+
+	round
+	// joined is set once the register has had the stint.
+	joined bool
+	// end and through are what the archive has, and the promise that goes with that.
+	end     position
+	through uint64
+	// held has the bytes of each round that the watermark has not passed.
+	held []round
+	// watermark is the span's, and moved is when the node saw that change.
+	watermark uint64
+	moved     time.Time
+}
+
+// round is the writes that go to the archive together.
+type round struct {
+	entries []entry
+	// doubts has the keys of the writes that may or may not have been made. Each has the entry that stands for it if it
+	// was, unless the stored log will show that.
+	doubts  map[region.Key]*entry
+	bytes   int
+	promise uint64
+}
+
+type trim struct {
+	table.Trim
+	stamp uint64
+}
+
+func newQueue() *queue { return &queue{inFlight: map[uint64]int{}, recent: map[region.Key]uint64{}} }
+
+// begin is called before a write. It returns the stamp that the write must have, and whether it will be copied.
+func (q *queue) begin(stamp uint64) (_ uint64, copying bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	stamp = max(stamp, q.floor+1)
+	q.inFlight[stamp]++
+	q.highest = max(q.highest, stamp)
+	return stamp, q.stint != nil
+}
+
+// end is called after a write. It calls note unless nothing is being copied.
+func (q *queue) end(stamp uint64, note func(*stint)) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.inFlight[stamp]--; q.inFlight[stamp] == 0 {
+		delete(q.inFlight, stamp)
+	}
+	if q.stint != nil {
+		note(q.stint)
+	}
+}
+
+func (q *queue) locked(do func()) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	do()
+}
+
+func (q *queue) current() *stint {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.stint
+}
+
+// covers reports whether a fence is of the stint's generation and timeline.
+func (s *stint) covers(f shard.Fence) bool { return f.Generation == s.generation && f.Timeline == s.timeline }
+
+func (r *round) add(entries ...entry) {
+	const overhead = 100
+	for _, e := range entries {
+		r.entries, r.bytes = append(r.entries, e), r.bytes+len(e.data)+overhead
+	}
+}
+
+func (r *round) doubt(key region.Key, e *entry) {
+	if r.doubts == nil {
+		r.doubts = map[region.Key]*entry{}
+	}
+	if e != nil || r.doubts[key] == nil {
+		r.doubts[key] = e
+	}
+}
+
+// take returns a stint's next round, which has every write up to its promise that earlier ones had not.
+func (q *queue) take(s *stint, upTo uint64) round {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for stamp := range q.inFlight {
+		upTo = min(upTo, stamp-1)
+	}
+	r := s.round
+	r.promise, q.floor = max(upTo, s.through, 1), max(q.floor, upTo)
+	s.round = round{entries: make([]entry, 0, len(r.entries))}
+	s.held = append(s.held, round{bytes: r.bytes, promise: r.promise})
+	return r
+}
+
+// pass forgets what a watermark has passed, and returns the trims that are now safe.
+func (q *queue) pass(watermark uint64) (due []table.Trim) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	maps.DeleteFunc(q.recent, func(_ region.Key, stamp uint64) bool { return stamp <= watermark })
+	if s := q.stint; s != nil {
+		s.held = slices.DeleteFunc(s.held, func(r round) bool { return r.promise <= watermark })
+	}
+	last := map[region.Key]table.Trim{}
+	q.trims = slices.DeleteFunc(q.trims, func(t trim) bool {
+		if t.stamp <= watermark {
+			last[t.Fence.Region] = t.Trim
+		}
+		return t.stamp <= watermark
+	})
+	return slices.Collect(maps.Values(last))
+}
+
+// backlog returns the bytes that the node has written since the watermark.
+func (s *stint) backlog() int {
+	bytes := s.bytes
+	for _, r := range s.held {
+		bytes += r.bytes
+	}
+	return bytes
+}
+
+// replace ends the stint, if there is one, and starts another unless that is nil. The caller holds the lock.
+func (q *queue) replace(next *stint) {
+	if q.stint != nil {
+		q.stint.cancel()
+	}
+	q.stint = next
+}

@@ -1,0 +1,116 @@
+package archive
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// upload puts a stint's writes in the archive, a round at a time, until the stint ends.
+func (c *Copier) upload(s *stint) {
+	if c.insist(s.ctx, func() error { return c.verify(s) }) != nil {
+		return
+	}
+	out := c.config.newSeries(s.folder)
+	put := out.put
+	out.put = func(ctx context.Context, name string, data []byte) error {
+		return c.insist(ctx, func() error { return put(ctx, name, data) })
+	}
+	rounds := time.NewTicker(c.config.Round)
+	defer rounds.Stop()
+	for {
+		now := c.now()
+		r := c.queue.take(s, max(before(now, promiseLag), min(c.wanted.Load(), now)))
+		if c.uploadRound(s.ctx, out, r, now) != nil {
+			return
+		}
+		c.queue.locked(func() { s.end, s.through = out.end, r.promise })
+		c.complain(c.reportUnless(s.ctx, nil))
+		select {
+		case <-rounds.C:
+		case <-c.uploadNow:
+		case <-s.ctx.Done():
+			return
+		}
+	}
+}
+
+// insist repeats a step until it succeeds or ctx ends.
+func (c *Copier) insist(ctx context.Context, step func() error) error {
+	for err := step(); err != nil; err = step() {
+		if c.complain(err); !sleep(ctx, c.config.Round/2) {
+			return ctx.Err()
+		}
+	}
+	return ctx.Err()
+}
+
+// verify makes sure that the node's archive is the one that its span is in.
+func (c *Copier) verify(s *stint) error {
+	_, _, standing, err := c.config.compare(s.ctx, c.Storage)
+	if err != nil || standing == current {
+		return err
+	}
+	if standing != ahead && c.node.Peers() == nil {
+		return c.config.refuse(wire.Failed, nil, "is not the leader's: give every node the same one")
+	}
+	if err := c.endSpan(s.ctx, s.span, "the archive is not as storage remembers it"); err != nil {
+		return err
+	}
+	<-s.ctx.Done() // The node's next report ends the stint.
+	return s.ctx.Err()
+}
+
+func (c *Copier) endSpan(ctx context.Context, id, why string) error {
+	c.node.Log.Warn("history starts again from a new base", "because", why)
+	_, err := changeRegister(ctx, c.Storage, func(r *register) error {
+		r.Open = r.Open && r.span().ID != id
+		return nil
+	})
+	return err
+}
+
+// uploadRound fails only if ctx ends.
+func (c *Copier) uploadRound(ctx context.Context, out *series, r round, now uint64) error {
+	sortEntries(r.entries)
+	if err := out.add(ctx, r.entries...); err != nil {
+		return err
+	}
+	keys := slices.SortedFunc(maps.Keys(r.doubts), region.Key.Compare)
+	for entries, err := range readAhead(len(keys), func(i int) (entries []entry, err error) {
+		err = c.insist(ctx, func() (err error) {
+			entries, err = c.settle(ctx, keys[i], r.doubts[keys[i]], now)
+			return err
+		})
+		return entries, err
+	}) {
+		if err == nil {
+			err = out.add(ctx, entries...)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return out.flush(ctx, r.promise)
+}
+
+// settle asks storage what has become of a write that was in doubt.
+func (c *Copier) settle(ctx context.Context, key region.Key, doubted *entry, now uint64) ([]entry, error) {
+	if isRecord(key) {
+		value, err := c.Get(ctx, key.World)
+		if err != nil || (value == nil) != (doubted.data == nil) || !bytes.Equal(value, doubted.data) {
+			return nil, err
+		}
+		return []entry{*doubted}, nil
+	}
+	entries, err := readRegion(ctx, c.Storage, key, now)
+	if doubted != nil && (len(entries) == 0 || entries[0].incarnation > doubted.incarnation) {
+		entries = append(entries, *doubted) // The region did retire.
+	}
+	return entries, err
+}
