@@ -80,6 +80,7 @@ type host struct {
 	watch    stopwatch
 	reporter reporter
 	audience *audience
+	calling  calling
 }
 
 type caller struct {
@@ -229,6 +230,9 @@ func (h *host) act(ready *shard.Ready, now time.Time) {
 	for _, search := range ready.Searches {
 		h.search(search)
 	}
+	for _, call := range ready.Calls {
+		h.call(call)
+	}
 	for _, id := range ready.Arrived {
 		h.locator.remember(id, h.key)
 	}
@@ -270,6 +274,7 @@ func (h *host) drop() {
 		h.custodian.close(h.fence)
 	}
 	h.region, h.waiting = nil, nil
+	h.calling.stop()
 	h.summary.Store(&summary{})
 	h.contribute(nil)
 	h.reporter = reporter{}

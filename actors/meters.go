@@ -22,6 +22,8 @@ type telemetry struct {
 	tick, commit                                  metric.Float64Histogram
 	migrations, skipped, faults, hits, misses     metric.Int64Counter
 	storageErrors, undelivered, skippedByArrivals metric.Int64Counter
+	serviceFailures                               metric.Int64Counter
+	serviceAttempt                                metric.Float64Histogram
 
 	// recent counts migrations since the last sample.
 	recent              atomic.Int64
@@ -71,6 +73,8 @@ func newTelemetry(source *cluster.Telemetry, hosted func() []*host) (*telemetry,
 	}
 	t.tick = histogram("tick", "Time that one region takes for one tick.")
 	t.commit = histogram("commit", "Time that storage takes for one commit.")
+	t.serviceAttempt = histogram("service.attempt", "Time that one attempt at a call to a service takes.")
+	t.serviceFailures = counter("service.failures", "Calls to services that were given up.")
 	t.migrations = counter("migrations", "Entities that left a region of this node.")
 	t.skipped = counter("ticks.skipped", "Ticks that regions skipped because they were too far behind.")
 	t.skippedByArrivals = counter("arrivals.ticks.skipped", "Ticks that entities skipped because they arrived too late.")

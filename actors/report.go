@@ -32,6 +32,9 @@ type reporter struct {
 	outdated   bool
 	part       broadcast.Part
 	askedNewer time.Time
+	// ranked is when a home's standings were last taken.
+	ranked time.Time
+	told   standings
 }
 
 // report passes on what operators and other regions should know.
@@ -56,6 +59,7 @@ func (h *host) report(ready *shard.Ready, now time.Time) {
 		h.telemetry.skipped.Add(context.Background(), ready.Skipped)
 		h.watch.findSlowest()
 	}
+	h.tellStandings(now)
 	// A region that ticks tells of each tick, and one that does not whenever something has happened.
 	r := &h.reporter
 	changed := ready.Ticked == 0 && h.region.Activity() != r.activity && !h.region.Ticking()

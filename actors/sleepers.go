@@ -50,7 +50,7 @@ func (w *hostedWorld) countSleepers(ctx context.Context) (catalog.Sum, error) {
 
 // countFigures is countSleepers for the leader, who announces their part of the figures.
 func (w *hostedWorld) countFigures(ctx context.Context) error {
-	if len(engine.Summaries(w.World, nil)) == 0 {
+	if len(engine.Summaries(w.World, nil)) == 0 && !engine.Ranks(w.Game()) {
 		return nil
 	}
 	_, err := w.countSleepers(ctx)

@@ -35,6 +35,8 @@ type parts struct {
 	locator   *locator
 	custodian *custodian
 	scanner   *scanner
+	services  *services
+	rankings  *rankings
 	// shard is what every region is loaded with.
 	shard shard.Config
 }
@@ -56,6 +58,8 @@ func assemble(config Config) (_ *Node, err error) {
 	p.router.prober = prober{p.store, p.router, make(chan shard.Envelope, maxProbes)}
 
 	p.custodian, p.scanner = newCustodian(p), newScanner(config.Game.Components())
+	p.services = newServices(p.life, log, p.telemetry)
+	p.rankings = &rankings{game: config.Game, worlds: p.worlds, homes: map[region.ID]standings{}}
 
 	n := &Node{config: config, parts: p}
 	n.placement = &placement{time: p.time, store: p.store, peers: p.peers, worlds: p.worlds}
@@ -72,6 +76,7 @@ func assemble(config Config) (_ *Node, err error) {
 		NetworkID: (&idRange{store: p.store}).take, Sample: p.telemetry.sampleCrossing,
 		PlayerGrace: config.playerGrace, Homes: p.peers.homes,
 	}
+	engine.ShareRankings(p.shard.Universe, p.rankings.all)
 	config.Mesh.Cluster, config.Mesh.Log = config.Cluster, log
 	p.peers.mesh, err = mesh.Start(config.Mesh)
 	return n, err
@@ -110,6 +115,7 @@ func (n *Node) start(ctx context.Context) (err error) {
 		askingListener:       n.worlds.receiveAsking,
 		subscriptionListener: n.hosts.receiveSubscriptions,
 		sleepersListener:     n.worlds.receiveSleepers,
+		standingsListener:    n.rankings.receive,
 		outageListener:       n.store.outage.receive,
 	} {
 		n.peers.mesh.Listen(name, receive)

@@ -22,7 +22,7 @@ type home struct {
 }
 
 func newHome(d *delivery) *home {
-	h := &home{d, region.FirstShare(d.key.ID), playerStore{d, map[ecs.Ref][]byte{}}}
+	h := &home{d, region.FirstShare(d.key.ID), playerStore{d: d, holders: map[ecs.Ref][]byte{}}}
 	d.router.holds, d.router.decideClaim = h.players.has, h.decideClaim
 	d.holdings.residents = refsIn(h.players.holders)
 	return h
@@ -38,7 +38,9 @@ func (h *home) restoreRow(key, value []byte) error {
 	if key[0] == rowShare {
 		h.share.Of = int(min(row.Uint(), region.MaxHomes))
 	} else {
-		h.players.holders[name.Ref()] = row.Bytes()
+		ref := name.Ref()
+		h.players.holders[ref] = row.Bytes()
+		h.players.rerank(ref)
 	}
 	return cmp.Or(name.Err, row.Err)
 }

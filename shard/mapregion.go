@@ -29,6 +29,7 @@ type mapRegion struct {
 	ghosts   ghostExchange
 	sessions sessions
 	requests mapRequests
+	calls    calls
 
 	// early holds envelopes from regions that have run a tick which this one has not.
 	early []Envelope
@@ -53,6 +54,7 @@ func newMapRegion(d *delivery) *mapRegion {
 	}
 	m.sessions = sessions{d: d, patch: patch, collect: m.collect, ahead: map[ecs.Ref]heldInputs{}}
 	m.requests = mapRequests{d: d, world: w, patch: patch}
+	m.calls = calls{d: d, patch: patch, collect: m.collect}
 	return m
 }
 
@@ -184,10 +186,12 @@ func (m *mapRegion) receive(e Envelope) {
 
 func (m *mapRegion) work() {
 	d := m.d
+	m.calls.finish()
 	m.route()
 	for d.clock.resting() && d.clock.Hold < HoldMessages && m.handleMessages() {
 		m.route()
 	}
+	m.calls.start()
 	m.ghosts.publish()
 	m.saver.requestCommit()
 	d.ackNow = d.ackNow || d.clock.Paused

@@ -17,6 +17,9 @@ func (m *mapRegion) collect(why cause) {
 			m.d.saver.notify((&wire.Reader{Rest: parcel.Body}).Notice())
 			continue
 		}
+		if parcel.IsCall() {
+			parcel.Body = m.calls.seal(parcel.Body, why)
+		}
 		p := &queued{Parcel: parcel, cause: why, origin: m.d.key.World}
 		if p.Kind == wire.Arrival {
 			m.d.noteLeavers(p)

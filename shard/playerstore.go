@@ -18,7 +18,8 @@ const (
 type playerStore struct {
 	d *delivery
 	// holders has each player's binary form, without transient data.
-	holders map[ecs.Ref][]byte
+	holders   map[ecs.Ref][]byte
+	standings standings
 }
 
 func errOffline(ref ecs.Ref) error {
@@ -41,6 +42,7 @@ func (s *playerStore) Load(ref ecs.Ref) (*ecs.Holder, error) {
 func (s *playerStore) Remove(ref ecs.Ref) {
 	if s.has(ref) {
 		delete(s.holders, ref)
+		s.rerank(ref)
 		s.d.inbox.releaseMail(ref)
 		s.d.saver.journal.drop(playerKey(ref))
 	}
@@ -50,6 +52,7 @@ func (s *playerStore) Save(holder *ecs.Holder) {
 	engine.StartBan(holder, s.d.now)
 	s.holders[holder.Ref] = holder.AppendBinary(nil, false)
 	s.saveRow(holder.Ref)
+	s.rerank(holder.Ref)
 	s.d.holdings.admit(wire.Identity{Ref: holder.Ref})
 	s.d.router.arrived(holder.Ref)
 }

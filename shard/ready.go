@@ -23,6 +23,8 @@ type Ready struct {
 	Inputs  []wire.Input
 	// Searches each want a call of [Region.Located]. One that gets none is repeated.
 	Searches []Search
+	// Calls are to be made now.
+	Calls []Call
 	// Arrived lists followed entities that have come here, for the directory.
 	Arrived []wire.Identity
 	Spans   []Span

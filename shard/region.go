@@ -31,6 +31,9 @@ type Config struct {
 	// Slack, if set, returns for how long the region may put its ticks off while it has no players and nothing to do
 	// with other regions. It then runs them together, which costs less: its memory is fetched once.
 	Slack func() time.Duration
+	// PromptAnswers takes [Region.Answer] even while the world is held. It is for a caller that answers each call the
+	// moment that it is ready, and so before the world can be found at rest.
+	PromptAnswers bool
 	// PlayerGrace, unless zero, replaces [DefaultPlayerGrace].
 	PlayerGrace time.Duration
 	// Date, if set, returns the time that the cluster's nodes agree on, by which a [Clock] is read and orders expire.

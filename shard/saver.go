@@ -54,6 +54,7 @@ type held struct {
 	notices    []wire.Notice
 	outputSize int
 	suspicion  string
+	calls      []Call
 	traces     []string
 }
 
@@ -141,6 +142,9 @@ func (s *saver) committed() []mark {
 	}
 	s.ready.Replies = append(s.ready.Replies, f.replies...)
 	s.ready.Notices = append(s.ready.Notices, f.notices...)
+	if !s.stopped() {
+		s.ready.Calls = append(s.ready.Calls, f.calls...)
+	}
 	s.ready.WentBack, s.ready.Done = f.suspicion, s.closed
 	return f.marks
 }

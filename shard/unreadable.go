@@ -15,14 +15,20 @@ const maxUnreadFaults = 100
 type unreadable struct {
 	ready   *Ready
 	parcels []*queued
+	noted   int
 	// cause is why a parcel is kept, or why this build could not carry out a request. Newer data comes first.
 	cause error
 }
 
 func (u *unreadable) keep(p *queued, cause error) {
 	u.parcels = append(u.parcels, p)
-	cause = fmt.Errorf("a parcel is kept for a build that can read it: %w", cause)
-	if u.cause = cmp.Or(u.cause, cause); !u.noteNewer(cause) && len(u.parcels) <= maxUnreadFaults {
+	u.note(fmt.Errorf("a parcel is kept for a build that can read it: %w", cause))
+}
+
+// note reports something that waits for another build.
+func (u *unreadable) note(cause error) {
+	u.noted++
+	if u.cause = cmp.Or(u.cause, cause); !u.noteNewer(cause) && u.noted <= maxUnreadFaults {
 		u.ready.Faults = append(u.ready.Faults, cause)
 	}
 }

@@ -9,15 +9,15 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// This file says what outlives a world that is deleted: its visitors, and its dead letters. Each function returns the
-// parcels that take those out. No hook runs, since there is no world to run it in.
+// This file says what outlives a world that is deleted: its visitors, dead letters and calls to services. Each function
+// returns the parcels that take those out. No hook runs, since there is no world to run it in.
 
 // salvageRow is for a stored row. The region's last tick is the one from which timers count.
 func (u *Universe) salvageRow(g *Game, key, value []byte, tick int64, transient bool) ([]wire.Parcel, error) {
 	switch {
 	case isEntityKey(key):
 		return u.salvageEntity(g, value, crossing{reason: ecs.MigrateIn, clock: tick}, transient)
-	case key[0] == keyDeadLetter:
+	case key[0] == keyDeadLetter, key[0] == keyCall:
 		return u.salvage(g, wire.Parcel{Kind: wire.Write, Body: bytes.Clone(value)})
 	}
 	return nil, nil
@@ -26,7 +26,7 @@ func (u *Universe) salvageRow(g *Game, key, value []byte, tick int64, transient 
 // salvage is for an Arrival or a Write that was on its way to the world.
 func (u *Universe) salvage(g *Game, parcel wire.Parcel) (out []wire.Parcel, _ error) {
 	if parcel.Kind != wire.Arrival {
-		if len(parcel.Body) > 0 && parcel.Body[0] == writeDeadLetter {
+		if parcel.IsCall() || len(parcel.Body) > 0 && parcel.Body[0] == writeDeadLetter {
 			parcel.To = u.list()[0].key(region.Home(0))
 			out = append(out, parcel)
 		}

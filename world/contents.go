@@ -104,8 +104,10 @@ func (c *contents) watched() bool {
 		return f.measure != nil && (!f.onDemand || !c.unobserved) && c.store.Contains(f.query)
 	}
 	hears := func(a audience) bool { return c.store.Contains(a.query) }
+	ranks := func(r *Ranking) bool { return c.store.Contains(r.query()) }
 	g := c.world.game
-	return c.inView() || slices.ContainsFunc(g.figures, counts) || slices.ContainsFunc(g.signalled, hears)
+	return c.inView() || slices.ContainsFunc(g.figures, counts) || slices.ContainsFunc(g.signalled, hears) ||
+		slices.ContainsFunc(g.rankings, ranks)
 }
 
 // inView reports whether some view shows a resident.

@@ -29,6 +29,7 @@ type enginePatch struct {
 	*sharedState
 	*broadcast
 	*deadLetters
+	*calls
 	*figures
 	*ghosts
 	*inbox
@@ -43,8 +44,8 @@ type enginePatch struct {
 func (internals) NewPatch(w *World, id region.ID, c door.PatchConfig) *enginePatch {
 	p := w.newPatch(id, c)
 	return &enginePatch{
-		p, p.contents, &p.out, &p.faults, &p.validator, &p.seating, &p.shared, &p.broadcast, &p.dead, &p.figures,
-		&p.ghosts, &p.inbox, &p.crossings, &p.editor, &p.players, &p.saver,
+		p, p.contents, &p.out, &p.faults, &p.validator, &p.seating, &p.shared, &p.broadcast, &p.dead, &p.calls,
+		&p.figures, &p.ghosts, &p.inbox, &p.crossings, &p.editor, &p.players, &p.saver,
 	}
 }
 
@@ -99,6 +100,15 @@ func (internals) ReadField(w *World, name string, area Bounds, step int, ask fun
 ) ([]byte, error) {
 	return w.readField(name, area, step, ask)
 }
+
+// Services and rankings.
+
+func (internals) JobOf(g *Game, call *wire.Call) (door.Job, error)   { return g.job(call) }
+func (internals) StandIn(g *Game, service string, do any) bool       { return g.standIn(service, do) }
+func (internals) Ranks(g *Game) bool                                 { return len(g.rankings) > 0 }
+func (internals) MergeRankings(g *Game, parts [][]byte) []byte       { return g.mergeRankings(parts) }
+func (internals) RankOffline(g *Game, h *ecs.Holder) ([]byte, error) { return g.rankOffline(h) }
+func (internals) ShareRankings(u *Universe, all func() []byte)       { u.rankings = all }
 
 // Players.
 

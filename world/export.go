@@ -58,6 +58,9 @@ func (sv *saver) Export(visit func(wire.Line)) {
 	for _, m := range sv.dead.byID {
 		letter(m)
 	}
+	for _, call := range sv.calls.byKey {
+		visit(sv.world.game.exportCall(call))
+	}
 	for name, value := range sv.shared.values {
 		state := sv.world.game.letterLine(&message{form: writeShared, name: name, value: value})
 		visit(wire.Line{Key: append([]byte{keyShared}, name...), JSON: state.JSON})
@@ -81,6 +84,10 @@ func (w *World) exportParcel(parcel wire.Parcel) wire.Line {
 	switch {
 	case parcel.Kind == wire.Arrival:
 		line, err = w.arrivalLine(&parcel)
+	case parcel.IsCall():
+		var call wire.Call
+		call, err = wire.DecodeCall(parcel.Body)
+		line = w.game.exportCall(&call)
 	case parcel.IsClaim():
 		line, err = w.game.exportClaims(parcel.Body)
 	case parcel.Kind == wire.Write && bytes.HasPrefix(parcel.Body, []byte{writeClaimsDue}):

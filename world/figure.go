@@ -71,6 +71,8 @@ type figures struct {
 	figure *Figure
 	tally  tally
 	bins   []tally
+	// scores is reused by rankings.
+	scores []float64
 	// kept holds the parts that need not be measured again until their sources change.
 	kept map[*Figure]*keptPart
 }
@@ -188,7 +190,7 @@ func (t *tally) write(w *wire.Writer, name string) {
 func (g *Game) tallies(parts ...[]byte) []tally {
 	all := make([]tally, len(g.figures))
 	for _, part := range parts {
-		for r := (wire.Reader{Rest: part}); len(r.Rest) > 0; {
+		for r := (wire.Reader{Rest: afterRankings(part)}); len(r.Rest) > 0; {
 			name, t := r.Bytes(), &tally{}
 			for i, f := range g.figures {
 				if f.name == string(name) {
@@ -213,6 +215,9 @@ func (fs *figures) SetUnobserved(unobserved bool) { fs.unobserved = unobserved }
 func (fs *figures) AllFigures() []byte { return fs.measureAll(false) }
 
 func (fs *figures) measureAll(unobserved bool) (out wire.Writer) {
+	for _, r := range fs.world.game.rankings {
+		fs.rank(r, &out)
+	}
 	for _, f := range fs.world.game.figures {
 		switch {
 		case f.whole != nil || f.onDemand && unobserved:
@@ -259,7 +264,7 @@ func (fs *figures) measure(f *Figure, out *wire.Writer) {
 
 // mergeFigures adds up parts of the figures. Neither their order nor their grouping matters.
 func (w *World) mergeFigures(parts [][]byte) []byte {
-	var out wire.Writer
+	out := w.game.mergeRankings(parts)
 	for i, t := range w.game.tallies(parts...) {
 		t.write(&out, w.game.figures[i].name)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/base/suggest"
@@ -25,6 +26,7 @@ type Game struct {
 	watchers   []watcher
 	signalled  []audience
 	figures    []*Figure
+	rankings   []*Ranking
 	links      []linkKind
 	linkViews  []linkViewer
 	shared     map[string]sharedKind
@@ -36,6 +38,8 @@ type Game struct {
 	names    map[[2]string]claim // by kind and name
 	mistakes []error
 	warnings *warnings
+	// standIns holds the functions that a test has put in the place of services, by name.
+	standIns *sync.Map
 	// all are the program's plugins, by name. A world may run only some of them.
 	all []Plugin
 }
@@ -54,6 +58,7 @@ func newGame(all []Plugin, running []string, warnings *warnings) (*Game, error) 
 		all:        all,
 		plugins:    running,
 		warnings:   warnings,
+		standIns:   new(sync.Map),
 		components: ecs.NewRegistry(),
 		messages:   map[string]*route{},
 		listeners:  map[any][]listener{},

@@ -15,7 +15,7 @@ import (
 
 // lineKinds are the keys that tell what a line of an export is. One with none of them has blocks.
 var lineKinds = []string{
-	"UUID", "Components", "Group", "Message", "DeadLetter", "Shared", "NameWrite", "Field", "FieldWrites", "Section",
+	"UUID", "Components", "Group", "Message", "DeadLetter", "Shared", "NameWrite", "Call", "Field", "FieldWrites", "Section",
 }
 
 // importLine returns the parcels that put back a line of an export, other than its header. To hooks, an entity that is
@@ -45,6 +45,8 @@ func (w *World) importLine(line []byte) ([]wire.Parcel, error) {
 		return w.importEntities(group.Group...)
 	case "Message", "DeadLetter", "Shared":
 		return w.importLetter(line)
+	case "Call":
+		return w.importCall(line)
 	case "Field":
 		return w.importCells(line)
 	case "FieldWrites":

@@ -141,7 +141,7 @@ func (u *Universe) sendBack(h *ecs.Holder) *World {
 func (u *Universe) rehome(h *ecs.Holder) {
 	if last := lastWorldType.In(h).Get(); last != nil && u.labelled(last.Name) == nil {
 		if to := u.sendBack(h); to != nil {
-			lastWorldType.In(h).Put(lastWorld{to.label()})
+			lastWorldType.In(h).Get().Name = to.label()
 		}
 	}
 }

@@ -24,6 +24,7 @@ type patch struct {
 	shared    sharedState
 	broadcast broadcast
 	dead      deadLetters
+	calls     calls
 	names     names
 	signals   signals
 	blocks    *blocks
@@ -61,7 +62,7 @@ func (w *World) newPatch(id region.ID, config door.PatchConfig) *patch {
 	p := &patch{contents: c, config: config, blocks: newBlocks(c), fields: newFields(c)}
 	grids := newGrids(c, config.Cores)
 	p.validator.contents, p.timers.contents, p.broadcast.contents, p.slicer.cores = c, c, c, config.Cores
-	p.names.contents, p.signals.contents = c, c
+	p.names.contents, p.signals.contents, p.calls.contents = c, c, c
 	p.seating = seating{contents: c, riders: map[ecs.Ref][]ecs.Entity{}}
 	p.shared = sharedState{contents: c, values: map[string][]byte{}}
 	p.dead = deadLetters{contents: c, byID: map[ecs.Ref]*message{}}
@@ -88,6 +89,7 @@ func (w *World) newPatch(id region.ID, config door.PatchConfig) *patch {
 	p.saver = saver{
 		contents: c, validator: &p.validator, shared: &p.shared, dead: &p.dead, blocks: p.blocks, fields: p.fields,
 		names: &p.names, lifecycle: &p.lifecycle, inbox: &p.inbox, crossings: &p.crossings, lattices: &p.lattices,
+		calls: &p.calls,
 	}
 	return p
 }
@@ -113,6 +115,8 @@ func (p *patch) Accept(parcel wire.Parcel) (bool, error) {
 		err := p.crossings.unpack(&parcel, target)
 		p.lattices.admit(parcel.Carries)
 		return true, err
+	case parcel.IsCall():
+		return true, p.calls.keep(parcel.Body)
 	case parcel.IsClaim():
 		return true, p.lattices.accept(parcel.Body)
 	case parcel.Kind == wire.Write && bytes.HasPrefix(parcel.Body, []byte{writeClaimsDue}):
@@ -270,7 +274,7 @@ func (p *patch) Idle() (idle bool, wakeAt int64) {
 
 // owesWork reports whether the next tick has anything to do besides timers, the border and systems over entities.
 func (p *patch) owesWork() bool {
-	waiting := len(p.inbox.waiting) + len(p.inbox.bounced) + len(p.shared.writes) +
+	waiting := len(p.inbox.waiting) + len(p.inbox.bounced) + len(p.shared.writes) + len(p.calls.byKey) +
 		len(p.seating.unsure) + len(p.seating.boarding) + len(p.ghosts.lingering)
 	return waiting > 0 || p.store.Contains(withArriving) || !p.blocks.idle() || !p.fields.idle() ||
 		p.lattices.unchecked()

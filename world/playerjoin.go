@@ -171,8 +171,8 @@ func (j *Join) fire(l listener) error {
 // admits reports whether a login may lead to a world. If a made one has just been deleted, it sends the login back.
 func (u *Universe) admits(w *World) bool { return region.IsMade(w.id()) || u.World(w.id()) == w }
 
-// lastWorld is on a stored player, and has the label of the world that they left.
-type lastWorld struct{ Name string }
+// lastWorld is on a stored player. It has the label of the world that they left, and their username there.
+type lastWorld struct{ Name, Username string }
 
 var lastWorldType = ecs.Define("world.LastWorld", codec.Derive(lastWorld{}))
 

@@ -84,10 +84,14 @@ var onlineOnly = []ecs.Component{PlayerRefType, attachedType, arrivingType, trav
 
 // takeOffline makes a player's holder ready for storage, but for its transient data.
 func takeOffline(h *ecs.Holder, world string, tick int64) {
+	left := lastWorld{Name: world}
+	if player := PlayerRefType.In(h).Get(); player != nil {
+		left.Username = player.Username
+	}
 	for _, t := range onlineOnly {
 		h.RemoveNamed(t.Untyped().Name())
 	}
-	lastWorldType.In(h).Put(lastWorld{world})
+	lastWorldType.In(h).Put(left)
 	if list := timersType.In(h).Get(); list != nil {
 		for i := range list.Waiting {
 			list.Waiting[i].Due -= tick

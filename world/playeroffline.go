@@ -81,9 +81,18 @@ func keptOffline(t *ecs.Type) bool {
 	return !t.Is(ecs.Transient | ecs.Local)
 }
 
+// offlineUsername returns the one that a stored player last played under, or "".
+func offlineUsername(h *ecs.Holder) string {
+	if last := lastWorldType.In(h).Get(); last != nil {
+		return last.Username
+	}
+	return ""
+}
+
 // teleportOffline sets where a stored player will next appear.
 func (u *Universe) teleportOffline(h *ecs.Holder, e *edit) error {
 	u.rehome(h)
+	username := offlineUsername(h)
 	last, _ := takeWhereabouts(h)
 	to := u.World(cmp.Or(e.World, last))
 	if to == nil {
@@ -92,7 +101,7 @@ func (u *Universe) teleportOffline(h *ecs.Holder, e *edit) error {
 	at := &ecs.TransformType.In(h).Ensure().Position
 	wayBackType.In(h).Get().after(departure{last, *at}, to).putIn(h)
 	*at = to.confine(e.position)
-	lastWorldType.In(h).Put(lastWorld{to.label()})
+	lastWorldType.In(h).Put(lastWorld{to.label(), username})
 	return nil
 }
 

@@ -14,6 +14,8 @@ import (
 type Universe struct {
 	worlds  func() []*World
 	players func() []Presence
+	// rankings, unless nil, returns those of all worlds and offline players, merged.
+	rankings func() []byte
 	// find, if set, does what [Universe.World] would, without a search.
 	find func(name string) *World
 }

@@ -42,6 +42,7 @@ func (g *Game) only(names []string) (*Game, error) {
 	if err != nil {
 		return nil, badSpec("Plugins", "these do not work without the others: %v", err)
 	}
+	chosen.standIns = g.standIns
 	return chosen, nil
 }
 

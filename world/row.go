@@ -10,6 +10,7 @@ import (
 // The first byte of the key of a row or an export line. Blocks have their own.
 const (
 	keyArrival    = 'a'
+	keyCall       = wire.CallForm
 	keyClaims     = 'c'
 	keyDeadLetter = 'l'
 	keyEntity     = wire.EntityKey
@@ -32,6 +33,7 @@ type saver struct {
 	validator *validator
 	shared    *sharedState
 	dead      *deadLetters
+	calls     *calls
 	names     *names
 	blocks    *blocks
 	fields    *fields
@@ -65,6 +67,7 @@ func (sv *saver) Changes(continuous bool, visit func(wire.Row)) {
 		sv.shared.save(visit)
 	}
 	sv.dead.save(false, visit)
+	sv.calls.save(false, visit)
 	sv.lattices.save(false, visit)
 	sv.names.save(false, visit)
 	sv.blocks.saver.changes(continuous, visit)
@@ -91,6 +94,7 @@ func (sv *saver) Save(transient bool, visit func(wire.Row)) {
 		sv.shared.save(visit)
 	}
 	sv.dead.save(true, visit)
+	sv.calls.save(true, visit)
 	sv.lattices.save(true, visit)
 	sv.names.save(true, visit)
 	sv.blocks.saver.save(transient, visit)
@@ -141,6 +145,8 @@ func (sv *saver) Restore(key, value []byte, transient bool) error {
 		return nil
 	case len(key) > 0 && key[0] == keyDeadLetter:
 		return sv.dead.restore(key[1:], value)
+	case len(key) > 0 && key[0] == keyCall:
+		return sv.calls.keep(value)
 	case len(key) > 0 && key[0] == keyName:
 		return sv.names.restore(key[1:])
 	case isFieldKey(key):

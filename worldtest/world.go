@@ -23,6 +23,8 @@ type World struct {
 	down [Nodes]bool
 	// builds holds the world as each node's game makes it. The one that was started last is also in world.
 	builds [Nodes]*world.World
+	// standIns holds what Answer was given, by service, for the games of later upgrades.
+	standIns map[string]any
 	// serial numbers the orders and spawns.
 	serial uint64
 }
@@ -49,6 +51,9 @@ func (w *World) game(plugins []world.Plugin) *world.Game {
 	game, err := world.NewGame(plugins...)
 	w.check(err)
 	engine.OnWarning(game, w.warn)
+	for service, do := range w.standIns {
+		engine.StandIn(game, service, do)
+	}
 	return game
 }
 

@@ -44,6 +44,10 @@ type Patch interface {
 	DeadLetters() int
 	Undelivered() int64
 
+	// Services.
+	TakeCalls() []*wire.Call
+	Answer(key ecs.Ref, reply []byte)
+
 	// What regions show each other.
 	Ghosts() []wire.Ghosts
 	GhostsFor(region.ID) wire.Ghosts

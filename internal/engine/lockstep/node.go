@@ -2,9 +2,11 @@ package lockstep
 
 import (
 	"cmp"
+	"context"
 	"sync/atomic"
 
 	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/engine/service"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -30,6 +32,8 @@ type Config struct {
 	Stopped func(*Region)
 	// Cores, if set, lets a region slice its systems over more goroutines.
 	Cores engine.Cores
+	// Context, if set, ends the calls to services.
+	Context context.Context
 }
 
 // Node takes one node's regions through the ticks of a run. Between two calls of [Node.Advance] it is settled: its
@@ -49,6 +53,7 @@ type Node struct {
 	sorters   sorters
 	worldwide worldwide
 	stepper   stepper
+	caller    service.Caller
 
 	job func(*Region)
 	// mail is set while some node holds a message for the next tick.

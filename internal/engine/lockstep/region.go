@@ -100,6 +100,7 @@ func (r *Region) land() {
 	r.prepare()
 	r.takeInbox()
 	r.patch.Land()
+	r.makeCalls()
 	r.finish()
 	r.awaitsMounts = r.patch.AwaitsMounts()
 	r.report()

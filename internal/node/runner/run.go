@@ -123,7 +123,7 @@ func (run *Run) drive(ctx context.Context, drivers []*driver, fail func(error)) 
 		d.node = lockstep.NewNode(lockstep.Config{
 			World: run.World, Plan: plan, Index: d.link.self, Tick: run.From, Last: run.To, Cores: cores.Process,
 			Each:    func(regions []*lockstep.Region) error { return d.regions.each(ctx, regions) },
-			Stopped: d.regions.release,
+			Stopped: d.regions.release, Context: ctx,
 		})
 		nodes[i], d.halt.nodes = d.node, nodes
 	}

@@ -30,6 +30,8 @@ type owner struct {
 	frozen  time.Time
 	callers map[shard.Ticket]func(shard.Outcome)
 	ticket  shard.Ticket
+	// unanswered holds its calls to services that have had no reply.
+	unanswered []shard.Call
 }
 
 func (o *owner) expect(respond func(shard.Outcome)) shard.Ticket {
@@ -113,6 +115,8 @@ func (c *Cluster) take(key region.Key) {
 		o.world.replicas[o.node].Adopt(o.world.clock) // A node reads the clock before it takes a region.
 	}
 	config := c.configOf(o.build)
+	config.PromptAnswers = true
+	engine.ShareRankings(config.Universe, c.rankings)
 	config.Date = func() time.Time { return c.now.Add(-time.Duration(o.node) * c.Faults.Skew) }
 	var err error
 	o.Region, err = shard.Load(config, l.fence, l.seq, l.records, c.now, c.clockOf(o.world, o.node))
@@ -217,6 +221,9 @@ func (c *Cluster) act(o *owner, ready shard.Ready) {
 	}
 	for _, search := range ready.Searches {
 		c.search(o.node, search, func(found shard.Finding) { c.input(o, func() { o.Located(search, found) }) })
+	}
+	for _, call := range ready.Calls {
+		c.callService(o, call)
 	}
 	for _, id := range ready.Arrived {
 		c.caches[o.node].Note(id, o.fence.Region, c.now)
