@@ -103,6 +103,9 @@ func (c *Cluster) want(key region.Key) {
 }
 
 func (c *Cluster) take(key region.Key) {
+	if c.isRewinding() {
+		return
+	}
 	l, w := c.log(key), c.worldOf(key)
 	if w != nil && w.boards[l.node].Blocks(w.build, key) {
 		c.want(key)
@@ -160,7 +163,7 @@ func (c *Cluster) visit(key region.Key, do func(*owner)) {
 	c.want(key)
 	var owners []*owner
 	for _, o := range c.owners {
-		if o.fence.Region == key {
+		if o.fence.Region == key && o.fence.Timeline == c.timeline { // Nodes of two timelines refuse each other's calls.
 			owners = append(owners, o)
 		}
 	}
