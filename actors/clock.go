@@ -125,12 +125,17 @@ func (w *hostedWorld) refreshClock() {
 	if w.clock.update(func(r *pause.Replica) { repair = r.Repair(w.clock.now()) }); repair == nil {
 		return
 	}
-	if clock, err := w.clock.change(w.life, repair); err == nil { // Otherwise the next round tries again.
+	rewound := pause.Unstarted(w.clock.get())
+	clock, err := w.clock.change(w.life, repair)
+	if err != nil { // The next round tries again.
+		return
+	}
+	if !rewound {
 		w.store.log.Warn(
 			"the world's clock is out of step with the time, as after a wall clock was set back; it goes on",
 			"world", w.name, "tick", clock.Tick)
-		w.spreadClock(w.life)
 	}
+	w.spreadClock(w.life)
 }
 
 // setRate gives a world's clock the rate in its file.

@@ -62,7 +62,7 @@ func (s *store) halt(proof string) {
 
 // trouble reports a failure of storage. Every region meets the same one, so few are logged.
 func (s *store) trouble(what string, err error) {
-	if s.life.Err() == nil {
+	if s.life.Err() == nil && !errors.Is(err, cluster.ErrRewound) { // A rewind is no failure, and soon ends the node.
 		s.outage.note(s.node, err)
 		s.telemetry.storageErrors.Add(context.Background(), 1)
 		s.telemetry.complaints.Do(func() { s.log.Error("storage failed", "while", what, "error", err) })

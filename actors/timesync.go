@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// markRecord names the stored [steady.Mark].
-	markRecord = "time"
 	// A node looks at its wall clock every watchEvery, and compares its time with the leader's every compareEvery.
 	watchEvery   = 100 * time.Millisecond
 	compareEvery = 500 * time.Millisecond
@@ -53,7 +51,7 @@ func (s *timeSync) observe(other time.Time) steady.Mark {
 // resume goes on from the time at which the cluster last ran. A node that is running will know better.
 func (s *timeSync) resume() error {
 	return s.store.insist("reading the cluster's time", func() error {
-		stored, err := s.store.Get(s.store.life, markRecord)
+		stored, err := s.store.Get(s.store.life, steady.MarkRecord)
 		var mark steady.Mark
 		if err == nil && json.Unmarshal(stored, &mark) == nil { // With no mark, the wall clock is all there is.
 			s.time.set(mark.Resume(s.time.wall()))
@@ -129,9 +127,9 @@ func (s *timeSync) storeMarks() {
 		if !stale || !s.peers.leading() {
 			continue
 		}
-		old, err := s.store.Get(s.store.life, markRecord)
+		old, err := s.store.Get(s.store.life, steady.MarkRecord)
 		if next, _ := json.Marshal(mark); err == nil {
-			_, _ = s.store.Swap(s.store.life, markRecord, old, next) // Regions report a failure of storage.
+			_, _ = s.store.Swap(s.store.life, steady.MarkRecord, old, next) // Regions report a failure of storage.
 		}
 		stored = mark
 	}

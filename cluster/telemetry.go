@@ -42,6 +42,8 @@ type Telemetry struct {
 	// process holds what all the nodes of a process have in common, and own this one's instruments.
 	process, own *prometheus.Registry
 	shutdown     []func(context.Context) error
+	// gauges holds the latest callbacks of each, by name.
+	gauges sync.Map
 }
 
 // StartTelemetry reads the standard OTEL_* variables. A signal with no OTLP endpoint is not exported; the tracer then
@@ -146,7 +148,32 @@ func (t *Telemetry) Propagator() propagation.TextMapPropagator { return propagat
 
 // Meter returns the node's meter. To Prometheus, a counter "worldmesh.migrations" is worldmesh_migrations_total, and a
 // histogram "worldmesh.tick" with the unit "s" is worldmesh_tick_seconds.
-func (t *Telemetry) Meter() metric.Meter { return t.meters.Meter(telemetryScope) }
+func (t *Telemetry) Meter() metric.Meter {
+	return latestMeter{t.meters.Meter(telemetryScope), &t.gauges}
+}
+
+// latestMeter reads a gauge by the callbacks that it was last made with, where the SDK would keep the first. A process
+// starts its node again after a rewind.
+type latestMeter struct {
+	metric.Meter
+	gauges *sync.Map
+}
+
+func (m latestMeter) Float64ObservableGauge(
+	name string, options ...metric.Float64ObservableGaugeOption,
+) (metric.Float64ObservableGauge, error) {
+	config := metric.NewFloat64ObservableGaugeConfig(options...)
+	m.gauges.Store(name, config.Callbacks())
+	return m.Meter.Float64ObservableGauge(name, metric.WithDescription(config.Description()),
+		metric.WithUnit(config.Unit()),
+		metric.WithFloat64Callback(func(ctx context.Context, o metric.Float64Observer) (err error) {
+			latest, _ := m.gauges.Load(name)
+			for _, callback := range latest.([]metric.Float64Callback) {
+				err = errors.Join(err, callback(ctx, o))
+			}
+			return err
+		}))
+}
 
 // Metrics serves the meter's instruments, and those of the Go runtime and the process, to Prometheus. It adds the
 // instruments of other nodes in this process, each under the label "node".

@@ -15,6 +15,20 @@ import (
 // with a horizon above every stream in those.
 func EarliestTimeline(stamp uint64) uint64 { return stamp + horizonLag + 1 }
 
+// CountResidents returns the number of entities, or of offline players, in a log whose last commit is seq.
+func CountResidents(key region.Key, seq uint64, records [][]byte) (count int, _ error) {
+	stored, err := fold(key, seq, records)
+	if err != nil {
+		return 0, err
+	}
+	for name, value := range stored.rows {
+		if _, isEntity := engine.RowIdentity([]byte(name), value); isEntity || name[0] == rowPlayer {
+			count++
+		}
+	}
+	return count, nil
+}
+
 // Rebased is a region's log from an earlier timeline, as the start of a new one.
 type Rebased struct {
 	// First is to be created. It is nil if the log leaves nothing stored.
@@ -22,7 +36,7 @@ type Rebased struct {
 	// Ran is set if the region has had an owner, and Tick is the last that it had run.
 	Ran  bool
 	Tick int64
-	// Entities counts the residents, who in one of the cluster's homes are offline players.
+	// Entities counts those that it holds.
 	Entities int
 	// LastID is the highest network id of a resident, or of an entity in a parcel.
 	LastID uint64
@@ -53,8 +67,6 @@ func Rebase(game *world.Game, key region.Key, seq uint64, records [][]byte, time
 					first.Meta = append(first.Meta, MetaChange{id.Ref, json})
 				}
 			}
-		case name[0] == rowPlayer:
-			r.Entities++
 		case name[0] == rowWaiting || name[0] == rowOutbox:
 			for _, id := range decodeQueued(&wire.Reader{Rest: value}).Carries {
 				r.LastID = max(r.LastID, id.NetworkID)

@@ -57,8 +57,9 @@ type Config struct {
 	Advertise string
 	// InProcess opens no port, so that only the meshes of this process can reach this one.
 	InProcess bool
-	// Cluster must be the same on nodes that are to talk.
-	Cluster string
+	// Cluster and Timeline must be the same on nodes that are to talk.
+	Cluster  string
+	Timeline uint64
 	// TLS, as made by [LoadTLS], encrypts the mesh and accepts only peers with a certificate.
 	TLS *tls.Config
 	Log *slog.Logger
@@ -84,6 +85,9 @@ type Mesh struct {
 // Start binds the port and begins to accept peers.
 func Start(config Config) (*Mesh, error) {
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
+	if config.Timeline != 0 {
+		config.Cluster = fmt.Sprintf("%s, rewound at %d", config.Cluster, config.Timeline)
+	}
 	socket, address, err := listen(config)
 	if err != nil {
 		return nil, err

@@ -13,6 +13,8 @@ const (
 	MinJump = 250 * time.Millisecond
 	// MarkEvery is how often a running cluster must store a [Mark].
 	MarkEvery = 2 * time.Second
+	// MarkRecord is the name under which it does.
+	MarkRecord = "time"
 )
 
 // Reading is a machine's two clocks at one moment.

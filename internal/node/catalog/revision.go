@@ -84,7 +84,7 @@ func (r *revision) write(ctx context.Context, entry *Entry) error {
 
 func (r *revision) sleep(ctx context.Context, epoch uint64, sleeper *shard.Sleeper, wakeAt int64) error {
 	holdings := sleeper.Holdings()
-	r.stamp = sleeper.Stamp
+	r.stamp = max(r.stamp, sleeper.Stamp)
 	if err := r.index(ctx, termsOf(holdings)); err != nil {
 		return err
 	}

@@ -139,8 +139,12 @@ func (a *Attempt) eachEnrolled(do func(context.Context, region.Key) error) Stage
 }
 
 // seal has the archive keep the timeline that is abandoned, to its last commit, so that the rewind can be undone.
+// A restore abandons none.
 func (a *Attempt) seal(ctx context.Context) error {
-	if sealed := a.intention; sealed.End == 0 && !sealed.Restore {
+	if a.intention.Restore {
+		return a.Archive.Inherit(ctx)
+	}
+	if sealed := a.intention; sealed.End == 0 {
 		heads, err := a.Storage.Heads(ctx)
 		if err != nil {
 			return err
@@ -240,7 +244,7 @@ func (a *Attempt) readRecords(ctx context.Context) error {
 			return spoilt(err)
 		}
 	}
-	maps.DeleteFunc(a.records, func(name string, _ []byte) bool { return timeless(name) })
+	maps.DeleteFunc(a.records, func(name string, _ []byte) bool { return Timeless(name) })
 	a.records[LastRecord] = a.intention.Encode()
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/worldmesh/worldmesh/internal/base/steady"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/table"
 	"github.com/worldmesh/worldmesh/internal/timeline"
@@ -27,6 +28,8 @@ type Intention struct {
 	// ID is the caller's name for it.
 	ID string
 	To uint64
+	// Archive tells the one that keeps that instant from any other.
+	Archive string
 	// From is the timeline that is abandoned. A restore has none.
 	From    uint64
 	Restore bool `json:",omitzero"`
@@ -56,9 +59,9 @@ const (
 	PulseRecord = "rewind/pulse"
 )
 
-// timeless reports whether a named record stays as it is: the cluster's time goes on, and so does its archive.
-func timeless(name string) bool {
-	return name == "time" || strings.HasPrefix(name, "archive") || strings.HasPrefix(name, "rewind/")
+// Timeless reports whether a named record stays as it is: the cluster's time goes on, and so does its archive.
+func Timeless(name string) bool {
+	return name == steady.MarkRecord || strings.HasPrefix(name, "archive") || strings.HasPrefix(name, "rewind/")
 }
 
 // Storage is what an attempt writes to. The methods that are declared here are as in cluster.Storage.
@@ -85,6 +88,8 @@ type Archive interface {
 	Regions(ctx context.Context, at uint64) iter.Seq2[Log, error]
 	// Seal copies what the archive lacks of a timeline, from storage that no longer changes and has no stamp above end.
 	Seal(ctx context.Context, timeline, end uint64) error
+	// Inherit lets storage that is being restored go on with the archive.
+	Inherit(ctx context.Context) error
 }
 
 // Log is a region's last snapshot and the records after it, of which the last is commit Seq.
