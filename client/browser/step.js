@@ -33,6 +33,7 @@ import { wrap } from "./space.js";
  * @property {number} Drag
  * @property {number} Reach
  * @property {string[] | null} Passable
+ * @property {string[] | null} Except
  * @property {string[] | null} Fluid
  * @property {import("./protocol.js").Rectangle} Bounds
  * @property {boolean} Wrap
@@ -70,8 +71,8 @@ export function step(before, move, ground) {
  * @param {Stance} stance
  * @param {Cell} cell
  */
-export function isSolid({ Passable, Fluid }, cell) {
-  return !!cell?.name && !matches(Passable, cell.name) && !matches(Fluid, cell.name);
+export function isSolid({ Passable, Except, Fluid }, cell) {
+  return !!cell?.name && (!matches(Passable, cell.name) || matches(Except, cell.name)) && !matches(Fluid, cell.name);
 }
 
 /**

@@ -24,6 +24,8 @@ type Rules struct {
 	// Passable names the blocks that stop nothing, and Fluid those that are swum in, as any cell's own fluid is. All
 	// other blocks are solid. A name may begin or end with "*", as in "Plant_*".
 	Passable, Fluid []string
+	// Except names, in the same way, blocks that are solid although Passable has them.
+	Except []string
 	// RouteBudget is how many cells a body may search for its route in a tick, on average.
 	RouteBudget int `codec:",min=8,max=1024"`
 }
@@ -46,7 +48,8 @@ var Plugin = world.Plugin{
 
 // Solid reports whether a cell stops bodies and rays.
 func (r *Rules) Solid(cell ecs.Cell) bool {
-	return cell.Name != "" && !matches(r.Passable, cell.Name) && !matches(r.Fluid, cell.Name)
+	return cell.Name != "" && (!matches(r.Passable, cell.Name) || matches(r.Except, cell.Name)) &&
+		!matches(r.Fluid, cell.Name)
 }
 
 // Wet reports whether a cell is swum in.

@@ -28,6 +28,7 @@ type stance struct {
 	TickRate             int
 	Gravity, Drag, Reach float64
 	Passable, Fluid      []string
+	Except               []string
 	Bounds               world.Bounds
 	Wrap                 bool
 }
@@ -45,8 +46,10 @@ func (s *stance) readWorld(w *world.World) {
 	if spec.Bounds != nil {
 		s.Bounds = *spec.Bounds
 	}
-	if !slices.Equal(s.Passable, rules.Passable) || !slices.Equal(s.Fluid, rules.Fluid) {
+	if !slices.Equal(s.Passable, rules.Passable) || !slices.Equal(s.Fluid, rules.Fluid) ||
+		!slices.Equal(s.Except, rules.Except) {
 		s.Passable, s.Fluid = slices.Clone(rules.Passable), slices.Clone(rules.Fluid)
+		s.Except = slices.Clone(rules.Except)
 	}
 }
 

@@ -70,11 +70,12 @@ func courses() []course {
 			times(10, east), idle(12), times(24, jump))},
 		{
 			what: "blocks that are passable or fluid", moves: times(36, east),
-			keys: `"Settings": {"physics": {"Passable": ["Plant_*", "Torch", "*Web*"], "Fluid": ["*_Oil"], "Drag": 9}}`,
+			keys: `"Settings": {"physics": {"Passable": ["Plant_*", "Torch", "*Web*"], "Fluid": ["*_Oil"], "Drag": 9,
+				"Except": ["*_Cactus"]}}`,
 			blocks: []cuboid{
 				solid("Plant_Fern", 1, 0, 0, 1, 1, 0), solid("Torch", 2, 0, 0, 2, 1, 0),
 				solid("Old_Web_2", 3, 0, 0, 3, 1, 0), solid("Lamp_Oil", 4, 0, 0, 4, 1, 0),
-				solid("Torches", 6, 0, 0, 6, 3, 0),
+				solid("Torches", 6, 0, 0, 6, 3, 0), solid("Plant_Cactus", 0, -1, 0, 2, -1, 0),
 			},
 		},
 		{what: "lifted out of a block", blocks: []cuboid{solid("Stone", 0, 0, 0, 0, 0, 0)}, moves: times(14, east)},
