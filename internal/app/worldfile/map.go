@@ -2,7 +2,6 @@ package worldfile
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 
@@ -98,9 +97,9 @@ func AddSettings(spec *world.Spec, game *world.Game, settings []byte) (unused []
 }
 
 func hasSetting(settings map[string][]byte, plugin, key string) (has bool) {
-	for name := range maps.Keys(settings) {
+	for name, object := range settings {
 		if strings.EqualFold(name, plugin) {
-			_ = codec.Members(settings[name], func(given string, _ []byte, _ int64) error {
+			_ = codec.Members(object, func(given string, _ []byte, _ int64) error {
 				has = has || strings.EqualFold(given, key)
 				return nil
 			})
@@ -137,6 +136,11 @@ func (c *contentReader) addMap(folder *hytale.World) error {
 
 func (f *File) placeMap(emit func(wire.Parcel)) error {
 	r := MapReader{Folder: f.folder, World: f.World, Taken: f.Refs}
+	if f.World.Template() != "" {
+		if err := r.renameAll(); err != nil {
+			return err
+		}
+	}
 	return r.Read(func(line []byte) error {
 		parcels, err := engine.ImportLine(f.World, line)
 		for _, parcel := range parcels {

@@ -9,6 +9,7 @@ import (
 	"github.com/worldmesh/worldmesh/game/motion"
 	"github.com/worldmesh/worldmesh/game/physics"
 	"github.com/worldmesh/worldmesh/game/warp"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/rigs/hytalerig"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
@@ -39,7 +40,9 @@ func TestMapGivesWhatTheFileLeavesOut(t *testing.T) {
 		rules.Gravity != 9 || len(warp.Settings.In(whole.World).Places) != 1 {
 		t.Errorf("the spec is %+v", spec)
 	}
-	for name, solid := range map[string]bool{"Rock_Stone": true, "Plant_Fern": false, "*Plant_Crop_Corn_Block_State": false} {
+	for name, solid := range map[string]bool{
+		"Rock_Stone": true, "Plant_Moss_Block_Green": true, "Plant_Fern": false, "*Plant_Crop_Corn_Block_State": false,
+	} {
 		if rules.Solid(ecs.Cell{Name: name}) != solid {
 			t.Errorf("Solid(%s) should be %t", name, solid)
 		}
@@ -80,6 +83,28 @@ func TestEntitiesOfAMapEachGetTheirOwnUUIDAndTheSameEveryTime(t *testing.T) {
 	}
 	if len(refs) != 6 || !refs[shared] || first.text != populate(t, must(load(keys))).text {
 		t.Errorf("there are %d UUIDs, in:\n%s", len(refs), first.text)
+	}
+}
+
+func TestInstancesOfAMapShareNoUUIDAndKeepTheirReferences(t *testing.T) {
+	spawner := hytalerig.Entity(ecs.Ref{1}, 1, 10, 1)
+	spawner.At("Components")["Spawned"] = hytalerig.Doc{"NPC": must(ecs.ParseRef(fox)).String()}
+	load := writeMap(t, map[ecs.ChunkPos][]byte{{}: flatWith(spawner, hytalerig.Entity(must(ecs.ParseRef(fox)), 2, 10, 2))})
+	file, refs := must(load(`"Map": "worlds/isle", "Template": true`)), map[ecs.Ref]bool{}
+	for _, id := range []string{"w~1", "w~2"} {
+		w := must(engine.MakeWorld(file.World.Game(), must(file.Template.Spec(nil)), id, "w"))
+		var arrivals []wire.Parcel
+		must(0, file.Template.Populate(w, func(parcel wire.Parcel) {
+			for _, carried := range parcel.Carries {
+				arrivals, refs[carried.Ref] = append(arrivals, parcel), true
+			}
+		}))
+		if got := string(engine.ExportParcel(w, arrivals[0]).JSON); !strings.Contains(got, arrivals[1].Carries[0].Ref.String()) {
+			t.Errorf("the spawner has lost its NPC: %s", got)
+		}
+	}
+	if len(refs) != 4 {
+		t.Errorf("two instances of two entities have the UUIDs %v", refs)
 	}
 }
 

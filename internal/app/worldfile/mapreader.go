@@ -26,6 +26,8 @@ type MapReader struct {
 	// Tally counts what has been read so far.
 	Tally MapTally
 	seen  map[ecs.Ref]bool
+	// rename, if set, replaces UUIDs wherever they stand.
+	rename renaming
 }
 
 // MapTally is what a map has brought.
@@ -81,6 +83,22 @@ func (r *MapReader) Read(emit func(line []byte) error) error {
 	return nil
 }
 
+// renameAll reads the map once to learn its entities' UUIDs. From then on each has another, as in any instance.
+func (r *MapReader) renameAll() error {
+	first := MapReader{Folder: r.Folder, World: r.World}
+	r.rename = func(old ecs.Ref) (ecs.Ref, bool) {
+		return engine.DeriveRef(r.World, "Map/"+old.String(), 0), first.seen[old]
+	}
+	return first.Read(func([]byte) error { return nil })
+}
+
+func (r *MapReader) renamed(json []byte) []byte {
+	if r.rename == nil {
+		return json
+	}
+	return r.rename.text(json)
+}
+
 // columnReader gathers the lines of one column.
 type columnReader struct {
 	*MapReader
@@ -123,7 +141,7 @@ func (c *columnReader) addSection(origin ecs.BlockPos, section *hytale.Section) 
 			continue
 		}
 		var err error
-		if block.Data, _, err = c.World.Game().Components().DecodeBlockDocument(data.JSON); err == nil {
+		if block.Data, _, err = c.World.Game().Components().DecodeBlockDocument(c.renamed(data.JSON)); err == nil {
 			err = c.World.CheckBlock(&block)
 		}
 		if err != nil {
@@ -144,7 +162,7 @@ func (c *columnReader) addSection(origin ecs.BlockPos, section *hytale.Section) 
 
 func (c *columnReader) addEntity(i int) error {
 	registry := c.World.Game().Components()
-	h, _, err := registry.DecodeDocument(c.Entities[i])
+	h, _, err := registry.DecodeDocument(c.renamed(c.Entities[i]))
 	if err != nil {
 		return err
 	}
