@@ -55,7 +55,9 @@ type WorldStatus struct {
 	RegionWidth int
 	Bounds      *world.Bounds `json:",omitempty"`
 	Wrap        bool
-	DeadLetters int `json:",omitempty"`
+	// NoTerrain is set for a world that has a map of its own.
+	NoTerrain   bool `json:",omitempty"`
+	DeadLetters int  `json:",omitempty"`
 	// Slow is set while some of its regions skip ticks.
 	Slow *SlowWorld `json:",omitempty"`
 }
@@ -139,7 +141,7 @@ func (n *Node) Status(ctx context.Context) Status {
 			Name: spec.Name, Tick: clock.Due(n.time.now()), TickRate: clock.Rate, Paused: clock.Paused,
 			Entities: entities[spec.Name] + sum.Entities, Extent: sum.Extent.Union(extents[spec.Name]).Bounds(spec),
 			RegionWidth: n.worlds.regionWidth(spec.Name),
-			Bounds:      spec.Bounds, Wrap: spec.Wrap, DeadLetters: deadLetters[spec.Name], Slow: slow[spec.Name],
+			Bounds:      spec.Bounds, Wrap: spec.Wrap, NoTerrain: spec.NoTerrain, DeadLetters: deadLetters[spec.Name], Slow: slow[spec.Name],
 		})
 	}
 	slices.SortFunc(status.Nodes, func(a, b NodeStatus) int { return cmp.Compare(a.Name, b.Name) })

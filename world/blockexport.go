@@ -20,7 +20,7 @@ import (
 func (b *blocks) export(emit func(wire.Line)) {
 	var placed, cleared, line []byte
 	for section := range b.sections() {
-		key := placeKey(keySection, section.X, section.Y, section.Z)
+		key := wire.PlaceKey(keySection, section.X, section.Y, section.Z)
 		if _, isDense := b.dense[section]; isDense {
 			line = b.appendDenseLine(line[:0], section)
 			emit(wire.Line{Key: key, JSON: line})

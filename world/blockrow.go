@@ -1,7 +1,6 @@
 package world
 
 import (
-	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,26 +15,10 @@ import (
 // The first byte of the key of a row, or of an export's line. A block's components and meta have a row of their own,
 // so that a furnace that burns does not rewrite the section around it.
 const (
-	keySection    = 'b'
+	keySection    = wire.SectionKey
 	keyBlockData  = 'd'
 	keyBlockWrite = 'w'
 )
-
-// placeKey returns a key that sorts by X, then Z, then Y.
-func placeKey(kind byte, x, y, z int32) []byte {
-	key := append(make([]byte, 0, placeKeyBytes), kind)
-	for _, n := range [...]int32{x, z, y} {
-		key = binary.BigEndian.AppendUint32(key, uint32(n)^1<<31)
-	}
-	return key
-}
-
-const placeKeyBytes = 1 + 3*4
-
-func readPlaceKey(key []byte) (x, y, z int32) {
-	number := func(offset int) int32 { return int32(binary.BigEndian.Uint32(key[offset:]) ^ 1<<31) }
-	return number(1), number(9), number(5)
-}
 
 // blockSaver turns blocks into rows and back. In a durable patch it notes which may differ from storage.
 type blockSaver struct {
@@ -55,7 +38,7 @@ func (bs *blockSaver) suspect(at ecs.BlockPos) {
 }
 
 func (bs *blockSaver) sectionRow(at ecs.SectionPos) wire.Row {
-	row := wire.Row{Key: placeKey(keySection, at.X, at.Y, at.Z)}
+	row := wire.Row{Key: wire.PlaceKey(keySection, at.X, at.Y, at.Z)}
 	if bs.blocks.hasSection(at) {
 		row.Value = bs.blocks.encode(at).bytes
 	}
@@ -63,7 +46,7 @@ func (bs *blockSaver) sectionRow(at ecs.SectionPos) wire.Row {
 }
 
 func (bs *blockSaver) dataRow(at ecs.BlockPos, transient bool) wire.Row {
-	row := wire.Row{Key: placeKey(keyBlockData, at.X, at.Y, at.Z)}
+	row := wire.Row{Key: wire.PlaceKey(keyBlockData, at.X, at.Y, at.Z)}
 	if data := bs.blocks.edits.PeekData(at); data != nil {
 		row.Value = data.AppendBinary(nil, transient)
 	}
@@ -112,19 +95,19 @@ func (bs *blockSaver) save(transient bool, emit func(wire.Row)) {
 
 // restore takes every row that is not an entity's or world-wide state.
 func (bs *blockSaver) restore(key, value []byte, transient bool) error {
-	if len(key) != placeKeyBytes || key[0] != keySection && key[0] != keyBlockData {
+	kind, x, y, z := wire.ReadPlaceKey(key)
+	if kind != keySection && kind != keyBlockData {
 		return fmt.Errorf("row %.40q is of no kind that this build knows", key)
 	}
-	x, y, z := readPlaceKey(key)
 	at, section := ecs.BlockPos{X: x, Y: y, Z: z}, ecs.SectionPos{X: x, Y: y, Z: z}
-	if key[0] == keySection {
+	if kind == keySection {
 		at = section.Origin()
 	}
 	var err error
 	switch {
 	case !bs.blocks.extent.holdsChunk(at):
 		err = fmt.Errorf("that is not in region %v", bs.blocks.region.id)
-	case key[0] == keySection:
+	case kind == keySection:
 		err = bs.restoreSection(section, value)
 	default:
 		err = bs.restoreData(at, value, transient)

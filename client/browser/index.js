@@ -1,6 +1,7 @@
 // The worldmesh SDK for browsers and Node.js. docs/clients.md describes it, and docs/protocol.md what it speaks.
 
 export { Blocks, CHUNK_WIDTH } from "./blocks.js";
+export { blockColour } from "./colours.js";
 export { ClosedError, REFUSED } from "./link.js";
 export { Player } from "./player.js";
 export { randomSecret } from "./protocol.js";

@@ -58,6 +58,8 @@ func (s *server) routes() []route {
 		act("POST"+world+"/entities", quick, spawn),
 		act("GET"+world+"/blocks/{x}/{y}/{z}", quick, editBlock(wire.GetBlock)),
 		act("PUT"+world+"/blocks/{x}/{y}/{z}", quick, editBlock(wire.PutBlock)),
+		act("GET"+world+"/map", quick, listMap),
+		act("GET"+world+"/map/{x}/{z}", slow, getSurface),
 		act("GET"+world+"/figures", quick, getFigures),
 		act("GET"+world+"/fields", quick, listFields),
 		act("GET"+world+"/fields/{name}", bulk, getField),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/wire/dense"
 	"github.com/worldmesh/worldmesh/internal/wire/protocol"
 )
 
@@ -31,6 +32,15 @@ type section struct {
 	version uint64
 	// compressed is its record in version 2, once a client that takes compression has needed that.
 	compressed protocol.Records
+}
+
+func (c *chunk) isDense() bool {
+	for _, cells := range c.edits {
+		if dense.IsCompressed(cells) {
+			return true
+		}
+	}
+	return false
 }
 
 func chunkAt(position ecs.Vec3) ecs.ChunkPos {

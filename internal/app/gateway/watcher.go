@@ -235,6 +235,9 @@ func (w *watcher) writeBlocks(out *frame) {
 	// A map's order is random, so no chunk is always the one that there is no time for.
 	deadline := time.Now().Add(blockTime)
 	for c, version := range w.held {
+		if c.isDense() && s.world.Spec().NoTerrain { // It is too much to send. A watcher reads the stored map.
+			continue
+		}
 		if c.stale && time.Now().Before(deadline) {
 			s.render(c)
 		}

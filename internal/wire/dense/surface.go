@@ -19,6 +19,9 @@ type Spot struct {
 	Y    int32
 }
 
+// cleared is the name of the cell that stands, among a world's edits, where its terrain has been taken away.
+const cleared = "Empty"
+
 // Complete reports whether every column has a block, so that nothing lower can show.
 func (s *Surface) Complete() bool { return s.grounded == LayerCells }
 
@@ -27,7 +30,7 @@ func (s *Surface) Add(level int32, section *Runs) {
 	for i, run := range slices.Backward(section.runs) {
 		if s.Complete() {
 			return
-		} else if run.number == 0 {
+		} else if run.number == 0 || section.palette[run.number-1].Name == cleared {
 			continue
 		}
 		start := max(int(run.end)-LayerCells, 0)

@@ -23,6 +23,7 @@ import { adminToken } from "./token.js";
  * @property {number} Entities
  * @property {number} RegionWidth
  * @property {Rectangle} [Bounds]
+ * @property {boolean} [NoTerrain]
  */
 
 /**

@@ -1,6 +1,5 @@
 import { overlap } from "./camera.js";
-import { hueOf } from "./palette.js";
-import { CHUNK_WIDTH } from "./sdk.js";
+import { blockColour, CHUNK_WIDTH } from "./sdk.js";
 
 /** @typedef {import("./sdk.js").Cell} Cell */
 /** @typedef {import("./sdk.js").Chunk} Chunk */
@@ -75,6 +74,5 @@ function paint(chunk) {
 /** @param {Cell} cell */
 function colourOf({ name, fluid }) {
   if (name === "Life") return "#6ef3a5";
-  if (/stone|rock/i.test(name)) return "#59647a";
-  return fluid ? "#24508f" : `hsl(${hueOf(name)} 30% 48%)`;
+  return `rgb(${blockColour(fluid || name).join(" ")})`;
 }

@@ -99,3 +99,17 @@ export function overlap(a, b) {
 export function covers(outer, inner) {
   return outer.MinX <= inner.MinX && outer.MinZ <= inner.MinZ && outer.MaxX >= inner.MaxX && outer.MaxZ >= inner.MaxZ;
 }
+
+/**
+ * Returns the rectangle round some others, if there are any.
+ * @param {Rectangle[]} areas
+ */
+export function enclose(areas) {
+  if (areas.length === 0) return undefined;
+  return areas.reduce((a, b) => ({
+    MinX: Math.min(a.MinX, b.MinX),
+    MinZ: Math.min(a.MinZ, b.MinZ),
+    MaxX: Math.max(a.MaxX, b.MaxX),
+    MaxZ: Math.max(a.MaxZ, b.MaxZ),
+  }));
+}

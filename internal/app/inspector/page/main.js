@@ -76,7 +76,8 @@ class Inspector {
     const cluster = this.#cluster;
     const world = cluster?.Worlds.find(({ Name }) => Name === name) ?? cluster?.Worlds.at(0);
     if (!cluster || !world) return;
-    const scene = this.#map.scene?.world.Name === world.Name ? this.#map.scene : new Scene(world);
+    const scene =
+      this.#map.scene?.world.Name === world.Name ? this.#map.scene : new Scene(world, () => this.#map.refit());
     scene.world = world;
     scene.territory.update(cluster, world.Name, performance.now());
     if (scene !== this.#map.scene) this.#map.show(scene);

@@ -72,11 +72,16 @@ export class WorldMap {
   fit() {
     if (!this.scene) return;
     const { Bounds, RegionWidth: width } = this.scene.world;
-    this.camera.fit(
-      Bounds ?? this.scene.territory.extent() ?? { MinX: -width, MinZ: -width, MaxX: width, MaxZ: width },
-    );
+    const extent = Bounds ?? this.scene.ground?.extent() ?? this.scene.territory.extent();
+    this.camera.fit(extent ?? { MinX: -width, MinZ: -width, MaxX: width, MaxZ: width });
     this.#selection.follow(false);
     this.#fitted = true;
+    this.redraw();
+  }
+
+  /** Fits the world again, unless the user has moved the camera. */
+  refit() {
+    if (this.#fitted && !this.#selection.following) this.fit();
     this.redraw();
   }
 
@@ -120,8 +125,7 @@ export class WorldMap {
 
   #resize() {
     Object.assign(this.camera, { width: this.canvas.clientWidth || 1, height: this.canvas.clientHeight || 1 });
-    if (this.#fitted) this.fit();
-    this.redraw();
+    this.refit();
   }
 
   #draw() {
@@ -163,7 +167,9 @@ export class WorldMap {
     this.#aiming = true;
     setTimeout(() => {
       this.#aiming = false;
-      if (this.scene) this.#aim(this.scene.world.Name, this.camera.area(OVERSCAN));
+      const area = this.camera.area(OVERSCAN);
+      const nothing = { ...area, MaxX: area.MinX, MaxZ: area.MinZ };
+      if (this.scene) this.#aim(this.scene.world.Name, this.scene.ground?.isWide(area) ? nothing : area);
     }, AIM_MS);
   }
 
@@ -180,7 +186,8 @@ export class WorldMap {
 
   #describePlace() {
     const point = this.#hover ? this.camera.pointAt(this.#hover.left, this.#hover.top) : this.camera;
-    const block = this.#hover && this.scene ? blockNameAt(this.scene.blocks, point) : "";
+    const scene = this.#hover && this.scene;
+    const block = (scene && (blockNameAt(scene.blocks, point) || scene.ground?.nameAt(point))) ?? "";
     setText("place", `X ${Math.floor(point.x)}  Z ${Math.floor(point.z)}  ${block}`.trimEnd());
   }
 }

@@ -2,6 +2,7 @@ import { drawBlocks } from "./blocklayer.js";
 import { DensityLayer } from "./densitylayer.js";
 import { drawEntities, drawSelection } from "./entitylayer.js";
 import { drawGrid, drawScale } from "./gridlayer.js";
+import { GroundLayer } from "./groundlayer.js";
 import { drawRegions } from "./regionlayer.js";
 import { Blocks } from "./sdk.js";
 import { Territory } from "./territory.js";
@@ -35,9 +36,13 @@ export class Scene {
   population;
   #entitiesAt = performance.now();
 
-  /** @param {import("./api.js").WorldStatus} world */
-  constructor(world) {
+  /**
+   * @param {import("./api.js").WorldStatus} world
+   * @param {() => void} loaded Is told when more of the ground has come.
+   */
+  constructor(world, loaded) {
     this.world = world;
+    this.ground = world.NoTerrain ? new GroundLayer(world, loaded) : undefined;
   }
 
   /**
@@ -79,10 +84,12 @@ export class Scene {
     pen.fillStyle = "#0c111b";
     pen.fill();
     pen.clip();
-    if (this.density && !byLoad) this.density.draw(pen, camera);
-    else drawGrid(pen, camera);
+    if (!this.density || byLoad) drawGrid(pen, camera);
+    this.ground?.draw(pen, camera, now);
+    if (!byLoad) this.density?.draw(pen, camera);
     const painting = drawBlocks(pen, camera, this.blocks);
-    const glowing = drawRegions(pen, camera, this.territory, { byLoad, filled: byLoad || !this.density, now });
+    const filled = byLoad || !(this.density || this.ground);
+    const glowing = drawRegions(pen, camera, this.territory, { byLoad, filled, now });
     pen.restore();
     drawEntities(pen, camera, this.tracks.byId.values(), nameOf);
     if (selected) drawSelection(pen, camera, selected);

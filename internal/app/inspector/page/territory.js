@@ -1,3 +1,5 @@
+import { enclose } from "./camera.js";
+
 /** @typedef {import("./api.js").Cluster} Cluster */
 
 /**
@@ -56,13 +58,6 @@ export class Territory {
   /** Returns the rectangle round the regions that have entities or, if none has, round all that there are. */
   extent() {
     const peopled = this.regions().filter((region) => region.Entities > 0);
-    const areas = (peopled.length > 0 ? peopled : this.regions()).map((region) => region.Area);
-    if (areas.length === 0) return undefined;
-    return areas.reduce((a, b) => ({
-      MinX: Math.min(a.MinX, b.MinX),
-      MinZ: Math.min(a.MinZ, b.MinZ),
-      MaxX: Math.max(a.MaxX, b.MaxX),
-      MaxZ: Math.max(a.MaxZ, b.MaxZ),
-    }));
+    return enclose((peopled.length > 0 ? peopled : this.regions()).map((region) => region.Area));
   }
 }
