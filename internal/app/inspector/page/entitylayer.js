@@ -33,6 +33,18 @@ export function drawEntities(pen, camera, tracks, nameOf) {
 }
 
 /**
+ * Draws a dark rim for each entity, which would otherwise be lost among the colours of a map.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Camera} camera
+ * @param {Iterable<Track>} tracks
+ */
+export function drawRims(pen, camera, tracks) {
+  const radius = radiusAt(camera) + 1.5;
+  pen.fillStyle = INK;
+  for (const track of tracks) drawShape(pen, track, camera.left(track.x), camera.top(track.z), radius);
+}
+
+/**
  * Draws a ring round the selected entity.
  * @param {CanvasRenderingContext2D} pen
  * @param {Camera} camera

@@ -17,7 +17,7 @@ const STOCK = [
 
 /** @type {Look} */
 const FIGHTER = { label: "Fighter", colour: "#fb7185", shape: "dot" };
-const COMMON = new Set(["", "Transform", "Velocity"]);
+const COMMON = new Set(["", "Transform", "Velocity", "motion.Driven"]);
 const MAX_KEPT = 4096;
 
 /** @type {Map<string, Look>} */

@@ -1,6 +1,6 @@
 import { drawBlocks } from "./blocklayer.js";
 import { DensityLayer } from "./densitylayer.js";
-import { drawEntities, drawSelection } from "./entitylayer.js";
+import { drawEntities, drawRims, drawSelection } from "./entitylayer.js";
 import { drawGrid, drawScale } from "./gridlayer.js";
 import { GroundLayer } from "./groundlayer.js";
 import { drawRegions } from "./regionlayer.js";
@@ -91,6 +91,7 @@ export class Scene {
     const filled = byLoad || !(this.density || this.ground);
     const glowing = drawRegions(pen, camera, this.territory, { byLoad, filled, now });
     pen.restore();
+    if (this.ground) drawRims(pen, camera, this.tracks.byId.values());
     drawEntities(pen, camera, this.tracks.byId.values(), nameOf);
     if (selected) drawSelection(pen, camera, selected);
     drawScale(pen, camera);
