@@ -3,6 +3,8 @@ package worldfile
 import (
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -66,4 +68,16 @@ func identify(registry *ecs.Registry, h *ecs.Holder, ref ecs.Ref) error {
 	}
 	h.PutValue(value)
 	return nil
+}
+
+// Reidentify returns the arrival of an imported entity under another UUID.
+func Reidentify(w *world.World, arrival wire.Parcel, ref ecs.Ref) (wire.Parcel, error) {
+	h, err := w.Game().Components().DecodeTrustedDocument(engine.ExportParcel(w, arrival).JSON)
+	if err == nil {
+		err = identify(w.Game().Components(), h, ref)
+	}
+	if err != nil {
+		return arrival, err
+	}
+	return engine.Arrival(w, h, ecs.MigrateIn), nil
 }
