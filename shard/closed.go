@@ -157,9 +157,10 @@ func (r *closedRegion) input(wire.Input)   {}
 
 // Erase returns the commit that retires a region of a deleted world at once, or nil if it has something to send first.
 // It is only for a region that was asleep before this fence, since nothing has lately left such a one. Give it no
-// records for a region that has never run.
-func Erase(config Config, fence Fence, seq uint64, records [][]byte, now time.Time) *Commit {
+// records for a region that has never run. Its stamp is above closed, which is that of the deletion.
+func Erase(config Config, fence Fence, seq uint64, records [][]byte, now time.Time, closed uint64) *Commit {
 	d := newDelivery(config, fence, now)
+	d.saver.stamps.hear(closed)
 	r := &closedRegion{d: d}
 	if len(records) > 0 {
 		stored, err := fold(fence.Region, seq, records)

@@ -40,6 +40,7 @@ type Config struct {
 	// The times that a region is given then only measure durations.
 	Date func() time.Time
 	// Closed says that the region's world has been deleted. Storage must have shown that after the region was taken.
+	// The clock that it is loaded with has the stamp of the deletion.
 	Closed bool
 }
 
@@ -103,6 +104,7 @@ func Load(config Config, fence Fence, seq uint64, records [][]byte, now time.Tim
 	case world == "":
 		r.role, err = loadHome(r.d, stored)
 	case config.Closed:
+		r.d.saver.stamps.hear(clock.Stamp)
 		r.role, err = loadClosed(r.d, stored)
 	case config.hosts(world):
 		r.role, err = loadMapRegion(r.d, stored, clock)

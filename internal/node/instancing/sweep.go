@@ -120,26 +120,29 @@ func sweeper(idleIn uint64) string { return fmt.Sprintf("sweeper of %d on ", idl
 func (k *Keeper) erase(ctx context.Context, e catalog.Entry) error {
 	log, err := k.Storage.Read(ctx, e.Region)
 	if epoch := log.Fence.Epoch; err == nil && (log.State == shard.Asleep || log.State == shard.Released && epoch == 0) {
-		if k.lastCommit(log, epoch) != nil {
+		if k.lastCommit(log, epoch, 0) != nil {
 			log, err = k.Storage.Take(ctx, e.Region, sweeper(epoch)+k.Node, "")
 		}
 	}
-	var last *shard.Commit
-	switch idleIn := log.Fence.Epoch - 1; {
+	switch {
 	case errors.Is(err, cluster.ErrOwned):
 		return nil
-	case errors.Is(err, cluster.ErrDamaged): // Its owner will report that.
+	case errors.Is(err, cluster.ErrDamaged):
+		log = cluster.Stored{} // Its owner will report that.
 	case err != nil:
 		return err
-	case log.State != shard.Asleep && lookup.InStorage(log.State) && e.Exists(): // It has retired.
+	case log.State != shard.Asleep && lookup.InStorage(log.State): // It has retired.
 		return k.Catalog.Drop(ctx, shard.Fence{Region: e.Region, Epoch: e.Epoch, Generation: log.Fence.Generation})
-	case strings.HasPrefix(log.Owner, sweeper(idleIn)):
-		last = k.lastCommit(log, idleIn)
 	}
 	// If storage has gone back to when the world was open, this read shows that, or else the fence has ended.
-	record, err := worldrecord.Read(ctx, k.Storage, e.Region.World)
-	if err != nil || record.Stage() != worldrecord.Closed {
+	record, err := worldrecord.Read(ctx, k.Storage, region.NameOf(e.Region.World))
+	stage, closed := record.StageOf(e.Region.World)
+	if err != nil || stage != worldrecord.Closed {
 		return err
+	}
+	var last *shard.Commit
+	if idleIn := log.Fence.Epoch - 1; strings.HasPrefix(log.Owner, sweeper(idleIn)) {
+		last = k.lastCommit(log, idleIn, closed)
 	}
 	if last == nil {
 		k.Wake(e.Region)
@@ -153,9 +156,9 @@ func (k *Keeper) erase(ctx context.Context, e catalog.Entry) error {
 	return k.Catalog.Drop(ctx, last.Fence)
 }
 
-func (k *Keeper) lastCommit(log cluster.Stored, idleIn uint64) *shard.Commit {
+func (k *Keeper) lastCommit(log cluster.Stored, idleIn, closed uint64) *shard.Commit {
 	if idleIn == 0 { // Nothing in it has ever happened.
 		log.Records = nil
 	}
-	return shard.Erase(k.Shard, log.Fence, log.Seq, log.Records, k.Now())
+	return shard.Erase(k.Shard, log.Fence, log.Seq, log.Records, k.Now(), closed)
 }

@@ -49,6 +49,18 @@ func (r *Record) Stage() Stage {
 	return Filling
 }
 
+// StageOf returns that of the made world with an ID, given the record of its name. Whatever is done because of that
+// must have a stamp above the one that it returns.
+func (r *Record) StageOf(id string) (_ Stage, stamp uint64) {
+	switch {
+	case r == nil:
+		return Closed, 0
+	case r.ID() != id:
+		return Closed, r.Clock.Stamp
+	}
+	return r.Stage(), r.Clock.Stamp
+}
+
 // ID returns what the keys of the world's regions call it.
 func (r *Record) ID() string {
 	if r.Made == nil {
