@@ -11,6 +11,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/mesh"
+	"github.com/worldmesh/worldmesh/internal/node/archive"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -26,6 +27,8 @@ type Config struct {
 	Mesh      mesh.Config
 	Telemetry *cluster.Telemetry
 	Log       *slog.Logger
+	// Archive, if set, is where the cluster's history is kept. Every node must have the same.
+	Archive *archive.Config
 	// Outage, if set, is where the node records failures of storage, even while it starts.
 	Outage *Outage
 
@@ -92,6 +95,9 @@ func (n *Node) Stop(ctx context.Context, handover bool) error {
 	if err := n.hosts.save(ctx, handover); err != nil {
 		return err
 	}
+	if n.archive != nil {
+		n.archive.Leave(ctx)
+	}
 	flush, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	n.peers.mesh.Flush(flush)
@@ -113,6 +119,8 @@ func (n *Node) Kill() {
 		if n.locator.directory != nil {
 			n.locator.directory.Close()
 		}
-		n.life.work.Wait()
+		if n.life.work.Wait(); n.archive != nil {
+			n.archive.Wait()
+		}
 	})
 }

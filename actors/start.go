@@ -14,6 +14,7 @@ import (
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/mesh"
+	"github.com/worldmesh/worldmesh/internal/node/archive"
 	"github.com/worldmesh/worldmesh/internal/node/session"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
@@ -37,6 +38,8 @@ type parts struct {
 	scanner   *scanner
 	services  *services
 	rankings  *rankings
+	// archive is nil if the node keeps no history.
+	archive *archive.Copier
 	// shard is what every region is loaded with.
 	shard shard.Config
 }
@@ -54,6 +57,9 @@ func assemble(config Config) (_ *Node, err error) {
 		Storage: config.Storage, life: p.life, log: log, telemetry: p.telemetry, node: config.Name, outage: outage,
 	}
 	p.peers = &peers{life: p.life, name: config.Name, id: uuid.NewString(), outage: outage}
+	if p.archive, err = newCopier(p, config); err != nil {
+		return nil, err
+	}
 	p.router = &router{log: log, peers: p.peers, hosts: p.hosts}
 	p.router.prober = prober{p.store, p.router, make(chan shard.Envelope, maxProbes)}
 
@@ -101,6 +107,9 @@ func (n *Node) start(ctx context.Context) (err error) {
 	n.peers.joined.Store(true)
 	n.peers.serve(n.answer)
 	n.timeSync.agree()
+	if err := n.runHistory(); err != nil {
+		return err
+	}
 	for _, w := range n.worlds.all() {
 		if err := n.store.insist("setting a world's rate", w.setRate); err != nil {
 			return err
@@ -143,7 +152,13 @@ func (n *Node) openWorlds(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := n.checkArchive(ctx); err != nil {
+		return err
+	}
 	if err := n.openCatalog(ctx); err != nil {
+		return err
+	}
+	if err := n.joinHistory(); err != nil {
 		return err
 	}
 	for _, w := range n.worlds.all() {

@@ -13,6 +13,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/app/api"
 	"github.com/worldmesh/worldmesh/internal/app/fleet"
 	"github.com/worldmesh/worldmesh/internal/app/gateway"
+	"github.com/worldmesh/worldmesh/internal/node/archive"
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 )
 
@@ -31,6 +32,8 @@ type serveCommand struct {
 
 	Storage      storageFlags `group:"Storage" embed:""`
 	WaitReplicas int          `group:"Storage" placeholder:"N" help:"Redis replicas that each write waits for."`
+
+	History historyFlags `group:"History" embed:""`
 
 	Name        string        `group:"Nodes" placeholder:"NAME" help:"This node's name (default: host and port)."`
 	Nodes       int           `group:"Nodes" default:"1" placeholder:"K" help:"How many embedded nodes (default: 1)."`
@@ -110,7 +113,8 @@ func (c *serveCommand) Run(ctx context.Context, a *app) error {
 		}
 	} else if ctx.Err() != nil {
 		err = nil // Being told to stop is no failure, however early.
-	} else if errors.Is(err, worldrecord.ErrDisagrees) || errors.Is(err, cluster.ErrRedisURL) {
+	} else if errors.Is(err, worldrecord.ErrDisagrees) || errors.Is(err, cluster.ErrRedisURL) ||
+		errors.Is(err, archive.ErrForeign) {
 		err = usageError{err}
 	}
 	sockets.Close()

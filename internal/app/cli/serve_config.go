@@ -91,6 +91,9 @@ func (c *serveCommand) fleetConfig(a *app) (config fleet.Config, err error) {
 	if err != nil {
 		return config, err
 	}
+	if config.Node.Archive, err = c.History.config(config.Data, a.log); err != nil {
+		return config, err
+	}
 	if config.Node.Worlds, err = loadWorlds(a, c.Worlds); err != nil {
 		return config, err
 	}

@@ -34,6 +34,8 @@ const (
 type Config struct {
 	Archive
 	Keep Retention
+	// SetAside, if set, is called for an archive that is another cluster's. It makes room for this one's.
+	SetAside func() error
 	// Round, unless zero, replaces [DefaultRound]. The other periods are in proportion to it.
 	Round time.Duration
 }
@@ -86,12 +88,14 @@ func NewCopier(ctx context.Context, storage cluster.Storage, config Config, node
 	return c
 }
 
-// Check fails with [ErrForeign] if the node must not start with this archive. One that cannot be reached is only logged.
-func (c *Copier) Check(ctx context.Context) error {
+// Vet fails with [ErrForeign] if the node must not start with this archive. One that cannot be reached is only logged.
+func (c *Copier) Vet(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, checkLimit)
 	defer cancel()
 	err := c.config.Check(ctx, c.Storage)
-	if errors.Is(err, ErrForeign) {
+	if errors.Is(err, ErrForeign) && c.config.SetAside != nil {
+		return c.config.SetAside()
+	} else if errors.Is(err, ErrForeign) {
 		return err
 	}
 	c.complain(err)

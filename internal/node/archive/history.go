@@ -24,7 +24,9 @@ func Time(stamp uint64) time.Time { return time.UnixMicro(int64(stamp)).UTC() }
 func Format(stamp uint64) string { return Time(stamp).Format(time.RFC3339Nano) }
 
 // before returns the stamp that is some time earlier, or 0.
-func before(stamp uint64, d time.Duration) uint64 { return stamp - min(stamp, uint64(d.Microseconds())) }
+func before(stamp uint64, d time.Duration) uint64 {
+	return stamp - min(stamp, uint64(d.Microseconds()))
+}
 
 // History says what an archive holds.
 type History struct {
@@ -83,7 +85,9 @@ func newFolder(now uint64, kind string) string {
 	return fmt.Sprintf("%016d-%s-%s", now, kind, strings.ToLower(rand.Text()[:8]))
 }
 
-func segmentName(folder string, n int64) string { return fmt.Sprintf("%s/%s/%08d", seriesFolder, folder, n) }
+func segmentName(folder string, n int64) string {
+	return fmt.Sprintf("%s/%s/%08d", seriesFolder, folder, n)
+}
 
 // whole reports whether the span has any instants besides its snapshots.
 func (s *span) whole() bool { return s.From != 0 && s.From <= s.Through }

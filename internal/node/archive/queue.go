@@ -108,7 +108,9 @@ func (q *queue) current() *stint {
 }
 
 // covers reports whether a fence is of the stint's generation and timeline.
-func (s *stint) covers(f shard.Fence) bool { return f.Generation == s.generation && f.Timeline == s.timeline }
+func (s *stint) covers(f shard.Fence) bool {
+	return f.Generation == s.generation && f.Timeline == s.timeline
+}
 
 func (r *round) add(entries ...entry) {
 	const overhead = 100
