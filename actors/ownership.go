@@ -63,7 +63,9 @@ func (h *host) take() {
 		config.Drowsy = h.custodian.bedtime(log.Fence, func() engine.Patch { return r.Patch() })
 		h.hosts.loading <- struct{}{}
 		r, err = shard.Load(config, log.Fence, log.Seq, log.Records, time.Now(), h.clock())
-		<-h.hosts.loading
+		if <-h.hosts.loading; err == nil {
+			r.Hear(log.Stamp)
+		}
 		if err == nil && (r.Patch() != nil) != (h.world != nil) { // Its world has just been added or removed.
 			r, err = nil, errNotPlanned
 		}

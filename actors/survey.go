@@ -144,6 +144,7 @@ func (l *locator) probe(p lookup.Probe) *shard.Answer {
 	if err == nil && lookup.InStorage(log.State) {
 		sleeper, err := shard.InspectSleeper(p.Region, log.Seq, log.Records)
 		if err == nil {
+			sleeper.Stamp = max(sleeper.Stamp, log.Stamp)
 			return new(sleeper.Ask(p.Subjects))
 		}
 		l.store.trouble("reading a sleeping region", fmt.Errorf("%w: %w", cluster.ErrDamaged, err))

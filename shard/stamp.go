@@ -22,3 +22,7 @@ func (c *stampClock) next() uint64 {
 
 // Stamp returns one that is at least that of every commit that the region has made ready or heard of.
 func (r *Region) Stamp() uint64 { return r.d.saver.stamps.last }
+
+// Hear has the region stamp its commits and envelopes above a stamp. Call it after [Load] with that which storage has
+// for the last commit, if storage may have raised it.
+func (r *Region) Hear(stamp uint64) { r.d.saver.stamps.hear(stamp) }
