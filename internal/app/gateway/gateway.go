@@ -101,12 +101,21 @@ func (g *Gateway) Close() {
 	g.mu.Lock()
 	g.closed = true
 	if g.hub != nil {
-		g.hub.stop(nil)
+		g.hub.stop(errStopping)
 	}
 	g.mu.Unlock()
 	ctx, done := context.WithTimeout(context.Background(), time.Second)
 	go func() { g.served.Wait(); done() }()
 	<-ctx.Done()
+}
+
+// Dismiss tells every client to connect again, and why. It is for a node that is about to be replaced in this process.
+func (g *Gateway) Dismiss(reason string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.hub != nil {
+		g.hub.stop(errors.New(reason))
+	}
 }
 
 func (g *Gateway) serve(w http.ResponseWriter, r *http.Request, handle func(*hub, *conn, *protocol.Hello)) error {

@@ -19,7 +19,10 @@ import (
 	"github.com/worldmesh/worldmesh/world"
 )
 
-var errNodeDied = errors.New("the node has died")
+var (
+	errNodeDied = errors.New("the node has died")
+	errStopping = errors.New("the node is stopping")
+)
 
 // hub is one node's connections, and what they see.
 type hub struct {
@@ -27,7 +30,7 @@ type hub struct {
 	viewChunks int
 	words      *protocol.Vocabulary
 	newScene   func(*world.World) *scene
-	// life ends when the gateway does, or with errNodeDied when the node does first.
+	// life ends with what clients are to be told, or with errNodeDied if the node ends first.
 	life context.Context
 	stop context.CancelCauseFunc
 
@@ -80,10 +83,10 @@ func (h *hub) run() {
 
 // dismiss ends a connection once the hub's life has. A node that has died says nothing, as if its process had crashed.
 func (h *hub) dismiss(c *conn) {
-	if errors.Is(context.Cause(h.life), errNodeDied) {
+	if cause := context.Cause(h.life); errors.Is(cause, errNodeDied) {
 		c.close(0, "")
 	} else {
-		c.close(websocket.StatusServiceRestart, "the node is stopping")
+		c.close(websocket.StatusServiceRestart, "%v", cause)
 	}
 }
 
