@@ -121,6 +121,10 @@ func (internals) ReadInput(g *Game, name string, json []byte) ([]byte, error) {
 }
 func (internals) Waits(g *Game, message wire.Parcel, full bool) bool { return g.waits(message, full) }
 
+func (internals) ClientSchemas(g *Game) (visible, private, inputs, outputs map[string]codec.Schema) {
+	return g.clientSchemas()
+}
+
 func (internals) Vocabulary(g *Game) []string                        { return g.vocabulary() }
 func (internals) SnapshotOf(w *World, entities []*ecs.Holder) []byte { return w.snapshotOf(entities) }
 func (internals) StartBan(h *ecs.Holder, now time.Time)              { startBan(h, now) }

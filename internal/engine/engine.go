@@ -64,8 +64,9 @@ var (
 	ReadInput           = internals.ReadInput
 	Waits               = internals.Waits
 
-	Vocabulary = internals.Vocabulary
-	SnapshotOf = internals.SnapshotOf
+	ClientSchemas = internals.ClientSchemas
+	Vocabulary    = internals.Vocabulary
+	SnapshotOf    = internals.SnapshotOf
 
 	OfflineDocument = internals.OfflineDocument
 	EditOffline     = internals.EditOffline

@@ -34,6 +34,7 @@ type commands struct {
 	Token   tokenCommand   `cmd:"" help:"Sign a token for a player."`
 	Init    initCommand    `cmd:"" help:"Write a starter game."`
 	Schema  schemaCommand  `cmd:"" help:"Print the JSON Schema of world files for this game."`
+	Gen     genCommand     `cmd:"" help:"Print this game's types for the TypeScript or the C# SDK."`
 	Version versionCommand `cmd:"" help:"Print the build and its format versions."`
 
 	LogLevel    slog.Level       `default:"info" placeholder:"LEVEL" help:"Log from debug, info, warn or error up."`
