@@ -30,6 +30,7 @@ from_conda_forge() {
 	case $1 in
 	chromium) return 1 ;;
 	npm) package=nodejs ;;
+	dotnet) package=dotnet-sdk ;;
 	duckdb) package=duckdb-cli ;;
 	redis-cli) package=redis-server ;;
 	helm) package=kubernetes-helm ;;
@@ -37,12 +38,20 @@ from_conda_forge() {
 	*) package=$1 ;;
 	esac
 	bin=$tools/conda/$package/bin
-	[ -x "$bin/$1" ] && launcher "$1" "$bin/$1" "PATH=\"$bin:\$PATH\"" && return
+	settings=
+	if [ "$1" = dotnet ]; then # It would report its use and look for updates, and the system may have no ICU.
+		bin=$tools/conda/$package/lib/dotnet
+		settings="DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1 DOTNET_NOLOGO=1"
+		settings="$settings DOTNET_SKIP_WORKLOAD_INTEGRITY_CHECK=1 DOTNET_GENERATE_ASPNET_CERTIFICATE=0"
+		settings="$settings DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 "
+	fi
+	settings="${settings}PATH=\"$bin:\$PATH\""
+	[ -x "$bin/$1" ] && launcher "$1" "$bin/$1" "$settings" && return
 	for conda in micromamba mamba conda; do
 		command -v "$conda" >/dev/null || continue
 		"$conda" create --yes --quiet --prefix "$tools/conda/$package" \
 			--override-channels --channel conda-forge "$package" &&
-			launcher "$1" "$bin/$1" "PATH=\"$bin:\$PATH\"" && return
+			launcher "$1" "$bin/$1" "$settings" && return
 	done
 	return 1
 }
