@@ -23,6 +23,9 @@ type Rules struct {
 	// Coins and Kit are what a player gets who joins with no wallet, or with no inventory.
 	Coins int64 `codec:",min=0"`
 	Kit   []item.Stack
+	// Gravity gives each player a body with their first step, so that they fall, stop at blocks and climb steps of one.
+	// It needs plugin physics.
+	Gravity bool
 }
 
 // Settings are found under "player" in a world file.
@@ -35,7 +38,7 @@ var Plugin = world.Plugin{
 	Name:       "player",
 	Parallel:   true,
 	Needs:      []string{"world.Players", "combat", "interaction", "item", "motion", "poison", "progress", "trade"},
-	Components: []ecs.Component{strideType},
+	Components: []ecs.Component{strideType, lentType},
 	Parts: slices.Concat(walking, fighting, building, commands, travelling, []world.Part{
 		Settings,
 		world.OnJoin(equip),

@@ -57,5 +57,10 @@ func walk(e world.Entity) {
 		s.Left -= e.Dt()
 		velocity = ecs.Vec3{X: s.X, Z: s.Z}.Scale(Settings.In(e.World()).Speed)
 	}
-	world.Get(e, motion.VelocityType).Velocity = velocity
+	v := world.Get(e, motion.VelocityType)
+	if world.Has(e, physics.BodyType) {
+		velocity.Y = v.Velocity.Y
+	}
+	v.Velocity = velocity
+	weigh(e, velocity.X != 0 || velocity.Z != 0)
 }

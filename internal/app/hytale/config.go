@@ -115,7 +115,9 @@ type Warp struct {
 	world string
 }
 
-func (w Warp) leadsTo(folder string) bool { return strings.EqualFold(w.world, baseOf(folder)) }
+func (w Warp) leadsTo(folder string) bool {
+	return strings.EqualFold(strings.TrimSpace(w.world), baseOf(folder))
+}
 
 const maxWarps = 10_000
 
@@ -141,6 +143,9 @@ func readWarps(path string) ([]Warp, error) {
 	warps, err := read(v, warpsCodec)
 	if len(warps) > maxWarps {
 		return nil, v.RefuseAt("Warps", "too many warps: the limit is %d", maxWarps)
+	}
+	for i := range warps {
+		warps[i].Name = strings.TrimSpace(warps[i].Name)
 	}
 	return warps, err
 }

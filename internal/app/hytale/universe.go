@@ -63,15 +63,6 @@ func OpenUniverse(path string) (*Universe, error) {
 	if len(u.Worlds) == 0 {
 		return nil, refuse(worlds, "holds no world, which is a folder with %s and %s", configFile, chunksFolder)
 	}
-	warps, err := readWarps(filepath.Join(path, warpsFile))
-	if err != nil {
-		return nil, err
-	}
-	for _, warp := range warps {
-		if !slices.ContainsFunc(u.Worlds, func(folder string) bool { return warp.leadsTo(folder) }) {
-			u.LeftOut = append(u.LeftOut, "the warp "+warp.Name+", whose world is not there")
-		}
-	}
 	if slices.ContainsFunc(listOrNone(path, playersFolder), isJSON) {
 		u.Players = filepath.Join(path, playersFolder)
 	}

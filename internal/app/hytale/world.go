@@ -22,12 +22,16 @@ type World struct {
 	Name  string
 	Seed  int64
 	Warps []Warp
+	// Warnings tell of warps that lead to no world at all, and so may have been meant for this one.
+	Warnings []string
 	// LeftOut names the settings and files that are not read.
 	LeftOut []string
 
 	spawn spawnProvider
 	files []regionFile
 }
+
+const maxWarnings = 20
 
 // OpenWorld reads a world's settings and its warps, and lists its region files.
 func OpenWorld(path string) (*World, error) {
@@ -42,8 +46,16 @@ func OpenWorld(path string) (*World, error) {
 	if baseOf(path, "..") != worldsFolder {
 		return w, nil
 	}
-	warps, err := readWarps(filepath.Join(path, "..", "..", warpsFile))
-	w.Warps = slices.DeleteFunc(warps, func(warp Warp) bool { return !warp.leadsTo(path) })
+	file, worlds := filepath.Join(path, "..", "..", warpsFile), listOrNone(path, "..")
+	warps, err := readWarps(file)
+	for _, warp := range warps {
+		if warp.leadsTo(path) {
+			w.Warps = append(w.Warps, warp)
+		} else if !slices.ContainsFunc(worlds, warp.leadsTo) && len(w.Warnings) < maxWarnings {
+			w.Warnings = append(w.Warnings,
+				fmt.Sprintf("%s: the warp %.80q is left out, since there is no world %.80q", file, warp.Name, warp.world))
+		}
+	}
 	return w, err
 }
 

@@ -88,7 +88,7 @@ func writeServer(t *testing.T) (server, universe, world string) {
 func TestUniverseSaysWhatItLeavesOut(t *testing.T) {
 	_, universe, folder := writeServer(t)
 	u, err := OpenUniverse(universe)
-	leftOut := []string{"worlds/notes.txt", "the warp Lost, whose world is not there", "memories.json"}
+	leftOut := []string{"worlds/notes.txt", "memories.json"}
 	if err != nil || !slices.Equal(u.Worlds, []string{folder}) || u.Players != "" || !slices.Equal(u.LeftOut, leftOut) {
 		t.Fatalf("the universe is %+v: %v", u, err)
 	}
@@ -96,7 +96,7 @@ func TestUniverseSaysWhatItLeavesOut(t *testing.T) {
 	w, err := OpenWorld(".")
 	warps := []Warp{{"Mine", ecs.Vec3{X: 1, Y: 2, Z: 3}, 1.5, "default"}}
 	if err != nil || w.Name != "default" || w.Seed != -9007199254740993 || !slices.Equal(w.Warps, warps) ||
-		len(w.Files()) != 1 || !slices.Contains(w.LeftOut, "chunks/0.0 (2).region.bin") {
+		len(w.Warnings) != 1 || len(w.Files()) != 1 || !slices.Contains(w.LeftOut, "chunks/0.0 (2).region.bin") {
 		t.Errorf("the world is %+v: %v", w, err)
 	}
 }

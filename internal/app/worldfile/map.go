@@ -48,7 +48,7 @@ func within(b *world.Bounds) func(ecs.ChunkPos) bool {
 }
 
 // MapSettings returns what the stock plugins need to know of a map, as a world file's Settings: which blocks are not
-// solid, and where the warps are.
+// solid, where the warps are, and that players walk on the ground.
 func MapSettings(folder *hytale.World, bounds *world.Bounds) []byte {
 	anywhere := func(parts []string) (patterns []string) {
 		for _, part := range parts {
@@ -57,6 +57,7 @@ func MapSettings(folder *hytale.World, bounds *world.Bounds) []byte {
 		return patterns
 	}
 	settings := map[string]map[string]any{
+		"player":  {"Gravity": true},
 		"physics": {"Passable": anywhere(hytale.Passable), "Except": anywhere(hytale.Solid)},
 	}
 	outside := func(warp hytale.Warp) bool { return !within(bounds)(world.BlockAt(warp.Position).Chunk()) }
@@ -127,6 +128,10 @@ func (s *specReader) takeFromMap(game *world.Game) {
 // addMap notes the folder among the file's contents. Its columns are read only when the world is populated.
 func (c *contentReader) addMap(folder *hytale.World) error {
 	c.folder = folder
+	c.entity.warnings.texts = append(c.entity.warnings.texts, folder.Warnings...)
+	if folder.Count(within(c.World.Spec().Bounds)) == 0 {
+		c.entity.warnings.texts = append(c.entity.warnings.texts, folder.Path+": no column of it lies in the world")
+	}
 	for _, path := range folder.Files() {
 		c.Inputs = append(c.Inputs, inputAt(path))
 	}
