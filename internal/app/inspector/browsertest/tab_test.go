@@ -3,7 +3,6 @@ package browsertest
 import (
 	"context"
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/worldmesh/worldmesh/internal/rigs/browserrig"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
 
@@ -23,17 +23,7 @@ type rig struct {
 }
 
 func startBrowser(t *testing.T) context.Context {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testrig.Program(t, "chromium")),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WindowSize(1200, 900))
-	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(release)
-	browser, quit := chromedp.NewContext(allocator)
-	t.Cleanup(quit)
-	if err := chromedp.Do(browser); err != nil {
-		t.Fatalf("Chromium does not start: %v", err)
-	}
-	return browser
+	return browserrig.Start(t, chromedp.DisableGPU, chromedp.WindowSize(1200, 900))
 }
 
 // tab is one page. Its methods act as a user does, wait for what they need, and end the test if they fail.
@@ -44,23 +34,7 @@ type tab struct {
 
 // open loads a URL in a new tab. An exception in it, or a breach of its security policy, fails the test.
 func (r rig) open(t *testing.T, url string) tab {
-	ctx, closeTab := chromedp.NewContext(r.browser)
-	messages, read := chromedp.Console(ctx), make(chan struct{})
-	go func() {
-		defer close(read)
-		for m, err := range messages {
-			if err != nil {
-				return
-			}
-			if m.Type == chromedp.ConsoleException || m.Type == "error" && m.Source != "network" {
-				t.Errorf("the console has, from %s:%d: %s", m.URL, m.Line+1, m.Text)
-			}
-		}
-	}()
-	t.Cleanup(func() { closeTab(); <-read })
-	page := tab{t, ctx}
-	page.do(chromedp.Navigate(url))
-	return page
+	return tab{t, browserrig.Open(t, r.browser, url)}
 }
 
 // inspect opens the inspector at an address, gives it the token, and waits for it to show the yard.
@@ -74,13 +48,7 @@ func (r rig) inspect(t *testing.T, address string) tab {
 
 func run[T any](page tab, action chromedp.Action[T]) T {
 	page.t.Helper()
-	ctx, cancel := context.WithTimeout(page.ctx, testrig.Patience)
-	defer cancel()
-	result, err := chromedp.Run(ctx, action)
-	if err != nil {
-		page.t.Fatal(err)
-	}
-	return result
+	return browserrig.Run(page.t, page.ctx, action)
 }
 
 func (page tab) do(steps ...chromedp.Action[chromedp.Void]) {
