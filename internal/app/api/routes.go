@@ -49,6 +49,7 @@ func (s *server) routes() []route {
 		act("GET /v1/cluster", quick, describeCluster),
 		act("POST /v1/nodes", slow, once(addNode)),
 		act("DELETE /v1/nodes/{node}", slow, once(killNode)),
+		act("POST /v1/rewind", rewinding, rewindCluster),
 
 		act("GET /v1/worlds", quick, listWorlds),
 		act("POST"+world+"/pause", slow, once(pause)),
@@ -88,6 +89,7 @@ func (s *server) routes() []route {
 		act("POST /v1/players", quick, storePlayer),
 		act("GET /v1/players/{uuid}", quick, getPlayer),
 		act("POST /v1/players/{uuid}/kick", quick, kickPlayer),
+		act("POST /v1/players/{uuid}/rewind", rewinding, once(rewindPlayer)),
 		act("PUT /v1/players/{uuid}/ban", quick, banPlayer),
 		act("DELETE /v1/players/{uuid}/ban", quick, pardonPlayer),
 	}

@@ -85,10 +85,11 @@ func (c *serveCommand) Run(ctx context.Context, a *app) error {
 	}
 	defer config.Node.Telemetry.Close()
 
+	var sockets *gateway.Gateway
+	config.Rewinding = func() { sockets.Dismiss("the cluster is being rewound") }
 	nodes := fleet.New(config)
 	players.Node, players.Meter, players.Log = nodes.Node, config.Node.Telemetry.Meter(), a.log
-	sockets, err := gateway.New(players)
-	if err != nil {
+	if sockets, err = gateway.New(players); err != nil {
 		return err
 	}
 	server, err := api.NewServer(api.Config{

@@ -12,11 +12,11 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-func (f *Fleet) startEmbedded(ctx context.Context) (err error) {
-	if f.storage, err = cluster.OpenFile(f.config.Data); err != nil {
-		return err
+func (f *Fleet) startEmbedded(ctx context.Context, nodes int) (err error) {
+	if err = f.openStorage(ctx); err == nil && f.nats == nil {
+		f.nats, err = cluster.StartNATS(filepath.Join(f.config.Data, "nats"))
 	}
-	if f.nats, err = cluster.StartNATS(filepath.Join(f.config.Data, "nats")); err != nil {
+	if f.numbered = 0; err != nil {
 		return err
 	}
 	// The first starts alone, so that new worlds are built in memory once and not by every node.
@@ -24,7 +24,7 @@ func (f *Fleet) startEmbedded(ctx context.Context) (err error) {
 		return err
 	}
 	var starting errgroup.Group
-	for range f.config.Nodes - 1 {
+	for range nodes - 1 {
 		name := f.nextName()
 		starting.Go(func() error { return f.embed(ctx, name) })
 	}

@@ -9,12 +9,15 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/node/rewind"
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
+	"github.com/worldmesh/worldmesh/internal/table"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -33,18 +36,29 @@ type Config struct {
 
 	NATS, Redis  string
 	WaitReplicas int
+
+	// Rewinding, if set, is called before the nodes are ended for a rewind.
+	Rewinding func()
 }
 
 // Fleet is safe for concurrent use, also before it has started.
 type Fleet struct {
-	config  Config
+	config Config
+	// storage and store are one, which is opened again after each rewind.
 	storage cluster.Storage
+	store   table.Store
 	nats    *cluster.NATSServer
 	failed  chan error
 
-	// changing is held for the whole of a start, a stop, or a change of size.
+	// stopFollowing ends the watch for rewinds, and lookNow hurries it. asked is the ID of the last that was asked for here.
+	stopFollowing func()
+	lookNow       chan struct{}
+	asked         atomic.Pointer[string]
+
+	// changing is held for the whole of a start, a stop, a rewind, or a change of size.
 	changing sync.Mutex
 	numbered int
+	timeline uint64
 
 	mu      sync.Mutex
 	members []*member
@@ -62,7 +76,10 @@ var (
 // New returns a fleet that has not started.
 func New(config Config) *Fleet {
 	config.Node.Outage = &actors.Outage{}
-	return &Fleet{config: config, failed: make(chan error, 1), unready: errStarting}
+	return &Fleet{
+		config: config, failed: make(chan error, 1), unready: errStarting,
+		stopFollowing: func() {}, lookNow: make(chan struct{}, 1),
+	}
 }
 
 // Embedded reports whether the whole cluster is in this process.
@@ -72,16 +89,90 @@ func (f *Fleet) Embedded() bool { return f.config.NATS == "" }
 func (f *Fleet) Start(ctx context.Context) error {
 	f.changing.Lock()
 	defer f.changing.Unlock()
-	start := f.startEmbedded
-	if !f.Embedded() {
-		start = f.join
-	}
-	if err := start(ctx); err != nil {
+	if err := f.launch(ctx, f.config.Nodes); err != nil {
 		return err
 	}
 	f.reportChangedFiles(ctx)
 	f.setUnready(nil)
+	life, end := context.WithCancel(context.Background())
+	var following sync.WaitGroup
+	following.Go(func() { f.followRewinds(life) })
+	f.stopFollowing = func() { end(); following.Wait() }
 	return nil
+}
+
+// launch opens storage and starts so many nodes, or one if it is not embedded. It does so again if a rewind comes between.
+func (f *Fleet) launch(ctx context.Context, nodes int) (err error) {
+	for {
+		if f.Embedded() {
+			err = f.startEmbedded(ctx, nodes)
+		} else {
+			err = f.join(ctx)
+		}
+		if !errors.Is(err, cluster.ErrRewound) {
+			return err
+		}
+		f.discard()
+	}
+}
+
+// open opens the storage that a config names.
+func (c *Config) open(ctx context.Context) (s rewindStorage, err error) {
+	if c.Redis == "" {
+		s.Storage, err = cluster.OpenFile(c.Data)
+	} else {
+		s.Storage, err = cluster.OpenRedis(ctx, c.Redis,
+			cluster.RedisOptions{Cluster: c.Node.Cluster, WaitReplicas: c.WaitReplicas, Log: c.Node.Log})
+	}
+	for err == nil {
+		if s.Store, err = table.Find(ctx, s.Storage); err == nil {
+			return s, nil
+		} else if c.Redis != "" && sleep(ctx, lookEvery) { // Redis has gone away again.
+			err = nil
+		}
+	}
+	if s.Storage != nil {
+		s.Close()
+	}
+	return s, err
+}
+
+// openStorage sees any rewind through first. It then fails with [cluster.ErrRewound], since storage must be opened anew.
+func (f *Fleet) openStorage(ctx context.Context) error {
+	storage, err := f.config.open(ctx)
+	if err != nil {
+		return err
+	}
+	f.storage, f.store = storage.Storage, storage.Store
+	var from *source
+	if kept := f.config.Node.Archive; kept != nil {
+		from = &source{Archive: kept.Archive}
+	}
+	status, err := newFinisher(&f.config, storage, from, func(intention rewind.Intention) bool {
+		f.setUnready(errRewinding)
+		asked := f.asked.Load()
+		return f.Embedded() || asked != nil && *asked == intention.ID
+	}).finish(ctx)
+	if f.timeline = status.Timeline; err == nil && !status.Writable {
+		return cluster.ErrRewound
+	}
+	return err
+}
+
+// discard ends the nodes as a crash would, and closes storage.
+func (f *Fleet) discard() {
+	f.mu.Lock()
+	members := f.members
+	f.members = nil
+	f.mu.Unlock()
+	var ending sync.WaitGroup
+	for _, m := range members {
+		ending.Go(func() { m.Kill(); m.close() })
+	}
+	if ending.Wait(); f.storage != nil {
+		_ = f.storage.Close() // Nothing is waiting to be written.
+	}
+	f.storage, f.store = nil, nil
 }
 
 const fileChanged = "the world file, or how the game reads it, has changed since it populated the world: " +
@@ -135,8 +226,15 @@ func (f *Fleet) Ready() error {
 // Outage returns the cause while storage is failing, and otherwise nil.
 func (f *Fleet) Outage() error { return f.config.Node.Outage.Err() }
 
-// Failed yields the cause if a node is put out of the cluster.
+// Failed yields the cause if a node is put out of the cluster, or cannot start again after a rewind.
 func (f *Fleet) Failed() <-chan error { return f.failed }
+
+func (f *Fleet) fail(cause error) {
+	select {
+	case f.failed <- cause:
+	default:
+	}
+}
 
 // Metrics serves the metrics of the process and of every node that it has now.
 func (f *Fleet) Metrics() http.Handler {
@@ -152,6 +250,7 @@ func (f *Fleet) Metrics() http.Handler {
 
 // Stop saves every region and closes all that Start opened. A node of a wider cluster first hands its regions over.
 func (f *Fleet) Stop(ctx context.Context) error {
+	f.stopFollowing()
 	f.changing.Lock()
 	defer f.changing.Unlock()
 	f.setUnready(errStopping)

@@ -39,11 +39,7 @@ func (f *Fleet) join(ctx context.Context) error {
 		m.conn, err = cluster.ConnectNATS(waiting, f.config.NATS, config.Log)
 		return err
 	})
-	opening.Go(func() (err error) {
-		f.storage, err = cluster.OpenRedis(waiting, f.config.Redis,
-			cluster.RedisOptions{Cluster: config.Cluster, WaitReplicas: f.config.WaitReplicas, Log: config.Log})
-		return err
-	})
+	opening.Go(func() error { return f.openStorage(waiting) })
 	if err := opening.Wait(); err != nil {
 		m.close()
 		return err
@@ -54,7 +50,7 @@ func (f *Fleet) join(ctx context.Context) error {
 
 // enlist starts a member's node, and closes the member if it cannot.
 func (f *Fleet) enlist(ctx context.Context, m *member, config actors.Config) (err error) {
-	config.Storage, config.NATS = f.storage, m.conn
+	config.Storage, config.NATS, config.Mesh.Timeline = f.storage, m.conn, f.timeline
 	if m.Node, err = actors.Start(ctx, config); err != nil {
 		m.close()
 		return err
@@ -72,8 +68,5 @@ func (f *Fleet) watch(m *member) {
 	if members, unready := f.current(); errors.Is(unready, errStopping) || !slices.Contains(members, m) {
 		return
 	}
-	select {
-	case f.failed <- fmt.Errorf("node %q was put out of the cluster: %w", m.Name(), m.Ready()):
-	default:
-	}
+	f.fail(fmt.Errorf("node %q was put out of the cluster: %w", m.Name(), m.Ready()))
 }

@@ -1,0 +1,195 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/node/archive"
+	"github.com/worldmesh/worldmesh/internal/node/rewind"
+	"github.com/worldmesh/worldmesh/internal/table"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// A rewind ends every node, as a crash would, and the fleet starts others once storage is open again. So nothing that a
+// node keeps in memory has to know of rewinds.
+
+// lookEvery is how often a fleet asks storage whether a rewind has begun, or has ended.
+const lookEvery = 200 * time.Millisecond
+
+var errRewinding = wire.Refuse(wire.Unavailable, "the cluster is being rewound")
+
+// Summarize returns what a rewind to an instant would leave, or why it would be refused.
+func (f *Fleet) Summarize(ctx context.Context, to time.Time) (rewind.Summary, error) {
+	from, err := f.archiveAt(ctx, to)
+	if err != nil {
+		return rewind.Summary{}, err
+	}
+	return rewind.Summarize(ctx, from.config(f.config.Node.Game), archive.Stamp(to))
+}
+
+// Rewind takes the whole cluster back to an instant, and returns once this fleet runs again. After that is under way it
+// is finished whatever becomes of ctx or of this process. A repeat with the id of the latest rewind does nothing more.
+func (f *Fleet) Rewind(ctx context.Context, id string, to time.Time) (done rewind.Intention, err error) {
+	storage, err := f.currentStorage()
+	if err != nil {
+		return done, err
+	}
+	intention := rewind.Intention{ID: cmp.Or(id, rand.Text()), To: archive.Stamp(to)}
+	if done, err = lastRewind(ctx, storage); err != nil || done.ID == intention.ID {
+		return done, err
+	}
+	from, err := f.archiveAt(ctx, to)
+	if err == nil {
+		intention.Archive, err = from.id(ctx)
+	}
+	if err == nil {
+		err = rewind.Check(ctx, from.config(f.config.Node.Game), intention.To)
+	}
+	if err == nil {
+		err = f.intend(ctx, storage, intention)
+	}
+	if err != nil {
+		return done, err
+	}
+	return f.awaitRewind(ctx, intention.ID, storage)
+}
+
+// archiveAt returns the archive, once that is known to be this cluster's and to keep an instant.
+func (f *Fleet) archiveAt(ctx context.Context, instant time.Time) (*source, error) {
+	node, err := f.Node()
+	if err != nil {
+		return nil, err
+	}
+	then, err := node.At(ctx, instant)
+	if err != nil {
+		return nil, err
+	}
+	return &source{Archive: f.config.Node.Archive.Archive, state: then.State}, nil
+}
+
+func (f *Fleet) intend(ctx context.Context, storage cluster.Storage, intention rewind.Intention) error {
+	store, err := table.Find(ctx, storage)
+	if err != nil {
+		return unavailable(err)
+	}
+	status, err := store.Timeline(ctx)
+	if err != nil {
+		return unavailable(err)
+	}
+	intention.From = status.Timeline
+	f.config.Node.Log.Warn("rewinding the cluster", "to", archive.Format(intention.To))
+	f.asked.Store(&intention.ID)
+	if err = store.Intend(ctx, intention.Encode()); errors.Is(err, cluster.ErrRewound) {
+		return errRewinding
+	}
+	nudge(f.lookNow)
+	return unavailable(err)
+}
+
+func unavailable(err error) error {
+	if _, refused := errors.AsType[*wire.Refusal](err); err == nil || refused {
+		return err
+	}
+	return wire.Refuse(wire.Unavailable, "%v", err)
+}
+
+// awaitRewind returns once the fleet is running again, on other storage than the one that a rewind has shut out.
+func (f *Fleet) awaitRewind(ctx context.Context, id string, former cluster.Storage) (rewind.Intention, error) {
+	for sleep(ctx, lookEvery/10) {
+		storage, err := f.currentStorage()
+		if errors.Is(err, errStopping) {
+			break
+		} else if err != nil || storage == former {
+			continue
+		}
+		done, err := lastRewind(ctx, storage)
+		if err == nil && done.ID != id {
+			err = wire.Refuse(wire.Exists, "another rewind has followed this one, or storage has lost it")
+		}
+		return done, err
+	}
+	return rewind.Intention{}, wire.Refuse(wire.Unavailable, "the rewind has begun, and goes on")
+}
+
+func lastRewind(ctx context.Context, storage cluster.Storage) (rewind.Intention, error) {
+	record, err := storage.Get(ctx, rewind.LastRecord)
+	if record == nil {
+		return rewind.Intention{}, unavailable(err)
+	}
+	return rewind.Decode(record)
+}
+
+func (f *Fleet) currentStorage() (cluster.Storage, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.unready != nil {
+		return nil, f.unready
+	}
+	return f.storage, nil // It changes only while the fleet is not ready.
+}
+
+// followRewinds starts the nodes again whenever a rewind has shut them out, until ctx ends.
+func (f *Fleet) followRewinds(ctx context.Context) {
+	ticker := time.NewTicker(lookEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		case <-f.lookNow:
+		}
+		if status, err := f.store.Timeline(ctx); err != nil || status.Writable { // The nodes report an error.
+			continue
+		}
+		if err := f.restart(ctx); err != nil {
+			if ctx.Err() == nil {
+				f.fail(fmt.Errorf("starting again after a rewind: %w", err))
+			}
+			return
+		}
+	}
+}
+
+func (f *Fleet) restart(ctx context.Context) error {
+	f.changing.Lock()
+	defer f.changing.Unlock()
+	f.config.Node.Log.Warn("the cluster is being rewound, so this process stops its nodes and will start them again")
+	f.setUnready(errRewinding)
+	if f.config.Rewinding != nil {
+		f.config.Rewinding()
+	}
+	members, _ := f.current()
+	f.discard()
+	if err := f.launch(ctx, len(members)); err != nil {
+		return err
+	}
+	f.setUnready(nil)
+	log := f.config.Node.Log
+	if last, _ := lastRewind(ctx, f.storage); last.End != 0 { // There is none if Redis was flushed.
+		log = log.With("to", archive.Format(last.To), "undo", archive.Format(last.End))
+	}
+	log.Info("running again after the rewind")
+	return nil
+}
+
+func nudge(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// sleep waits for d, and reports whether ctx is still alive.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}

@@ -1,0 +1,237 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/worldmesh/worldmesh/actors"
+	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/game/motion"
+	"github.com/worldmesh/worldmesh/game/trade"
+	"github.com/worldmesh/worldmesh/internal/app/verify"
+	"github.com/worldmesh/worldmesh/internal/app/worldfile"
+	"github.com/worldmesh/worldmesh/internal/node/archive"
+	"github.com/worldmesh/worldmesh/internal/objects"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// herd returns a world file for a square of some width, and a crowd in it.
+func herd(width int, spawn string) string {
+	return fmt.Sprintf(`{"Name": "w", "TickRate": 10, "Wrap": true, "Bounds": {"MaxX": %d, "MaxZ": %d}, "Spawns": [%s]}`,
+		width, width, spawn)
+}
+
+// configOf returns one for a cluster that keeps its history in a store of objects.
+func configOf(t testing.TB, content string, store objects.Store) Config {
+	game := must(world.NewGame(motion.Plugin, trade.Plugin))
+	file := must(worldfile.Parse("world.json", []byte(content), game, worldfile.Overrides{}))
+	return Config{Nodes: 1, Node: actors.Config{
+		Name: "a", Cluster: "test", Game: game,
+		Log:    slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})),
+		Worlds: []actors.World{{World: file.World, Digest: file.Digest, Populate: file.Populate}},
+		Archive: &archive.Config{
+			Archive: archive.Archive{Objects: store}, Keep: archive.Retention{Instants: time.Hour},
+			Round: 200 * time.Millisecond,
+		},
+	}}
+}
+
+func start(t testing.TB, config Config) *Fleet {
+	config.Node.Telemetry = must(cluster.StartTelemetry(t.Context(), config.Node.Name, "test"))
+	f := New(config)
+	t.Cleanup(func() { stop(t, f); config.Node.Telemetry.Close() })
+	if err := f.Start(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func stop(t testing.TB, f *Fleet) {
+	ctx, cancel := context.WithTimeout(context.Background(), testrig.Patience)
+	defer cancel()
+	if err := f.Stop(ctx); err != nil {
+		t.Error(err)
+	}
+}
+
+// kept returns the present, once the archive has it.
+func kept(t testing.TB, f *Fleet) (at time.Time) {
+	testrig.Eventually(t, "history to keep the present", func() error {
+		node := must(f.Node())
+		at = node.Now().Add(20 * time.Millisecond) // The nodes' times differ by far less.
+		time.Sleep(40 * time.Millisecond)
+		_, err := node.At(t.Context(), at)
+		return err
+	})
+	return at
+}
+
+func awaitEntities(t testing.TB, f *Fleet, want int) {
+	t.Helper()
+	testrig.Eventually(t, fmt.Sprint(want, " entities"), func() error {
+		node, err := f.Node()
+		if err != nil {
+			return err
+		}
+		if got := node.Status(t.Context()).Worlds[0].Entities; int(got) != want {
+			return fmt.Errorf("there are %d", got)
+		}
+		return nil
+	})
+}
+
+func spawn(t testing.TB, f *Fleet) (document string) {
+	edit, once := wire.Edit{Verb: wire.Spawn, World: "w", Body: []byte("{}")}, actors.Once{Key: time.Now().String()}
+	testrig.Eventually(t, "a spawn", func() error {
+		result, err := must(f.Node()).Write(t.Context(), once, wire.Identity{}, edit)
+		document = string(result.JSON)
+		return err
+	})
+	return document
+}
+
+func audit(t *testing.T, config Config, entities int64) {
+	t.Helper()
+	storage := must(config.open(t.Context()))
+	defer storage.Close()
+	report := must(verify.Storage(t.Context(), storage.Storage, config.Node.Game))
+	if len(report.Problems) > 0 || report.Entities != entities {
+		t.Errorf("storage has %+v", report)
+	}
+}
+
+// The world is wide, so that its regions are asleep, and their entities have meta, which has a copy to be made again.
+func TestEveryProcessOnARedisClusterFollowsARewind(t *testing.T) {
+	t.Parallel()
+	config := configOf(t, herd(8192, `{"Count": 400, "Meta": {"brand": 1}}`), objects.Folder(t.TempDir()))
+	config.NATS, config.Redis = testrig.StartNATS(t).URL, testrig.StartRedisCluster(t).URL
+	a := start(t, config)
+	config.Node.Name = "b"
+	b := start(t, config)
+	before := kept(t, a)
+	spawn(t, b)
+	former := must(b.Node())
+	done := must(a.Rewind(t.Context(), "", before))
+	<-former.Done()
+	awaitEntities(t, b, 400)
+	if awake := len(must(b.Node()).Status(t.Context()).Regions); awake > 100 {
+		t.Errorf("%d regions have woken", awake)
+	}
+	testrig.Eventually(t, "the undoing", func() (err error) {
+		_, err = b.Rewind(t.Context(), "undo", archive.Time(done.End))
+		return err
+	})
+	awaitEntities(t, a, 401)
+	stop(t, a)
+	stop(t, b)
+	audit(t, config, 401)
+}
+
+// failing is a store of objects that calls a function before each read.
+type failing struct {
+	objects.Store
+	before func() error
+}
+
+func (f failing) Get(ctx context.Context, name string, offset, length int64) ([]byte, error) {
+	if err := f.before(); err != nil {
+		return nil, err
+	}
+	return f.Store.Get(ctx, name, offset, length)
+}
+
+func TestRestoreThatIsCutShortIsNeverServed(t *testing.T) {
+	t.Parallel()
+	store := objects.Folder(t.TempDir())
+	config := configOf(t, herd(1024, `{"Count": 50, "Speed": 5, "Meta": {"brand": 1}}`), store)
+	config.NATS, config.Redis = testrig.StartNATS(t).URL, testrig.StartRedis(t).URL
+	original := start(t, config)
+	at := archive.Stamp(kept(t, original))
+	lost := spawn(t, original)
+	stop(t, original)
+	if _, _, err := Restore(t.Context(), config, config.Node.Archive.Archive, at); !errors.Is(err, ErrNotEmpty) {
+		t.Errorf("a restore into the original's storage gave %v", err)
+	}
+	audit(t, config, 51)
+
+	// The process is killed at each of its reads of the archive in turn, until there is none left.
+	config.NATS, config.Redis, config.Data = "", "", t.TempDir()
+	without, refusals := config, 0
+	without.Node.Archive = nil
+	for limit := int64(1); ; limit++ {
+		var reads atomic.Int64
+		ctx, kill := context.WithCancel(t.Context())
+		_, _, err := Restore(ctx, config, archive.Archive{Objects: failing{store, func() error {
+			if reads.Add(1) >= limit {
+				kill()
+			}
+			return ctx.Err()
+		}}}, at)
+		if kill(); err == nil {
+			break
+		} else if reads.Load() < limit {
+			t.Fatal(err)
+		}
+		storage := must(config.open(t.Context()))
+		begun := must(storage.Timeline(t.Context())).Intention != nil
+		if storage.Close(); begun {
+			f := New(without)
+			if err := f.Start(t.Context()); err == nil || !strings.Contains(err.Error(), "run restore again") {
+				t.Errorf("a start on half a restore gave %v", err)
+			}
+			stop(t, f)
+			refusals++
+		}
+	}
+	if refusals == 0 {
+		t.Error("the restore was never cut short once it had begun")
+	}
+	audit(t, config, 50)
+	restored := start(t, without)
+	networkID := func(document string) (id uint64) {
+		_, rest, _ := strings.Cut(document, `"NetworkId":`)
+		must(fmt.Sscanf(rest, "%d", &id))
+		return id
+	}
+	if next := spawn(t, restored); networkID(next) <= networkID(lost) {
+		t.Errorf("%s came after %s", next, lost)
+	}
+}
+
+// BenchmarkRewind takes a million entities on Redis back. It times the preview that the command shows, the request, and
+// then the wait until every entity is served again. Run it with -benchtime 1x.
+func BenchmarkRewind(b *testing.B) {
+	for _, c := range []struct {
+		name         string
+		count, speed int
+	}{{"MillionMoving", 1_000_000, 1}, {"MillionStill", 1_000_000, 0}, {"TenthOfThat", 100_000, 1}} {
+		b.Run(c.name, func(b *testing.B) {
+			crowd := fmt.Sprintf(`{"Count": %d, "Speed": %d, "Components": {"Wallet": {"Coins": 1}}}`, c.count, c.speed)
+			config := configOf(b, herd(8192, crowd), objects.Folder(b.TempDir()))
+			config.NATS, config.Redis, config.Node.Archive.Round = testrig.StartNATS(b).URL, testrig.StartRedis(b).URL, 0
+			f := start(b, config)
+			awaitEntities(b, f, c.count)
+			before := kept(b, f)
+			for b.Loop() {
+				began := time.Now()
+				must(f.Summarize(b.Context(), before))
+				b.ReportMetric(time.Since(began).Seconds(), "preview-s")
+				began = time.Now()
+				must(f.Rewind(b.Context(), "", before))
+				b.ReportMetric(time.Since(began).Seconds(), "ready-s")
+				for served := 0; served < c.count*999/1000; time.Sleep(50 * time.Millisecond) { // Some are crossing.
+					served = int(must(f.Node()).Status(b.Context()).Worlds[0].Entities)
+				}
+				b.ReportMetric(time.Since(began).Seconds(), "served-s")
+			}
+		})
+	}
+}
