@@ -131,6 +131,20 @@ redis:
   nodeSelector: {}
   tolerations: []
 
+# Continuous backup, for rewind and restore. With no url there is none.
+archive:
+  # s3://bucket/prefix, with ?region=NAME or ?endpoint=URL if need be. Or file:///path, on a volume that all nodes share.
+  url: ""
+  # A Secret with the key `credentials`, in the form of ~/.aws/credentials. Without it, give the pods a role, or the
+  # AWS_* variables in node.extraEnv.
+  existingSecret: ""
+  # How long to keep every instant, each whole hour, and each midnight in UTC.
+  keepInstants: 24h
+  keepHourly: 3d
+  keepDaily: 30d
+  # The oldest history goes beyond this, such as 200GiB. With none there is no limit.
+  size: ""
+
 service:
   type: ClusterIP
   port: 80

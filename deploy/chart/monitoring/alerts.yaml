@@ -52,6 +52,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: One commit in a hundred of {{ $labels.job }} takes over {{ $value | humanizeDuration }}.
+      - alert: WorldmeshArchiveBehind
+        expr: min by (namespace, job) (worldmesh_archive_behind_seconds > 0) > 60
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: The archive of {{ $labels.job }} lacks the last {{ $value | humanizeDuration }}.
       - alert: WorldmeshOutboxBacklog
         expr: worldmesh_outbox_depth > 10000
         for: 5m

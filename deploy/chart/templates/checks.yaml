@@ -35,6 +35,11 @@
     {{- fail "redis.url: must be a URL such as redis://host:6379" }}
   {{- end }}
 {{- end }}
+{{- with (.Values.archive).url }}
+  {{- if not (regexMatch `^(s3://[^@/\s]+(/\S*)?|file:///\S+)$` .) }}
+    {{- fail "archive.url: must be s3://bucket/prefix or file:///path, with no credentials" }}
+  {{- end }}
+{{- end }}
 
 {{- if and .Values.redis.waitReplicas (include "worldmesh.bundled" .Values.redis) }}
   {{- fail "redis.waitReplicas: the chart's own Redis has no replica, so every write would fail; give redis.url" }}

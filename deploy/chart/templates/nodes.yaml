@@ -3,6 +3,7 @@
 {{- range $key, $_ := .Values.worlds }}
   {{- $files = append $files (printf "%s.json" $key) }}
 {{- end }}
+{{- $archive := .Values.archive | default dict }}
 {{- /* What nodes read from files at start, as far as the values give it. A change replaces the pods. */}}
 {{- $read := list .Values.worlds .Values.admin.token .Values.players.secret .Values.nats.url .Values.redis.url }}
 {{- $digest := toJson $read | sha256sum }}
@@ -75,6 +76,14 @@ spec:
             - {{ printf "--token-%s=%s" $name $value | quote }}
             {{- end }}
             {{- end }}
+            {{- if $archive.url }}
+            {{- $flags := dict "keep-instants" $archive.keepInstants "keep-hourly" $archive.keepHourly }}
+            {{- range $flag, $value := merge $flags (dict "keep-daily" $archive.keepDaily "archive-size" $archive.size) }}
+            {{- if $value }}
+            - --{{ $flag }}={{ $value }}
+            {{- end }}
+            {{- end }}
+            {{- end }}
             {{- range $pool.areas }}
             {{- $corners := printf "%d,%d,%d,%d" (int64 .minX) (int64 .minZ) (int64 .maxX) (int64 .maxZ) }}
             - {{ printf "--area=%s:%s" .world $corners | quote }}
@@ -90,6 +99,12 @@ spec:
             # As variables, these also serve the commands that are run with kubectl exec.
             - {name: WORLDMESH_ADMIN_TOKEN_FILE, value: /etc/worldmesh/admin/token}
             - {name: WORLDMESH_PLAYER_SECRET_FILE, value: /etc/worldmesh/players/secret}
+            {{- with $archive.url }}
+            - {name: WORLDMESH_ARCHIVE, value: {{ quote . }}}
+            {{- end }}
+            {{- if $archive.existingSecret }}
+            - {name: AWS_SHARED_CREDENTIALS_FILE, value: /etc/worldmesh/archive/credentials}
+            {{- end }}
             {{- with $.Values.otlp.endpoint }}
             - {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ quote . }}}
             - {name: OTEL_EXPORTER_OTLP_PROTOCOL, value: {{ $.Values.otlp.protocol }}}
@@ -129,6 +144,9 @@ spec:
             {{- range list "admin" "players" "mesh" "nats" "redis" }}
             - {name: {{ . }}, mountPath: /etc/worldmesh/{{ . }}, readOnly: true}
             {{- end }}
+            {{- if $archive.existingSecret }}
+            - {name: archive, mountPath: /etc/worldmesh/archive, readOnly: true}
+            {{- end }}
             {{- if $files }}
             - {name: worlds, mountPath: /etc/worldmesh/worlds, readOnly: true}
             {{- end }}
@@ -139,6 +157,10 @@ spec:
         {{- range list "admin" "players" "mesh" "nats" "redis" }}
         - name: {{ . }}
           secret: {secretName: {{ include "worldmesh.secretName" (list $ .) }}, defaultMode: 0440}
+        {{- end }}
+        {{- with $archive.existingSecret }}
+        - name: archive
+          secret: {secretName: {{ quote . }}, defaultMode: 0440}
         {{- end }}
         {{- if $files }}
         - name: worlds
