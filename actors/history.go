@@ -16,18 +16,18 @@ import (
 var errNoArchive = wire.Refuse(wire.Absent, "this node keeps no history: start every node with --archive")
 
 // newCopier puts one between the node and its storage, if the node has an archive.
-func newCopier(p *parts, config Config) (*archive.Copier, error) {
-	if config.Archive == nil {
-		return nil, nil
+func newCopier(p *parts, config Config) (copier *archive.Copier, err error) {
+	behind := func() time.Duration { return 0 }
+	if config.Archive != nil {
+		copier = archive.NewCopier(p.life, config.Storage, *config.Archive, archive.Node{
+			ID: p.peers.id, Cluster: config.Cluster, Now: p.time.now, Peers: p.peers.followers, Log: p.log,
+		})
+		p.store.Storage, behind = copier, copier.Behind
 	}
-	copier := archive.NewCopier(p.life, config.Storage, *config.Archive, archive.Node{
-		ID: p.peers.id, Cluster: config.Cluster, Now: p.time.now, Peers: p.peers.followers, Log: p.log,
-	})
-	p.store.Storage = copier
-	_, err := config.Telemetry.Meter().Float64ObservableGauge("worldmesh.archive.behind", metric.WithUnit("s"),
+	_, err = config.Telemetry.Meter().Float64ObservableGauge("worldmesh.archive.behind", metric.WithUnit("s"),
 		metric.WithDescription("The age of the newest instant that could be restored from the archive."),
 		metric.WithFloat64Callback(func(_ context.Context, o metric.Float64Observer) error {
-			o.Observe(copier.Behind().Seconds())
+			o.Observe(behind().Seconds())
 			return nil
 		}))
 	return copier, err

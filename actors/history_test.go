@@ -12,12 +12,15 @@ import (
 
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/app/worldfile"
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/node/archive"
 	"github.com/worldmesh/worldmesh/internal/node/past"
 	"github.com/worldmesh/worldmesh/internal/objects"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
 )
 
 // outlet is a store of objects whose writes can be made to hang.
@@ -82,13 +85,38 @@ func (h *historian) auditInstants(kept []archive.Stretch) {
 		for i := range uint64(samples + 1) {
 			stamp := stretch.From + (stretch.Through-stretch.From)*i/samples
 			var regions []*shard.Contents
-			for log, err := range must(h.archive.At(h.t.Context(), stamp)).Regions(h.t.Context()) {
+			state := must(h.archive.At(h.t.Context(), stamp))
+			for log, err := range state.Regions(h.t.Context()) {
 				regions = append(regions, must(shard.Inspect(must(log, err).Key, log.Seq, log.Records)))
 			}
 			if audit := shard.NewAudit(regions); len(audit.Problems) > 0 || len(audit.Entities) != traders {
 				h.t.Fatalf("at %s there are %d traders, and %v", archive.Format(stamp), len(audit.Entities), audit.Problems)
 			}
+			h.auditExport(state)
 		}
+	}
+}
+
+// auditExport checks that the export of an instant has each trader once, and every coin in a wallet or on its way.
+func (h *historian) auditExport(state *archive.State) {
+	h.t.Helper()
+	file := must(worldfile.Parse("world.json", []byte(h.files[0]), h.game(), worldfile.Overrides{}))
+	hosted := engine.NewChangingUniverse(func() []*world.World { return []*world.World{file.World} }, nil)
+	lines := must(past.View{State: state, Game: file.World.Game(), Hosted: hosted}.Export(h.t.Context(), "w"))
+	defer lines.Close()
+	var count, coins int64
+	for line := range lines.Lines() {
+		var d struct {
+			document
+			Value struct{ Amount int64 }
+		}
+		must(0, json.Unmarshal(line.JSON, &d))
+		if coins += d.Components.Wallet.Coins + d.Value.Amount; !d.UUID.IsZero() {
+			count++
+		}
+	}
+	if count != traders || coins != traders*startCoins {
+		h.t.Fatalf("the export at %s has %d traders and %d coins", archive.Format(state.Stamp()), count, coins)
 	}
 }
 
@@ -248,7 +276,7 @@ func TestOldHistoryIsThinnedAndTheRestStillReads(t *testing.T) {
 	must(0, node.Stop(t.Context(), false))
 	history := must(h.archive.History(t.Context()))
 	h.auditInstants(history.Kept())
-	if _, problems, err := h.archive.Verify(t.Context(), history); err != nil || len(problems) > 0 {
+	if _, problems, err := h.archive.Verify(t.Context()); err != nil || len(problems) > 0 {
 		t.Errorf("verifying: %v, %v", problems, err)
 	}
 }

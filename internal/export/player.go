@@ -14,10 +14,12 @@ import (
 
 const playerKey = "Player"
 
+var playerLineKey = []byte{'p'}
+
 // PlayerLine returns the line of an offline player, whom a backup holds besides the world.
 func PlayerLine(document []byte) wire.Line {
 	json := slices.Concat([]byte(`{"`+playerKey+`":`), document, []byte("}"))
-	return wire.Line{Key: []byte{'p'}, JSON: json} // A document starts with its UUID, so its text gives the order.
+	return wire.Line{Key: playerLineKey, JSON: json} // A document starts with its UUID, so its text gives the order.
 }
 
 func readPlayer(line jsonfile.Value, w *world.World, note noter, emit func(*ecs.Holder)) error {

@@ -73,6 +73,7 @@ func (s *server) carryOut(kind weight, do action) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		start := time.Now()
 		w.Header().Set("Cache-Control", "no-store")
+		kind, do := lookBack(r, kind, do)
 		status, err := s.answer(w, r, kind, do)
 		level := slog.LevelDebug
 		if err != nil {

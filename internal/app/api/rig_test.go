@@ -57,7 +57,9 @@ func newRig(t testing.TB, config fleet.Config, guard Guard, worlds ...string) *r
 	t.Helper()
 	game := cmp.Or(config.Node.Game, must(world.NewGame(motion.Plugin, progress.Plugin, trade.Plugin, life.Plugin)))
 	log, telemetry := slog.New(slog.DiscardHandler), must(cluster.StartTelemetry(t.Context(), "test", "test"))
-	config.Node = actors.Config{Name: "node", Cluster: "test", Game: game, Log: log, Telemetry: telemetry}
+	config.Node = actors.Config{
+		Name: "node", Cluster: "test", Game: game, Log: log, Telemetry: telemetry, Archive: config.Node.Archive,
+	}
 	config.Data, config.Nodes = t.TempDir(), max(config.Nodes, 1)
 	for _, content := range worlds {
 		file := must(worldfile.Parse("world.json", []byte(content), game, worldfile.Overrides{}))

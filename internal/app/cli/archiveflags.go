@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/node/archive"
 	"github.com/worldmesh/worldmesh/internal/objects"
 	"github.com/worldmesh/worldmesh/internal/objects/s3"
+	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
 const (
@@ -99,6 +99,14 @@ func openArchive(text string) (archive.Archive, error) {
 	return archive.Archive{Objects: store}, nil
 }
 
+// blameArchive makes bad usage of a place that has no archive, and of an instant that is not kept.
+func blameArchive(err error) error {
+	if refusal, ok := errors.AsType[*wire.Refusal](err); ok && refusal.Cause == wire.Absent {
+		return usageError{err}
+	}
+	return err
+}
+
 func openObjects(text string) (objects.Store, error) {
 	folder := text
 	if scheme, _, _ := strings.Cut(text, ":"); len(scheme) > 1 && scheme != text { // C: is a drive.
@@ -126,16 +134,9 @@ type period time.Duration
 
 // UnmarshalText is called by the parser.
 func (p *period) UnmarshalText(text []byte) error {
-	d, err := time.ParseDuration(string(text))
-	if days, ok := strings.CutSuffix(string(text), "d"); ok {
-		var n uint64
-		n, err = strconv.ParseUint(days, 10, 16)
-		d = time.Duration(n) * day
-	}
-	if *p = period(d); err != nil || d < 0 {
-		return fmt.Errorf("%.40q is not a length of time, such as 90m, 12h or 7d", text)
-	}
-	return nil
+	d, err := archive.ParsePeriod(string(text))
+	*p = period(d)
+	return err
 }
 
 func (p *period) or(otherwise time.Duration) time.Duration {

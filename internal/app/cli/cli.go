@@ -29,8 +29,10 @@ type commands struct {
 	Query   queryCommand   `cmd:"" help:"Find entities and offline players in a running cluster."`
 	Import  importCommand  `cmd:"" help:"Bring players, prefabs or an export into a running cluster."`
 	Export  exportCommand  `cmd:"" help:"Write out a world or the players of a running cluster."`
+	History historyCommand `cmd:"" help:"Show which instants the archive keeps, and any gaps."`
 	Rewind  rewindCommand  `cmd:"" help:"Take a running cluster, or one player, back to an earlier instant."`
-	Verify  verifyCommand  `cmd:"" help:"Look for anything doubled, dangling or unreadable in a stopped cluster."`
+	Restore restoreCommand `cmd:"" help:"Fill empty storage from an archive."`
+	Verify  verifyCommand  `cmd:"" help:"Look for anything doubled or damaged, in a stopped cluster or an archive."`
 	Bots    botsCommand    `cmd:"" help:"Connect scripted players, and report what they experienced."`
 	Token   tokenCommand   `cmd:"" help:"Sign a token for a player."`
 	Init    initCommand    `cmd:"" help:"Write a starter game."`

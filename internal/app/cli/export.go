@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,6 +26,7 @@ type exportCommand struct {
 	World   string      `placeholder:"NAME" help:"The world, if the cluster has several."`
 	Out     string      `placeholder:"FILE" help:"Where to write it (default: standard output)."`
 	Players string      `placeholder:"DIR" help:"Write a file for each offline player into this folder."`
+	At      instant     `placeholder:"WHEN" help:"As it was at a time such as 2026-03-01T14:05:00Z, or 10m ago."`
 	Server  serverFlags `embed:"" group:"Server"`
 }
 
@@ -34,6 +37,7 @@ func (*exportCommand) Help() string {
 Examples:
 
 	worldmesh export --world meadow --out meadow.jsonl
+	worldmesh export --at 10m --out before.jsonl
 	worldmesh export --players universe/players`
 }
 
@@ -43,25 +47,32 @@ func (c *exportCommand) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	defer client.Close()
+	var when url.Values
+	if c.At.given { // The world and the players are of one instant.
+		when = url.Values{"at": {c.At.at(time.Now()).Format(time.RFC3339Nano)}}
+	}
 	if c.Players == "" || c.World != "" || c.Out != "" {
-		err = c.exportWorld(ctx, a, client)
+		err = c.exportWorld(ctx, a, client, when)
 	}
 	if c.Players != "" && err == nil {
-		err = c.exportPlayers(ctx, a, client)
+		err = c.exportPlayers(ctx, a, client, when)
 	}
 	return blame(err)
 }
 
-func (c *exportCommand) exportWorld(ctx context.Context, a *app, client *api.Client) error {
+func (c *exportCommand) exportWorld(ctx context.Context, a *app, client *api.Client, when url.Values) error {
 	out := cmp.Or(c.Out, standardOutput)
 	if err := checkOutput(out); err != nil {
 		return err
 	}
-	path, err := worldPath(ctx, client, c.World, "")
-	if err != nil {
-		return err
+	path := "/v1/worlds/" + url.PathEscape(c.World)
+	if c.World == "" || !c.At.given { // A world of the past may have closed since.
+		var err error
+		if path, err = worldPath(ctx, client, c.World, ""); err != nil {
+			return err
+		}
 	}
-	body, err := client.Open(ctx, api.Call{Method: http.MethodGet, Path: path + "/export", Bulk: true})
+	body, err := client.Open(ctx, api.Call{Method: http.MethodGet, Path: path + "/export", Query: when, Bulk: true})
 	if err != nil {
 		return err
 	}
@@ -72,8 +83,8 @@ func (c *exportCommand) exportWorld(ctx context.Context, a *app, client *api.Cli
 	})
 }
 
-func (c *exportCommand) exportPlayers(ctx context.Context, a *app, client *api.Client) error {
-	body, err := client.Open(ctx, api.Call{Method: http.MethodGet, Path: "/v1/players", Bulk: true})
+func (c *exportCommand) exportPlayers(ctx context.Context, a *app, client *api.Client, when url.Values) error {
+	body, err := client.Open(ctx, api.Call{Method: http.MethodGet, Path: "/v1/players", Query: when, Bulk: true})
 	if err != nil {
 		return err
 	}

@@ -64,6 +64,8 @@ func (c *serveCommand) ignores(flag string) string {
 	switch {
 	case c.NATS == "" && c.NATSFile == "" && (isMeshFlag(flag) || flag == "cluster"):
 		return "without --nats and --redis"
+	case (strings.HasPrefix(flag, "keep-") || flag == "archive-size") && c.History.none(c.NATS+c.NATSFile == ""):
+		return "without an archive"
 	case flag == "max-per-address":
 		if host, _, _ := net.SplitHostPort(c.Listen); api.IsLoopback(host) {
 			return "on loopback, since it counts only public addresses"
@@ -82,6 +84,9 @@ func (f *meshFlags) ignores(flag string) string {
 func (c *verifyCommand) ignores(flag string) string {
 	if flag == "cluster" && c.Storage.Redis == "" && c.Storage.RedisFile == "" {
 		return "without --redis"
+	}
+	if flag == "archive" && !c.checksArchive() {
+		return "with --data or --redis: check one thing at a time"
 	}
 	return ""
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/app/verify"
@@ -15,6 +16,7 @@ const maxProblemsShown = 100
 
 type verifyCommand struct {
 	Storage storageFlags `embed:""`
+	Archive string       `placeholder:"URL" help:"Check an archive, which may be in use, in place of storage."`
 	JSON    bool         `name:"json" help:"Print the report as one JSON object."`
 }
 
@@ -24,10 +26,14 @@ func (*verifyCommand) Help() string {
 Examples:
 
 	worldmesh verify --data ./worldmesh-data
-	worldmesh verify --redis redis://127.0.0.1:6379`
+	worldmesh verify --redis redis://127.0.0.1:6379
+	worldmesh verify --archive s3://backups/meadow`
 }
 
 func (c *verifyCommand) Run(ctx context.Context, a *app) error {
+	if c.checksArchive() {
+		return c.verifyArchive(ctx, a)
+	}
 	storage, err := c.open(ctx, a)
 	if errors.Is(err, cluster.ErrNoStore) || errors.Is(err, cluster.ErrRedisURL) {
 		return usageError{err}
@@ -41,6 +47,27 @@ func (c *verifyCommand) Run(ctx context.Context, a *app) error {
 	}
 	if err = c.print(a, report); err == nil && len(report.Problems) > 0 {
 		err = errors.New("the storage has " + counted(int64(len(report.Problems)), "problem", "problems"))
+	}
+	return err
+}
+
+// checksArchive gives way to storage that is named, since WORLDMESH_ARCHIVE may be set for the sake of serve.
+func (c *verifyCommand) checksArchive() bool {
+	s := &c.Storage
+	return c.Archive != "" && c.Archive != noArchive && s.Data+s.Redis+s.RedisFile == ""
+}
+
+func (c *verifyCommand) verifyArchive(ctx context.Context, a *app) error {
+	kept, err := openArchive(c.Archive)
+	if err != nil {
+		return err
+	}
+	report, err := verify.Archive(ctx, kept)
+	if err != nil {
+		return blameArchive(err)
+	}
+	if err = c.print(a, report); err == nil && len(report.Problems) > 0 {
+		err = errors.New("the archive has " + counted(int64(len(report.Problems)), "problem", "problems"))
 	}
 	return err
 }
@@ -66,6 +93,9 @@ func (c *verifyCommand) print(a *app, r verify.Report) error {
 			break
 		}
 		fmt.Fprintln(a.stdout, cell(problem))
+	}
+	if r.Newest != nil {
+		fmt.Fprintf(a.stdout, "%s; at %s, ", counted(r.Objects, "object", "objects"), r.Newest.Format(time.RFC3339))
 	}
 	_, err := fmt.Fprintf(a.stdout, "%s, %s, %s, %s, %s on the way: %s\n",
 		counted(r.Worlds, "world", "worlds"), counted(r.Regions, "region", "regions"),

@@ -1,4 +1,4 @@
-// Package verify audits the storage of a stopped cluster.
+// Package verify audits the storage of a stopped cluster, or an archive.
 package verify
 
 import (
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/ecs"
@@ -29,6 +30,9 @@ type Report struct {
 	// Pending counts the parcels that have been sent and have not yet taken effect. A start delivers them.
 	Pending  int64
 	Problems []string
+	// An archive also has Objects, and the counts above are those of its Newest instant.
+	Objects int64      `json:",omitempty"`
+	Newest  *time.Time `json:",omitempty"`
 }
 
 type auditor struct {

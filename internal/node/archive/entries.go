@@ -17,8 +17,8 @@ import (
 
 // archived reports whether a named record is a part of the cluster's state. The others belong to its present run.
 func archived(name string) bool {
-	return name != "time" && name != "rewound" && !strings.HasPrefix(name, registerName) &&
-		!strings.HasPrefix(name, "populating/")
+	folder, _, _ := strings.Cut(name, "/")
+	return !slices.Contains([]string{"time", "rewind", "populating", registerName}, folder)
 }
 
 // ownStamp returns the stamp that a named record carries, or 0 if it has none.

@@ -3,30 +3,11 @@ package archive
 import (
 	"crypto/rand"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
-
-// Latest stands for the newest instant that is kept.
-const Latest = math.MaxUint64
-
-// Stamp returns a time as a commit has it: in microseconds since 1970.
-func Stamp(t time.Time) uint64 { return uint64(max(t.UnixMicro(), 0)) }
-
-// Time reverses [Stamp].
-func Time(stamp uint64) time.Time { return time.UnixMicro(int64(stamp)).UTC() }
-
-// Format returns a stamp in RFC 3339, exactly, so that it can be given back to a command.
-func Format(stamp uint64) string { return Time(stamp).Format(time.RFC3339Nano) }
-
-// before returns the stamp that is some time earlier, or 0.
-func before(stamp uint64, d time.Duration) uint64 {
-	return stamp - min(stamp, uint64(d.Microseconds()))
-}
 
 // History says what an archive holds.
 type History struct {

@@ -156,6 +156,10 @@ func (l *leader) publish(ctx context.Context, r *register) error {
 		return nil
 	}
 	if manifest := encodeManifest(&r.History); !bytes.Equal(manifest, l.manifest) {
+		// Storage takes no report once a rewind has begun, and that writes a manifest of its own.
+		if err := l.reportUnless(ctx, nil); err != nil {
+			return err
+		}
 		if err := l.config.publish(ctx, &r.History); err != nil {
 			return err
 		}

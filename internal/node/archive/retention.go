@@ -6,8 +6,6 @@ import (
 	"time"
 )
 
-const day = 24 * time.Hour
-
 // Retention says how much history to keep. Whatever it says, the newest state is kept.
 type Retention struct {
 	// Instants is how long every instant is kept. Hourly is how long each whole hour is, and Daily each midnight in UTC.

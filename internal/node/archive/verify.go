@@ -7,9 +7,13 @@ import (
 	"slices"
 )
 
-// Verify reads every object that a history names, and indexes the state at both ends of each stretch. It returns the
+// Verify reads every object that the manifest names, and indexes the state at both ends of each stretch. It returns the
 // number of objects and what is wrong with them, or an error if the archive cannot be reached.
-func (a Archive) Verify(ctx context.Context, h *History) (objects int64, problems []error, err error) {
+func (a Archive) Verify(ctx context.Context) (objects int64, problems []error, err error) {
+	h, err := a.History(ctx)
+	if err != nil {
+		return 0, nil, err
+	}
 	all, broken := h.series(), map[string]error{}
 	for _, folder := range slices.Sorted(maps.Keys(all)) {
 		l := all[folder]

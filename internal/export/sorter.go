@@ -1,0 +1,127 @@
+package export
+
+import (
+	"bytes"
+	"io"
+	"iter"
+	"slices"
+	"sync"
+
+	"github.com/worldmesh/worldmesh/internal/base/spill"
+	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// Sorter gathers the lines of a backup in any order, and gives them back in an export's, in bounded memory. Lines may
+// be added from several goroutines.
+//
+// A login takes a player and their mail from home to the world, so those may be met in both places. They count once.
+type Sorter struct {
+	world *world.World
+	tick  int64
+
+	mu     sync.Mutex
+	sorter spill.Sorter
+	// value is reused for a line's JSON and, after that, where it is from.
+	value []byte
+}
+
+const fromWorld, fromHome = 0, 1
+
+// NewSorter returns an empty one for a world at a tick. The caller closes it.
+func NewSorter(w *world.World, tick int64) *Sorter { return &Sorter{world: w, tick: tick} }
+
+// Tick returns the last tick that the world ran.
+func (s *Sorter) Tick() int64 { return s.tick }
+
+// Add keeps a copy of a line of the world. A connected player is made an offline one, so that no import brings a
+// connection back.
+func (s *Sorter) Add(line wire.Line) {
+	if document, ok := engine.OfflineDocument(s.world, line.JSON, s.tick); ok {
+		line = PlayerLine(document)
+	}
+	s.add(line, fromWorld)
+}
+
+// AddOffline keeps a copy of the line of an offline player, or of mail for one.
+func (s *Sorter) AddOffline(line wire.Line) { s.add(line, fromHome) }
+
+func (s *Sorter) add(line wire.Line, from byte) {
+	if bytes.Equal(line.Key, playerLineKey) { // All players have that key, and their text starts with their UUID.
+		uuid, _, _ := bytes.Cut(line.JSON, []byte(","))
+		line.Key = slices.Concat(playerLineKey, uuid)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.value = append(append(s.value[:0], line.JSON...), from)
+	s.sorter.Add(line.Key, s.value)
+}
+
+// Lines yields the lines in the order of [Compare]. Each is good until the next. Check [Sorter.Err] afterwards.
+func (s *Sorter) Lines() iter.Seq[wire.Line] {
+	return func(yield func(wire.Line) bool) {
+		var same tie
+		for key, value := range s.sorter.All() {
+			if !bytes.Equal(key, same.key) && !same.flush(yield) {
+				return
+			}
+			same.add(key, value)
+		}
+		same.flush(yield)
+	}
+}
+
+// tie is the lines that have one key.
+type tie struct {
+	key, slab []byte
+	values    [][]byte
+}
+
+func (t *tie) add(key, value []byte) {
+	t.key, t.slab = append(t.key[:0], key...), append(t.slab, value...)
+	t.values = append(t.values, t.slab[len(t.slab)-len(value):])
+}
+
+// flush yields the lines, less those from a home if the world has any, and forgets them.
+func (t *tie) flush(yield func(wire.Line) bool) bool {
+	values, key := t.values, t.key
+	t.values, t.slab = t.values[:0], t.slab[:0]
+	atHome := func(value []byte) bool { return value[len(value)-1] == fromHome }
+	if slices.ContainsFunc(values, func(value []byte) bool { return !atHome(value) }) {
+		values = slices.DeleteFunc(values, atHome)
+	}
+	if slices.SortFunc(values, bytes.Compare); bytes.HasPrefix(key, playerLineKey) {
+		key = playerLineKey
+	}
+	for _, value := range values {
+		if !yield(wire.Line{Key: key, JSON: value[:len(value)-1]}) {
+			return false
+		}
+	}
+	return true
+}
+
+// Err returns the first failure of the temporary disk.
+func (s *Sorter) Err() error { return s.sorter.Err() }
+
+// Write writes the whole export, as [Write] does.
+func (s *Sorter) Write(to io.Writer) error {
+	return Write(whileSound{to, s}, HeaderOf(s.world, s.tick), s.Lines())
+}
+
+// whileSound writes nothing once a sorter has lost lines, so that no last line can make a part pass for the whole.
+type whileSound struct {
+	to     io.Writer
+	sorter *Sorter
+}
+
+func (w whileSound) Write(p []byte) (int, error) {
+	if err := w.sorter.Err(); err != nil {
+		return 0, err
+	}
+	return w.to.Write(p)
+}
+
+// Close frees its disk and memory.
+func (s *Sorter) Close() { s.sorter.Close() }

@@ -1,0 +1,126 @@
+package past
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/export"
+	"github.com/worldmesh/worldmesh/internal/node/archive"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// Export returns a world as it was, with the offline players and all that was on its way there. The caller closes the
+// result.
+func (v View) Export(ctx context.Context, name string) (*export.Sorter, error) {
+	w, record, err := v.world(ctx, name)
+	if err != nil {
+		return nil, err
+	} else if w == nil {
+		return nil, wire.Refuse(wire.Absent, "there was no world %.100q at %s", name, v.when())
+	}
+	lines := export.NewSorter(w, record.Clock.Due(archive.Time(v.State.Stamp())))
+	e := &exporter{View: v, world: w, id: record.ID(), lines: lines, heirOf: map[string]bool{record.ID(): true, "": false}}
+	err = v.eachPart(ctx, []*world.World{w}, func(part *shard.Opened) error { return e.add(ctx, part) })
+	if err = cmp.Or(err, lines.Err()); err != nil {
+		lines.Close()
+		return nil, err
+	}
+	return lines, nil
+}
+
+// OfflinePlayers visits the document of each.
+func (v View) OfflinePlayers(ctx context.Context, visit func(document []byte)) error {
+	return v.eachPart(ctx, nil, func(part *shard.Opened) error { return v.eachOffline(part, visit) })
+}
+
+// eachPart visits every region, and then what was in transit between them. Only those of some worlds have a patch. The
+// others are read too, since any of them may have sent something.
+func (v View) eachPart(ctx context.Context, worlds []*world.World, visit func(*shard.Opened) error) error {
+	instant := shard.NewInstant(v.config(func() []*world.World { return worlds }))
+	// The second pass is for regions that had been sent something, and were not stored yet.
+	for _, keys := range []func() []region.Key{v.State.Keys, instant.Receivers} {
+		for log, err := range v.State.Logs(ctx, keys()) {
+			if err != nil {
+				return err
+			}
+			part, err := instant.Open(log.Key, log.Seq, log.Records)
+			if err == nil {
+				err = visit(part)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return visit(instant.InTransit())
+}
+
+// eachOffline visits the players that a part stores, and those who had left a world to be stored.
+func (v View) eachOffline(part *shard.Opened, visit func(document []byte)) error {
+	for _, binary := range part.Players {
+		document, err := v.offlineDocument(binary)
+		if err != nil {
+			return err
+		}
+		visit(document)
+	}
+	for _, p := range part.Parcels {
+		if p.At.World == "" && p.Kind == wire.Arrival {
+			document, err := v.leaverDocument(p.Parcel)
+			if err != nil {
+				return err
+			}
+			visit(document)
+		}
+	}
+	return nil
+}
+
+// exporter makes the lines of one world.
+type exporter struct {
+	View
+	world *world.World
+	id    string
+	lines *export.Sorter
+	// heirOf says, of each world that has been asked about, whether its mail for offline players goes with this one.
+	heirOf map[string]bool
+}
+
+func (e *exporter) add(ctx context.Context, part *shard.Opened) error {
+	if part.Patch != nil {
+		part.Patch.Export(e.lines.Add)
+	}
+	for _, p := range part.Parcels {
+		add := e.lines.Add
+		if p.At.World == "" && p.Kind == wire.Message {
+			if ours, err := e.takesMailFrom(ctx, p.Origin); err != nil {
+				return err
+			} else if !ours {
+				continue
+			}
+			add = e.lines.AddOffline
+		} else if p.At.World != e.id {
+			continue
+		}
+		if line := engine.ExportParcel(e.world, p.Parcel); line.JSON != nil { // An export does not keep every parcel.
+			add(line)
+		}
+	}
+	return e.eachOffline(part, func(document []byte) { e.lines.AddOffline(export.PlayerLine(document)) })
+}
+
+// takesMailFrom is true of the world itself. The cluster's first world also takes that of worlds which had closed.
+func (e *exporter) takesMailFrom(ctx context.Context, origin string) (bool, error) {
+	if _, known := e.heirOf[origin]; !known && e.Hosted.Worlds()[0] == e.world {
+		open, _, err := e.View.world(ctx, origin)
+		if err != nil {
+			return false, err
+		}
+		e.heirOf[origin] = open == nil
+	}
+	return e.heirOf[origin], nil
+}
