@@ -114,5 +114,5 @@ func (s *store) enter(ctx context.Context, info cluster.Info) error {
 			return nil
 		}
 	}
-	return s.catalog.Enter(ctx, key, info.Fence.Epoch, sleeper, info.WakeAt)
+	return s.catalog.EnterNew(ctx, info.Fence, sleeper, info.WakeAt)
 }

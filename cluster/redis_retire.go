@@ -40,7 +40,9 @@ var (
 	// ARGV: 4 fresh; 5 whether it is for a Create; 6 the stamp of that.
 	// Reply: the generation, the number of changes before and after, and the epoch and incarnation to start from.
 	redisEnrolScript = redis.NewScript(redisListLua + `
-local generation, before = renew(ARGV[4]), changes()
+-- Renewing is dear, and a Create starts no fence: it needs only that there is a generation.
+local generation = ARGV[5] == '1' and redis.call('HGET', root, 'generation') or renew(ARGV[4])
+local before = changes()
 if ARGV[5] == '1' and world == '~' then -- one caller fills a made world, before it runs
 	incarnation = '0'
 elseif ARGV[5] == '1' and stamp ~= '0' then

@@ -56,16 +56,21 @@ for i = 4, deletions - 1, 2 do
 end
 redis.call('HINCRBY', KEYS[1], 'changes', 1)
 raise(stamp)
-for i = deletions, puts - 1 do
-	redis.call('ZREM', KEYS[3], ARGV[i])
-	redis.call('HDEL', KEYS[4], ARGV[i])
+for first = deletions, puts - 1, 1000 do -- unpack takes only a few thousand values
+	local last = math.min(first + 999, puts - 1)
+	redis.call('ZREM', KEYS[3], unpack(ARGV, first, last))
+	redis.call('HDEL', KEYS[4], unpack(ARGV, first, last))
 end
-for i = puts, #ARGV, 2 do
-	local new = redis.call('ZADD', KEYS[3], 0, ARGV[i]) == 1
-	if ARGV[i + 1] ~= '' then
-		redis.call('HSET', KEYS[4], ARGV[i], ARGV[i + 1])
-	elseif not new then
-		redis.call('HDEL', KEYS[4], ARGV[i])
+for first = puts, #ARGV, 1000 do
+	local last, members = math.min(first + 999, #ARGV), {}
+	for i = first, last, 2 do members[i - first + 1], members[i - first + 2] = '0', ARGV[i] end
+	local replaces = redis.call('ZADD', KEYS[3], unpack(members)) < #members / 2
+	for i = first, last, 2 do
+		if ARGV[i + 1] ~= '' then
+			redis.call('HSET', KEYS[4], ARGV[i], ARGV[i + 1])
+		elseif replaces then
+			redis.call('HDEL', KEYS[4], ARGV[i])
+		end
 	end
 end
 return {before, changes()}`)

@@ -74,16 +74,17 @@ func (c Catalog) Finish(ctx context.Context, last *shard.Commit, holdings []wire
 
 // Enter gives a stored region its entry, unless it has one. The sleeper is nil if the region needs an owner.
 func (c Catalog) Enter(ctx context.Context, key region.Key, epoch uint64, sleeper *shard.Sleeper, wakeAt int64) error {
-	return c.revise(ctx, key, func(r *revision) error {
-		if r.entry.Exists() {
-			return nil
-		}
-		r.interim = Entry{Epoch: epoch, custodian: noCustody(key.World)}
-		if sleeper == nil {
-			return r.write(ctx, &r.interim)
-		}
-		return r.sleep(ctx, epoch, sleeper, wakeAt)
-	})
+	return c.revise(ctx, key, func(r *revision) error { return r.enter(ctx, epoch, sleeper, wakeAt) })
+}
+
+// EnterNew is [Catalog.Enter] for a region that is unlikely to have an entry, which saves reading that. The fence is
+// as storage has just given it.
+func (c Catalog) EnterNew(ctx context.Context, fence shard.Fence, sleeper *shard.Sleeper, wakeAt int64) error {
+	r := revision{table: c.Table, generation: fence.Generation, entry: Entry{Region: fence.Region}}
+	if err := r.enter(ctx, fence.Epoch, sleeper, wakeAt); !errors.Is(err, errOvertaken) {
+		return err
+	}
+	return c.Enter(ctx, fence.Region, fence.Epoch, sleeper, wakeAt)
 }
 
 // Salvage is for a region whose log cannot be loaded. It stays awake, so that operators hear of it. If it was asleep or

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/worldmesh/worldmesh/internal/region"
@@ -27,13 +28,11 @@ type Leads struct {
 
 // Consult returns the leads for some entities, each named by Ref or else by NetworkID.
 func (c Catalog) Consult(ctx context.Context, subjects []wire.Identity) (Leads, error) {
-	register := table.Prefix(rowCustodian)
-	register.Firsts = true
-	ranges := append(make([]table.Range, 0, len(subjects)+1), register)
-	for _, id := range subjects {
-		ranges = append(ranges, table.Prefix(indexKey(TermOf(id), "")))
+	terms := make([]Term, len(subjects))
+	for i, id := range subjects {
+		terms[i] = TermOf(id)
 	}
-	found, err := c.scanBuilt(ctx, ranges...)
+	found, err := c.scanIndex(ctx, terms)
 	if err != nil {
 		return Leads{}, err
 	}
@@ -55,7 +54,7 @@ func (c Catalog) Consult(ctx context.Context, subjects []wire.Identity) (Leads, 
 	}
 	for i := range subjects {
 		for _, row := range found.Rows[i+1] {
-			key, err := readRegion(row.Key[len(ranges[i+1].From):])
+			key, err := readRegion(row.Key[len(indexKey(0, "")):])
 			if err != nil {
 				return Leads{}, err
 			}
@@ -63,4 +62,42 @@ func (c Catalog) Consult(ctx context.Context, subjects []wire.Identity) (Leads, 
 		}
 	}
 	return leads, nil
+}
+
+// manyTerms is how many are worth reading as one stretch of the index, if they are in order.
+const manyTerms = 256
+
+// scanIndex reads the register, and then the rows of each term.
+func (c Catalog) scanIndex(ctx context.Context, terms []Term) (table.Snapshot, error) {
+	register := table.Prefix(rowCustodian)
+	register.Firsts = true
+	if len(terms) >= manyTerms && slices.IsSorted(terms) {
+		stretch := table.Prefix(indexKey(terms[len(terms)-1], ""))
+		stretch.From, stretch.Limit = indexKey(terms[0], ""), 2*len(terms)
+		found, err := c.scanBuilt(ctx, register, stretch)
+		if err != nil {
+			return found, err
+		}
+		if rows := found.Rows[1]; len(rows) < stretch.Limit { // Otherwise it is mostly of other terms.
+			found.Rows = append(found.Rows[:1], rowsOfEach(terms, rows)...)
+			return found, nil
+		}
+	}
+	ranges := append(make([]table.Range, 0, len(terms)+1), register)
+	for _, t := range terms {
+		ranges = append(ranges, table.Prefix(indexKey(t, "")))
+	}
+	return c.scanBuilt(ctx, ranges...)
+}
+
+// rowsOfEach shares some rows of the index among some terms, which are in order.
+func rowsOfEach(terms []Term, rows []table.Row) [][]table.Row {
+	each := make([][]table.Row, len(terms))
+	for _, row := range rows {
+		t := Term(lastNumber(row.Key[:min(len(row.Key), len(indexKey(0, "")))]))
+		for i, _ := slices.BinarySearch(terms, t); i < len(terms) && terms[i] == t; i++ {
+			each[i] = append(each[i], row)
+		}
+	}
+	return each
 }

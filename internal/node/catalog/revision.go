@@ -71,7 +71,7 @@ func (r *revision) write(ctx context.Context, entry *Entry) error {
 	if old.Asleep || next.Asleep || !next.Exists() {
 		change.Put = append(change.Put, table.Row{Key: rowVersion + worldName(old.Region.World), Value: version})
 	}
-	if old.counts() || next.counts() {
+	if old.Asleep || next.Asleep {
 		change.Put = append(change.Put, table.Row{Key: rowVersion + groupName(old.Region), Value: version})
 	}
 	written, err := r.table.Change(ctx, change)
@@ -80,6 +80,17 @@ func (r *revision) write(ctx context.Context, entry *Entry) error {
 	}
 	r.entry, r.change = next, table.Change{}
 	return err
+}
+
+func (r *revision) enter(ctx context.Context, epoch uint64, sleeper *shard.Sleeper, wakeAt int64) error {
+	if r.entry.Exists() {
+		return nil
+	}
+	r.interim = Entry{Epoch: epoch, custodian: noCustody(r.entry.Region.World)}
+	if sleeper == nil {
+		return r.write(ctx, &r.interim)
+	}
+	return r.sleep(ctx, epoch, sleeper, wakeAt)
 }
 
 func (r *revision) sleep(ctx context.Context, epoch uint64, sleeper *shard.Sleeper, wakeAt int64) error {

@@ -106,9 +106,6 @@ type Entry struct {
 // Exists reports whether the region has an entry.
 func (e *Entry) Exists() bool { return e.writes > 0 }
 
-// counts reports whether the region is a part of its world's [Totals].
-func (e *Entry) counts() bool { return e.Entities > 0 || len(e.Figures) > 0 }
-
 func (e *Entry) row() table.Row {
 	if !e.Exists() {
 		return table.Row{Key: entryKey(e.Region)}
