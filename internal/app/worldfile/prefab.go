@@ -15,12 +15,11 @@ import (
 type Prefab struct {
 	Warnings []string
 
-	world  *world.World
-	name   string
-	digest string
-	anchor ecs.BlockPos
-	// cells has the blocks and the fluids, at 16 bytes each.
-	cells    []cell
+	world    *world.World
+	name     string
+	digest   string
+	anchor   ecs.BlockPos
+	cells    cells
 	palette  []world.Block
 	entities []prefabEntity
 	// named gives the index of the entity that had a UUID in the file. Of several that had one, it is the first.
@@ -40,12 +39,6 @@ type prefabEntity struct {
 	linked bool
 	// tier is how many of the prefab's entities it rides on, one upon another.
 	tier int
-}
-
-type cell struct {
-	at ecs.BlockPos
-	// kind is an index into the palette.
-	kind uint32
 }
 
 // span is the box around some points: no corners, or the lowest and the highest.
@@ -77,7 +70,10 @@ func (p *Prefab) Entities() int { return len(p.entities) }
 func (p *Prefab) Tier(n int) int { return p.entities[n].tier }
 
 // Cells returns how many blocks and fluids each placing writes, empty ones included.
-func (p *Prefab) Cells() int { return len(p.cells) }
+func (p *Prefab) Cells() int { return p.cells.len() }
+
+// Close frees the disk that a large prefab takes. The garbage collector does so too.
+func (p *Prefab) Close() { p.cells.file.Close() }
 
 // Check refuses a place for the anchor that would leave a part of the prefab outside the world.
 func (p *Prefab) Check(at ecs.BlockPos) error {
@@ -110,8 +106,8 @@ func (p *Prefab) Place(at ecs.BlockPos, fresh func() ecs.Ref, emit func(wire.Par
 	if err != nil {
 		return fmt.Errorf("placing %s: %w", p.name, err)
 	}
-	batch := make([]world.Block, 0, min(batchSize, len(p.cells)))
-	for cells := range slices.Chunk(p.cells, batchSize) {
+	batch := make([]world.Block, 0, min(batchSize, p.cells.len()))
+	err = p.cells.inBatches(batchSize, func(cells []cell) {
 		batch = batch[:0]
 		for _, c := range cells {
 			block := palette[c.kind]
@@ -121,6 +117,9 @@ func (p *Prefab) Place(at ecs.BlockPos, fresh func() ecs.Ref, emit func(wire.Par
 		for _, parcel := range engine.Placement(p.world, batch) {
 			emit(parcel)
 		}
+	})
+	if err != nil {
+		return fmt.Errorf("placing %s: %w", p.name, err)
 	}
 	for i := range p.entities {
 		h, err := p.renamedEntity(i, refs)

@@ -53,22 +53,41 @@ var (
 
 // ReadPrefab reads a prefab to be placed in w, from a stream that errors call name. The caller bounds its length.
 func ReadPrefab(name string, src io.Reader, w *world.World) (*Prefab, error) {
-	return readPrefab(jsonfile.NewReader(name, src), w, &entityReader{game: w.Game()})
+	p := prefabReader{entity: &entityReader{game: w.Game()}, undigested: true}
+	return p.read(jsonfile.NewReader(name, src), w)
+}
+
+// maxSpellings bounds those that a reader remembers, and maxSpelling the bytes in each.
+const maxSpellings, maxSpelling = 1 << 14, 512
+
+// spelling is the text of a cell after its position, in one of the two lists.
+type spelling struct {
+	list *cellList
+	text string
 }
 
 type prefabReader struct {
 	*Prefab
-	entity  *entityReader
-	kinds   map[world.Block]uint32
+	entity *entityReader
+	kinds  map[world.Block]uint32
+	// spelled has the kinds of the cells that have been read in full.
+	spelled map[spelling]uint32
 	version *int64
 	// flaw is the first fault in an element. It waits until the version is known, which may come last and explain it.
 	flaw error
 
+	// undigested is set if the prefab is not a part of a world file, and its cells need no hashing.
+	undigested                       bool
 	blockHash, fluidHash, entityHash hasher
 }
 
 func readPrefab(r *jsonfile.Reader, w *world.World, entity *entityReader) (*Prefab, error) {
-	p := prefabReader{Prefab: &Prefab{world: w, name: r.Place().File}, entity: entity, kinds: map[world.Block]uint32{}}
+	return (&prefabReader{entity: entity}).read(r, w)
+}
+
+func (p *prefabReader) read(r *jsonfile.Reader, w *world.World) (*Prefab, error) {
+	p.Prefab = &Prefab{world: w, name: r.Place().File}
+	p.kinds, p.spelled = map[world.Block]uint32{}, map[spelling]uint32{}
 	if err := r.Document(prefabKeys, func(key string) error { return p.member(r, key) }); err != nil {
 		return nil, err
 	}
@@ -81,7 +100,7 @@ func readPrefab(r *jsonfile.Reader, w *world.World, entity *entityReader) (*Pref
 	}
 	p.link()
 	p.digest = fmt.Sprint(p.anchor, p.blockHash.sum(), p.fluidHash.sum(), p.entityHash.sum())
-	p.Warnings = entity.warnings.texts
+	p.Warnings = p.entity.warnings.texts
 	return p.Prefab, nil
 }
 
@@ -138,29 +157,46 @@ func (p *prefabReader) list(r *jsonfile.Reader, add func(jsonfile.Value) error) 
 	})
 }
 
-func (p *prefabReader) addCell(v jsonfile.Value, list *cellList, hash *hasher) error {
+func (p *prefabReader) addCell(v jsonfile.Value, list *cellList, hash *hasher) (err error) {
+	at, rest, plain := cutPosition(v.JSON)
+	kind, known := p.spelled[spelling{list, string(rest)}]
+	if !known {
+		if at, kind, err = p.readCell(v, list); err != nil {
+			return err
+		}
+		if plain && p.palette[kind].Data == nil && len(p.spelled) < maxSpellings && len(rest) <= maxSpelling {
+			p.spelled[spelling{list, string(rest)}] = kind
+		}
+	}
+	if !p.undigested {
+		block := p.palette[kind]
+		block.At = at
+		hash.addBlock(&block)
+	}
+	p.cells.add(cell{at, kind})
+	p.cellSpan.include(corner(at))
+	return nil
+}
+
+func (p *prefabReader) readCell(v jsonfile.Value, list *cellList) (at ecs.BlockPos, kind uint32, _ error) {
 	if v.IsNull() {
-		return v.RefuseAt("", "must be an object, got null")
+		return at, 0, v.RefuseAt("", "must be an object, got null")
 	}
 	var block world.Block
 	others, err := list.codec.DecodeJSON(v.JSON, &block)
 	if err != nil {
-		return v.Refuse(err)
+		return at, 0, v.Refuse(err)
 	}
 	if others != nil {
 		if err := p.readOthers(v, list, &block); err != nil {
-			return err
+			return at, 0, err
 		}
 	}
 	p.entity.warnings.checkNames(v, block.Cell)
-	hash.addBlock(&block)
-	kind, err := p.kindOf(block)
-	if err != nil {
-		return v.RefuseAt("", "%v", err)
+	if kind, err = p.kindOf(block); err != nil {
+		return at, 0, v.RefuseAt("", "%v", err)
 	}
-	p.cells = append(p.cells, cell{block.At, kind})
-	p.cellSpan.include(corner(block.At))
-	return nil
+	return block.At, kind, nil
 }
 
 // readOthers reads the keys of a cell that its codec leaves: components, and any that have no meaning here.

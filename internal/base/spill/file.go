@@ -14,7 +14,8 @@ const bufferSize = 1 << 20
 // File is bytes that are appended, and read back from anywhere. The zero value is empty. Reads may run together, but
 // not with a write.
 //
-// Where no temporary file can be made, as on a read-only root, it all stays in memory.
+// It uses the temporary folder or, in an image that has none, the working one. If neither can be written, it all stays
+// in memory.
 type File struct {
 	disk *os.File
 	// written is the number of bytes on the disk, which tail follows.
@@ -46,6 +47,9 @@ func (f *File) Write(p []byte) (int, error) {
 func (f *File) open() bool {
 	if f.disk == nil && !f.diskless {
 		disk, err := os.CreateTemp("", "worldmesh-*")
+		if err != nil {
+			disk, err = os.CreateTemp(".", "worldmesh-*")
+		}
 		if f.disk, f.diskless = disk, err != nil; err == nil {
 			_ = os.Remove(disk.Name()) // So a crash leaves nothing. Windows refuses this, and Close tries again.
 		}

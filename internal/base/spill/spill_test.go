@@ -6,7 +6,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 )
@@ -19,7 +18,8 @@ func onEachDisk(t *testing.T, test func(t *testing.T, usable bool)) {
 	if left, _ := os.ReadDir(folder); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}
-	t.Setenv("TMPDIR", filepath.Join(folder, "missing"))
+	t.Chdir(folder)
+	_ = os.Remove(folder)
 	test(t, false)
 }
 
