@@ -44,6 +44,7 @@ type Node struct {
 	*parts
 	placement *placement
 	requests  *requests
+	imports   *importer
 	sessions  *sessions
 	timeSync  *timeSync
 	watch     *storageWatch

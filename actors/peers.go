@@ -31,17 +31,18 @@ const (
 	methodRead
 	methodReadPlayer
 	methodList
-	methodExport
+	methodCapture
 	// Of a node:
 	methodSurvey
 	methodStatus
-	// Of one of the cluster's homes:
-	methodExportMail
+	// Of a region:
+	methodFetch
 	// Of a node:
 	methodContact
 	methodTime
 	// Of a region:
 	methodProbe
+	methodImport
 	methodQuery
 )
 

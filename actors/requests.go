@@ -35,8 +35,7 @@ func (q *requests) submit(ctx context.Context, once Once, order shard.Order) (Re
 func (q *requests) order(ctx context.Context, once Once, order shard.Order) shard.Outcome {
 	order.Key, order.Print, order.Named = shard.OrderKey(uuid.New()), once.Print, once.Key != ""
 	if order.Named {
-		sum := sha256.Sum256([]byte(once.Key))
-		order.Key = shard.OrderKey(sum[:])
+		order.Key = once.orderKey()
 	}
 	order.Trace = traceOf(ctx)
 	ctx, cancel := context.WithTimeout(ctx, shard.OrderLife-time.Second)
@@ -66,6 +65,11 @@ func (q *requests) order(ctx context.Context, once Once, order shard.Order) shar
 	return outcome
 }
 
+func (once Once) orderKey() shard.OrderKey {
+	sum := sha256.Sum256([]byte(once.Key))
+	return shard.OrderKey(sum[:])
+}
+
 func noEntity(ref ecs.Ref) shard.Outcome {
 	return shard.NewOutcome(region.Key{}, nil, wire.Refuse(wire.Absent, "there is no entity %s", ref))
 }
@@ -92,6 +96,25 @@ func (q *requests) eachHome(ctx context.Context, m method, body []byte, use func
 		}
 		return outcome.Region, use(outcome.Body)
 	})
+}
+
+// allHomes is [region.EachHome] with the visits made together, except that a home's children follow it.
+func allHomes(ctx context.Context, visit func(context.Context, region.Key) (newestChild region.Key, _ error)) error {
+	group, ctx := errgroup.WithContext(ctx)
+	var start func(homes []region.Key)
+	start = func(homes []region.Key) {
+		for _, home := range homes {
+			group.Go(func() error {
+				newest, err := visit(ctx, home)
+				if err == nil {
+					start(region.Children(home, newest))
+				}
+				return err
+			})
+		}
+	}
+	start(region.FirstHomes())
+	return group.Wait()
 }
 
 // readEntity chases an entity until a region that holds it has replied.

@@ -67,7 +67,7 @@ func assemble(config Config) (_ *Node, err error) {
 	p.services = newServices(p.life, log, p.telemetry)
 	p.rankings = &rankings{game: config.Game, worlds: p.worlds, homes: map[region.ID]standings{}}
 
-	n := &Node{config: config, parts: p}
+	n := &Node{config: config, parts: p, imports: newImporter(p)}
 	n.placement = &placement{time: p.time, store: p.store, peers: p.peers, worlds: p.worlds}
 	p.locator = &locator{life: p.life, peers: p.peers, store: p.store, placement: n.placement, telemetry: p.telemetry}
 	n.requests = &requests{time: p.time, store: p.store, peers: p.peers, locator: p.locator}
@@ -131,6 +131,7 @@ func (n *Node) start(ctx context.Context) (err error) {
 	}
 	n.timeSync.start()
 	n.life.every(time.Second, n.custodian.tidy)
+	n.life.every(time.Second, n.imports.recover)
 	n.router.prober.start(n.life)
 	n.life.work.Go(n.watch.run)
 	n.life.work.Go(n.watch.spreadOutages)

@@ -77,17 +77,23 @@ func (l *locator) survey(batch []lookup.Question) {
 	ctx, cancel := context.WithTimeout(l.life, namingLimit)
 	defer cancel()
 	var asking sync.WaitGroup
-	body, members := encodeSubjects(s.state.Subjects), l.peers.members.View().Members
+	body := encodeSubjects(s.state.Subjects)
 	for _, node := range leads.Nodes {
 		asking.Go(func() {
-			var naming *lookup.Naming
-			if i := slices.IndexFunc(members, func(m cluster.Member) bool { return m.ID == node }); i >= 0 {
-				naming = decodeReply[lookup.Naming](l.peers.call(ctx, members[i], methodSurvey, region.Key{}, body))
-			}
+			naming := l.askCustodian(ctx, node, body)
 			s.step(func() lookup.Work { return s.state.Named(node, naming, time.Now()) })
 		})
 	}
 	asking.Wait()
+}
+
+// askCustodian has a node name regions for some encoded subjects. It returns nil for no answer.
+func (l *locator) askCustodian(ctx context.Context, node string, subjects []byte) *lookup.Naming {
+	members := l.peers.members.View().Members
+	if i := slices.IndexFunc(members, func(m cluster.Member) bool { return m.ID == node }); i >= 0 {
+		return decodeReply[lookup.Naming](l.peers.call(ctx, members[i], methodSurvey, region.Key{}, subjects))
+	}
+	return nil
 }
 
 // step gives the survey an input, and does the work that results.

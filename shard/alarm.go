@@ -63,7 +63,7 @@ func (m *mapRegion) nextOnClock(date time.Time, exchanging bool) (_ time.Time, w
 	case m.backlogged():
 		return date.Add(busyRest), true
 	case clock.resting():
-		return clock.Until, clock.Hold != HoldNothing
+		return clock.Until, clock.Hold != HoldNothing && !clock.Import.Active()
 	case clock.Paused:
 		return date, true
 	}

@@ -1,6 +1,10 @@
 package shard
 
-import "time"
+import (
+	"time"
+
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
 
 // Hold is how much of their input the regions of a paused world leave waiting. Each level includes those before it.
 type Hold uint8
@@ -28,6 +32,8 @@ type Clock struct {
 	Hold  Hold      `json:",omitzero"`
 	Until time.Time `json:",omitzero"`
 	Brief bool      `json:",omitzero"`
+	// Import is the last import into the world. While that is active, a hold is its own, and does not lapse.
+	Import wire.Import `json:",omitzero"`
 
 	// Stamp is that of the stored record which has this clock. A region that follows the clock stamps its commits above.
 	Stamp uint64 `json:",omitzero"`
@@ -35,7 +41,7 @@ type Clock struct {
 
 // At returns the clock as it stands at now, with a lapsed hold taken off.
 func (c Clock) At(now time.Time) Clock {
-	if c.Hold == HoldNothing || now.Before(c.Until) {
+	if c.Hold == HoldNothing || now.Before(c.Until) || c.Import.Active() {
 		return c
 	}
 	if c.Brief {
@@ -83,3 +89,6 @@ func (c *regionClock) batchTime() time.Duration {
 
 // resting reports whether the world is paused and the region has reached the pause.
 func (c *regionClock) resting() bool { return c.Paused && c.last >= c.Tick }
+
+// glancing reports whether a running world is paused only so that it can be read. Motion need not be saved for that.
+func (c *regionClock) glancing() bool { return c.Brief && !c.Import.Active() }

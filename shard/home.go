@@ -55,6 +55,9 @@ func (h *home) save(c *Commit) {
 }
 
 func (h *home) tidy() {
+	if h.d.imported.frozen { // The import has listed the homes.
+		return
+	}
 	if wanted := h.d.config.Homes; wanted != nil && h.share.Of != 0 && h.share.Of < min(wanted(), region.MaxHomes) {
 		h.split()
 	}
@@ -102,7 +105,7 @@ func (h *home) claim(p *queued) {
 	switch ref := order.Edit.Ref; {
 	case err != nil:
 		h.d.unread.keep(p, err)
-	case h.passedOn(p, ref):
+	case h.passedOn(p, ref), h.heldBack(p):
 	case !h.players.has(ref):
 		p.claim = ref
 		h.d.router.lookUp(p)
@@ -116,7 +119,7 @@ func (h *home) claim(p *queued) {
 // decideClaim goes on with a claim, now that it is known whether any entity has its UUID.
 func (h *home) decideClaim(p *queued, found Finding) {
 	switch order, _ := DecodeOrder(p.Body); { // claim has read it.
-	case h.passedOn(p, p.claim): // The home has split since.
+	case h.passedOn(p, p.claim), h.heldBack(p): // The home has split since, or been frozen.
 	case found.Verdict == Absent:
 		h.grant(p, &order)
 	case order.Task == taskLogin:
@@ -171,7 +174,9 @@ func (h *home) reachOffline(p *queued) {
 	if p.Kind != wire.Order {
 		h.players.takeMail(p)
 	} else if order, _ := DecodeOrder(p.Body); order.Task == taskLogin {
-		h.logIn(p, &order)
+		if !h.heldBack(p) {
+			h.logIn(p, &order)
+		}
 	} else if order.Task == TaskEdit {
 		h.d.finishOrder(p, nil, h.players.edit(&order.Edit, p.cause))
 	} else {

@@ -24,7 +24,9 @@ func (d *delivery) restore(stored *image, patchRow, homeRow func(key, value []by
 			err = d.restoreRow([]byte(key), bytes.Clone(value), !stored.transient())
 		case kind >= firstPatchRow && patchRow != nil:
 			err = patchRow([]byte(key), value)
-		case kind != rowFigures:
+		case kind == rowImport && !d.config.Closed:
+			err = d.imported.restore(&wire.Reader{Rest: value})
+		case kind != rowFigures && kind != rowImport:
 			err = d.restoreOwnRow([]byte(key), bytes.Clone(value), homeRow)
 		}
 		if err != nil {

@@ -37,6 +37,8 @@ type mapRegion struct {
 	arrivals []*queued
 	// lastSkipped is the last tick that the region's entities missed because it was too far behind.
 	lastSkipped int64
+	// recoveredUnder is the version of the clock when the region was loaded, if its last owner may have lost changes.
+	recoveredUnder uint64
 }
 
 func newMapRegion(d *delivery) *mapRegion {
@@ -73,6 +75,9 @@ func loadMapRegion(d *delivery, stored *image, clock Clock) (*mapRegion, error) 
 	}
 	m.setTick(tick)
 	m.patch.SetPaused(d.clock.Paused)
+	if stored.seq > 0 && !stored.transient() {
+		m.recoveredUnder = clock.Version
+	}
 	m.saver.loaded()
 	m.ghosts.loaded(stored)
 	return m, nil
@@ -98,6 +103,7 @@ func (m *mapRegion) follow(clock Clock) (due int64) {
 		m.ghosts.stale = true
 	}
 	d.clock.Clock = clock
+	d.imported.follow(clock.Import)
 	d.saver.stamps.hear(clock.Stamp)
 	m.patch.SetPaused(clock.Paused)
 	return clock.Due(date)
@@ -229,7 +235,7 @@ func (m *mapRegion) describe(status *Status) {
 		status.noteUnreadable(m.patch.Unreadable())
 	}
 	owed := func(c *channel) bool { return c.owesGame() && d.config.hosts(c.peer.World) }
-	status.Settled = d.clock.resting() && !d.saver.stopped() && m.saver.durable() &&
+	status.Settled = d.clock.resting() && !d.saver.stopped() && (m.saver.durable() || d.clock.glancing()) &&
 		!d.router.searchingForGame() && !slices.ContainsFunc(d.outbox.busy, owed)
 }
 

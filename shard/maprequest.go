@@ -101,16 +101,3 @@ func (q *mapRequests) list(ticket Ticket) {
 	}
 	q.d.saver.reply(ticket, reply, nil)
 }
-
-func (q *mapRequests) export(ticket Ticket) {
-	var reply lines
-	q.patch.Export(reply.add)
-	q.d.eachWaiting(func(p *queued) {
-		if p.ofGame() {
-			reply.add(engine.ExportParcel(q.world, p.Parcel))
-		} else if player, ok := p.joining(); ok {
-			reply.add(engine.ExportParcel(q.world, player))
-		}
-	})
-	q.d.saver.reply(ticket, reply.body, nil)
-}

@@ -30,6 +30,8 @@ type patchSaver struct {
 	metaSums map[ecs.Ref]uint64
 	// keepsMore is set if the log, since its last snapshot, has had a row of the patch that is not an entity's.
 	keepsMore bool
+	// discarded is set if the region's last commit is to have nothing of the patch.
+	discarded bool
 }
 
 // loaded takes the patch to be what storage holds.
@@ -54,7 +56,7 @@ func (s *patchSaver) durable() bool {
 }
 
 func (s *patchSaver) motionDue() bool {
-	return s.unsavedMotion && (s.d.clock.resting() || !s.d.now.Before(s.motionAt))
+	return s.unsavedMotion && (s.d.clock.resting() && !s.d.clock.glancing() || !s.d.now.Before(s.motionAt))
 }
 
 // requestCommit asks for one if continuous components are due.
@@ -76,6 +78,10 @@ func (s *patchSaver) save(c *Commit) {
 	}
 	s.inLastCommit, s.unsaved = s.unsaved || motion, false
 	switch before := len(journal.data); {
+	case s.discarded:
+		for _, ref := range sortedRefs(s.metaSums) {
+			s.saveMeta(c, ref, nil)
+		}
 	case c.Snapshot:
 		s.keepsMore = false
 		s.patch.Save(s.d.saver.transient, saveRow)

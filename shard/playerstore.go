@@ -50,11 +50,15 @@ func (s *playerStore) Remove(ref ecs.Ref) {
 
 func (s *playerStore) Save(holder *ecs.Holder) {
 	engine.StartBan(holder, s.d.now)
-	s.holders[holder.Ref] = holder.AppendBinary(nil, false)
-	s.saveRow(holder.Ref)
-	s.rerank(holder.Ref)
-	s.d.holdings.admit(wire.Identity{Ref: holder.Ref})
-	s.d.router.arrived(holder.Ref)
+	s.keep(holder.Ref, holder.AppendBinary(nil, false))
+}
+
+func (s *playerStore) keep(ref ecs.Ref, holder []byte) {
+	s.holders[ref] = holder
+	s.saveRow(ref)
+	s.rerank(ref)
+	s.d.holdings.admit(wire.Identity{Ref: ref})
+	s.d.router.arrived(ref)
 }
 
 func (s *playerStore) saveRow(ref ecs.Ref) {
@@ -123,6 +127,12 @@ func (s *playerStore) documents(visit func([]byte)) error {
 		}
 		visit(document)
 	}
+	s.joining(visit)
+	return nil
+}
+
+// joining visits the documents of the players whose login no world has yet acknowledged.
+func (s *playerStore) joining(visit func([]byte)) {
 	for _, p := range s.d.outbox.parcels() {
 		if player, ok := p.joining(); ok && !s.has(player.Carries[0].Ref) && s.d.config.hosts(player.To.World) {
 			w := s.d.config.Universe.World(player.To.World)
@@ -131,5 +141,4 @@ func (s *playerStore) documents(visit func([]byte)) error {
 			}
 		}
 	}
-	return nil
 }

@@ -31,6 +31,7 @@ const (
 	rowChannel = 'C' // by peer: the last number acknowledged, the last sent, the last taken, and the two streams
 	rowFigures = 'F' // a sleeping region's part of the world's figures
 	rowShare   = 'H' // in a home that has split, or was split off: the Of of its share
+	rowImport  = 'I' // how far the region has come in an import
 	rowRequest = 'L' // by order key: what the order was, and its outcome
 	rowOutbox  = 'O' // by peer and number: a parcel. Only those that a channel row has as unacknowledged count
 	rowPlayer  = 'P' // by UUID: an offline player

@@ -221,7 +221,9 @@ func (r *Region) List(ticket Ticket) { r.role.list(ticket) }
 // Export replies with the lines that a world's region gives to an export. The region should be settled.
 func (r *Region) Export(ticket Ticket) {
 	if m, ok := r.role.(*mapRegion); ok {
-		m.requests.export(ticket)
+		var reply lines
+		m.export(reply.add)
+		r.d.saver.reply(ticket, reply.body, nil)
 	} else if r.d.config.Closed {
 		r.d.saver.reply(ticket, nil, errDeleted)
 	} else {

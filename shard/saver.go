@@ -34,6 +34,8 @@ type saver struct {
 
 	wantCommit, wantCheck bool
 	saveAt                time.Time
+	// wantSnapshot has the next commit be one, whenever that is.
+	wantSnapshot bool
 	// received is the size of the parcels received since the last commit.
 	received int
 
@@ -85,9 +87,9 @@ func (s *saver) begin(now time.Time) *Commit {
 	s.flight, s.held = &flight{held: s.held, start: now}, held{}
 	s.wantCommit, s.wantCheck, s.received, s.saveAt, s.closed = false, false, 0, now.Add(saveEvery), s.stopped()
 	c := &Commit{Fence: s.fence, Seq: s.seq + 1, State: max(s.final, Running)}
-	c.Snapshot = s.closed || s.seq == 0 || s.log.records >= maxRecords ||
+	c.Snapshot = s.closed || s.wantSnapshot || s.seq == 0 || s.log.records >= maxRecords ||
 		s.log.changes+len(s.journal.data)+s.expected > max(s.log.snapshot, minLog)
-	if c.Snapshot {
+	if s.wantSnapshot = false; c.Snapshot {
 		s.journal = rows{data: make(wire.Writer, 0, s.log.snapshot+s.log.snapshot/16)}
 	}
 	return c

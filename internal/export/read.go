@@ -36,6 +36,8 @@ type Reader struct {
 	Header Header
 	// Player is given the offline players of a backup. If it is nil they are passed over.
 	Player func(*ecs.Holder)
+	// Forgetful leaves it to the caller to refuse a UUID that is given twice. The reader's memory is then bounded.
+	Forgetful bool
 
 	first jsonfile.Value
 	lines *jsonfile.Reader
@@ -64,6 +66,9 @@ func NewReader(name string, src io.Reader) (*Reader, error) {
 	return r, nil
 }
 
+// Line returns the number of the line that is being read.
+func (r *Reader) Line() int { return r.lines.Place().Line }
+
 // member returns one member of an object, or the zero T if it is missing or of another type.
 func member[T any](object jsonfile.Value, key string, c codec.Codec[T]) (value T) {
 	_, _ = codec.Keyed(key, c).DecodeJSON(object.JSON, &value)
@@ -89,7 +94,9 @@ func (r *Reader) Parcels(w *world.World, emit func(wire.Parcel)) error {
 		if first, ok := lineOf[ref]; ok {
 			return line.RefuseAt("UUID", "%v is given twice: first on line %d", ref, first)
 		}
-		lineOf[ref] = line.Place.Line
+		if !r.Forgetful {
+			lineOf[ref] = line.Place.Line
+		}
 		return nil
 	}
 	for count := int64(0); r.lines.More(); count++ {

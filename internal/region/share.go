@@ -69,19 +69,42 @@ func (s Share) NewestChild() Key {
 
 // EachHome visits the cluster's homes, each before its children. The visit returns that home's [Share.NewestChild].
 func EachHome(visit func(home Key) (newestChild Key, _ error)) error {
-	numbers := make([]int, Homes)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	for ; len(numbers) > 0; numbers = numbers[1:] {
-		number := numbers[0]
-		newest, err := visit(Key{ID: Home(number)})
+	for homes := FirstHomes(); len(homes) > 0; homes = homes[1:] {
+		newest, err := visit(homes[0])
 		if err != nil {
 			return err
 		}
-		for of := powerAbove(number); of < MaxHomes && Home(number+of) <= newest.ID; of *= 2 {
-			numbers = append(numbers, number+of)
-		}
+		homes = append(homes, Children(homes[0], newest)...)
 	}
 	return nil
+}
+
+// FirstHomes returns those that the cluster starts with.
+func FirstHomes() []Key {
+	homes := make([]Key, Homes)
+	for i := range homes {
+		homes[i].ID = Home(i)
+	}
+	return homes
+}
+
+// Children returns the homes that were split off one, given its [Share.NewestChild].
+func Children(home, newest Key) (children []Key) {
+	number := int(home.ID &^ kindMask)
+	for of := powerAbove(number); of < MaxHomes && Home(number+of) <= newest.ID; of *= 2 {
+		children = append(children, Key{ID: Home(number + of)})
+	}
+	return children
+}
+
+// HomeSet is all of the cluster's homes, at a time when none is splitting.
+type HomeSet map[Key]bool
+
+// Of returns the one that keeps a name.
+func (s HomeSet) Of(name [16]byte) Key {
+	homes := MaxHomes
+	for homes > Homes && !s[HomeAmong(name, homes)] {
+		homes /= 2
+	}
+	return HomeAmong(name, homes)
 }

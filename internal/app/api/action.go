@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"log/slog"
+	"math"
 	"net/http"
 	"time"
 
@@ -32,16 +33,19 @@ const (
 // weight is what an action may take.
 type weight struct {
 	// patience is how long the cluster is given before the reply is 503, and transfer how long the client is.
+	// Both are zero for an action that may take any time. Its body is put on the temporary disk.
 	patience, transfer time.Duration
 	maxBody            int64
 	bulk               bool
 }
 
 var (
-	quick  = weight{patience: 5 * time.Second, transfer: transferTime, maxBody: maxBody}
-	slow   = weight{patience: 2 * time.Minute, transfer: transferTime, maxBody: maxBody}
-	bulk   = weight{patience: 2 * time.Minute, transfer: 10 * time.Minute, bulk: true}
-	upload = weight{patience: 10 * time.Minute, transfer: 10 * time.Minute, maxBody: jsonfile.MaxFileSize, bulk: true}
+	quick = weight{patience: 5 * time.Second, transfer: transferTime, maxBody: maxBody}
+	slow  = weight{patience: 2 * time.Minute, transfer: transferTime, maxBody: maxBody}
+	bulk  = weight{patience: 2 * time.Minute, transfer: 10 * time.Minute, bulk: true}
+	// An upload is one document, and a stream any number of lines, either way.
+	upload = weight{maxBody: jsonfile.MaxFileSize, bulk: true}
+	stream = weight{maxBody: math.MaxInt64, bulk: true}
 )
 
 // action carries out a request.
@@ -99,8 +103,10 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request, kind weight, do 
 		size = kind.maxBody
 	}
 	limit, shares := s.requests, 1+size/bodyShare
-	if kind.bulk {
+	if kind == upload {
 		limit, shares = s.bulk, 1+size*(maxBulkRequests/2)/jsonfile.MaxFileSize
+	} else if kind.bulk {
+		limit, shares = s.bulk, 1
 	}
 	if !limit.TryAcquire(shares) {
 		return 0, problemf(http.StatusTooManyRequests, "too many requests are in progress")
@@ -108,21 +114,33 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request, kind weight, do 
 	defer limit.Release(shares)
 
 	// Only a connection that has closed refuses a deadline.
-	deadlines := http.NewResponseController(w)
-	_ = deadlines.SetReadDeadline(time.Now().Add(kind.transfer))
-	_ = deadlines.SetWriteDeadline(time.Now().Add(2*kind.transfer + kind.patience))
-	req, err := s.readRequest(w, r, kind.maxBody)
+	ctx, deadlines := r.Context(), http.NewResponseController(w)
+	req := &request{Request: r, fleet: s.Fleet}
+	defer req.upload.Close()
+	if kind.patience == 0 {
+		_ = deadlines.SetWriteDeadline(time.Time{})
+		err = req.readUpload(steadyReader{http.MaxBytesReader(w, r.Body, kind.maxBody), deadlines})
+		w = steadyWriter{w, deadlines}
+	} else {
+		_ = deadlines.SetReadDeadline(time.Now().Add(kind.transfer))
+		_ = deadlines.SetWriteDeadline(time.Now().Add(2*kind.transfer + kind.patience))
+		err = req.readBody(http.MaxBytesReader(w, r.Body, kind.maxBody))
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, kind.patience)
+		defer cancel()
+	}
+	if err == nil {
+		req.node, err = s.Fleet.Node()
+	}
 	if err != nil {
 		return 0, err
 	}
 	_ = deadlines.SetReadDeadline(time.Time{}) // Passing it would cancel the request's context.
-	ctx, cancel := context.WithTimeout(r.Context(), kind.patience)
-	defer cancel()
 	result, err := do(ctx, req)
 	if err != nil {
 		return 0, err
 	}
-	_ = deadlines.SetWriteDeadline(time.Now().Add(kind.transfer))
+	_ = deadlines.SetWriteDeadline(time.Now().Add(max(kind.transfer, transferTime)))
 	if err := result.write(w); err != nil {
 		s.Log.WarnContext(ctx, "a reply was cut short", "route", r.Pattern, "error", err)
 		panic(http.ErrAbortHandler) // The client must not take a part for the whole.

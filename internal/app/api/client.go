@@ -20,6 +20,8 @@ const (
 	ClientConnections = 128
 
 	retryPause = 250 * time.Millisecond
+	// keyLife is a little less than the time for which the cluster remembers a key.
+	keyLife = 9 * time.Minute
 )
 
 // Client calls the API of one server. It is safe for concurrent use.
@@ -57,16 +59,16 @@ type Call struct {
 	Query url.Values
 	// Body is read from its start at each attempt.
 	Body *io.SectionReader
-	// Bulk is set for a call that moves a whole world, and may take as long as the server allows those.
+	// Bulk is set for a call that moves a whole world, and may take any time.
 	Bulk bool
 }
 
-// allowance is how long a server that works may take over the call.
-func (c Call) allowance() time.Duration {
+// limit returns the context of one attempt, which ends if a server that works would have answered.
+func (c Call) limit(ctx context.Context) (context.Context, context.CancelFunc) {
 	if c.Bulk {
-		return upload.transfer + upload.patience
+		return context.WithCancel(ctx)
 	}
-	return 2 * quick.patience
+	return context.WithTimeout(ctx, 2*quick.patience)
 }
 
 // BytesBody returns a [Call.Body] that is in memory.
@@ -99,19 +101,19 @@ func (u Unsettled) Unwrap() error { return u.error }
 // Open makes a call, and returns the body of its success. A write takes effect once however often it is repeated, since
 // it is not repeated for longer than the cluster remembers its key.
 func (c *Client) Open(ctx context.Context, call Call) (io.ReadCloser, error) {
-	key, began := rand.Text(), time.Now()
+	key := rand.Text()
 	var failing time.Time
 	for {
 		body, err := c.try(ctx, call, key)
 		problem, answered := errors.AsType[*Problem](err)
-		forgotten := call.Method != http.MethodGet && time.Since(began) > importTime
+		forgotten := call.Method != http.MethodGet && !failing.IsZero() && time.Since(failing) > keyLife
 		switch refused := answered && !problem.Temporary(); {
-		case refused && forgotten && !failing.IsZero(): // It may be refused for what an earlier attempt did.
+		case refused && forgotten: // It may be refused for what an earlier attempt did.
 			return nil, Unsettled{err}
 		case err == nil || refused || !c.reached.Load():
 			return body, err
 		case forgotten:
-			return nil, Unsettled{fmt.Errorf("gave up after %v: %w", importTime, err)}
+			return nil, Unsettled{fmt.Errorf("gave up after %v: %w", keyLife, err)}
 		case failing.IsZero():
 			failing = time.Now()
 		case time.Since(failing) > c.patience:
@@ -126,7 +128,7 @@ func (c *Client) Open(ctx context.Context, call Call) (io.ReadCloser, error) {
 }
 
 func (c *Client) try(ctx context.Context, call Call, key string) (io.ReadCloser, error) {
-	ctx, cancel := context.WithTimeout(ctx, call.allowance())
+	ctx, cancel := call.limit(ctx)
 	response, err := c.send(ctx, call, key)
 	if err != nil {
 		cancel()

@@ -3,9 +3,6 @@ package api
 import (
 	"context"
 	"io"
-	"slices"
-
-	"github.com/worldmesh/worldmesh/internal/export"
 )
 
 func exportWorld(ctx context.Context, r *request) (reply, error) {
@@ -13,12 +10,12 @@ func exportWorld(ctx context.Context, r *request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	tick, lines, err := r.node.Export(ctx, w.Spec().Name)
+	lines, err := r.node.OpenExport(ctx, w.Spec().Name)
 	if err != nil {
 		return reply{}, err
 	}
-	slices.SortFunc(lines, export.Compare)
 	return replyLines(func(to io.Writer) error {
-		return export.Write(to, export.HeaderOf(w, tick), slices.Values(lines))
+		defer lines.Close()
+		return lines.Write(to)
 	})
 }

@@ -20,13 +20,17 @@ const (
 	maxAttempts = 100
 )
 
-func onceOf(r *http.Request, body []byte) (actors.Once, error) {
+// targetOf is the seed of a request's digest, which is that of its body.
+func targetOf(r *http.Request) uint64 {
+	return xxh3.HashString(r.Method + " " + r.URL.Path + "?" + r.URL.Query().Encode())
+}
+
+func onceOf(r *http.Request, digest uint64) (actors.Once, error) {
 	key := r.Header.Get(keyHeader)
 	if len(key) > maxKey {
 		return actors.Once{}, badRequest("an %s may have up to %d bytes, got %d", keyHeader, maxKey, len(key))
 	}
-	target := xxh3.HashString(r.Method + " " + r.URL.Path + "?" + r.URL.Query().Encode())
-	return actors.Once{Key: key, Print: xxh3.HashSeed(body, target)}, nil
+	return actors.Once{Key: key, Print: digest}, nil
 }
 
 // part returns the key of one of a request's several writes. No caller's key can equal it, since a header holds no NUL.

@@ -1,21 +1,20 @@
 package api
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/internal/app/fleet"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
+	"github.com/worldmesh/worldmesh/world"
 )
 
 // market has traders who cross borders and pay, and a glider on its way over one.
@@ -43,7 +42,7 @@ func TestExportRestoresTheWorldOnOtherStorageAndAnotherCut(t *testing.T) {
 	to.expect("POST /v1/worlds/w/pause", "", 200, "")
 	restore := to.with(keyHeader, "restore")
 	for range 2 {
-		restore.expect("POST /v1/worlds/w/import", export, 200, `{"Entities":50,"Players":1}`)
+		restore.expect("POST /v1/worlds/w/import", export, 200, `{"Entities":50,"Players":1,"Replaced":true}`)
 	}
 	to.expect("POST /v1/worlds/w/import", export, 409, "nothing was imported")
 	if got := to.expect("GET /v1/worlds/w/export", "", 200, "").body; got != export {
@@ -72,46 +71,100 @@ func TestBadExportImportsNothing(t *testing.T) {
 	r.expect("GET /v1/worlds", "", 200, `"TickRate":10,"Paused":false`)
 }
 
-// planned gives a keyed import the plan of an earlier attempt, which began some time ago and found nothing in the way.
-func (r *rig) planned(path, body string, ago time.Duration) *rig {
-	call := httptest.NewRequest(http.MethodPost, path, nil)
-	call.Header.Set(keyHeader, "planned")
-	earlier := request{once: must(onceOf(call, []byte(body)))}
-	plan := must(json.Marshal(importPlan{Began: time.Now().Add(-ago), Resume: true}))
-	must(must(r.fleet.Node()).Remember(r.t.Context(), earlier.part("plan", 0), plan))
-	return r.with(keyHeader, "planned")
+// contents returns an export less its first line, which has the tick.
+func contents(export string) string { return export[strings.Index(export, "\n"):] }
+
+func TestExportReplacesTheWorldThatItsFileHasJustMade(t *testing.T) {
+	_, export := backup(t)
+	r := serve(t, market)
+	r.expect("POST /v1/worlds/w/pause", "", 200, "")
+	r.expect("POST /v1/worlds/w/import", export, 200, `{"Entities":50,"Players":1,"Replaced":true}`)
+	r.expect("GET /v1/worlds/w/export", "", 200, export)
+
+	r.expect("POST /v1/worlds/w/entities", `{"UUID": "`+ada+`", "Components": {}}`, 201, "")
+	r.expect("PUT /v1/worlds/w/blocks/5/5/5", `{"Name": "Stone"}`, 200, "")
+	r.expect("POST /v1/worlds/w/step", `{"Ticks": 3}`, 200, "")
+	later := r.expect("GET /v1/worlds/w/export", "", 200, ada).body
+	r.expect("POST /v1/worlds/w/import", export, 409, "--replace would replace")
+	r.expect("GET /v1/worlds/w/export", "", 200, later)
+	r.expect("POST /v1/worlds/w/import?replace=true", export, 200, `"Replaced":true`)
+	r.expect("GET /v1/worlds/w/export", "", 200, contents(export))
+	r.expect("GET /v1/entities/"+ada, "", 404, "")
 }
 
-func TestImportThatStopsPartwaySaysHowFarItGot(t *testing.T) {
+func TestExportOfOtherEntitiesIsAddedUnlessTheWorldIsCleared(t *testing.T) {
 	_, export := backup(t)
-	const path = "/v1/worlds/w/import"
-	partway := func(reply response, texts ...string) {
-		t.Helper()
-		problem := decode[Problem](t, reply)
-		for _, text := range texts {
-			if !strings.Contains(problem.Detail, text) || strings.Contains(problem.Detail, NothingImported) {
-				t.Errorf("got %q, want %q", problem.Detail, text)
+	r := serve(t, adaInField)
+	r.expect("POST /v1/worlds/w/import?replace=true", export, 200, "--clear")
+	if got := r.count(); got != 51 {
+		t.Errorf("adding 50 entities to one left %d", got)
+	}
+	r = serve(t, adaInField)
+	r.expect("POST /v1/worlds/w/import?clear=true", export, 200, `"Replaced":true`)
+	if got := r.count(); got != 50 {
+		t.Errorf("clearing the world for 50 entities left %d", got)
+	}
+}
+
+func TestExportLeavesNoCellThatPopulateFilled(t *testing.T) {
+	grass := world.DefineField("Grass", uint8(0))
+	config := func(fills bool) fleet.Config {
+		plugin := world.Plugin{Name: "grass", Parts: []world.Part{grass, world.Populate(func(p *world.Population) error {
+			if fills {
+				grass.Fill(p, world.Bounds{MaxX: 64, MaxZ: 64}, func(_, _ int) uint8 { return 7 })
 			}
+			return nil
+		})}}
+		return fleet.Config{Node: actors.Config{Game: must(world.NewGame(plugin))}}
+	}
+	grazed := newRig(t, config(false), Guard{}, emptyField).start().expect("GET /v1/worlds/w/export", "", 200, "").body
+	r := newRig(t, config(true), Guard{}, emptyField).start()
+	r.expect("GET /v1/worlds/w/export", "", 200, `"Field"`)
+	r.expect("POST /v1/worlds/w/import", grazed, 200, "")
+	r.expect("GET /v1/worlds/w/export", "", 200, contents(grazed))
+}
+
+func TestExportWithAUUIDThatIsTakenOrRepeatedChangesNothing(t *testing.T) {
+	_, export := backup(t)
+	first, _, _ := strings.Cut(export[strings.Index(export, `{"UUID"`):], "\n")
+	r := serve(t, market, `{"Name": "moon"}`)
+	r.expect("POST /v1/worlds/w/pause", "", 200, "")
+	r.expect("DELETE /v1/entities/"+refOf([]byte(first)).String(), "", 204, "")
+	r.expect("POST /v1/worlds/moon/entities", first, 201, "")
+	before := r.expect("GET /v1/worlds/w/export", "", 200, "").body
+	r.expect("POST /v1/worlds/w/import?clear=true", export, 409, `exists already, in world \"moon\"`)
+	twice := strings.Replace(export, `{"Player":`+boOffline+"}", first, 1)
+	r.expect("POST /v1/worlds/w/import?clear=true&name=e", twice, 422, "is given twice: first on line")
+	r.expect("GET /v1/worlds/w/export", "", 200, before)
+	r.expect("POST /v1/players", boOffline, 201, "") // The homes no longer hold it back.
+}
+
+func TestPlayersGoInTogetherAndEachRefusalIsListed(t *testing.T) {
+	r := serve(t, adaInField)
+	r.expect("POST /v1/players", boOffline, 201, "")
+	cy := `{"UUID":"` + uuid.NewString() + `","Components":{"Wallet":{"Coins":1}}}`
+	other := strings.Replace(boOffline, `"Bo"`, `"Another"`, 1)
+	body := strings.Join([]string{other, cy, "", `{"UUID":"` + ada + `"}`, `{"Components":{}}`, "{", cy}, "\n")
+	outcome := func(reply response) string {
+		done := decode[Imported](t, reply)
+		text := fmt.Sprint(done.Players)
+		for _, refused := range done.Refused {
+			text += fmt.Sprintf(" %d:%d", refused.Line, refused.Status)
+		}
+		return text
+	}
+	for range 2 {
+		reply := r.with(keyHeader, "players").expect("POST /v1/import/players", body, 200, `in world \"w\"`)
+		if got, want := outcome(reply), "1 1:409 4:409 5:422 6:422 7:409"; got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
-	r := serve(t, emptyField)
-	first, _, _ := strings.Cut(export[strings.Index(export, `{"UUID"`):], "\n")
-	r.expect("POST /v1/worlds/w/entities", first, 201, "")
-	partway(r.planned(path, export, 0).expect("POST "+path, export, 409, partialType),
-		"stopped partway", "of 50 entities, 1 of 1 players", `world "w" is paused`, RestoreAdvice)
-	r.expect("GET /v1/worlds", "", 200, `"Paused":true`)
-
-	r = serve(t, emptyField)
-	partway(r.planned(path, export, importTime).expect("POST "+path, export, 409, partialType),
-		"did not finish within 9m0s", "may be paused", RestoreAdvice)
-	r.expect("POST /v1/worlds/w/pause", "", 200, "")
-	r.expect("POST /v1/worlds/w/entities", first, 201, "")
-	partway(r.expect("POST "+path, export, 409, ""), "paused with 1 of the export's 50 entities", RestoreAdvice)
-
-	const prefab, place = `{"version": 8, "entities": [{"Components": {}}]}`, "/v1/worlds/w/prefabs"
-	r = serve(t, emptyField)
-	partway(r.planned(place, prefab, importTime).expect("POST "+place, prefab, 409, partialType),
-		"at least 0 of 1 entities", PrefabAdvice)
+	r.expect("GET /v1/players/"+bo, "", 200, boOffline)
+	if got := outcome(r.expect("POST /v1/import/players?replace=true", body, 200, "")); got != "3 4:409 5:422 6:422" {
+		t.Errorf("with replace, got %s", got)
+	}
+	r.expect("GET /v1/players/"+bo, "", 200, other)
+	r.expect("POST /v1/import/players", strings.Repeat("\n", MaxPlayers+1), 413, "too many lines")
 }
 
 func TestClientThatGivesUpSaysThatItsWriteMayBeIn(t *testing.T) {
@@ -166,7 +219,7 @@ func TestPrefabIsPlacedOnceWithItsLastWriteWinning(t *testing.T) {
 }
 
 func TestRidersOfAPrefabFindTheirMountsInARunningWorld(t *testing.T) {
-	const piles = 2 * importWindow / 3
+	const piles = 700
 	var entities [3][]string // from the top of each pile down, so that riders would arrive first
 	for range piles {
 		mount := ""

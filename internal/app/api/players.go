@@ -7,9 +7,7 @@ import (
 	"net/http"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/internal/wire/verbatim"
 )
 
 func getPlayer(ctx context.Context, r *request) (reply, error) {
@@ -63,10 +61,7 @@ func storePlayer(ctx context.Context, r *request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	if !verbatim.Sealed(document.JSON) {
-		err = engine.CheckEdit(r.node.Game(), &wire.Edit{Verb: wire.Spawn, Body: document.JSON})
-	}
-	if err != nil {
+	if err := checkPlayer(r.node.Game(), document.JSON); err != nil {
 		return reply{}, err
 	}
 	return reply{Status: http.StatusCreated}, r.node.StorePlayer(ctx, r.once, document.JSON, replace)

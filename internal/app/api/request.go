@@ -8,9 +8,12 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/app/fleet"
+	"github.com/worldmesh/worldmesh/internal/base/spill"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
 	"github.com/worldmesh/worldmesh/world"
@@ -24,8 +27,10 @@ type request struct {
 	*http.Request
 	fleet *fleet.Fleet
 	node  *actors.Node
-	body  []byte
 	once  actors.Once
+	// The body is in upload if the route may take any time, and otherwise in body.
+	body   []byte
+	upload spill.File
 }
 
 func tooLarge(limit int64) error {
@@ -36,19 +41,31 @@ func badRequest(format string, args ...any) error {
 	return problemf(http.StatusBadRequest, format, args...)
 }
 
-func (s *server) readRequest(w http.ResponseWriter, r *http.Request, limit int64) (_ *request, err error) {
-	req := &request{Request: r, fleet: s.Fleet}
-	if req.body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, limit)); err != nil {
-		if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-			return nil, tooLarge(limit)
+func (r *request) readBody(body io.Reader) (err error) {
+	if r.body, err = io.ReadAll(body); err != nil {
+		return unreadBody(err)
+	}
+	r.once, err = onceOf(r.Request, xxh3.HashSeed(r.body, targetOf(r.Request)))
+	return err
+}
+
+func (r *request) readUpload(body io.Reader) (err error) {
+	digest := xxh3.NewSeed(targetOf(r.Request))
+	if _, err := io.Copy(io.MultiWriter(digest, &r.upload), body); err != nil {
+		if _, diskErr := r.upload.Write(nil); diskErr != nil {
+			return problemf(http.StatusInsufficientStorage, "%v", diskErr)
 		}
-		return nil, badRequest("the body could not be read: %v", err)
+		return unreadBody(err)
 	}
-	if req.once, err = onceOf(r, req.body); err != nil {
-		return nil, err
+	r.once, err = onceOf(r.Request, digest.Sum64())
+	return err
+}
+
+func unreadBody(err error) error {
+	if over, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return tooLarge(over.Limit)
 	}
-	req.node, err = s.Fleet.Node()
-	return req, err
+	return badRequest("the body could not be read: %v", err)
 }
 
 // value returns the body, which may be written in any way that a file may.

@@ -65,9 +65,9 @@ func (s *server) routes() []route {
 		act("GET"+world+"/figures", quick, getFigures),
 		act("GET"+world+"/fields", quick, listFields),
 		act("GET"+world+"/fields/{name}", bulk, getField),
-		act("GET"+world+"/export", bulk, exportWorld),
-		act("POST"+world+"/import", upload, once(restoreExport)),
-		act("POST"+world+"/prefabs", upload, once(placePrefab)),
+		act("GET"+world+"/export", stream, exportWorld),
+		act("POST"+world+"/import", stream, restoreExport),
+		act("POST"+world+"/prefabs", upload, placePrefab),
 
 		act("GET /v1/entities", bulk, queryEntities),
 		act("GET"+entity, quick, getEntity),
@@ -88,6 +88,7 @@ func (s *server) routes() []route {
 
 		act("GET /v1/players", bulk, listPlayers),
 		act("POST /v1/players", quick, storePlayer),
+		act("POST /v1/import/players", upload, importPlayers),
 		act("GET /v1/players/{uuid}", quick, getPlayer),
 		act("POST /v1/players/{uuid}/kick", quick, kickPlayer),
 		act("POST /v1/players/{uuid}/rewind", rewinding, once(rewindPlayer)),

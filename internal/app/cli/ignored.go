@@ -113,6 +113,8 @@ func (c *importCommand) ignores(flag string) string {
 		return "without a prefab or an export"
 	case flag == "replace" && !mayHave(worldfile.PlayerFile, worldfile.PlayerFolder, worldfile.ExportFile):
 		return "without players or an export"
+	case flag == "clear" && !mayHave(worldfile.ExportFile):
+		return "without an export"
 	}
 	return ""
 }

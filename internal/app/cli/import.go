@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,30 +9,27 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/alecthomas/kong"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/worldmesh/worldmesh/internal/app/api"
 	"github.com/worldmesh/worldmesh/internal/app/worldfile"
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
-	"github.com/worldmesh/worldmesh/internal/wire/verbatim"
 )
 
 type importCommand struct {
 	Files   []string    `arg:"" name:"file" help:"Player files, folders of them, prefabs or exports."`
-	Replace bool        `help:"Overwrite offline players who exist."`
+	Replace bool        `help:"Overwrite offline players who exist, and a world that has entities of the export."`
+	Clear   bool        `help:"Empty the world before an export goes in, whatever it holds."`
 	World   string      `placeholder:"NAME" help:"The world for a prefab or an export, if the cluster has several."`
 	At      position    `default:"0,0,0" placeholder:"X,Y,Z" help:"Where a prefab's anchor goes (default: 0,0,0)."`
 	Server  serverFlags `embed:"" group:"Server"`
 }
 
 func (*importCommand) Help() string {
-	return `A file with an error imports nothing. The other files still go in, and the bad ones are listed.
+	return `Each file goes in whole or not at all. After a bad one the others still go in, and it is listed.
 
 Examples:
 
@@ -129,50 +125,6 @@ func (m *importer) excuse(err error) error {
 	return nil
 }
 
-func (m *importer) storePlayers(ctx context.Context, sources []iter.Seq2[worldfile.Player, error]) error {
-	group, storing := errgroup.WithContext(ctx)
-	group.SetLimit(api.ClientConnections)
-	var stored atomic.Int64
-	for _, source := range sources {
-		for player, unread := range source {
-			if storing.Err() != nil {
-				break
-			}
-			group.Go(func() error {
-				if unread != nil {
-					return m.excuse(unread)
-				}
-				err := m.storePlayer(storing, player)
-				if err == nil {
-					stored.Add(1)
-				}
-				return m.excuse(err)
-			})
-		}
-	}
-	err := group.Wait()
-	fmt.Fprintf(m.app.stdout, "imported %s\n", counted(stored.Load(), "player", "players"))
-	if err = cmp.Or(err, ctx.Err()); err != nil {
-		return fmt.Errorf("%w; the import of players stopped partway, and a few more may be in than were counted. "+
-			"Run it again: those who are in are listed and left alone, unless --replace is given", err)
-	}
-	return nil
-}
-
-func (m *importer) storePlayer(ctx context.Context, player worldfile.Player) error {
-	m.warn(player.Warnings)
-	err := m.client.Do(ctx, api.Call{
-		Method: http.MethodPost, Path: "/v1/players", Query: url.Values{"replace": {fmt.Sprint(m.Replace)}},
-		Body: api.BytesBody(verbatim.Player(m.app.game.Components(), player.Holder)),
-	}, nil)
-	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Status == http.StatusConflict && !m.Replace {
-		return fmt.Errorf("%s: %w (--replace overwrites an offline player)", player.Path, err)
-	} else if ok && (problem.BadInput() || problem.Status == http.StatusConflict) {
-		return fmt.Errorf("%s: %w", player.Path, err)
-	}
-	return err
-}
-
 func (m *importer) warn(warnings []string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -192,7 +144,7 @@ func (m *importer) upload(ctx context.Context, path string, kind worldfile.Kind)
 	if err != nil {
 		return jsonfile.Unreadable(path, err)
 	}
-	if info.Size() > jsonfile.MaxFileSize {
+	if kind == worldfile.PrefabFile && info.Size() > jsonfile.MaxFileSize {
 		return jsonfile.Place{File: path}.Refuse("", "is too large: the limit is %d MiB", jsonfile.MaxFileSize>>20)
 	}
 	call := api.Call{
@@ -207,6 +159,7 @@ func (m *importer) upload(ctx context.Context, path string, kind worldfile.Kind)
 		}
 		exportedFrom = reader.Header.World
 		call.Path, call.Query = "/import", url.Values{"name": {path}, "replace": {fmt.Sprint(m.Replace)}}
+		call.Query.Set("clear", fmt.Sprint(m.Clear))
 	}
 	world, err := worldPath(ctx, m.client, m.World, exportedFrom)
 	if err != nil {
@@ -215,33 +168,27 @@ func (m *importer) upload(ctx context.Context, path string, kind worldfile.Kind)
 	call.Path = world + call.Path
 	var done api.Imported
 	if err := m.client.Do(ctx, call, &done); err != nil {
-		return account(path, kind, err)
+		return account(path, err)
 	}
 	m.warn(done.Warnings)
 	return m.report(path, kind, done)
 }
 
-// account turns the failure of an upload that may have left a part of the file in, into an error that says so. That is
-// no longer a [api.Problem], so it ends the command, whose other files may depend on this one.
-func account(path string, kind worldfile.Kind, err error) error {
-	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Partial() {
-		return errors.New(err.Error())
-	}
+// account explains the failure of an upload that may have gone in all the same. That is no longer a [api.Problem], so it
+// ends the command, whose other files may depend on this one.
+func account(path string, err error) error {
 	if _, unsettled := errors.AsType[api.Unsettled](err); !unsettled {
 		return err
 	}
-	state, advice := "", api.PrefabAdvice
-	if kind == worldfile.ExportFile {
-		state, advice = ", with its world paused", api.RestoreAdvice
-	}
-	return fmt.Errorf("%s: %s; a part of the file may be in%s. A server that is still up goes on with the import, "+
-		"so watch its count of entities in status. If that stops short: %s",
-		path, strings.TrimSuffix(err.Error(), api.NothingImported), state, advice)
+	return fmt.Errorf("%s: %s; the file will be in whole or not at all, and status shows which once the cluster is up",
+		path, err.Error())
 }
 
 func (m *importer) report(path string, kind worldfile.Kind, done api.Imported) error {
 	rest := counted(int64(done.Players), "player", "players")
-	if kind == worldfile.PrefabFile {
+	if done.Replaced {
+		rest += ", in place of what the world held"
+	} else if kind == worldfile.PrefabFile {
 		rest = fmt.Sprintf("%s at %s", counted(int64(done.Cells), "cell", "cells"), m.At)
 	}
 	_, err := fmt.Fprintf(m.app.stdout, "imported %s: %s and %s\n", path,

@@ -12,7 +12,7 @@ type Edit func(c *shard.Clock, now time.Time) error
 
 // beginChange gives a clock its next version, unless a node holds it.
 func beginChange(c *shard.Clock, now time.Time) error {
-	if *c = c.At(now); c.Hold != shard.HoldNothing {
+	if *c = c.At(now); c.Hold != shard.HoldNothing || c.Import.Active() {
 		return errHeld
 	}
 	c.Version++

@@ -22,7 +22,7 @@ const (
 )
 
 var (
-	errHeld   = wire.Refuse(wire.Unavailable, "another pause, step or export of this world is in progress")
+	errHeld   = wire.Refuse(wire.Unavailable, "another pause, step, export or import of this world is in progress")
 	errLapsed = wire.Refuse(wire.Unavailable, "the world could not be held still for long enough")
 	errMoving = wire.Refuse(wire.Unavailable, "the world has not come to rest")
 )
@@ -106,10 +106,7 @@ func (h *Hold) Edit(c *shard.Clock, now time.Time) error {
 		if err := beginChange(c, now); err != nil {
 			return err
 		}
-		if !c.Paused {
-			c.Paused, c.Brief, c.Tick = true, h.brief, c.Due(now)+1
-		}
-		c.Hold, c.Until = next.level, now.Add(HoldLife)
+		stop(c, next.level, h.brief, now)
 		return nil
 	}
 	if err := h.Renew(c, now); err != nil {
@@ -122,6 +119,14 @@ func (h *Hold) Edit(c *shard.Clock, now time.Time) error {
 		c.Tick, c.Hold = max(c.Tick, next.tick), next.level
 	}
 	return nil
+}
+
+// stop puts a hold on a clock, which stops at its next tick unless it is paused.
+func stop(c *shard.Clock, level shard.Hold, brief bool, now time.Time) {
+	if !c.Paused {
+		c.Paused, c.Brief, c.Tick = true, brief, c.Due(now)+1
+	}
+	c.Hold, c.Until = level, now.Add(HoldLife)
 }
 
 // Renew is the [Edit] that keeps the hold from lapsing. Regions need not act on it, so the clock keeps its version.

@@ -1,0 +1,273 @@
+package actors_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/worldmesh/worldmesh/actors"
+	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/export"
+	"github.com/worldmesh/worldmesh/internal/node/bulk"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/shard"
+)
+
+// exportOf returns the text of an export of world w.
+func (r *rig) exportOf() string {
+	var text strings.Builder
+	sorted := must(insist(r, func(ctx context.Context, n *actors.Node) (*export.Sorter, error) {
+		return n.OpenExport(ctx, "w")
+	}))
+	defer sorted.Close()
+	must(0, sorted.Write(&text))
+	return text.String()
+}
+
+// contents returns an export less its first line, which has the tick.
+func contents(export string) string { return export[strings.Index(export, "\n"):] }
+
+// restore imports an export in place of world w.
+func restore(ctx context.Context, n *actors.Node, key, text string) (bulk.Outcome, error) {
+	reader := must(export.NewReader("export", strings.NewReader(text)))
+	draft := &bulk.Draft{Kind: bulk.Export, World: "w", Tick: reader.Header.Tick, SameName: true, Replace: true}
+	defer draft.Close()
+	reader.Player = func(player *ecs.Holder) { draft.AddPlayer(player, reader.Line()) }
+	must(0, reader.Parcels(n.World("w"), func(parcel wire.Parcel) { draft.Add(parcel, 0, reader.Line()) }))
+	return n.Import(ctx, actors.Once{Key: key}, draft)
+}
+
+// tripwire is real storage that stops for good, and has its node killed, just after a write that trips it.
+type tripwire struct {
+	cluster.Storage
+	trips   func(name string, value []byte) bool
+	node    *atomic.Pointer[actors.Node]
+	tripped *atomic.Bool
+}
+
+func (s tripwire) write(ctx context.Context, name string, value []byte, do func() error) error {
+	if !s.tripped.Load() {
+		err := do()
+		node := s.node.Load()
+		if node == nil || !s.trips(name, value) || s.tripped.Swap(true) {
+			return err
+		}
+		go node.Kill()
+	}
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+func (s tripwire) Swap(ctx context.Context, name string, old, next []byte) (swapped bool, err error) {
+	err = s.write(ctx, name, next, func() (err error) {
+		swapped, err = s.Storage.Swap(ctx, name, old, next)
+		return err
+	})
+	return swapped, err
+}
+
+func (s tripwire) Commit(ctx context.Context, c *shard.Commit) error {
+	return s.write(ctx, c.Fence.Region.String(), c.Record, func() error { return s.Storage.Commit(ctx, c) })
+}
+
+func TestImportWhoseNodeDiesEndsInTheOldWorldOrTheNew(t *testing.T) {
+	t.Parallel()
+	stage := func(s wire.ImportStage) func(string, []byte) bool {
+		return func(name string, value []byte) bool {
+			return name == "world/w" && bytes.Contains(value, fmt.Appendf(nil, `"Stage":%d`, s))
+		}
+	}
+	const marker = "Restored"
+	for _, c := range []struct {
+		when      string
+		trips     func(name string, value []byte) bool
+		committed bool
+	}{
+		{"a page is stored", func(name string, _ []byte) bool { return strings.HasPrefix(name, "import/") }, false},
+		{"it is committed", stage(wire.Clearing), true},
+		{"a region has its part", func(name string, value []byte) bool {
+			return strings.HasPrefix(name, "w/") && bytes.Contains(value, []byte(marker))
+		}, true},
+		{"all is in", stage(wire.Imported), true},
+	} {
+		t.Run(c.when, func(t *testing.T) {
+			t.Parallel()
+			r := plainRig(t)
+			trap := tripwire{trips: c.trips, node: new(atomic.Pointer[actors.Node]), tripped: new(atomic.Bool)}
+			r.wrap = func(s cluster.Storage) cluster.Storage { trap.Storage = s; return trap }
+			doomed := r.start("a")[0]
+			r.wrap = nil
+			survivor := r.start("b")[0]
+			must(0, survivor.StorePlayer(t.Context(), actors.Once{}, fmt.Appendf(nil,
+				`{"UUID":"%s","Components":{"Health":{}}}`, refOf(500)), false))
+			r.everyone()
+			old := r.exportOf()
+			renewed := strings.ReplaceAll(old, `"Components":{`, `"Components":{"A`+marker+`":{},`)
+
+			trap.node.Store(doomed)
+			if _, err := restore(t.Context(), doomed, "key", renewed); causeOf(err) != wire.Unavailable {
+				t.Fatalf("a node that died replied %v", err)
+			}
+			got := r.exportOf() // It waits for the import to end.
+			if marked := strings.Count(got, marker); !c.committed && got != old || c.committed && marked != traders+1 {
+				t.Errorf("the world is\n%s", got)
+			}
+			outcome := must(insist(r, func(ctx context.Context, n *actors.Node) (bulk.Outcome, error) {
+				return restore(ctx, n, "key", renewed)
+			}))
+			if !outcome.Replaced || outcome.Entities != traders || strings.Count(r.exportOf(), marker) != traders+1 {
+				t.Errorf("the repeat gave %+v", outcome)
+			}
+			r.audit()
+			if names := must(trap.Storage.Names(t.Context())); slices.ContainsFunc(names, func(name string) bool {
+				return strings.HasPrefix(name, "import/")
+			}) {
+				t.Errorf("pages are left among %v", names)
+			}
+			r.verify()
+		})
+	}
+}
+
+func TestImportSendsPlayersHomeAndPutsThemBackWithTheWorld(t *testing.T) {
+	t.Parallel()
+	r := playerRig(t)
+	node := r.start("a", "b")[0]
+	ann := r.join(node, 1, "Ann")
+	r.awaitEntity(1, `"Coins"`)
+	must(node.Pause(t.Context(), "w"))
+	backup := r.exportOf()
+	must(r.write(id(1), wire.Edit{Verb: wire.PutComponent, Name: "Wallet", Body: []byte(`{"Coins": 98765}`)}))
+	r.join(node, 2, "Bob")
+
+	if outcome := must(restore(t.Context(), node, "", backup)); !outcome.Replaced || outcome.Players != 1 {
+		t.Errorf("got %+v", outcome)
+	}
+	must(node.OfflinePlayer(t.Context(), refOf(2)))
+	if got := must(node.OfflinePlayer(t.Context(), refOf(1))).JSON; !strings.Contains(backup, string(got)) {
+		t.Errorf("Ann is %s, and not as in\n%s", got, backup)
+	}
+	testrig.Until(t, "the end of her session", ann.Ended)
+	r.join(node, 1, "Ann")
+	if got := len(r.everyone()); got != 21 {
+		t.Errorf("the world has %d entities", got)
+	}
+	r.verify()
+}
+
+func TestSpawnsThatRaceWithAnImportDoubleNothing(t *testing.T) {
+	t.Parallel()
+	r := plainRig(t)
+	r.files = append(r.files, worldOf("moon"))
+	node := r.start("a", "b")[0]
+	r.everyone()
+	backup := r.exportOf()
+	for round := range 3 {
+		for n := range traders {
+			_, _ = r.write(id(n), wire.Edit{Verb: wire.Remove}) // Some are absent.
+		}
+		var racing sync.WaitGroup
+		racing.Go(func() { _, _ = restore(t.Context(), node, "", backup) }) // It loses to any spawn that comes first.
+		racing.Go(func() {
+			for n := range 10 {
+				body := fmt.Appendf(nil, `{"UUID": "%s"}`, refOf(traders*n))
+				if n >= 3*round {
+					body = fmt.Appendf(nil, `{"UUID": "%s"}`, refOf(n))
+				}
+				_, _ = r.write(wire.Identity{}, wire.Edit{Verb: wire.Spawn, World: "moon", Body: body})
+			}
+		})
+		racing.Wait()
+		here := r.everyone()
+		for _, other := range must(node.Entities(t.Context(), "moon")) {
+			if _, doubled := here[must(ecs.ParseRef(string(other.JSON[9:45])))]; doubled {
+				t.Errorf("%s is in both worlds", other.JSON)
+			}
+		}
+		if len(here) != 0 && len(here) != traders {
+			t.Errorf("%d of the export's entities are in", len(here))
+		}
+	}
+	r.verify()
+}
+
+func TestExportOfARunningWorldHasEveryTraderAndCoin(t *testing.T) {
+	t.Parallel()
+	r := plainRig(t)
+	r.start("a", "b")
+	r.busy(func() {
+		for range 5 {
+			text := r.exportOf()
+			coins := 0
+			for _, rest := range strings.Split(text, `"Wallet":{"Coins":`)[1:] {
+				var n int
+				must(fmt.Sscanf(rest, "%d", &n))
+				coins += n
+			}
+			if found := strings.Count(text, `{"UUID"`); found != traders || coins != traders*startCoins {
+				t.Errorf("the export has %d traders with %d coins", found, coins)
+			}
+		}
+	})
+	r.audit()
+}
+
+// beforeHold is real storage that does something just before world w is first held.
+type beforeHold struct {
+	cluster.Storage
+	do *atomic.Pointer[func()]
+}
+
+func (s beforeHold) Swap(ctx context.Context, name string, old, next []byte) (bool, error) {
+	if name == "world/w" && bytes.Contains(next, []byte(`"Hold"`)) {
+		if do := s.do.Swap(nil); do != nil {
+			(*do)()
+		}
+	}
+	return s.Storage.Swap(ctx, name, old, next)
+}
+
+func TestExportReadsSleepersBeforeItsHoldAndSeesThoseThatChange(t *testing.T) {
+	t.Parallel()
+	r := plainRig(t)
+	r.files = []string{wideFile(rocks)}
+	calls, do := r.count(), new(atomic.Pointer[func()])
+	counting := r.wrap
+	r.wrap = func(s cluster.Storage) cluster.Storage { return beforeHold{counting(s), do} }
+	r.startWide("a")
+	var readsBefore int32
+	do.Store(new(func() {
+		must(r.write(id(firstRock), wire.Edit{Verb: wire.PutMeta, Name: "xp", Body: []byte("4321")}))
+		readsBefore = calls.reads.Load()
+	}))
+	text := r.exportOf()
+	if strings.Count(text, `{"UUID"`) != rocks || !strings.Contains(text, `"xp":4321`) {
+		t.Errorf("the export is\n%s", text)
+	}
+	if later := calls.reads.Load() - readsBefore; later > rocks/10 {
+		t.Errorf("%d regions were read once the world was held", later)
+	}
+}
+
+func TestImportReplacesAWideWorldThatSleeps(t *testing.T) {
+	t.Parallel()
+	r := plainRig(t)
+	r.files = []string{wideFile(rocks)}
+	node := r.startWide("a")[0]
+	backup := r.exportOf()
+	must(r.write(id(firstRock), wire.Edit{Verb: wire.Remove}))
+	if outcome := must(restore(t.Context(), node, "", backup)); !outcome.Replaced {
+		t.Errorf("got %+v", outcome)
+	}
+	if got := r.exportOf(); contents(got) != contents(backup) {
+		t.Errorf("the world is\n%s", got)
+	}
+	r.verify()
+}

@@ -1,0 +1,261 @@
+package actors
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/node/bulk"
+	"github.com/worldmesh/worldmesh/internal/node/lookup"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/shard"
+)
+
+// newWorldAge is how long a world may have run and still give way to its own export unasked, if it has had no other.
+const newWorldAge = 10 * time.Minute
+
+// importCheck looks for a draft's UUIDs in the cluster. The homes are frozen meanwhile, and until the import is over,
+// so a UUID that is free stays free, and an offline player stays offline.
+type importCheck struct {
+	*importJob
+	draft   *bulk.Draft
+	outcome *bulk.Outcome
+	homes   region.HomeSet
+	// mayReplace is set if an export may take the place of all that its world holds.
+	mayReplace bool
+	// overlaps is set once the world is known to have one of the export's entities.
+	overlaps atomic.Bool
+	// online has the connected players, and visitor is the first of the export's who is in its world.
+	online  map[ecs.Ref]bool
+	visitor error
+	// last is the UUID of the last subject that was decided.
+	last ecs.Ref
+}
+
+// check decides about each of a draft's UUIDs, and whether its world is to be replaced.
+func (j *importJob) check(ctx context.Context, w *hostedWorld, draft *bulk.Draft, outcome *bulk.Outcome) error {
+	c := &importCheck{importJob: j, draft: draft, outcome: outcome, online: map[ecs.Ref]bool{}}
+	err := within(ctx, func(ctx context.Context) (err error) {
+		if c.homes, err = j.tellHomes(ctx, wire.Freeze); err != nil {
+			return err
+		}
+		return j.settle(ctx, w)
+	})
+	if err != nil {
+		return err
+	}
+	clock := w.clock.get()
+	isNew := !clock.Import.Restored && clock.Tick < int64(newWorldAge/time.Second)*int64(clock.Rate)
+	c.mayReplace = draft.Kind == bulk.Export && (draft.Replace || draft.Clear || isNew)
+	for _, player := range j.shard.Universe.Players() {
+		c.online[player.UUID] = true
+	}
+	for subjects, err := range draft.Subjects() {
+		if err != nil {
+			return wire.Refuse(wire.Failed, "%v", err)
+		}
+		if err := within(ctx, func(ctx context.Context) error { return c.decide(ctx, subjects) }); err != nil {
+			return err
+		}
+	}
+	if draft.Kind != bulk.Export {
+		return nil
+	}
+	return c.decideWorld(ctx, w)
+}
+
+// decideWorld has an export replace its world if it may, and is of that world: they share an entity, or the world has
+// its name and no entities to tell by.
+func (c *importCheck) decideWorld(ctx context.Context, w *hostedWorld) error {
+	asleep, err := w.countSleepers(ctx)
+	hasEntities := asleep.Entities > 0 ||
+		slices.ContainsFunc(w.spreadClock(ctx), func(s shard.Status) bool { return s.Entities > 0 })
+	c.outcome.Replaced = c.draft.Clear || c.mayReplace && (c.overlaps.Load() || c.draft.SameName && !hasEntities)
+	if c.outcome.Joined = hasEntities && !c.outcome.Replaced; c.visitor != nil && !c.outcome.Replaced {
+		return c.visitor
+	}
+	return retriable(err)
+}
+
+// decide admits or refuses each of some subjects.
+func (c *importCheck) decide(ctx context.Context, subjects []bulk.Subject) error {
+	likeness, err := c.compare(ctx, subjects)
+	if err != nil {
+		return err
+	}
+	places, err := c.locate(ctx, subjects, likeness)
+	for i := 0; i < len(subjects) && err == nil; i++ {
+		if s := subjects[i]; len(s.Player) > 0 {
+			err = c.decidePlayer(s, likeness[i], places[i])
+		} else {
+			err = c.decideEntity(s, places[i])
+		}
+	}
+	return err
+}
+
+func (c *importCheck) decideEntity(s bulk.Subject, at region.Key) error {
+	switch {
+	case c.online[s.Ref]:
+		return c.exists(s, "as a player who is online")
+	case at == region.Key{}, at.World == c.world && c.mayReplace:
+		return nil
+	case at.World == c.world:
+		return c.exists(s, "in this world, which --replace would replace with the export")
+	}
+	return c.existsAt(s, at)
+}
+
+func (c *importCheck) decidePlayer(s bulk.Subject, likeness wire.Likeness, at region.Key) error {
+	again, replace := s.Ref == c.last, c.draft.Replace
+	c.last = s.Ref
+	switch {
+	case c.draft.Kind == bulk.Players && (at != region.Key{} || !replace && (again || likeness != wire.NoSuchPlayer)):
+		c.outcome.Refused = append(c.outcome.Refused, bulk.Refusal{Line: s.Line, World: region.NameOf(at.World)})
+		return nil
+	case likeness == wire.OtherPlayer && !replace:
+		return c.exists(s, "as an offline player who differs, and whom --replace would overwrite")
+	case at.World == c.world && replace: // Replacing the world sends them home first.
+		if c.visitor == nil {
+			c.visitor = c.existsAt(s, at)
+		}
+	case at != region.Key{}:
+		return c.existsAt(s, at)
+	}
+	if c.outcome.Players++; likeness != wire.SamePlayer || again {
+		c.draft.Admit(s, c.homes.Of(s.Ref))
+	}
+	return nil
+}
+
+func (c *importCheck) existsAt(s bulk.Subject, at region.Key) error {
+	if at.World == "" {
+		return c.exists(s, "as an offline player")
+	}
+	return c.exists(s, "in world "+strconv.Quote(region.NameOf(at.World)))
+}
+
+func (c *importCheck) exists(s bulk.Subject, where string) error {
+	return wire.Refuse(wire.Exists, "%v: %v exists already, %s", c.draft.Place(s), s.Ref, where)
+}
+
+// compare asks the homes about the players among some subjects.
+func (c *importCheck) compare(ctx context.Context, subjects []bulk.Subject) ([]wire.Likeness, error) {
+	likeness, byHome := make([]wire.Likeness, len(subjects)), map[region.Key][]int{}
+	for i, s := range subjects {
+		if len(s.Player) > 0 {
+			home := c.homes.Of(s.Ref)
+			byHome[home] = append(byHome[home], i)
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for home, asked := range byHome {
+		group.Go(func() error {
+			batch := wire.Batch{Step: wire.Compare}
+			for _, i := range asked {
+				batch.Body = subjects[i].AppendPlayer(batch.Body)
+			}
+			outcome := c.call(ctx, home, batch)
+			if outcome.Cause == wire.Absent || outcome.Cause == 0 && len(outcome.Body) != len(asked) {
+				return errImportGoesOn
+			} else if outcome.Cause != 0 {
+				return outcome.Err()
+			}
+			for n, i := range asked {
+				likeness[i] = outcome.Body[n]
+			}
+			return nil
+		})
+	}
+	return likeness, group.Wait()
+}
+
+// locate returns a region that has each subject, or the zero key. It passes over the offline players and, once that can
+// change nothing, the entities that only the export's world may have. Most have no lead, and cost no survey.
+func (c *importCheck) locate(
+	ctx context.Context, subjects []bulk.Subject, likeness []wire.Likeness,
+) ([]region.Key, error) {
+	ids := make([]wire.Identity, len(subjects))
+	for i, s := range subjects {
+		ids[i].Ref = s.Ref
+	}
+	leads, err := c.locator.awaitLeads(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	places := make([]region.Key, len(subjects))
+	elsewhere := func(key region.Key) bool { return key.World != c.world }
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(sleeperReads)
+	for i, named := range leads {
+		entity := len(subjects[i].Player) == 0
+		if len(named) == 0 || likeness[i] != wire.NoSuchPlayer ||
+			entity && c.overlaps.Load() && !slices.ContainsFunc(named, elsewhere) {
+			continue
+		}
+		group.Go(func() (err error) {
+			if places[i], err = c.locator.settleOn(ctx, ids[i]); entity && places[i].World == c.world {
+				c.overlaps.Store(true)
+			}
+			return err
+		})
+	}
+	return places, group.Wait()
+}
+
+// settleOn repeats a survey until it is sure, and returns the region that has an entity, or the zero key.
+func (l *locator) settleOn(ctx context.Context, id wire.Identity) (region.Key, error) {
+	for r := (retry{}); ; {
+		if found := l.await(ctx, id, true); found.Verdict != shard.Unsure {
+			return found.Region, nil
+		}
+		if !r.again(ctx, l.life) {
+			return region.Key{}, errUnsure
+		}
+	}
+}
+
+// awaitLeads makes the first two steps of a survey, for many entities, until every custodian has answered in time. One
+// for which it returns no region was nowhere at some moment during the call.
+func (l *locator) awaitLeads(ctx context.Context, ids []wire.Identity) ([][]region.Key, error) {
+	for r := (retry{}); ; {
+		if named, whole := l.gatherLeads(ctx, ids); whole {
+			return named, nil
+		}
+		if !r.again(ctx, l.life) {
+			return nil, wire.Refuse(wire.Unavailable, "a node that may have some of the UUIDs has not answered")
+		}
+	}
+}
+
+func (l *locator) gatherLeads(ctx context.Context, ids []wire.Identity) (_ [][]region.Key, whole bool) {
+	body := encodeSubjects(ids)
+	ctx, cancel := context.WithTimeout(ctx, shard.InquiryLimit)
+	defer cancel()
+	leads := l.consult(ids)
+	if leads == nil || leads.Lapsed || len(leads.Unindexed) > 0 {
+		return nil, false
+	}
+	var asking sync.WaitGroup
+	namings := make([]*lookup.Naming, len(leads.Nodes))
+	for i, node := range leads.Nodes {
+		asking.Go(func() { namings[i] = l.askCustodian(ctx, node, body) })
+	}
+	asking.Wait()
+	for i, naming := range namings {
+		if naming == nil || naming.Node != leads.Nodes[i] || len(naming.Named) != len(ids) {
+			return nil, false
+		}
+		for n, keys := range naming.Named {
+			leads.Named[n] = append(leads.Named[n], keys...)
+		}
+	}
+	return leads.Named, ctx.Err() == nil
+}

@@ -1,0 +1,133 @@
+package api
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"runtime/metrics"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/worldmesh/worldmesh/internal/app/fleet"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
+)
+
+// Run these with -benchtime 1x. Each has one node on Redis.
+
+func bulkRig(b *testing.B) *rig {
+	config := fleet.Config{NATS: testrig.StartNATS(b).URL, Redis: testrig.StartRedis(b).URL}
+	return newRig(b, config, Guard{}, `{"Name": "w", "Wrap": true, "Bounds": {"MaxX": 4096, "MaxZ": 4096}}`).start()
+}
+
+// listFile writes a file of some elements between a head and a tail, and returns it open.
+func listFile(b *testing.B, head string, count int, element func(n int) string, tail string) *os.File {
+	file := must(os.Create(filepath.Join(b.TempDir(), "list")))
+	out := bufio.NewWriter(file)
+	_, _ = out.WriteString(head) // The error sticks.
+	for n := range count {
+		_, _ = out.WriteString(element(n))
+	}
+	_, _ = out.WriteString(tail)
+	must(0, out.Flush())
+	must(file.Seek(0, io.SeekStart))
+	return file
+}
+
+func exportFile(b *testing.B, count int, line func(n int) string) *os.File {
+	const header = `{"Format":"worldmesh-export","Version":1,"Tick":0,"World":"w","Map":"torus 0,0 to 4096,4096"}`
+	return listFile(b, header+"\n", count, line, fmt.Sprintf(`{"End":{"Lines":%d}}`, count))
+}
+
+// transfer makes a request, and reports under a name how long it took and the most memory that the process had.
+func (r *rig) transfer(b *testing.B, name, method, path string, body io.Reader) {
+	start := time.Now()
+	b.ReportMetric(peakMegabytes(func() {
+		reply := must(http.DefaultClient.Do(must(http.NewRequest(method, r.url+path, body))))
+		defer reply.Body.Close()
+		if reply.StatusCode != http.StatusOK {
+			b.Fatalf("%s: %s", reply.Status, must(io.ReadAll(reply.Body)))
+		}
+		must(io.Copy(io.Discard, reply.Body))
+	}), name+"-MB")
+	b.ReportMetric(time.Since(start).Seconds(), name+"-s")
+}
+
+// peakMegabytes returns the most memory that the runtime held while something was done.
+func peakMegabytes(do func()) float64 {
+	debug.FreeOSMemory()
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	var peak uint64
+	repeatDuring(do, func() {
+		metrics.Read(samples)
+		peak = max(peak, samples[0].Value.Uint64()-samples[1].Value.Uint64())
+	})
+	return float64(peak) / 1e6
+}
+
+// repeatDuring calls look about a hundred times a second until do returns.
+func repeatDuring(do, look func()) {
+	done, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(10 * time.Millisecond):
+				look()
+			}
+		}
+	}()
+	defer func() { close(done); <-stopped }()
+	do()
+}
+
+// BenchmarkMillionEntities imports a million that drift, serves them, and exports them while they run. The export's
+// pause is the time that the world's clock loses.
+func BenchmarkMillionEntities(b *testing.B) {
+	for b.Loop() {
+		r := bulkRig(b)
+		r.transfer(b, "import", http.MethodPost, "/v1/worlds/w/import", exportFile(b, 1_000_000, func(int) string {
+			return fmt.Sprintf(`{"UUID":"%s","Components":{"Transform":{"Position":{"X":%v,"Y":0,"Z":%v}},`+
+				`"Velocity":{"Velocity":{"X":0.1,"Y":0,"Z":0}},"Wallet":{"Coins":1}}}`+"\n",
+				uuid.New(), 4096*rand.Float64(), 4096*rand.Float64())
+		}))
+		b.ReportMetric(peakMegabytes(func() { time.Sleep(12 * time.Second) }), "serving-MB")
+
+		node := must(r.fleet.Node())
+		tick := func() int64 { return must(node.SkipTo(b.Context(), "w", 0)) }
+		first, start := tick(), time.Now()
+		r.transfer(b, "export", http.MethodGet, "/v1/worlds/w/export", nil)
+		ran := time.Duration(tick()-first) * time.Second / time.Duration(node.World("w").Spec().TickRate)
+		b.ReportMetric(float64((time.Since(start) - ran).Milliseconds()), "pause-ms")
+	}
+}
+
+func BenchmarkOfflinePlayers(b *testing.B) {
+	for b.Loop() {
+		r := bulkRig(b)
+		r.transfer(b, "import", http.MethodPost, "/v1/worlds/w/import", exportFile(b, 200_000, func(n int) string {
+			return fmt.Sprintf(`{"Player":{"UUID":"%s","Components":{"Nameplate":{"Text":"Player %d"},`+
+				`"Transform":{"Position":{"X":1,"Y":64,"Z":2}},"Wallet":{"Coins":%[2]d}},"Meta":{"xp":3}}}`+"\n",
+				uuid.New(), n)
+		}))
+		r.transfer(b, "export", http.MethodGet, "/v1/worlds/w/export", nil)
+	}
+}
+
+func BenchmarkPrefabOfFiveMillionBlocks(b *testing.B) {
+	for b.Loop() {
+		block := func(n int) string {
+			return fmt.Sprintf(`,{"x":%d,"y":%d,"z":%d,"name":"Rock_Stone%d"}`, n/10_000, n%20, n/20%500, n%7)
+		}
+		file := listFile(b, `{"version":8,"blocks":[`+block(0)[1:], 5_000_000-1, block, "]}")
+		bulkRig(b).transfer(b, "import", http.MethodPost, "/v1/worlds/w/prefabs", file)
+	}
+}
