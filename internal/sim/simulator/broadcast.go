@@ -5,6 +5,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/node/broadcast"
+	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -19,8 +20,8 @@ func (w *World) announce(node int) {
 		}
 	}
 	var parts []broadcast.Part
-	for _, key := range c.keys {
-		if l := c.logs[key]; l.node == node && key.World == w.name {
+	for key := range w.reported { // Figures merge exactly, so the order does not matter.
+		if l := c.logs[key]; l != nil && l.node == node {
 			parts = append(parts, l.part)
 		}
 	}
@@ -37,6 +38,10 @@ func (c *Cluster) notePart(o *owner) {
 	key := o.fence.Region
 	if patch, l := o.Patch(), c.logs[key]; o.changed && patch != nil && l != nil && l.fence == o.fence {
 		o.changed, l.part = false, broadcast.Part{Region: key, Figures: patch.Figures(), Shared: patch.Shared()}
+		if o.world.reported == nil {
+			o.world.reported = map[region.Key]bool{}
+		}
+		o.world.reported[key] = true
 	}
 }
 

@@ -29,6 +29,8 @@ type World struct {
 	clock    shard.Clock
 	replicas [nodes]pause.Replica
 	boards   [nodes]broadcast.Board
+	// reported holds the regions that have ever given a part, which in a wide world are few.
+	reported map[region.Key]bool
 	// hold is that which the first node has on the world, or nil.
 	hold *pause.Hold
 }
