@@ -16,6 +16,9 @@ import (
 // Role opens the commands, as [world.Admin] does.
 const Role = "moderator"
 
+// check follows a ban or a pardon. It waits for a player who is offline, so it returns only if there is no such player.
+var check = world.DefineMessage("moderation.Check", world.Empty)
+
 // Plugin adds the commands to a game.
 var Plugin = world.Plugin{
 	Name:  "moderation",
@@ -27,6 +30,10 @@ var Plugin = world.Plugin{
 			Role: Role, Run: ban,
 		},
 		world.Command{Name: "pardon", Usage: "<uuid>", Summary: "ends a ban", Role: Role, Run: pardon},
+		check.Handle(ecs.All(world.PlayerRefType), func(world.Entity, ecs.Ref, struct{}) {}),
+		check.Returned(func(e world.Entity, to ecs.Ref, _ struct{}) {
+			e.Tell("There is no player %v, so that came to nothing.", to)
+		}),
 	},
 }
 
@@ -52,7 +59,8 @@ func ban(call world.Call) error {
 		return err
 	}
 	world.SendPut(call.Entity, player, world.BanType, world.Ban{Reason: strings.Join(call.Args[2:], " "), For: length})
-	call.Tell("%s is banned. To undo that: /pardon %v", call.Args[0], player)
+	check.Send(call.Entity, player, struct{}{})
+	call.Tell("Banning %s. To undo that: /pardon %v", call.Args[0], player)
 	return nil
 }
 
@@ -65,7 +73,8 @@ func pardon(call world.Call) error {
 		return errors.New("a banned player is offline, so give their UUID")
 	}
 	world.SendRemove(call.Entity, player, world.BanType)
-	call.Tell("%v is no longer banned.", player)
+	check.Send(call.Entity, player, struct{}{})
+	call.Tell("Pardoning %v.", player)
 	return nil
 }
 

@@ -61,3 +61,15 @@ func TestBadCommandsSayWhyAndBanNobody(t *testing.T) {
 		t.Error("somebody was logged out")
 	}
 }
+
+func TestABanOrPardonOfNobodySaysSo(t *testing.T) {
+	_, mod, bob := town(t)
+	bob.Leave()
+	for uuid, unknown := range map[string]bool{bob.Ref.String(): false, "5d1c7a90-3b2e-4f68-8c41-9e0a6b7d2f13": true} {
+		for _, line := range []string{"/ban " + uuid + " 1h", "/pardon " + uuid} {
+			if told := strings.Join(mod.Command(line), "\n"); strings.Contains(told, "There is no player") != unknown {
+				t.Errorf("%s: got %q", line, told)
+			}
+		}
+	}
+}
