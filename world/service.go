@@ -196,13 +196,13 @@ func (s *Service[Request, Response]) job(g *Game, call *wire.Call) (door.Job, er
 	if _, err := s.request.DecodeCurrent(call.Request, &request); err != nil {
 		return door.Job{}, fmt.Errorf("this build cannot read a request to service %q: %w", s.name, err)
 	}
-	do, l := s.do, s.limits
+	l := s.limits
 	job := door.Job{Limits: door.Limits{
 		Timeout: cmp.Or(l.Timeout, 10*time.Second), Attempts: cmp.Or(l.Attempts, 10), InFlight: cmp.Or(l.InFlight, 64),
 		Backoff: cmp.Or(l.Backoff, 250*time.Millisecond), MaxBackoff: cmp.Or(l.MaxBackoff, max(l.Backoff, 30*time.Second)),
 	}}
-	if standIn, ok := g.standIns.Load(s.name); ok {
-		do, job.Backoff = standIn.(func(context.Context, string, Request) (Response, error)), 0
+	if _, ok := g.standIns.Load(s.name); ok {
+		job.Backoff = 0
 	}
 	job.Try = func(ctx context.Context) (_ []byte, err error) {
 		defer func() {
@@ -213,6 +213,10 @@ func (s *Service[Request, Response]) job(g *Game, call *wire.Call) (door.Job, er
 				g.warn("service "+s.name, func() string { return fmt.Sprintf("service %q failed: %v", s.name, err) })
 			}
 		}()
+		do := s.do
+		if standIn, ok := g.standIns.Load(s.name); ok { // A test may change its answer while a call is pending.
+			do = standIn.(func(context.Context, string, Request) (Response, error))
+		}
 		value, err := do(ctx, call.Key.String(), s.request.Clone(&request))
 		if err != nil {
 			return nil, err
