@@ -1,0 +1,19 @@
+package worldtest
+
+import (
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
+)
+
+// Type types a command, sets the world running, and waits for nothing. The command and all that follows from it happen
+// in [World.Run], so a [World.Crash] can come in the middle. It is carried out once all the same.
+func (p *Player) Type(line string) {
+	p.w.t.Helper()
+	p.w.Run(0)
+	p.session.Send(world.CommandInput, string(encode(p.w, "a command", codec.String, line)), func(o shard.Outcome) {
+		if err := o.Err(); err != nil {
+			p.w.cluster.Failf("the command %q was refused: %v", line, err)
+		}
+	})
+}
