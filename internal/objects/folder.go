@@ -3,6 +3,7 @@ package objects
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"net/url"
@@ -10,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -27,6 +29,14 @@ func (f Folder) path(name string) string { return filepath.Join(string(f), filep
 
 // Put implements [Store].
 func (f Folder) Put(_ context.Context, name string, data []byte) error {
+	err := f.put(name, data)
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return fmt.Errorf("%w: %w", ErrFull, err)
+	}
+	return err
+}
+
+func (f Folder) put(name string, data []byte) error {
 	if err := os.MkdirAll(f.path(drafts), 0o700); err != nil {
 		return err
 	}

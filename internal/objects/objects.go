@@ -25,8 +25,12 @@ type Store interface {
 	String() string
 }
 
-// ErrMissing reports that an object is certainly not there.
-var ErrMissing = errors.New("the object is missing")
+var (
+	// ErrMissing reports that an object is certainly not there.
+	ErrMissing = errors.New("the object is missing")
+	// ErrFull is within the error of a Put that a Delete would make room for.
+	ErrFull = errors.New("there is no room")
+)
 
 // Memory is a [Store] for the simulator and for tests. The zero value is empty.
 type Memory struct {

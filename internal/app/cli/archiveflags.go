@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -85,9 +84,9 @@ func (f *historyFlags) none(embedded bool) bool {
 
 // setAside moves the default archive out of the way of a new storage file. It may be all that is left of the old one.
 func setAside(folder string, log *slog.Logger) error {
-	former := folder + ".former"
+	former := folder + time.Now().UTC().Format(".until-20060102-150405.000")
 	log.Warn("the history in the data folder is of other storage, so it is moved", "to", former)
-	return cmp.Or(os.RemoveAll(former), os.Rename(folder, former))
+	return os.Rename(folder, former)
 }
 
 // openArchive reads the value of --archive, which may also be a plain path. It reaches no server.

@@ -64,6 +64,8 @@ type Copier struct {
 	reporting sync.Mutex
 	started   time.Time
 	reported  atomic.Int64
+	// publishing is held while the manifest is written, so that an older one does not land on a newer.
+	publishing sync.Mutex
 	// These follow the register. Published may be ahead of it in the leader.
 	watermark, published, wanted atomic.Uint64
 
@@ -93,7 +95,7 @@ func (c *Copier) Vet(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, checkLimit)
 	defer cancel()
 	err := c.config.Check(ctx, c.Storage)
-	if errors.Is(err, ErrForeign) && c.config.SetAside != nil {
+	if errors.Is(err, ErrForeign) && !errors.Is(err, errNewer) && c.config.SetAside != nil {
 		return c.config.SetAside()
 	} else if errors.Is(err, ErrForeign) {
 		return err

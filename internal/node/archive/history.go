@@ -13,6 +13,8 @@ import (
 type History struct {
 	// Cluster is random, and tells one store from another of the same Name. Archive tells apart a store's archives.
 	Cluster, Name, Archive string
+	// Heir is random, and names the restored store that has taken the archive over, if one has.
+	Heir string `json:",omitempty"`
 	// Spans has the oldest first. They do not overlap.
 	Spans []*span
 }

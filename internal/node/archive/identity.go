@@ -2,6 +2,7 @@ package archive
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"path"
 	"slices"
@@ -69,6 +70,9 @@ func (s survey) compare(r *register) (standing, error) {
 	case r.Restored && (theirs.Archive != ours.Archive || theirs.watermark() > ours.watermark()):
 		return refuse("belongs to another cluster: the one that this is a copy of, which has gone on writing to it; %s",
 			foreignAdvice)
+	case !r.Restored && theirs.Archive == ours.Archive && theirs.Heir != ours.Heir:
+		return refuse("belongs to another cluster: one that was restored from it, and has written to it since; %s",
+			foreignAdvice)
 	case theirs.Archive != ours.Archive:
 		return former, nil
 	case theirs.watermark() > ours.watermark():
@@ -101,6 +105,7 @@ func (a Archive) Check(ctx context.Context, storage cluster.StorageReader) error
 func (a Archive) Inherit(ctx context.Context, storage cluster.Storage) error {
 	h, err := a.History(ctx)
 	if err == nil {
+		h.Heir = rand.Text()
 		_, err = changeRegister(ctx, storage, func(r *register) error {
 			*r = register{Version: Version, History: *h, Restored: true}
 			return nil

@@ -52,7 +52,7 @@ func (l *leader) step(ctx context.Context) (err error) {
 		return err
 	}
 	if r.span() == nil {
-		return l.beginSpan(ctx)
+		return l.beginSpan(ctx, r)
 	}
 	if !r.verifiedBy(l.node.ID) {
 		return nil
@@ -76,10 +76,16 @@ func (r *register) verifiedBy(node string) bool {
 }
 
 // beginSpan has the register and the manifest agree, and then opens a span.
-func (l *leader) beginSpan(ctx context.Context) error {
+func (l *leader) beginSpan(ctx context.Context, seen *register) error {
+	// A restored store takes over an archive only if its cluster has had time to write to it again, and has not.
+	quiet := 5 * l.config.Round
+	now, settled := l.now(), time.Since(l.started) > quiet
 	found, err := l.config.survey(ctx)
 	if err != nil {
 		return err
+	}
+	if seen.Restored && found.history != nil && !settled && found.history.watermark() > before(now, quiet) {
+		return nil
 	}
 	r, err := changeRegister(ctx, l.Storage, func(r *register) error {
 		switch standing, err := found.compare(r); {
@@ -155,24 +161,39 @@ func (l *leader) publish(ctx context.Context, r *register) error {
 	if time.Since(l.written) < pause {
 		return nil
 	}
-	if manifest := encodeManifest(&r.History); !bytes.Equal(manifest, l.manifest) {
-		// Storage takes no report once a rewind has begun, and that writes a manifest of its own.
-		if err := l.reportUnless(ctx, nil); err != nil {
-			return err
-		}
-		if err := l.config.publish(ctx, &r.History); err != nil {
-			return err
-		}
-		l.manifest, l.bytes, l.written = manifest, r.History.Bytes(), time.Now()
+	if bytes.Equal(encodeManifest(&r.History), l.manifest) && r.Published >= newest {
+		return nil
 	}
-	published := r.History.Archive
-	_, err := changeRegister(ctx, l.Storage, func(r *register) error {
-		if r.History.Archive == published {
-			r.Published = max(r.Published, newest)
+	h, err := l.publishRegister(ctx)
+	if h != nil {
+		l.manifest, l.bytes, l.written = encodeManifest(h), h.Bytes(), time.Now()
+	}
+	return err
+}
+
+// publishRegister makes the register's history, as it now is, the manifest. It returns nil if the span has ended.
+func (c *Copier) publishRegister(ctx context.Context) (*History, error) {
+	c.publishing.Lock()
+	defer c.publishing.Unlock()
+	// Storage takes no report once a rewind has begun, and that writes a manifest of its own.
+	if err := c.reportUnless(ctx, nil); err != nil {
+		return nil, err
+	}
+	r, _, err := readRegister(ctx, c.Storage)
+	if err != nil || !r.verifiedBy(c.node.ID) {
+		return nil, err
+	}
+	h := &r.History
+	if err := c.config.publish(ctx, h); err != nil {
+		return nil, err
+	}
+	_, err = changeRegister(ctx, c.Storage, func(r *register) error {
+		if r.History.Archive == h.Archive {
+			r.Published = max(r.Published, h.Newest())
 		}
 		return nil
 	})
-	return err
+	return h, err
 }
 
 // findDead returns the members whose leases have run out. One that is still in the cluster is given longer.

@@ -29,6 +29,8 @@ var (
 	ErrDamaged = errors.New("the archive is damaged")
 	// ErrForeign reports an archive that this cluster, or this build, must not write to.
 	ErrForeign = errors.New("the archive is not this cluster's")
+	// errNewer is the kind of ErrForeign that is never set aside: a newer build can go on with it.
+	errNewer = fmt.Errorf("%w to read", ErrForeign)
 )
 
 // Archive is the history in one store of objects.
@@ -81,7 +83,7 @@ func (a Archive) History(ctx context.Context) (*History, error) {
 	var h History
 	switch err := json.Unmarshal(data, &m); {
 	case m.Version > Version:
-		return nil, a.refuse(wire.Failed, ErrForeign,
+		return nil, a.refuse(wire.Failed, errNewer,
 			"has format %d, and this build reads up to %d: use a newer build", m.Version, Version)
 	case err != nil || m.Version < 1 || m.Checksum != checksumText(m.History) || json.Unmarshal(m.History, &h) != nil ||
 		slices.Contains(h.Spans, nil):

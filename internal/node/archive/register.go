@@ -111,7 +111,7 @@ func readRegister(ctx context.Context, storage cluster.StorageReader) (*register
 	}
 	switch {
 	case r.Version > Version:
-		return nil, nil, &wire.Refusal{Cause: wire.Failed, Err: ErrForeign,
+		return nil, nil, &wire.Refusal{Cause: wire.Failed, Err: errNewer,
 			Detail: "storage's record of its archive is from a newer build: use that"}
 	case err != nil || r.Open && len(r.History.Spans) == 0:
 		return nil, nil, wire.Refuse(wire.Failed, "storage's record %q is damaged", registerName)

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"time"
 )
@@ -41,12 +42,12 @@ func (k Retention) thin(r *register, now uint64) {
 		} else if snap := s.snapshotBefore(cutoff); snap != nil && s.covers(snap.At) {
 			s.startAt(snap, r.Members)
 		}
+		k.spaceOut(s, now)
 	}
 	for {
 		for _, s := range h.Spans {
 			s.Snapshots = slices.DeleteFunc(s.Snapshots, func(snap *snapshot) bool {
-				milestone := k.nextMilestone(snap.At, now)
-				return !s.covers(snap.At) && (milestone == 0 || milestone > snap.Until)
+				return !s.covers(snap.At) && !k.hasMilestone(snap, now)
 			})
 		}
 		h.Spans = slices.DeleteFunc(h.Spans, func(s *span) bool { return s != open && s.empty() })
@@ -54,6 +55,32 @@ func (k Retention) thin(r *register, now uint64) {
 			return
 		}
 	}
+}
+
+// spaceOut bounds the size of the register, in which each snapshot has a place in every log. It drops snapshots that only
+// shorten the reading of instants, and so leaves fewer among old instants than among recent ones.
+func (k Retention) spaceOut(s *span, now uint64) {
+	const maxPlaces, minSnapshots = 1024, 32
+	for {
+		spare, cheapest, least := 0, 0, math.Inf(1)
+		for i := 1; i < len(s.Snapshots)-1; i++ {
+			if snap := s.Snapshots[i]; s.covers(snap.At) && snap.At > s.From && !k.hasMilestone(snap, now) {
+				hole, age := float64(s.Snapshots[i+1].At-max(s.Snapshots[i-1].At, s.From)), float64(s.Through-snap.At+1)
+				if spare++; hole*hole/age < least {
+					cheapest, least = i, hole*hole/age
+				}
+			}
+		}
+		if spare <= max(minSnapshots, maxPlaces/(len(s.Logs)+2)) {
+			return
+		}
+		s.Snapshots = slices.Delete(s.Snapshots, cheapest, cheapest+1)
+	}
+}
+
+func (k Retention) hasMilestone(snap *snapshot, now uint64) bool {
+	milestone := k.nextMilestone(snap.At, now)
+	return milestone != 0 && milestone <= snap.Until
 }
 
 // dropOldest gives up the oldest part of a span, and reports whether it could. The newest span keeps its last state.

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"path"
 	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/worldmesh/worldmesh/internal/objects"
 )
 
 const (
@@ -26,6 +29,8 @@ type thinner struct {
 	unchanged position
 	// swept is when stray objects were last looked for.
 	swept time.Time
+	// had is every series that history has named since then. It is nil unless some of that is still to be deleted.
+	had map[string]log
 }
 
 func (t *thinner) step(ctx context.Context) error {
@@ -51,11 +56,26 @@ func (t *thinner) step(ctx context.Context) error {
 		t.config.Keep.thin(r, t.now())
 		return nil
 	})
-	if err == nil && r.verifiedBy(t.node.ID) && (r.History.Bytes() < bytes || time.Since(t.swept) > strayLife) {
-		// A full disk takes no new manifest until something has gone.
-		err = errors.Join(t.config.publish(ctx, &r.History), t.sweep(ctx, &r.History, had))
+	if err == nil && r.verifiedBy(t.node.ID) &&
+		(r.History.Bytes() < bytes || t.had != nil || time.Since(t.swept) > strayLife) {
+		maps.Copy(had, t.had)
+		t.had = had
+		err = t.discard(ctx, &r.History)
 	}
 	return errors.Join(failed, err)
+}
+
+// discard deletes what a history has given up, once the manifest has given it up too. A full disk takes no new manifest
+// until something has gone, so then the order is the other.
+func (t *thinner) discard(ctx context.Context, h *History) error {
+	published, err := t.publishRegister(ctx)
+	if published == nil && !errors.Is(err, objects.ErrFull) {
+		return err
+	}
+	if err = t.sweep(ctx, h); published == nil && err == nil {
+		_, err = t.publishRegister(ctx)
+	}
+	return err
 }
 
 // unsummed returns the size of what the logs hold after a snapshot.
@@ -147,7 +167,7 @@ func (s *State) save(ctx context.Context, folder string) (*snapshot, error) {
 
 // sweep deletes the objects that a history does not name. It spares those of a young series that it never did name,
 // which may still be being written.
-func (t *thinner) sweep(ctx context.Context, h *History, had map[string]log) error {
+func (t *thinner) sweep(ctx context.Context, h *History) error {
 	names, err := t.config.Objects.List(ctx, seriesFolder)
 	if err != nil {
 		return t.config.unreachable(err)
@@ -160,13 +180,13 @@ func (t *thinner) sweep(ctx context.Context, h *History, had map[string]log) err
 		n, err := strconv.ParseInt(path.Base(name), 10, 64)
 		made, unnamed := strconv.ParseUint(folder[:min(len(folder), 16)], 10, 64)
 		l, isKept := kept[folder]
-		_, wasKept := had[folder]
+		_, wasKept := t.had[folder]
 		if err == nil && unnamed == nil && (isKept && n < l.First.Segments || !isKept && (wasKept || made < old)) {
 			deletions.Go(func() error { return t.config.unreachable(t.config.Objects.Delete(ctx, name)) })
 		}
 	}
 	if err = deletions.Wait(); err == nil {
-		t.swept = time.Now()
+		t.swept, t.had = time.Now(), nil
 	}
 	return err
 }

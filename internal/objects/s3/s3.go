@@ -83,7 +83,7 @@ func findCredentials(instanceRole bool) (*credentials.Credentials, error) {
 	}
 	role := cmp.Or(os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"), os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"),
 		os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI"))
-	if role == "" && !instanceRole {
+	if role == "" && (!instanceRole || strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true")) {
 		return nil, errors.New("there are no S3 credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, " +
 			"or write ~/.aws/credentials, or on an EC2 machine add ?instance_role=true")
 	}
@@ -152,6 +152,8 @@ func (b *bucket) explain(err error) error {
 		return objects.ErrMissing
 	case refusal.Code == minio.NoSuchBucket:
 		return fmt.Errorf("the server has no bucket %q: make it first", b.name)
+	case refusal.StatusCode == http.StatusInsufficientStorage || strings.Contains(refusal.Code, "QuotaExceeded"):
+		return fmt.Errorf("%w in the bucket (%.60s)", objects.ErrFull, refusal.Code)
 	case refusal.StatusCode == http.StatusForbidden:
 		return fmt.Errorf("the server refused the credentials, or what they may do in the bucket (%.60s)", refusal.Code)
 	case refusal.StatusCode != 0:

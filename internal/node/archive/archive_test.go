@@ -1,0 +1,334 @@
+package archive
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/objects"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// These tests keep the history of one named record, under a clock that they can move on. Package actors has those with
+// regions, and with several nodes.
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// disk is a store that can be down, or full.
+type disk struct {
+	objects.Memory
+	down, full atomic.Bool
+}
+
+func (d *disk) Put(ctx context.Context, name string, data []byte) error {
+	if d.down.Load() {
+		return errors.New("it is down")
+	} else if d.full.Load() {
+		return objects.ErrFull
+	}
+	return d.Memory.Put(ctx, name, data)
+}
+
+func (d *disk) Delete(ctx context.Context, name string) error {
+	d.full.Store(false)
+	return d.Memory.Delete(ctx, name)
+}
+
+type rig struct {
+	*Copier
+	t       *testing.T
+	disk    *disk
+	archive Archive
+	ahead   atomic.Int64
+	// writes has each value of the record, and a stamp between its write and the next.
+	writes []write
+}
+
+type write struct {
+	value []byte
+	after uint64
+}
+
+var morning = time.Date(2030, 1, 1, 9, 30, 0, 0, time.UTC)
+
+func newRig(t *testing.T, keep Retention, round time.Duration) *rig {
+	t.Parallel()
+	r := &rig{t: t, disk: &disk{}}
+	r.archive = Archive{r.disk}
+	r.ahead.Store(int64(time.Until(morning)))
+	r.Copier = r.start(r.newStorage(), Config{Archive: r.archive, Keep: keep, Round: round})
+	r.catchUp()
+	return r
+}
+
+func (r *rig) newStorage() cluster.Storage {
+	storage := must(cluster.OpenFile(r.t.TempDir()))
+	r.t.Cleanup(func() { storage.Close() })
+	return storage
+}
+
+// start starts the only node of a cluster.
+func (r *rig) start(storage cluster.Storage, config Config) *Copier {
+	c := NewCopier(r.t.Context(), storage, config, Node{
+		ID: "a", Cluster: "test", Log: slog.New(slog.DiscardHandler), Peers: func() []string { return []string{"a"} },
+		Now: func() time.Time { return time.Now().Add(time.Duration(r.ahead.Load())) },
+	})
+	r.t.Cleanup(c.Wait)
+	must(0, c.Join(r.t.Context()))
+	c.Run()
+	return c
+}
+
+const usualRound = 100 * time.Millisecond
+
+// write gives the record so many random bytes, and returns an instant at which it has them.
+func (r *rig) write(size int) uint64 {
+	value := make([]byte, size)
+	must(rand.NewChaCha8([32]byte{byte(len(r.writes))}).Read(value))
+	must(r.Swap(r.t.Context(), "note", must(r.Get(r.t.Context(), "note")), value))
+	r.writes = append(r.writes, write{value, r.now()})
+	return r.writes[len(r.writes)-1].after
+}
+
+func (r *rig) until(what string, done func(*History) bool) (h *History) {
+	r.t.Helper()
+	testrig.Until(r.t, what, func() bool {
+		h, _ = r.archive.History(r.t.Context())
+		return h != nil && done(h)
+	})
+	return h
+}
+
+func (r *rig) catchUp() *History {
+	r.t.Helper()
+	now := r.now()
+	return r.until("an archive that is up to date", func(h *History) bool { return h.Newest() >= now })
+}
+
+// expect checks that an instant has the last value to be written before it.
+func (r *rig) expect(stamp uint64) {
+	r.t.Helper()
+	var want []byte
+	for _, w := range r.writes {
+		if w.after <= stamp {
+			want = w.value
+		}
+	}
+	state, err := r.archive.At(r.t.Context(), stamp)
+	if err != nil {
+		r.t.Errorf("at %s: %v", Format(stamp), err)
+	} else if !bytes.Equal(must(state.Record(r.t.Context(), "note")), want) {
+		r.t.Errorf("at %s the record has another value", Format(stamp))
+	}
+}
+
+func (r *rig) expectAbsent(stamp uint64) {
+	r.t.Helper()
+	_, err := r.archive.At(r.t.Context(), stamp)
+	if refusal, ok := errors.AsType[*wire.Refusal](err); !ok || refusal.Cause != wire.Absent ||
+		!strings.Contains(refusal.Detail, Format(stamp)) {
+		r.t.Errorf("at %s, which should not be kept: %v", Format(stamp), err)
+	}
+}
+
+// settle waits until the store has just the objects that the manifest names, and all of those are sound.
+func (r *rig) settle() {
+	r.t.Helper()
+	testrig.Eventually(r.t, "old objects to go", func() error {
+		named, problems, err := r.archive.Verify(r.t.Context())
+		if stored := len(must(r.disk.List(r.t.Context(), seriesFolder))); int64(stored) != named {
+			err = fmt.Errorf("there are %d objects, and %d are named", stored, named)
+		}
+		return errors.Join(append(problems, err)...)
+	})
+}
+
+func TestOldHistoryThinsToHoursAndThenToDays(t *testing.T) {
+	r := newRig(t, Retention{Instants: 2 * time.Hour, Hourly: 12 * time.Hour, Daily: 2 * day}, usualRound)
+	for range 14 { // until 07:30 on the fourth day
+		r.write(10)
+		r.ahead.Add(int64(5 * time.Hour))
+		last := r.now() / uint64(time.Hour.Microseconds()) * uint64(time.Hour.Microseconds())
+		r.until("the last hour's snapshot", func(h *History) bool {
+			snap := h.Spans[0].snapshotBefore(Latest)
+			return snap != nil && snap.Until >= last
+		})
+	}
+	recent, hour := r.write(10), func(n int) uint64 { return Stamp(morning.Truncate(day).Add(time.Duration(n) * time.Hour)) }
+	r.catchUp()
+	r.until("thinning", func(h *History) bool { return h.Spans[0].From >= hour(72) && h.Kept()[0].From > hour(24) })
+	r.settle()
+	r.expect(recent)
+	r.expect(before(recent, 110*time.Minute))
+	for _, n := range []int{48, 68, 69, 70, 71, 72, 73, 74, 75, 76, 77} {
+		r.expect(hour(n))
+	}
+	for _, n := range []int{10, 24, 40, 56, 62} {
+		r.expectAbsent(hour(n))
+	}
+	r.expectAbsent(r.writes[12].after)
+}
+
+func TestArchiveStaysWithinItsSizeAndKeepsTheNewest(t *testing.T) {
+	const size = 400_000
+	r := newRig(t, Retention{Instants: day, Bytes: size}, usualRound)
+	for range 12 {
+		r.write(size / 8)
+		r.catchUp()
+	}
+	r.until("thinning", func(h *History) bool { return h.Bytes() <= size })
+	r.settle()
+	r.expectAbsent(r.writes[0].after)
+	r.expect(r.writes[11].after)
+
+	last := r.write(2 * size)
+	r.catchUp()
+	r.until("thinning", func(h *History) bool { return h.Spans[0].From >= last })
+	r.expect(r.catchUp().Newest())
+}
+
+func TestFullDiskIsRelievedByDeletingWhatIsOld(t *testing.T) {
+	r := newRig(t, Retention{Instants: time.Hour}, usualRound)
+	first := r.write(10)
+	r.ahead.Add(int64(20 * time.Minute))
+	r.until("a snapshot", func(h *History) bool { return len(h.Spans[0].Snapshots) > 0 })
+	r.disk.full.Store(true)
+	r.ahead.Add(int64(2 * time.Hour))
+	last := r.write(10)
+	if kept := r.catchUp().Kept(); len(kept) != 1 {
+		t.Errorf("history is not in one stretch: %v", kept)
+	}
+	r.expect(last)
+	r.expectAbsent(first)
+}
+
+func TestArchiveThatIsDownForTooLongLeavesAGap(t *testing.T) {
+	r := newRig(t, Retention{Instants: time.Hour}, 10*time.Millisecond)
+	first := r.write(10)
+	r.catchUp()
+	r.disk.down.Store(true)
+	lost := r.write(10)
+	testrig.Until(t, "the node to give up", func() bool { return r.queue.current() == nil })
+	r.write(10)
+	if r.Behind() < maxRounds*r.config.Round {
+		t.Errorf("it is said to be only %v behind", r.Behind())
+	}
+	r.disk.down.Store(false)
+	h := r.catchUp()
+	if kept := h.Kept(); !kept[len(kept)-1].Gap {
+		t.Errorf("history has no gap: %v", kept)
+	}
+	r.expect(first)
+	r.expectAbsent(lost)
+	r.expect(h.Newest())
+}
+
+func TestAnyDamageIsFoundAndNamed(t *testing.T) {
+	r, ctx := newRig(t, Retention{Instants: time.Hour}, usualRound), t.Context()
+	for _, size := range []int{3 * firstRead, 100} {
+		r.write(size)
+		r.catchUp()
+	}
+	r.Leave(ctx)
+	r.Wait()
+	names := must(r.disk.List(ctx, seriesFolder))
+	for i, name := range append(slices.Clone(names), manifestName) {
+		sound := must(r.disk.Get(ctx, name, 0, maxManifest))
+		another := must(r.disk.Get(ctx, names[(i+1)%len(names)], 0, maxManifest))
+		damaged := [][]byte{{}, sound[:5], sound[:len(sound)-1], another}
+		if name != manifestName {
+			damaged = append(damaged, nil)
+		}
+		for at := 0; at < len(sound); at += 1 + at/16 {
+			damaged = append(damaged, slices.Concat(sound[:at], []byte{sound[at] ^ 1}, sound[at+1:]))
+		}
+		for _, data := range damaged {
+			if must(0, r.disk.Put(ctx, name, data)); data == nil {
+				must(0, r.disk.Delete(ctx, name))
+			}
+			_, problems, err := r.archive.Verify(ctx)
+			if err = errors.Join(append(problems, err)...); !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), name) {
+				t.Fatalf("with %d of the %d bytes of %s: %v", len(data), len(sound), name, err)
+			}
+		}
+		must(0, r.disk.Put(ctx, name, sound))
+	}
+	r.settle()
+}
+
+func TestLostManifestIsWrittenAgain(t *testing.T) {
+	r := newRig(t, Retention{Instants: time.Hour}, usualRound)
+	first := r.write(10)
+	r.catchUp()
+	must(0, r.disk.Delete(t.Context(), manifestName))
+	r.catchUp()
+	r.expect(first)
+}
+
+func TestCopyAndOriginalNeverShareAnArchive(t *testing.T) {
+	r, ctx := newRig(t, Retention{Instants: time.Hour}, usualRound), t.Context()
+	restored := func() cluster.Storage {
+		storage := r.newStorage()
+		must(0, r.archive.Inherit(ctx, storage))
+		return storage
+	}
+	expectForeign := func(storage cluster.Storage, why string) {
+		t.Helper()
+		if err := r.archive.Check(ctx, storage); !errors.Is(err, ErrForeign) || !strings.Contains(err.Error(), why) {
+			t.Errorf("want %q, got %v", why, err)
+		}
+	}
+	patient := r.config
+	patient.Round = DefaultRound
+	early := r.start(restored(), patient)
+	r.catchUp()
+	r.catchUp()
+	if expectForeign(early, "has gone on writing"); early.queue.current() != nil {
+		t.Error("a copy has begun to write beside the original")
+	}
+
+	original := r.Copier
+	original.Leave(ctx)
+	original.Wait()
+	r.Copier = r.start(restored(), r.config)
+	r.catchUp()
+	expectForeign(original, "was restored from it")
+}
+
+func TestRegisterStaysSmallHoweverOftenSnapshotsAreTaken(t *testing.T) {
+	keep, start := Retention{Instants: day, Hourly: day}, Stamp(morning)
+	s := &span{From: start}
+	for n := range 30 {
+		s.addLog(fmt.Sprint(n), &log{End: position{Segments: 1}})
+	}
+	r := &register{History: History{Spans: []*span{s}}, Open: true}
+	for minute := range uint64(23 * 60) {
+		s.Through = start + (minute+1)*uint64(time.Minute.Microseconds())
+		s.Snapshots = append(s.Snapshots, &snapshot{At: s.Through, Until: s.Through})
+		keep.thin(r, s.Through)
+	}
+	hours := 0
+	for _, snap := range s.Snapshots {
+		if Time(snap.At).Minute() == 0 {
+			hours++
+		}
+	}
+	if s.From != start || hours != 23 || len(s.Snapshots) > 60 || s.snapshotBefore(Latest).At != s.Through {
+		t.Errorf("there are %d snapshots from %s on, %d of them hourly", len(s.Snapshots), Format(s.From), hours)
+	}
+}
