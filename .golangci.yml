@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [chaos, deploy, duckdb]
+  build-tags: [chaos, deploy, duckdb, s3]
   allow-serial-runners: true
 
 linters:

@@ -45,6 +45,12 @@ test-tables:
 	scripts/ensure-tool.sh duckdb
 	go test -tags duckdb -run DuckDB ./internal/app/results ./internal/app/cli
 
+# Keeps an archive in a real S3 server, SeaweedFS.
+.PHONY: test-s3
+test-s3:
+	scripts/ensure-tool.sh redis-server weed
+	go test -tags s3 -run S3 ./internal/objects ./internal/app/cli
+
 # Simulates 100,000 clusters through faults. A failure prints the command that replays it.
 soak:
 	go test ./shard -run WhateverFails -seeds 100000 -timeout 0

@@ -9,7 +9,7 @@ tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
 
 runs() {
 	case $1 in
-	*/helm | */ko) "$1" version ;;
+	*/helm | */ko | */weed) "$1" version ;;
 	*) "$1" --version ;;
 	esac
 }
@@ -32,6 +32,7 @@ from_conda_forge() {
 	npm) package=nodejs ;;
 	dotnet) package=dotnet-sdk ;;
 	duckdb) package=duckdb-cli ;;
+	weed) package=seaweedfs ;;
 	redis-cli) package=redis-server ;;
 	helm) package=kubernetes-helm ;;
 	kube-*) package=kubernetes-server ;;
