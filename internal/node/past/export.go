@@ -21,6 +21,9 @@ func (v View) Export(ctx context.Context, name string) (*export.Sorter, error) {
 		return nil, err
 	} else if w == nil {
 		return nil, wire.Refuse(wire.Absent, "there was no world %.100q at %s", name, v.when())
+	} else if record.Clock.Import.Active() {
+		return nil, wire.Refuse(wire.Invalid,
+			"world %q was in the middle of an import at %s: choose an instant before or after that", name, v.when())
 	}
 	lines := export.NewSorter(w, record.Clock.Due(archive.Time(v.State.Stamp())))
 	e := &exporter{View: v, world: w, id: record.ID(), lines: lines, heirOf: map[string]bool{record.ID(): true, "": false}}
