@@ -196,9 +196,12 @@ func TestArchiveStaysWithinItsSizeAndKeepsTheNewest(t *testing.T) {
 	r.expectAbsent(r.writes[0].after)
 	r.expect(r.writes[11].after)
 
-	last := r.write(2 * size)
+	r.write(2 * size)
 	r.catchUp()
-	r.until("thinning", func(h *History) bool { return h.Spans[0].From >= last })
+	r.until("thinning", func(h *History) bool {
+		oldest := h.Spans[0].snapshotBefore(h.Spans[0].From)
+		return oldest != nil && oldest.Size.Bytes > size
+	})
 	r.expect(r.catchUp().Newest())
 }
 
