@@ -24,7 +24,7 @@ var errUnpopulated = errors.New("the world is not populated")
 type worldClock struct {
 	storage cluster.Storage
 	now     func() time.Time
-	// fresh is the record as the world's file has it, for storage that has none.
+	// fresh is the record as the world's file has it, for storage that has none. A made world's is as it was stored.
 	fresh worldrecord.Record
 	// changed is called after each change that regions must act on.
 	changed func()
@@ -66,11 +66,13 @@ func (c *worldClock) update(change func(*pause.Replica)) {
 func (c *worldClock) read(ctx context.Context) error {
 	var token uint64
 	c.update(func(r *pause.Replica) { token = r.BeginRead() })
-	record, err := worldrecord.Read(ctx, c.storage, c.fresh.Name)
+	record, err := worldrecord.Read(ctx, c.storage, c.fresh.ID())
 	if err != nil {
 		return err
 	}
-	if record == nil || !record.Populated {
+	if open := record.Stage() == worldrecord.Open; !open && c.fresh.Made != nil {
+		return worldrecord.ErrClosed
+	} else if !open {
 		return errUnpopulated
 	}
 	c.update(func(r *pause.Replica) { r.EndRead(token, record.Clock) })
@@ -115,7 +117,10 @@ func (r *registry) followClocks(ctx context.Context) {
 
 // refreshClock reads a world's clock. If storage has lost the whole world, it populates it again.
 func (w *hostedWorld) refreshClock() {
-	if errors.Is(w.clock.read(w.life), errUnpopulated) {
+	if err := w.clock.read(w.life); errors.Is(err, worldrecord.ErrClosed) {
+		_, _ = w.learn(w.life, w.Spec().Name) // The next round tries again.
+		return
+	} else if errors.Is(err, errUnpopulated) {
 		w.store.log.Error("storage no longer has the world, so it starts again from its file", "world", w.name)
 		if err := w.open(); err != nil {
 			w.store.log.Error("opening a world", "world", w.name, "error", err)

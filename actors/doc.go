@@ -20,6 +20,10 @@
 //
 // [Node.Pause], [Node.Step], [Node.Resume] and [Node.SkipTo] change a world's clock on every node.
 //
+// # Making worlds
+//
+// [Node.MakeInstance] and [Node.MakeWorld] add a world to the running cluster, and [Node.DeleteWorld] takes one away.
+//
 // # Serving players
 //
 // [Node.Join] brings a player online as a [Session], and a [Subscriber] follows the regions that players look into.

@@ -284,6 +284,8 @@ func (h *host) stop() {
 	h.stopped = true
 	h.ticker.remove(&h.schedule.entry)
 	h.drop()
-	h.hosts.forget(h, h.asleep)
+	if h.hosts.forget(h, h.asleep); h.worlds.get(h.key.World) != h.world {
+		h.hosts.get(h.key) // It has another role now, and players may be waiting for it to take that.
+	}
 	h.peers.mesh.System().Root.Stop(h.pid)
 }

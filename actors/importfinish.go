@@ -112,7 +112,7 @@ func (j *importJob) carryOn(lacks *shortfall) (committed bool, err error) {
 // worldGone reports whether a world has been deleted.
 func (im *importer) worldGone(world string) bool {
 	record, err := worldrecord.Read(im.life, im.store, world)
-	return err == nil && record == nil
+	return err == nil && record.Stage() == worldrecord.Closed
 }
 
 // clear empties every region of the world, and waits for its players to get home.

@@ -21,6 +21,8 @@ type Config struct {
 	Game          *world.Game
 	Worlds        []World
 	Areas         []cluster.Area
+	// Templates holds what instances can be made from, by name.
+	Templates map[string]Template
 
 	Storage   cluster.Storage
 	NATS      *nats.Conn
@@ -69,7 +71,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 // World returns a hosted world, or nil if there is none of that name.
 func (n *Node) World(name string) *world.World { return n.shard.Universe.World(name) }
 
-// Worlds returns the hosted worlds, in the order in which they were given.
+// Worlds returns the hosted worlds, in the order in which they were given, and then those that were made.
 func (n *Node) Worlds() []*world.World { return n.shard.Universe.Worlds() }
 
 // Name returns the node's name.

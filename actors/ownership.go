@@ -11,6 +11,8 @@ import (
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/node/catalog"
 	"github.com/worldmesh/worldmesh/internal/node/turns"
+	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
+	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 )
@@ -56,13 +58,20 @@ func (h *host) take() {
 	}
 	start := time.Now()
 	log, name, err := h.acquire()
+	var closed bool
+	var closedAt uint64
+	if err == nil && h.world == nil && region.IsMade(h.key.World) {
+		closed, closedAt, err = h.confirmClosed()
+	}
 	var r *shard.Region
 	if err == nil {
 		config := h.shard
 		config.Finished, config.Cores, config.Slack = h.watch.lap, &h.cost.cores, h.slack
 		config.Drowsy = h.custodian.bedtime(log.Fence, func() engine.Patch { return r.Patch() })
+		clock := h.clock()
+		config.Closed, clock.Stamp = closed, max(clock.Stamp, closedAt)
 		h.hosts.loading <- struct{}{}
-		r, err = shard.Load(config, log.Fence, log.Seq, log.Records, time.Now(), h.clock())
+		r, err = shard.Load(config, log.Fence, log.Seq, log.Records, time.Now(), clock)
 		if <-h.hosts.loading; err == nil {
 			r.Hear(log.Stamp)
 		}
@@ -74,6 +83,36 @@ func (h *host) take() {
 		}
 	}
 	h.takeCustody(loaded{r, log.Fence, err})
+}
+
+// readWorld comes before each attempt to take the region. It may find that its world has been made or deleted.
+func (h *host) readWorld() error {
+	if h.world != nil {
+		if err := h.world.clock.read(h.life); !errors.Is(err, worldrecord.ErrClosed) {
+			return err
+		}
+	} else if !region.IsMade(h.key.World) {
+		return nil
+	}
+	stage, _, err := h.made.stageOf(h.key.World)
+	if err == nil && (stage == worldrecord.Filling || !h.belongs()) {
+		return errNotPlanned
+	}
+	return err
+}
+
+// confirmClosed follows the taking of a region of a made world that is not hosted. If storage has gone back to when the
+// world was open, either this shows it or the fence has ended.
+func (h *host) confirmClosed() (closed bool, stamp uint64, _ error) {
+	var stage worldrecord.Stage
+	err := h.store.insist("reading a world", func() (err error) {
+		stage, stamp, err = h.made.stageOf(h.key.World)
+		return err
+	})
+	if _, unfit := h.made.unfit.Load(region.NameOf(h.key.World)); err == nil && stage != worldrecord.Closed && !unfit {
+		err = errNotPlanned
+	}
+	return stage == worldrecord.Closed, stamp, err
 }
 
 // takeCustody has the node answer for a region that it has loaded, and only then gives that to the actor.
@@ -107,10 +146,9 @@ func (h *host) acquire() (log cluster.Stored, name string, err error) {
 				return log, "", errNotPlanned
 			}
 		}
-		if h.world != nil {
-			err = h.world.clock.read(h.life)
-		}
-		if h.world == nil || err == nil {
+		if err = h.readWorld(); errors.Is(err, errNotPlanned) {
+			return log, "", err
+		} else if err == nil {
 			log, err = h.store.Take(h.life, h.key, h.peers.id, evict)
 			unsure = !errors.Is(err, cluster.ErrOwned) && !errors.Is(err, cluster.ErrHalted)
 		}

@@ -44,6 +44,8 @@ const (
 	methodProbe
 	methodImport
 	methodQuery
+	// Of a node:
+	methodWorld
 )
 
 // peers is how a node reaches the cluster's members, itself included.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
@@ -26,6 +27,8 @@ type placement struct {
 	store  *store
 	peers  *peers
 	worlds *registry
+	// counted is where the turns of countFigures have got to.
+	counted atomic.Int64
 }
 
 // awake lists the regions that must run: the cluster's homes, and those that are not asleep or have a timer coming.
@@ -50,11 +53,27 @@ func (p *placement) awake(ctx context.Context) ([]region.Key, error) {
 	}
 	due, err := p.due(ctx, timers)
 	keys = append(keys, due...)
-	for _, w := range p.worlds.all() {
-		_ = w.countFigures(ctx) // The last count stands.
-	}
+	p.countFigures(ctx, keys)
 	slices.SortFunc(keys, region.Key.Compare)
 	return slices.Compact(keys), err
+}
+
+// countFigures counts the sleepers of the worlds in which they may have changed. A made world is passed over while it
+// has no region awake, but for a few in turn, so that a thousand idle ones cost no more than those.
+func (p *placement) countFigures(ctx context.Context, awake []region.Key) {
+	stirring := map[string]bool{}
+	for _, key := range awake {
+		stirring[key.World] = stirring[key.World] || !key.ID.IsHome()
+	}
+	worlds, first := p.worlds.all(), int(p.counted.Add(idleReads))
+	_ = spread(len(worlds), func(i int) error {
+		w := worlds[(first+i)%len(worlds)]
+		if settled := w.sleepers.settled.Swap(!stirring[w.name]); w.made() == nil || stirring[w.name] || !settled ||
+			i < idleReads {
+			return w.countFigures(ctx) // After an error, the last count stands.
+		}
+		return nil
+	})
 }
 
 func (p *placement) alwaysAwake() (keys []region.Key) {
@@ -101,12 +120,12 @@ func (p *placement) clockOf(ctx context.Context, world string) (_ shard.Clock, o
 	return record.Clock, record.Populated
 }
 
-// clusterHosts reports whether this node, or any that is staying, was given a world.
+// clusterHosts reports whether this node, or any that is staying, was given a world. All host a made one.
 func (p *placement) clusterHosts(world string) bool {
 	if world == "" || p.worlds.get(world) != nil {
 		return true
 	}
-	return p.peers.joined.Load() && slices.ContainsFunc(p.peers.members.View().Members, func(m cluster.Member) bool {
+	return !region.IsMade(world) && p.peers.joined.Load() && slices.ContainsFunc(p.peers.members.View().Members, func(m cluster.Member) bool {
 		return m.ID != p.peers.id && !m.Draining && (len(m.Worlds) == 0 || slices.Contains(m.Worlds, world))
 	})
 }

@@ -122,17 +122,18 @@ func placeSpawn(order *shard.Order, w *world.World) error {
 // Inject puts a parcel into a world, and replies once it is durable there. An entity that exists already is
 // refused as [wire.Exists].
 func (n *Node) Inject(ctx context.Context, once Once, world string, parcel wire.Parcel) error {
-	if _, err := n.worlds.find(world); err != nil {
+	w, err := n.worlds.find(world)
+	if err != nil {
 		return err
 	}
 	order := shard.Order{Task: shard.TaskInject, Parcel: parcel, Site: parcel.To}
 	if !parcel.Target.IsZero() {
-		order.Site = region.Key{World: world, ID: region.HomeOf(parcel.Target[:])}
+		order.Site = region.Key{World: w.name, ID: region.HomeOf(parcel.Target[:])}
 	}
 	if len(parcel.Carries) > 0 {
 		order.Task, order.Edit.Ref = shard.TaskClaim, parcel.Carries[0].Ref
 	}
-	_, err := n.requests.submit(ctx, once, order)
+	_, err = n.requests.submit(ctx, once, order)
 	return err
 }
 

@@ -20,12 +20,13 @@ type registry struct {
 	// changing keeps writers apart. Each replaces the snapshot, and never changes one.
 	changing sync.Mutex
 	snapshot atomic.Pointer[registered]
+	// byName holds each *hostedWorld under its name, and a made one under its ID too.
+	byName sync.Map
 }
 
 type registered struct {
 	hosted []*hostedWorld
 	worlds []*world.World // parallel to hosted
-	byName map[string]*hostedWorld
 }
 
 func (r *registry) current() registered {
@@ -39,8 +40,20 @@ func (r *registry) current() registered {
 func (r *registry) all() []*hostedWorld  { return r.current().hosted }
 func (r *registry) list() []*world.World { return r.current().worlds }
 
-// get returns the world with a name, or nil.
-func (r *registry) get(name string) *hostedWorld { return r.current().byName[name] }
+// get returns the world with a name or an ID, or nil.
+func (r *registry) get(name string) *hostedWorld {
+	found, _ := r.byName.Load(name)
+	w, _ := found.(*hostedWorld)
+	return w
+}
+
+// world is get for the universe.
+func (r *registry) world(name string) *world.World {
+	if w := r.get(name); w != nil {
+		return w.World
+	}
+	return nil
+}
 
 // find returns the world with a name, or a refusal.
 func (r *registry) find(name string) (*hostedWorld, error) {
@@ -50,13 +63,25 @@ func (r *registry) find(name string) (*hostedWorld, error) {
 	return nil, wire.Refuse(wire.Absent, "there is no world %.100q", name)
 }
 
+// given returns the names of the worlds that come from the node's files, in order.
+func (r *registry) given() (names []string) {
+	for _, w := range r.all() {
+		if w.made() == nil {
+			names = append(names, w.name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 func (r *registry) add(w *hostedWorld) error {
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	if r.get(w.name) != nil {
-		return fmt.Errorf("two worlds are named %q", w.name)
+	if _, taken := r.byName.LoadOrStore(w.Spec().Name, w); taken {
+		return fmt.Errorf("two worlds are named %q", w.Spec().Name)
 	}
-	r.publish(append(slices.Clone(r.all()), w))
+	r.byName.Store(w.name, w)
+	r.snapshot.Store(&registered{append(slices.Clip(r.all()), w), append(slices.Clip(r.list()), w.World)})
 	return nil
 }
 
@@ -65,16 +90,13 @@ func (r *registry) add(w *hostedWorld) error {
 func (r *registry) remove(w *hostedWorld) {
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	r.publish(slices.DeleteFunc(slices.Clone(r.all()), func(other *hostedWorld) bool { return other == w }))
-	w.end()
-}
-
-func (r *registry) publish(hosted []*hostedWorld) {
-	next := &registered{hosted: hosted, byName: make(map[string]*hostedWorld, len(hosted))}
-	for _, w := range hosted {
-		next.worlds, next.byName[w.name] = append(next.worlds, w.World), w
+	if i := slices.Index(r.all(), w); i >= 0 {
+		r.byName.Delete(w.Spec().Name)
+		r.byName.Delete(w.name)
+		hosted, worlds := r.all(), r.list()
+		r.snapshot.Store(&registered{slices.Concat(hosted[:i], hosted[i+1:]), slices.Concat(worlds[:i], worlds[i+1:])})
 	}
-	r.snapshot.Store(next)
+	w.end()
 }
 
 // regionWidth returns that of a world's regions in blocks, or 0 if there is no such world.

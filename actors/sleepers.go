@@ -28,6 +28,8 @@ type sleeperTotals struct {
 	totals catalog.Totals
 	// asked is set from when a count is asked for until it begins.
 	asked atomic.Bool
+	// settled is set if the leader's last listing found the world's map all asleep.
+	settled atomic.Bool
 }
 
 // countSleepers returns what the world's sleepers add up to now or, with an error, what they last did.

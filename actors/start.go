@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -38,6 +36,8 @@ type parts struct {
 	scanner   *scanner
 	services  *services
 	rankings  *rankings
+	instances *instances
+	made      *madeWorlds
 	// archive is nil if the node keeps no history.
 	archive *archive.Copier
 	// shard is what every region is loaded with.
@@ -64,7 +64,8 @@ func assemble(config Config) (_ *Node, err error) {
 	p.router.prober = prober{p.store, p.router, make(chan shard.Envelope, maxProbes)}
 
 	p.custodian, p.scanner = newCustodian(p), newScanner(config.Game.Components())
-	p.services = newServices(p.life, log, p.telemetry)
+	p.instances, p.made = newInstances(p, config.Templates), &madeWorlds{parts: p}
+	p.services = newServices(engine.WithHost(p.life, p.instances), log, p.telemetry)
 	p.rankings = &rankings{game: config.Game, worlds: p.worlds, homes: map[region.ID]standings{}}
 
 	n := &Node{config: config, parts: p, imports: newImporter(p)}
@@ -82,6 +83,7 @@ func assemble(config Config) (_ *Node, err error) {
 		NetworkID: (&idRange{store: p.store}).take, Sample: p.telemetry.sampleCrossing,
 		PlayerGrace: config.playerGrace, Homes: p.peers.homes,
 	}
+	engine.IndexUniverse(p.shard.Universe, p.worlds.world)
 	engine.ShareRankings(p.shard.Universe, p.rankings.all)
 	config.Mesh.Cluster, config.Mesh.Log = config.Cluster, log
 	p.peers.mesh, err = mesh.Start(config.Mesh)
@@ -95,7 +97,7 @@ func (n *Node) start(ctx context.Context) (err error) {
 	}
 	self := cluster.Member{
 		Name: n.peers.name, ID: n.peers.id, Address: n.peers.mesh.Address(), Areas: n.config.Areas,
-		Build: engine.Fingerprint(n.config.Game), Worlds: slices.Sorted(maps.Keys(n.worlds.current().byName)),
+		Build: engine.Fingerprint(n.config.Game), Worlds: n.worlds.given(),
 	}
 	n.locator.directory = cluster.OpenDirectory(n.config.NATS, n.config.Cluster, n.log)
 	n.locator.start()
@@ -132,6 +134,7 @@ func (n *Node) start(ctx context.Context) (err error) {
 	n.timeSync.start()
 	n.life.every(time.Second, n.custodian.tidy)
 	n.life.every(time.Second, n.imports.recover)
+	n.life.every(time.Second, n.made.tend)
 	n.router.prober.start(n.life)
 	n.life.work.Go(n.watch.run)
 	n.life.work.Go(n.watch.spreadOutages)
@@ -167,6 +170,9 @@ func (n *Node) openWorlds(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := n.store.insist("reading the made worlds", func() error { _, err := n.made.learnNew(); return err }); err != nil {
+		return err
+	}
 	n.shard.NetworkID() // The first tick should not have to wait for a range of ids.
 	return n.store.insist("reading the generation", n.store.readGeneration)
 }
@@ -178,6 +184,8 @@ func (n *Node) answer(m method, key region.Key, body []byte, respond func(shard.
 		go func() { respond(serveJSON(body, n.custodian.name)) }()
 	case methodStatus:
 		go func() { respond(serveJSON(body, n.hosts.answerStatus)) }()
+	case methodWorld:
+		go func() { respond(serveJSON(body, n.made.answer)) }()
 	case methodTime:
 		respond(serveJSON(body, n.timeSync.answer))
 	case methodContact:

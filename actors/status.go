@@ -10,6 +10,8 @@ import (
 
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/node/catalog"
+	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
+	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -24,6 +26,8 @@ const (
 type Status struct {
 	Nodes  []NodeStatus
 	Worlds []WorldStatus
+	// Templates names what instances can be made from.
+	Templates []string `json:",omitempty"`
 	// Regions holds the regions of the map that are awake.
 	Regions []RegionStatus
 }
@@ -58,6 +62,10 @@ type WorldStatus struct {
 	// NoTerrain is set for a world that has a map of its own.
 	NoTerrain   bool `json:",omitempty"`
 	DeadLetters int  `json:",omitempty"`
+	// Made is set for a world that was made while the cluster ran, and so can be deleted. An instance has a Template too.
+	Made         bool   `json:",omitempty"`
+	Template     string `json:",omitempty"`
+	EmptySeconds int    `json:",omitempty"`
 	// Slow is set while some of its regions skip ticks.
 	Slow *SlowWorld `json:",omitempty"`
 }
@@ -106,7 +114,7 @@ func (r *nodeReport) regions() []regionReport {
 
 // Status asks every node to describe itself.
 func (n *Node) Status(ctx context.Context) Status {
-	status, entities, deadLetters := Status{Regions: []RegionStatus{}}, map[string]int{}, map[string]int{}
+	status, entities, deadLetters := Status{Templates: n.Templates(), Regions: []RegionStatus{}}, map[string]int{}, map[string]int{}
 	slow, extents := map[string]*SlowWorld{}, map[string]catalog.Extent{}
 	asleep := n.countSleepers(ctx)
 	for member, report := range poll[nodeReport](ctx, n.peers, statusLimit, methodStatus, statusQuestion{}) {
@@ -139,9 +147,11 @@ func (n *Node) Status(ctx context.Context) Status {
 		spec, clock := w.Spec(), w.clock.get().At(n.time.now())
 		status.Worlds = append(status.Worlds, WorldStatus{
 			Name: spec.Name, Tick: clock.Due(n.time.now()), TickRate: clock.Rate, Paused: clock.Paused,
-			Entities: entities[spec.Name] + sum.Entities, Extent: sum.Extent.Union(extents[spec.Name]).Bounds(spec),
+			Entities: entities[w.name] + sum.Entities, Extent: sum.Extent.Union(extents[w.name]).Bounds(spec),
 			RegionWidth: n.worlds.regionWidth(spec.Name),
-			Bounds:      spec.Bounds, Wrap: spec.Wrap, NoTerrain: spec.NoTerrain, DeadLetters: deadLetters[spec.Name], Slow: slow[spec.Name],
+			Bounds:      spec.Bounds, Wrap: spec.Wrap, NoTerrain: spec.NoTerrain, DeadLetters: deadLetters[w.name],
+			Slow: slow[w.name], Made: w.made() != nil, Template: w.Template(),
+			EmptySeconds: cmp.Or(w.made(), &worldrecord.Made{}).EmptySeconds,
 		})
 	}
 	slices.SortFunc(status.Nodes, func(a, b NodeStatus) int { return cmp.Compare(a.Name, b.Name) })
@@ -174,7 +184,7 @@ func (n *Node) countSleepers(ctx context.Context) iter.Seq2[*hostedWorld, catalo
 
 func (r regionReport) describe(node string, worlds *registry) RegionStatus {
 	status := RegionStatus{
-		World: r.Region.World, Region: r.Region.ID.String(), Node: node, Entities: r.Entities, Tick: r.Tick,
+		World: region.NameOf(r.Region.World), Region: r.Region.ID.String(), Node: node, Entities: r.Entities, Tick: r.Tick,
 		TickSeconds: r.TickTime.Seconds(), Outbox: r.Outbox, Error: r.Error, Unreadable: r.Unreadable,
 	}
 	if !r.Region.ID.IsHome() {

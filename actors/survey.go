@@ -126,9 +126,13 @@ func (l *locator) consult(subjects []wire.Identity) *catalog.Leads {
 		return nil
 	}
 	// A world that is still being populated has no entities yet, and its node may never finish.
-	leads.Unindexed = slices.DeleteFunc(leads.Unindexed, func(world string) bool {
-		record, err := worldrecord.Read(ctx, l.store, world)
-		return err == nil && record != nil && !record.Populated
+	filling := map[string]bool{}
+	leads.Omit(func(world string) bool {
+		if _, known := filling[world]; !known && (!region.IsMade(world) || !l.placement.clusterHosts(world)) {
+			record, err := worldrecord.Read(ctx, l.store, world)
+			filling[world] = err == nil && record != nil && !record.Populated
+		}
+		return filling[world]
 	})
 	return &leads
 }
@@ -151,7 +155,12 @@ func (l *locator) probe(p lookup.Probe) *shard.Answer {
 		sleeper, err := shard.InspectSleeper(p.Region, log.Seq, log.Records)
 		if err == nil {
 			sleeper.Stamp = max(sleeper.Stamp, log.Stamp)
-			return new(sleeper.Ask(p.Subjects))
+			answer := sleeper.Ask(p.Subjects)
+			if len(answer.Sightings) == 0 || !region.IsMade(p.Region.World) || l.placement.clusterHosts(p.Region.World) {
+				return &answer
+			}
+			l.peers.members.Want(p.Region) // Only an owner can tell what outlives a deleted world.
+			return nil
 		}
 		l.store.trouble("reading a sleeping region", fmt.Errorf("%w: %w", cluster.ErrDamaged, err))
 	}

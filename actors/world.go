@@ -21,11 +21,14 @@ type World struct {
 // hostedWorld is a node's part in one world: it populates it, follows its clock and announces its figures.
 type hostedWorld struct {
 	*world.World
+	// name is what the keys of its regions call it, which for a made world is its ID.
 	name     string
 	contents func(func(wire.Parcel)) error
 	clock    *worldClock
 	board    worldBoard
 	sleepers sleeperTotals
+	// learn acts on the stored record with a name.
+	learn func(context.Context, string) (*worldrecord.Record, error)
 	// group gives the world's regions one share of the cores.
 	group turnGroup
 
@@ -40,11 +43,25 @@ type hostedWorld struct {
 }
 
 func newHostedWorld(p *parts, given World) *hostedWorld {
-	fresh := worldrecord.New(given.World.Spec(), given.Digest)
+	return hostWorld(p, given, worldrecord.New(given.World.Spec(), given.Digest))
+}
+
+// newMadeWorld is newHostedWorld for one that has a record already.
+func newMadeWorld(p *parts, record *worldrecord.Record, built *world.World) *hostedWorld {
+	w := hostWorld(p, World{World: built}, *record)
+	w.clock.replica.EndRead(w.clock.replica.BeginRead(), record.Clock)
+	w.clock.current.Store(new(record.Clock))
+	return w
+}
+
+// made returns nil for a world that comes from a file.
+func (w *hostedWorld) made() *worldrecord.Made { return w.clock.fresh.Made }
+
+func hostWorld(p *parts, given World, fresh worldrecord.Record) *hostedWorld {
 	w := &hostedWorld{
-		World: given.World, name: fresh.Name, contents: given.Populate, board: worldBoard{world: given.World},
+		World: given.World, name: fresh.ID(), contents: given.Populate, board: worldBoard{world: given.World},
 		clock: &worldClock{storage: p.store, now: p.time.now, fresh: fresh}, store: p.store, peers: p.peers,
-		shard: p.shard, ticker: p.ticker,
+		shard: p.shard, ticker: p.ticker, learn: p.made.learn,
 	}
 	w.board.entry.Owner, w.board.entry.Group = w, new(turnGroup)
 	w.board.asking.Interval = announceEvery

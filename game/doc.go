@@ -5,5 +5,5 @@
 //   - Blocks: life, and physics for entities among them.
 //   - Mobs only where there are players: activity and spawner.
 //   - Fields: field, whose systems go in a plugin of your own.
-//   - Players: player, interaction, item, shop and moderation. They need world.Players.
+//   - Players: player, interaction, item, shop, moderation and instance. They need world.Players.
 package game

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"context"
 	"time"
 
 	"github.com/worldmesh/worldmesh/codec"
@@ -165,9 +166,14 @@ func (internals) EvictArriving(g *Game, at region.Key, arrival wire.Parcel) ([]w
 
 // Worlds that are made and deleted.
 
+func (internals) WholeGame(w *World) *Game                          { return w.game.whole }
 func (internals) WorldID(w *World) string                           { return w.id() }
 func (internals) IndexUniverse(u *Universe, by func(string) *World) { u.find = by }
 func (internals) Rehome(u *Universe, player *ecs.Holder)            { u.rehome(player) }
+
+func (internals) WithHost(ctx context.Context, host instanceHost) context.Context {
+	return context.WithValue(ctx, instanceHostKey{}, host)
+}
 
 func (internals) MakeWorld(g *Game, spec Spec, id, template string) (*World, error) {
 	return g.makeWorld(spec, id, template)

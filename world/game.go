@@ -42,6 +42,9 @@ type Game struct {
 	standIns *sync.Map
 	// all are the program's plugins, by name. A world may run only some of them.
 	all []Plugin
+	// whole is the game that runs them all. It keeps the others in choices, so a thousand instances share one.
+	whole   *Game
+	choices sync.Map
 }
 
 // NewGame makes a game of plugins. Its error lists every mistake in them, each with its plugin's name and the fix.
@@ -66,6 +69,7 @@ func newGame(all []Plugin, running []string, warnings *warnings) (*Game, error) 
 		settings:   map[string]settingsReader{},
 		names:      map[[2]string]claim{},
 	}
+	g.whole = g
 	plugins := append([]Plugin{enginePlugin()}, all...)
 	for _, plugin := range plugins {
 		g.addComponents(plugin)

@@ -30,6 +30,10 @@ func (g *Game) makeWorld(spec Spec, id, template string) (*World, error) {
 // Template returns the name of the template that the world is an instance of, or "" if it is not an instance.
 func (w *World) Template() string { return w.template }
 
+// ID tells a made world from every other that has had its name, or will. For a world from a file it is the name.
+// [Universe.World] takes either.
+func (w *World) ID() string { return w.id() }
+
 // id is what the keys of the world's regions call it.
 func (w *World) id() string { return cmp.Or(w.madeID, w.spec.Name) }
 

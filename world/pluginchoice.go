@@ -38,11 +38,16 @@ func (g *Game) only(names []string) (*Game, error) {
 	if slices.Sort(running); slices.Equal(running, g.plugins) {
 		return g, nil
 	}
+	key := strings.Join(running, "\x00")
+	if chosen, ok := g.whole.choices.Load(key); ok {
+		return chosen.(*Game), nil
+	}
 	chosen, err := newGame(g.all, running, g.warnings)
 	if err != nil {
 		return nil, badSpec("Plugins", "these do not work without the others: %v", err)
 	}
-	chosen.standIns = g.standIns
+	chosen.standIns, chosen.whole = g.standIns, g.whole
+	g.whole.choices.Store(key, chosen)
 	return chosen, nil
 }
 

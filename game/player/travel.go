@@ -2,6 +2,7 @@ package player
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -78,13 +79,18 @@ func changeWorld(call world.Call) error {
 	if call.Text == "" {
 		var names []string
 		for _, w := range call.Universe().Worlds() {
-			names = append(names, w.Spec().Name)
+			if w.Template() == "" {
+				names = append(names, w.Spec().Name)
+			}
 		}
 		call.Tell("You are in %s. The worlds are: %s.", call.World().Spec().Name, strings.Join(names, ", "))
 		return nil
 	}
 	to := spot{World: call.Text}
 	if w := call.Universe().World(to.World); w != nil {
+		if w.Template() != "" && !slices.Contains(call.Player.Roles, world.Admin) {
+			return fmt.Errorf("%s is an instance, which only the game or an admin can take you to", w.Spec().Name)
+		}
 		to.Position = w.Spec().SpawnPoint
 	}
 	return goTo(call.Entity, to)

@@ -44,7 +44,7 @@ const maxListed = 100
 func warp(call world.Call) error {
 	var names []string
 	for _, w := range append([]*world.World{call.World()}, call.Universe().Worlds()...) {
-		if !slices.Contains(w.Game().Plugins(), "warp") {
+		if !slices.Contains(w.Game().Plugins(), "warp") || w.Template() != "" && w != call.World() { // That is private.
 			continue
 		}
 		for _, place := range Settings.In(w).Places {

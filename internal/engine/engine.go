@@ -83,6 +83,8 @@ var (
 	WorldID       = internals.WorldID
 	MakeWorld     = internals.MakeWorld
 	IndexUniverse = internals.IndexUniverse
+	WholeGame     = internals.WholeGame
+	WithHost      = internals.WithHost
 	Rehome        = internals.Rehome
 	SalvageRow    = internals.SalvageRow
 	Salvage       = internals.Salvage

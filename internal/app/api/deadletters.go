@@ -22,7 +22,7 @@ func listDeadLetters(ctx context.Context, r *request) (reply, error) {
 	var lines []byte
 	for _, name := range names {
 		letters, err := r.node.Read(ctx, wire.Identity{}, wire.Edit{Verb: wire.GetDeadLetters, World: name})
-		if err != nil {
+		if err != nil && (r.PathValue("world") != "" || causeOf(err) != wire.Absent) { // One may be deleted meanwhile.
 			return reply{}, err
 		}
 		lines = append(lines, letters.JSON...)

@@ -12,6 +12,7 @@ import (
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -59,7 +60,8 @@ func editEntity(verb wire.Verb, part string) action {
 func appendLocated(dst []byte, entity actors.Result) []byte {
 	dst = append(dst, entity.JSON[:len(entity.JSON)-1]...)
 	for _, member := range [...][2]string{
-		{`,"World":`, entity.Region.World}, {`,"Region":`, entity.Region.ID.String()}, {`,"Node":`, entity.Node},
+		{`,"World":`, region.NameOf(entity.Region.World)},
+		{`,"Region":`, entity.Region.ID.String()}, {`,"Node":`, entity.Node},
 	} {
 		dst, _ = jsontext.AppendQuote(append(dst, member[0]...), member[1]) // It mends what it complains of.
 	}

@@ -21,11 +21,13 @@ func reportFigures(node *actors.Node, w *world.World) figures.Report {
 	return figures.NewReport(w, tick, summaries)
 }
 
-// allFigures returns those of every world, for the metrics.
+// allFigures returns those of every world but the instances, which are too many and too brief for the metrics.
 func (s *server) allFigures(context.Context) (reports []figures.Report) {
 	if node, err := s.Fleet.Node(); err == nil {
 		for _, w := range node.Worlds() {
-			reports = append(reports, reportFigures(node, w))
+			if w.Template() == "" {
+				reports = append(reports, reportFigures(node, w))
+			}
 		}
 	}
 	return reports

@@ -63,6 +63,10 @@ func newRig(t testing.TB, config fleet.Config, guard Guard, worlds ...string) *r
 	config.Data, config.Nodes = t.TempDir(), max(config.Nodes, 1)
 	for _, content := range worlds {
 		file := must(worldfile.Parse("world.json", []byte(content), game, worldfile.Overrides{}))
+		if file.Template != nil {
+			config.Node.Templates = map[string]actors.Template{file.World.Spec().Name: file.Template}
+			continue
+		}
 		config.Node.Worlds = append(config.Node.Worlds,
 			actors.World{World: file.World, Digest: file.Digest, Populate: file.Populate})
 	}

@@ -53,6 +53,8 @@ func (s *server) routes() []route {
 		act("POST /v1/rewind", rewinding, rewindCluster),
 
 		act("GET /v1/worlds", quick, listWorlds),
+		act("POST /v1/worlds", slow, once(makeWorld)),
+		act("DELETE"+world, slow, once(deleteWorld)),
 		act("POST"+world+"/pause", slow, once(pause)),
 		act("POST"+world+"/resume", slow, once(resume)),
 		act("POST"+world+"/step", slow, once(step)),

@@ -12,10 +12,13 @@ import (
 )
 
 // Worlds is the reply of GET /v1/worlds.
-type Worlds struct{ Worlds []actors.WorldStatus }
+type Worlds struct {
+	Worlds    []actors.WorldStatus
+	Templates []string `json:",omitempty"`
+}
 
 func listWorlds(ctx context.Context, r *request) (reply, error) {
-	return replyValue(Worlds{r.node.Status(ctx).Worlds})
+	return replyValue(Worlds{r.node.Status(ctx).Worlds, r.node.Templates()})
 }
 
 func replyClock(tick int64, paused bool, err error) (reply, error) {

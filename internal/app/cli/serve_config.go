@@ -94,7 +94,7 @@ func (c *serveCommand) fleetConfig(a *app) (config fleet.Config, err error) {
 	if config.Node.Archive, err = c.History.config(config.Data, a.log); err != nil {
 		return config, err
 	}
-	if config.Node.Worlds, err = loadWorlds(a, c.Worlds); err != nil {
+	if config.Node.Worlds, config.Node.Templates, err = loadWorlds(a, c.Worlds); err != nil {
 		return config, err
 	}
 	for _, area := range c.Area {
@@ -117,7 +117,7 @@ func (c *serveCommand) nodeName(config fleet.Config, listening net.Addr) string 
 }
 
 // loadWorlds reads the world files, or the demo world if there are none.
-func loadWorlds(a *app, paths []string) (worlds []actors.World, err error) {
+func loadWorlds(a *app, paths []string) (worlds []actors.World, templates map[string]actors.Template, err error) {
 	add := func(file *worldfile.File) {
 		worlds = append(worlds, actors.World{World: file.World, Digest: file.Digest, Populate: file.Populate})
 	}
@@ -130,29 +130,37 @@ func loadWorlds(a *app, paths []string) (worlds []actors.World, err error) {
 		if err == nil {
 			add(file)
 		}
-		return worlds, err
+		return worlds, nil, err
 	}
+	templates = map[string]actors.Template{}
 	named, holding := map[string]string{}, map[ecs.Ref]string{}
 	for _, path := range paths {
 		file, err := worldfile.Load(path, a.game, worldfile.Overrides{})
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		name := file.World.Spec().Name
 		if other, taken := named[name]; taken {
-			return nil, badUsage("%s: Name: %q is also the name of the world in %s", path, name, other)
+			return nil, nil, badUsage("%s: Name: %q is also the name of the world in %s", path, name, other)
 		}
 		named[name] = path
-		for _, ref := range file.Refs {
-			if other, taken := holding[ref]; taken {
-				return nil, badUsage("%s: UUID: %v is also given in %s", path, ref, other)
-			}
-			holding[ref] = path
-		}
 		for _, warning := range file.Warnings {
 			a.log.Warn(warning)
 		}
+		if file.Template != nil {
+			templates[name] = file.Template
+			continue
+		}
+		for _, ref := range file.Refs {
+			if other, taken := holding[ref]; taken {
+				return nil, nil, badUsage("%s: UUID: %v is also given in %s", path, ref, other)
+			}
+			holding[ref] = path
+		}
 		add(file)
 	}
-	return worlds, nil
+	if len(worlds) == 0 {
+		return nil, nil, badUsage("%s: Template: players need a world to come from; serve one that is no template too", paths[0])
+	}
+	return worlds, templates, nil
 }

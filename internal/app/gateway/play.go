@@ -95,9 +95,12 @@ func (g *Gateway) identify(ctx context.Context, hello *protocol.Hello) (login ac
 
 func (p *player) join(login actors.Login) bool {
 	node := p.hub.node
-	if login.World != "" && node.World(login.World) == nil {
+	switch start := node.World(login.World); {
+	case login.World != "" && start == nil:
 		p.conn.close(protocol.CloseUnauthorized, "there is no world %.64q", login.World)
 		return false
+	case start != nil && start.Template() != "": // It is for the game to let a player in. One who left there returns.
+		login.World = ""
 	}
 	ctx, cancel := context.WithTimeout(p.hub.life, requestTime)
 	defer cancel()

@@ -159,8 +159,11 @@ func (a *auditor) readWorld(ctx context.Context, name string) error {
 		return err
 	}
 	var w *world.World
-	if record != nil {
-		w, err = a.game.World(record.Spec())
+	if err == nil && region.IsMade(name) && record.Stage() == worldrecord.Closed { // What is left is on its way out.
+		a.populating[name] = true
+		return nil
+	} else if record != nil {
+		w, err = record.World(a.game)
 		a.populating[name] = !record.Populated
 	} else if err == nil {
 		err = fmt.Errorf("world %q has regions in storage, but no record", name)

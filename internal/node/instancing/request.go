@@ -1,13 +1,15 @@
 package instancing
 
 import (
-	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 
+	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/base/suggest"
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
+	"github.com/worldmesh/worldmesh/internal/patch/seed"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -29,22 +31,11 @@ type Template interface {
 	Populate(instance *world.World, emit func(wire.Parcel)) error
 }
 
-// Request asks for an instance.
-type Request struct {
-	Template, Name string
-	// Seed and Settings are nil for the template's.
-	Seed     *int64
-	Settings []byte
-	// These are as in [worldrecord.Made].
-	EmptySeconds int
-	Key          string
-}
-
 // Templates holds a node's, by name.
 type Templates map[string]Template
 
 // Resolve returns the world that a request asks for, but for its ID, or a refusal.
-func (all Templates) Resolve(r Request) (made worldrecord.Made, _ Template, err error) {
+func (all Templates) Resolve(key string, r world.InstanceSpec) (made worldrecord.Made, _ Template, err error) {
 	template, names := all[r.Template], slices.Sorted(maps.Keys(all))
 	switch {
 	case len(all) == 0:
@@ -54,9 +45,12 @@ func (all Templates) Resolve(r Request) (made worldrecord.Made, _ Template, err 
 		return made, nil, wire.Refuse(wire.Invalid, "Template: there is no template %.80q%s",
 			r.Template, suggest.Hint(r.Template, names))
 	}
-	made = worldrecord.Made{Template: r.Template, EmptySeconds: r.EmptySeconds, Key: r.Key}
+	made = worldrecord.Made{Template: r.Template, EmptySeconds: r.EmptySeconds, Key: key}
 	if made.Spec, err = template.Spec(r.Settings); err != nil {
-		return made, nil, wire.Refuse(wire.Invalid, "%v", err)
+		if _, refused := errors.AsType[*wire.Refusal](err); !refused {
+			err = wire.Refuse(wire.Invalid, "%v", err)
+		}
+		return made, nil, err
 	}
 	if made.Spec.Name = r.Name; r.Seed != nil {
 		made.Spec.Seed = *r.Seed
@@ -84,9 +78,21 @@ func Check(game *world.Game, made *worldrecord.Made, hosted int) (*world.World, 
 	return w, nil
 }
 
-// Host is a cluster in which game code can make and delete instances. Its errors are refusals.
-type Host interface {
-	OpenInstance(ctx context.Context, r Request) error
-	// DeleteWorld takes a name or an ID.
-	DeleteWorld(ctx context.Context, world string) error
+// Claims lists the UUIDs in a new world that the cluster may have already. Only a lasting world has any: those that its
+// file states, and those of its names, which an earlier world of the same name has also had.
+type Claims struct{ Refs []ecs.Ref }
+
+// Gather returns an emit that also adds the UUIDs of a world's names.
+func (c *Claims) Gather(w *world.World, emit func(wire.Parcel)) func(wire.Parcel) {
+	if w.Template() != "" {
+		return emit
+	}
+	return func(parcel wire.Parcel) {
+		for _, id := range parcel.Carries {
+			if seed.IsName(id.Ref) {
+				c.Refs = append(c.Refs, id.Ref)
+			}
+		}
+		emit(parcel)
+	}
 }

@@ -16,16 +16,16 @@ import (
 	"github.com/worldmesh/worldmesh/shard"
 )
 
-// Sweep does what can be done now to clear deleted worlds out of storage. The leader calls it about once a second. It
-// passes over the worlds that this node hosts.
-func (k *Keeper) Sweep(ctx context.Context) error {
+// Sweep does what can be done now to clear deleted worlds out of storage. It passes over the worlds that this node
+// hosts, and reports whether it found nothing else. Until then the leader calls it about once a second.
+func (k *Keeper) Sweep(ctx context.Context) (clean bool, _ error) {
 	ids, err := k.Catalog.MadeWorlds(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
 	names, err := worldrecord.Names(ctx, k.Storage)
 	if err != nil {
-		return err
+		return false, err
 	}
 	listed := make(map[string]bool, len(ids))
 	for _, id := range ids {
@@ -33,7 +33,7 @@ func (k *Keeper) Sweep(ctx context.Context) error {
 	}
 	worlds := append(ids, slices.DeleteFunc(names, func(name string) bool { return listed[name] })...)
 	worlds = slices.DeleteFunc(worlds, func(world string) bool { return k.Shard.Universe.World(world) != nil })
-	return k.Spread(len(worlds), func(i int) error { return k.Clear(ctx, worlds[i]) })
+	return !slices.ContainsFunc(worlds, region.IsMade), k.Spread(len(worlds), func(i int) error { return k.Clear(ctx, worlds[i]) })
 }
 
 // Clear is Sweep for the world with a name or an ID.

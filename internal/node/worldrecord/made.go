@@ -61,6 +61,14 @@ func (r *Record) StageOf(id string) (_ Stage, stamp uint64) {
 	return r.Stage(), r.Clock.Stamp
 }
 
+// OpenID returns the ID of the record's world if that is a made one, and open. Otherwise it returns "".
+func (r *Record) OpenID() string {
+	if r.Stage() != Open || r.Made == nil {
+		return ""
+	}
+	return r.Made.ID
+}
+
 // ID returns what the keys of the world's regions call it.
 func (r *Record) ID() string {
 	if r.Made == nil {

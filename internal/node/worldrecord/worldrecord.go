@@ -22,8 +22,8 @@ import (
 // Version is that of a record's stored form, which is JSON.
 const Version = 1
 
-// prefix sets the names of worlds' records apart in storage.
-const prefix = "world/"
+// Prefix sets the names of worlds' records apart in storage.
+const Prefix = "world/"
 
 // ErrDisagrees reports a world file that cannot be used with what storage holds of that world.
 var ErrDisagrees = errors.New("the world file disagrees with the stored world")
@@ -90,7 +90,7 @@ func (r Record) Agrees(file Record) error {
 func Names(ctx context.Context, storage cluster.StorageReader) (worlds []string, err error) {
 	names, err := storage.Names(ctx)
 	for _, name := range names {
-		if name, ok := strings.CutPrefix(name, prefix); ok {
+		if name, ok := strings.CutPrefix(name, Prefix); ok {
 			worlds = append(worlds, name)
 		}
 	}
@@ -101,7 +101,7 @@ func Names(ctx context.Context, storage cluster.StorageReader) (worlds []string,
 // a newer build, is a [wire.Refusal].
 func Read(ctx context.Context, storage cluster.StorageReader, world string) (*Record, error) {
 	name := region.NameOf(world)
-	data, err := storage.Get(ctx, prefix+name)
+	data, err := storage.Get(ctx, Prefix+name)
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +153,7 @@ func Replace(
 	for {
 		var record *Record
 		var data []byte
-		old, err := storage.Get(ctx, prefix+name)
+		old, err := storage.Get(ctx, Prefix+name)
 		if err == nil {
 			record, err = decode(name, old)
 		}
@@ -173,7 +173,7 @@ func Replace(
 		if err != nil {
 			return nil, err
 		}
-		switch swapped, err := storage.Swap(ctx, prefix+name, old, data); {
+		switch swapped, err := storage.Swap(ctx, Prefix+name, old, data); {
 		case err != nil:
 			return nil, err
 		case swapped:
@@ -197,7 +197,7 @@ func NextStamp(ctx context.Context, storage cluster.StorageReader, now time.Time
 // EditClock returns a named record with the clock of its world edited. One that is not a world's, or is that of a world
 // which has yet to start, is returned as it is.
 func EditClock(name string, data []byte, edit func(id string, clock *shard.Clock)) ([]byte, error) {
-	name, isWorld := strings.CutPrefix(name, prefix)
+	name, isWorld := strings.CutPrefix(name, Prefix)
 	if !isWorld {
 		return data, nil
 	}
