@@ -59,7 +59,7 @@ func each(from, count int, do func(int) error) {
 }
 
 func (i *instanceBench) redisFigure(name string) float64 {
-	return must(strconv.ParseFloat(regexp.MustCompile(name+`:([\d.]+)`).FindStringSubmatch(i.server.Do("INFO"))[1], 64))
+	return must(strconv.ParseFloat(regexp.MustCompile(name + `:([\d.]+)`).FindStringSubmatch(i.server.Do("INFO"))[1], 64))
 }
 
 func liveMegabytes() float64 {

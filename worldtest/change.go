@@ -23,14 +23,15 @@ func (w *World) Spawn(components ...ecs.Value) ecs.Ref {
 			w.mustKnow(value.Type())
 		}
 	}
+	w.mustBeOpen()
 	h := ecs.NewHolder(components...)
 	h.Ref = w.unique()
 	if name := world.NameType.In(h).Get(); name != nil {
-		h.Ref = w.world.RefOf(*name)
+		h.Ref = w.build().RefOf(*name)
 	}
 	edit := wire.Edit{Verb: wire.Spawn, Ref: h.Ref, Body: h.AppendDocument(nil)}
-	w.check(engine.CheckEdit(w.world.Game(), &edit))
-	w.submit(shard.Order{Task: shard.TaskEdit, Edit: edit, Site: engine.SpawnSite(w.world, h)})
+	w.check(engine.CheckEdit(w.build().Game(), &edit))
+	w.submit(shard.Order{Task: shard.TaskEdit, Edit: edit, Site: engine.SpawnSite(w.build(), h)})
 	return h.Ref
 }
 
@@ -77,7 +78,7 @@ func (w *World) PutBlock(block world.Block) {
 	w.t.Helper()
 	edit := wire.Edit{Verb: wire.PutBlock, Block: [3]int32{block.At.X, block.At.Y, block.At.Z}}
 	edit.Body = block.AppendDocument(nil)
-	w.submit(shard.Order{Task: shard.TaskEdit, Edit: edit, Site: w.cluster.Site(&edit)})
+	w.submit(shard.Order{Task: shard.TaskEdit, Edit: edit, Site: w.here.Site(&edit)})
 }
 
 func encode[T any](w *World, name string, c codec.Codec[T], value T) []byte {
@@ -110,5 +111,5 @@ func (w *World) write(start func(done func(shard.Outcome))) {
 
 func (w *World) unique() ecs.Ref {
 	w.serial++
-	return engine.DeriveRef(w.world, "worldtest", w.serial)
+	return engine.DeriveRef(w.cluster.Build(), "worldtest", w.serial)
 }

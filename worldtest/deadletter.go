@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/sim/simulator"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 )
@@ -28,14 +30,14 @@ func (w *World) TakeDeadLetters() (letters []DeadLetter) {
 		to, _ := ecs.ParseRef(listed.To)
 		letters = append(letters, DeadLetter{listed.Message, from, to, string(listed.Value)})
 		drop := wire.Edit{Verb: wire.DropDeadLetter, Name: listed.ID}
-		w.submit(shard.Order{Task: shard.TaskEdit, Edit: drop, Site: w.cluster.Site(&drop)})
+		w.submit(shard.Order{Task: shard.TaskEdit, Edit: drop, Site: w.here.Site(&drop)})
 	}
 	return letters
 }
 
 func (w *World) deadLetters() (letters []wire.DeadLetter) {
 	w.t.Helper()
-	outcome, err := w.cluster.Do(shard.Order{Edit: wire.Edit{Verb: wire.GetDeadLetters}})
+	outcome, err := w.cluster.Do(shard.Order{Edit: wire.Edit{Verb: wire.GetDeadLetters, World: w.build().ID()}})
 	w.check(cmp.Or(err, outcome.Err()))
 	for line := range bytes.Lines(outcome.Body) {
 		var letter wire.DeadLetter
@@ -48,10 +50,12 @@ func (w *World) deadLetters() (letters []wire.DeadLetter) {
 // checkDeadLetters ends a test. It runs no game code, unless there is a letter to describe.
 func (w *World) checkDeadLetters() {
 	w.t.Helper()
-	if w.t.Failed() || w.cluster.DeadLetters() == 0 {
+	worlds := w.cluster.Worlds()
+	i := slices.IndexFunc(worlds, func(one *simulator.World) bool { return one.DeadLetters() > 0 })
+	if w.t.Failed() || i < 0 {
 		return
 	}
-	letters := w.deadLetters()
+	letters := (&World{w.rig, worlds[i]}).deadLetters()
 	first := letters[0]
 	w.t.Fatalf("worldtest: the test leaves %d dead letters, such as %s %s from %s to %s, sent in tick %d, which "+
 		"neither could take; if that is meant, call TakeDeadLetters",

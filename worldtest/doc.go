@@ -13,6 +13,7 @@
 // # By task
 //
 //   - Make a world: [New] from a world file's text, [Load] from its path.
+//   - Have several: [World.Add], [World.In], [World.WorldOf], [World.Teleport], [World.MakeInstance], [World.Delete].
 //   - Pass time: [World.Step] runs exact ticks, as "run" does. [World.Run] runs in real time, as "serve" does.
 //   - Look: [Get], [Has], [Meta], [Shared], [World.Refs], [World.Entity], [World.Block], [World.Figure].
 //   - Change: [World.Spawn], [World.Despawn], [Put], [Remove], [PutMeta], [Send], [World.PutBlock].

@@ -16,7 +16,7 @@ func Cell[T world.Number](w *World, f *world.Field[T], at ecs.BlockPos) T {
 	w.t.Helper()
 	w.beforeLook()
 	area := world.Bounds{MinX: int64(at.X), MinZ: int64(at.Z), MaxX: int64(at.X) + 1, MaxZ: int64(at.Z) + 1}
-	text, err := engine.ReadField(w.world, f.Name(), area, 1, func(edit *wire.Edit) ([]byte, error) {
+	text, err := engine.ReadField(w.build(), f.Name(), area, 1, func(edit *wire.Edit) ([]byte, error) {
 		outcome, err := w.cluster.Do(shard.Order{Edit: *edit})
 		return outcome.Body, cmp.Or(err, outcome.Err())
 	})

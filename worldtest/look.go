@@ -8,6 +8,7 @@ import (
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/export"
+	"github.com/worldmesh/worldmesh/internal/sim/simulator"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/internal/wire/verbatim"
 	"github.com/worldmesh/worldmesh/meta"
@@ -25,22 +26,26 @@ type snapshot struct {
 
 func (w *World) look() *snapshot {
 	w.t.Helper()
-	if w.seen != nil {
-		return w.seen
+	if s := w.seen[w.here]; s != nil {
+		return s
 	}
 	w.beforeLook()
-	lines, err := w.cluster.Export()
+	w.mustBeOpen()
+	lines, err := w.here.Export()
 	w.check(err)
 	slices.SortFunc(lines, export.Compare)
 	s := &snapshot{lines: lines, entities: map[ecs.Ref]*ecs.Holder{}}
 	for _, line := range lines {
 		if line.IsEntity() {
-			h, err := verbatim.ReadTrusted(w.world.Game().Components(), line.JSON)
+			h, err := verbatim.ReadTrusted(w.build().Game().Components(), line.JSON)
 			w.check(err)
 			s.refs, s.entities[h.Ref] = append(s.refs, h.Ref), h
 		}
 	}
-	w.seen = s
+	if w.seen == nil {
+		w.seen = map[*simulator.World]*snapshot{}
+	}
+	w.seen[w.here] = s
 	return s
 }
 
@@ -67,11 +72,11 @@ func (w *World) Refs(with ...ecs.Component) []ecs.Ref {
 	})
 }
 
-// Entity returns a copy of an entity, without its local data, or nil if it is not in the world.
+// Entity returns a copy of an entity, without its local data, or nil if it is in no world.
 func (w *World) Entity(ref ecs.Ref) *ecs.Holder {
 	w.t.Helper()
-	if h := w.look().entities[ref]; h != nil {
-		return h.Clone()
+	if there := w.holding(ref); there != nil {
+		return there.look().entities[ref].Clone()
 	}
 	return nil
 }
@@ -88,7 +93,7 @@ func (w *World) present(ref ecs.Ref) *ecs.Holder {
 func (w *World) mustKnow(component ecs.Component) {
 	w.t.Helper()
 	switch t := component.Untyped(); {
-	case !w.world.Game().Components().Has(t):
+	case !w.build().Game().Components().Has(t):
 		w.t.Fatalf("worldtest: component %q is not registered; add the plugin that lists it", t.Name())
 	case t.Is(ecs.Local):
 		w.t.Fatalf("worldtest: component %q is local, so only game code can reach it", t.Name())
@@ -131,10 +136,11 @@ func (w *World) mustTravel(key string, lifetime meta.Lifetime) {
 func (w *World) Block(at ecs.BlockPos) world.Block {
 	w.t.Helper()
 	w.beforeLook()
-	edit := wire.Edit{Verb: wire.GetBlock, Block: [3]int32{at.X, at.Y, at.Z}}
+	w.mustBeOpen()
+	edit := wire.Edit{Verb: wire.GetBlock, World: w.build().ID(), Block: [3]int32{at.X, at.Y, at.Z}}
 	outcome, err := w.cluster.Do(shard.Order{Edit: edit})
 	w.check(cmp.Or(err, outcome.Err()))
-	block, _, err := engine.DecodeBlock(w.world, outcome.Body)
+	block, _, err := engine.DecodeBlock(w.build(), outcome.Body)
 	w.check(err)
 	return block
 }
@@ -166,7 +172,7 @@ func Shared[T any](w *World, state *world.Shared[T]) T {
 func (w *World) Figure(figure *world.Figure) world.Summary {
 	w.t.Helper()
 	w.look()
-	summaries := w.cluster.Summaries()
+	summaries := w.here.Summaries()
 	i := slices.IndexFunc(summaries, func(s world.Summary) bool { return s.Name == figure.Name() })
 	if i < 0 {
 		w.t.Fatalf("worldtest: figure %q is not registered; add the plugin that lists it", figure.Name())

@@ -19,7 +19,8 @@ const Nodes = 3
 // NodeOf returns the node that runs an entity.
 func (w *World) NodeOf(ref ecs.Ref) int {
 	w.t.Helper()
-	return w.owner(engine.Arrival(w.world, w.present(ref), ecs.Load).To)
+	h := w.present(ref)
+	return w.owner(engine.Arrival(w.holding(ref).build(), h, ecs.Load).To)
 }
 
 // owner returns a region's own node or, if that is down or too old for the region's data, the next that is not.
@@ -85,10 +86,10 @@ func (w *World) Restart(node int) {
 // does not know is kept. Transient data is not.
 func (w *World) Upgrade(plugins ...world.Plugin) {
 	w.t.Helper()
-	next, err := w.game(plugins).World(w.world.Spec())
+	next, err := w.game(plugins).World(w.cluster.Build().Spec())
 	w.check(err)
 	w.Settle()
-	w.world, w.builds = next, [Nodes]*world.World{next, next, next}
+	w.builds = [Nodes]*world.World{next, next, next}
 	w.check(w.cluster.Upgrade(next))
 	w.recover()
 }
@@ -101,9 +102,9 @@ func (w *World) UpgradeNode(node int, plugins ...world.Plugin) {
 	if w.mustNumber(node); w.down[node] {
 		w.t.Fatalf("worldtest: node %d is down; Restart it first", node)
 	}
-	next, err := w.game(plugins).World(w.world.Spec())
+	next, err := w.game(plugins).World(w.cluster.Build().Spec())
 	w.check(err)
-	w.world, w.builds[node] = next, next
+	w.builds[node] = next
 	w.cluster.Roll(next)
 	w.recover()
 }
@@ -134,12 +135,15 @@ func (w *World) CheckCuts(ticks int) {
 	if ticks < 1 {
 		w.t.Fatalf("worldtest: CheckCuts needs at least one tick, got %d", ticks)
 	}
+	if w.build().Template() != "" {
+		w.t.Fatalf("worldtest: CheckCuts cannot copy an instance; give its template's text to New instead")
+	}
 	lines := w.look().lines
 	load := func(regionChunks int) (*world.World, lockstep.Population, error) {
-		spec := w.world.Spec()
+		spec := w.build().Spec()
 		spec.RegionChunks = regionChunks
-		recut, err := w.world.Game().World(spec)
+		recut, err := w.build().Game().World(spec)
 		return recut, lockstep.Resume(recut, lines), err
 	}
-	w.check(cuts.NewCheck(w.world, Nodes, load, w.Tick(), int64(ticks)).Run(context.Background()))
+	w.check(cuts.NewCheck(w.build(), Nodes, load, w.Tick(), int64(ticks)).Run(context.Background()))
 }

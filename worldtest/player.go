@@ -24,7 +24,8 @@ type Player struct {
 	ended string
 }
 
-// Join logs a player in, with some roles, as new or as they were when they left. The game needs [world.Players].
+// Join logs a player in, with some roles, as new or as they were when they left. A new one starts in the first
+// world. The game needs [world.Players].
 func (w *World) Join(username string, roles ...string) *Player {
 	w.t.Helper()
 	p, err := w.TryJoin(username, roles...)
@@ -35,9 +36,9 @@ func (w *World) Join(username string, roles ...string) *Player {
 // TryJoin is [World.Join] for a login that may be refused, by a ban or by the game.
 func (w *World) TryJoin(username string, roles ...string) (*Player, error) {
 	w.t.Helper()
-	p := &Player{Ref: engine.DeriveRef(w.world, "worldtest/"+username, 0), w: w}
+	p := &Player{Ref: engine.DeriveRef(w.cluster.Build(), "worldtest/"+username, 0), w: &World{w.rig, w.cluster.World}}
 	login := world.PlayerRef{UUID: p.Ref, Username: username, Roles: roles}
-	if err := engine.CheckLogin(w.world.Game(), &login); err != nil {
+	if err := engine.CheckLogin(w.build().Game(), &login); err != nil {
 		return nil, err
 	}
 	var refusal error

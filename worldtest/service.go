@@ -24,7 +24,7 @@ func Answer[Request, Response any](
 		defer mu.Unlock()
 		return answer(key, request)
 	}
-	if !engine.StandIn(w.world.Game(), service.Name(), do) {
+	if !engine.StandIn(engine.WholeGame(w.build()), service.Name(), do) {
 		w.t.Fatalf("worldtest: the game has no service %q; add it to a plugin's Parts", service.Name())
 	}
 	for _, build := range w.builds {

@@ -36,7 +36,8 @@ func Seen[T any](p *Player, ref ecs.Ref, component ecs.ComponentType[T]) (value 
 func (p *Player) shown(ref ecs.Ref) map[string]json.RawMessage {
 	p.w.t.Helper()
 	self, other := p.feedOf(p.Ref), p.feedOf(ref)
-	if p.Closed() != "" || self == nil || other == nil || !p.inView(self.Position, other.Position) {
+	if p.Closed() != "" || self == nil || other == nil || p.w.WorldOf(ref) != p.w.WorldOf(p.Ref) ||
+		!p.inView(self.Position, other.Position) {
 		return nil
 	}
 	secrecy, onlooker := wire.DecodeSecrecy(other.Secrecy), wire.Onlooker{Groups: wire.Groups(self.Groups)}
@@ -59,7 +60,7 @@ func (p *Player) feedOf(ref ecs.Ref) *wire.Update {
 	if h == nil {
 		return nil
 	}
-	for r := (wire.Reader{Rest: engine.SnapshotOf(p.w.world, []*ecs.Holder{h})}); len(r.Rest) > 0; {
+	for r := (wire.Reader{Rest: engine.SnapshotOf(p.w.holding(ref).build(), []*ecs.Holder{h})}); len(r.Rest) > 0; {
 		var u wire.Update
 		if r.Update(&u); u.Fields&wire.FieldIdentity != 0 {
 			return &u
@@ -69,7 +70,7 @@ func (p *Player) feedOf(ref ecs.Ref) *wire.Update {
 }
 
 func (p *Player) inView(eye, at ecs.Vec3) bool {
-	at = eye.Add(p.w.world.Offset(eye, at))
+	at = eye.Add(p.w.holding(p.Ref).build().Offset(eye, at))
 	apart := func(a, b float64) float64 { return math.Abs(math.Floor(a/ecs.ChunkSize) - math.Floor(b/ecs.ChunkSize)) }
 	return max(apart(eye.X, at.X), apart(eye.Z, at.Z)) <= viewChunks
 }

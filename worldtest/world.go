@@ -12,16 +12,25 @@ import (
 )
 
 // World is a world under test. It starts paused at tick 0. Only the test's own goroutine may use it.
+//
+// A test may have more: see [World.Add]. They share their nodes, players and time, and an entity is found through any.
 type World struct {
+	*rig
+	here *simulator.World
+}
+
+// rig is what the worlds of one test share.
+type rig struct {
 	t       reporter
-	world   *world.World
 	cluster *simulator.Cluster
+	// templates holds the names of those that have been added.
+	templates []string
 	// running is set from a Run until anything needs the world to stand still.
 	running bool
-	// seen is the world as it was last looked at, or nil if it may have changed since.
-	seen *snapshot
+	// seen holds the worlds as they were last looked at. It is nil if they may have changed since.
+	seen map[*simulator.World]*snapshot
 	down [Nodes]bool
-	// builds holds the world as each node's game makes it. The one that was started last is also in world.
+	// builds holds the first world as each node's game makes it.
 	builds [Nodes]*world.World
 	// standIns holds what Answer was given, by service, for the games of later upgrades.
 	standIns map[string]any
@@ -32,7 +41,7 @@ type World struct {
 // New returns the world that a world file's text describes, such as `{"Name": "test"}`, with a game of some plugins.
 // Where there is no test, as in an example, t may be nil, and a failure is then a panic.
 func New(t testing.TB, text string, plugins ...world.Plugin) *World {
-	w := &World{t: reporterOf(t)}
+	w := &World{rig: &rig{t: reporterOf(t)}}
 	w.t.Helper()
 	w.start(worldfile.Parse("world file", []byte(text), w.game(plugins), worldfile.Overrides{}))
 	return w
@@ -40,7 +49,7 @@ func New(t testing.TB, text string, plugins ...world.Plugin) *World {
 
 // Load is [New] for the world file at a path.
 func Load(t testing.TB, path string, plugins ...world.Plugin) *World {
-	w := &World{t: reporterOf(t)}
+	w := &World{rig: &rig{t: reporterOf(t)}}
 	w.t.Helper()
 	w.start(worldfile.Load(path, w.game(plugins), worldfile.Overrides{}))
 	return w
@@ -65,19 +74,18 @@ func (w *World) start(file *worldfile.File, err error) {
 	for _, warning := range file.Warnings {
 		w.warn(warning)
 	}
-	w.world = file.World
-	w.cluster, err = simulator.New(w.world, uint64(w.world.Spec().Seed), file.Populate)
+	w.cluster, err = simulator.New(file.World, uint64(file.World.Spec().Seed), file.Populate)
 	w.check(err)
-	w.builds = [Nodes]*world.World{w.world, w.world, w.world}
+	w.here, w.builds = w.cluster.World, [Nodes]*world.World{file.World, file.World, file.World}
 	w.cluster.Unaudited, w.cluster.Builds = true, w.buildsFor
 	w.t.Cleanup(w.checkDeadLetters)
 	w.Step(0)
 }
 
 // Tick returns the number of the last tick that has run.
-func (w *World) Tick() int64 { return w.cluster.Tick() }
+func (w *World) Tick() int64 { return w.here.Tick() }
 
-// Step runs some ticks, with exactly the result that "run" gives.
+// Step runs some ticks, with exactly the result that "run" gives. Every world of the test runs that many of its own.
 func (w *World) Step(ticks int) {
 	w.t.Helper()
 	if ticks < 0 {
@@ -85,7 +93,7 @@ func (w *World) Step(ticks int) {
 	}
 	w.beforeChange()
 	w.running = false
-	w.check(w.cluster.Step(ticks))
+	w.check(w.cluster.StepAll(ticks))
 }
 
 // Run lets some of the world's time pass as it does under "serve": regions do not wait for each other, and save about
@@ -98,7 +106,7 @@ func (w *World) Run(d time.Duration) {
 	}
 	if !w.running {
 		w.Settle()
-		w.cluster.Resume()
+		w.cluster.ResumeAll()
 	}
 	w.beforeChange()
 	w.running = true
@@ -111,7 +119,7 @@ func (w *World) Settle() {
 	w.t.Helper()
 	w.beforeChange()
 	w.running = false
-	w.check(w.cluster.Pause())
+	w.check(w.cluster.PauseAll())
 }
 
 // beforeLook settles a running world. It leaves a paused world's messages on their way.

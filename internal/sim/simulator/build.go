@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -25,18 +26,46 @@ func (c *Cluster) Place(key region.Key) (build *world.World, index int) {
 	return builds[index], index
 }
 
-func (c *Cluster) configOf(build *world.World) shard.Config {
-	worlds := []*world.World{build}
-	for _, w := range c.worlds[1:] {
-		worlds = append(worlds, w.build)
+// configOf returns what a node with a build of the first world loads regions with.
+func (c *Cluster) configOf(build *world.World, node int) shard.Config {
+	game, first := engine.WholeGame(build), []*world.World{build}
+	worlds := func() []*world.World {
+		known := first
+		for _, w := range c.worlds[1:] {
+			if !w.unknown[node] {
+				known = append(known, w.buildOf(game))
+			}
+		}
+		return known
 	}
 	return shard.Config{
-		Game:      build.Game(),
-		Universe:  engine.NewUniverse(worlds, func() []world.Presence { return c.roster.Players(c.now) }),
+		Game:      game,
+		Universe:  engine.NewChangingUniverse(worlds, func() []world.Presence { return c.roster.Players(c.now) }),
 		Homes:     func() int { return c.Homes },
 		Slack:     func() time.Duration { return c.Slack },
 		NetworkID: func() uint64 { c.lastNetworkID++; return c.lastNetworkID },
 	}
+}
+
+// Build returns the world as the game that was started last makes it.
+func (w *World) Build() *world.World {
+	if c := w.cluster; w != c.World {
+		return w.buildOf(engine.WholeGame(c.build))
+	}
+	return w.build
+}
+
+// buildOf returns a world other than the first, as a game makes it.
+func (w *World) buildOf(game *world.Game) *world.World {
+	if w.builds[game] == nil {
+		built, err := game.World(w.build.Spec())
+		if w.made != nil {
+			built, err = w.made.World(game)
+		}
+		w.cluster.fail(err)
+		w.builds[game] = cmp.Or(built, w.build)
+	}
+	return w.builds[game]
 }
 
 // moveIfOutdated hands a region over once it has met newer data, if some node has another build.

@@ -134,14 +134,14 @@ func (c *Cluster) await(start func(done func(shard.Outcome))) (outcome shard.Out
 	return outcome, err
 }
 
-// DeadLetters returns how many the first world keeps.
-func (c *Cluster) DeadLetters() int {
-	home := c.Site(&wire.Edit{Verb: wire.GetDeadLetters})
+// DeadLetters returns how many the world keeps.
+func (w *World) DeadLetters() int {
+	c, home := w.cluster, w.Site(&wire.Edit{Verb: wire.GetDeadLetters})
 	if o := c.current(home); o != nil {
 		return o.Status().DeadLetters
 	}
 	if l := c.logs[home]; l != nil { // It is between owners, and no harm comes of loading a copy.
-		if r, err := shard.Load(c.configOf(c.build), l.fence, l.seq, l.records, c.now, c.clock); err == nil {
+		if r, err := shard.Load(c.configOf(c.build, 0), l.fence, l.seq, l.records, c.now, w.clock); err == nil {
 			return r.Status().DeadLetters
 		}
 	}

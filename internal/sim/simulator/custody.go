@@ -159,7 +159,9 @@ func (c *Cluster) wantAwake() {
 		}
 	}
 	for _, fence := range awake {
-		c.want(fence.Region)
+		if c.mayPlan(fence) {
+			c.want(fence.Region)
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/node/lookup"
+	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 )
@@ -53,6 +54,7 @@ func (c *Cluster) survey(node int, q lookup.Question) {
 	}
 	leads, err := c.catalog().Consult(context.Background(), s.Subjects)
 	c.fail(err)
+	leads.Omit(c.isFilling)
 	leads.Stamp = c.stampOn(Leads, leads.Stamp)
 	do(s.Consulted(&leads))
 	for _, name := range leads.Nodes {
@@ -66,7 +68,12 @@ func (c *Cluster) probe(p lookup.Probe, answer func(*shard.Answer)) {
 	if l := cmp.Or(c.logs[p.Region], &log{}); lookup.InStorage(l.state) {
 		sleeper, err := shard.InspectSleeper(p.Region, l.seq, l.records)
 		if c.fail(err); err == nil {
-			answer(new(sleeper.Ask(p.Subjects)))
+			said := sleeper.Ask(p.Subjects)
+			if id := p.Region.World; len(said.Sightings) > 0 && region.IsMade(id) && c.recordOf(id).OpenID() == "" {
+				c.want(p.Region) // Only an owner can tell what outlives a deleted world.
+			} else {
+				answer(&said)
+			}
 		}
 		return
 	}

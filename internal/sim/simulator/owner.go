@@ -6,6 +6,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/node/broadcast"
+	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
@@ -103,26 +104,31 @@ func (c *Cluster) want(key region.Key) {
 }
 
 func (c *Cluster) take(key region.Key) {
-	if c.isRewinding() {
+	stage, closedAt := c.stageFor(key)
+	if c.isRewinding() || stage == worldrecord.Filling {
 		return
 	}
 	l, w := c.log(key), c.worldOf(key)
+	if stage == worldrecord.Closed {
+		w = nil
+	}
 	if w != nil && w.boards[l.node].Blocks(w.build, key) {
 		c.want(key)
 		return
 	}
-	l.fence.Epoch, l.fence.Token, l.fence.Generation = l.fence.Epoch+1, c.Rand.Uint64(), c.generation
-	l.state = shard.Running
+	c.fence(key, "a node")
 	o := &owner{fence: l.fence, world: w, node: l.node, callers: map[shard.Ticket]func(shard.Outcome){}}
 	if o.build, _ = c.Place(key); o.world != nil {
 		o.world.replicas[o.node].Adopt(o.world.clock) // A node reads the clock before it takes a region.
 	}
-	config := c.configOf(o.build)
-	config.PromptAnswers = true
+	config := c.configOf(o.build, o.node)
+	config.PromptAnswers, config.Closed = true, stage == worldrecord.Closed
 	engine.ShareRankings(config.Universe, c.rankings)
 	config.Date = func() time.Time { return c.now.Add(-time.Duration(o.node) * c.Faults.Skew) }
 	var err error
-	o.Region, err = shard.Load(config, l.fence, l.seq, l.records, c.now, c.clockOf(o.world, o.node))
+	clock := c.clockOf(o.world, o.node)
+	clock.Stamp = max(clock.Stamp, closedAt)
+	o.Region, err = shard.Load(config, l.fence, l.seq, l.records, c.now, clock)
 	if c.fail(err); err == nil && c.takeCustody(o) {
 		c.owners = append(c.owners, o)
 		c.input(o, func() {})
@@ -188,6 +194,7 @@ func (c *Cluster) input(o *owner, give func()) {
 	}
 	o.SetClock(c.clockOf(o.world, o.node))
 	o.changed = true
+	activity := o.Activity()
 	give()
 	switch c.moveIfOutdated(o); {
 	case c.chance(c.Faults.Crash):
@@ -202,6 +209,7 @@ func (c *Cluster) input(o *owner, give func()) {
 		c.take(o.fence.Region)
 	}
 	c.act(o, o.Ready())
+	c.changes += o.Activity() - activity
 	if next := o.NextAdvance(); o.alarm.IsZero() || next.Before(o.alarm) {
 		o.alarm = next
 	}

@@ -33,9 +33,7 @@ func (w *World) Resume() {
 // Step stops the world where it is, and runs it for some ticks as the lockstep clock would. It keeps its hold, so
 // messages that the last tick sent still wait.
 func (w *World) Step(ticks int) error {
-	w.clock.Tick, w.clock.Paused = w.Tick(), true
-	w.takeHold(shard.HoldMessages)
-	w.readClock()
+	w.stop()
 	if w.hold.Next() == pause.Done { // Regions may have crashed or moved since the last step.
 		w.hold.SettleAt(shard.HoldMessages)
 	}
@@ -43,6 +41,13 @@ func (w *World) Step(ticks int) error {
 		w.hold.StepTo(w.clock.Tick + 1)
 	}
 	return w.cluster.err
+}
+
+// stop pauses the clock at once, and holds messages back.
+func (w *World) stop() {
+	w.clock.Tick, w.clock.Paused = w.Tick(), true
+	w.takeHold(shard.HoldMessages)
+	w.readClock()
 }
 
 // takeHold takes a hold unless there is one, and renews it for as long as it lasts.
@@ -54,7 +59,7 @@ func (w *World) takeHold(level shard.Hold) {
 	w.hold = h
 	h.Stored(w.store(h.Edit))
 	w.cluster.every(pause.RenewEvery, func() bool {
-		held := w.hold == h && w.clock.Hold != shard.HoldNothing
+		held := w.hold == h && !w.deleted && w.clock.Hold != shard.HoldNothing
 		if held {
 			w.store(h.Renew)
 		}
@@ -95,7 +100,7 @@ func (w *World) settle() error {
 			polling = true
 			w.pollRegions(func() { polling = false })
 		}
-		return h.Next() == pause.Done
+		return h.Next() == pause.Done || w.deleted
 	})
 }
 

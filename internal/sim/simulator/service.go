@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/engine/service"
 	"github.com/worldmesh/worldmesh/shard"
 )
@@ -17,7 +18,7 @@ func (c *Cluster) callService(o *owner, call shard.Call) {
 		if o.dead {
 			return
 		}
-		reply, _ := (&service.Caller{Hasty: true}).Do(context.Background(), call.Service, call.Job)
+		reply, _ := (&service.Caller{Hasty: true}).Do(engine.WithHost(context.Background(), host{c}), call.Service, call.Job)
 		answer := func() { c.input(o, func() { o.Answer(call, reply) }) }
 		switch {
 		case reply == nil:

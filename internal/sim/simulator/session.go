@@ -109,7 +109,8 @@ func (s *Session) isNear(notice wire.Notice) bool {
 			s.seenAt = entity.Components.Transform.Position
 		}
 	}
-	return notice.Output.Reaches(s.cluster.worldOf(notice.Region).build.Offset(notice.Output.At, s.seenAt))
+	w := s.cluster.worldOf(notice.Region)
+	return w != nil && notice.Output.Reaches(w.build.Offset(notice.Output.At, s.seenAt))
 }
 
 func (s *Session) receiveEarly() {
@@ -124,7 +125,7 @@ func (s *Session) receiveEarly() {
 func (s *Session) Region() region.Key { return s.state.Region() }
 
 func (s *Session) input(name, json string) *wire.Input {
-	value, err := engine.ReadInput(s.cluster.build.Game(), name, []byte(json))
+	value, err := engine.ReadInput(engine.WholeGame(s.cluster.build), name, []byte(json))
 	s.cluster.fail(err)
 	return new(s.state.Input(name, value))
 }

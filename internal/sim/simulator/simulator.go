@@ -1,6 +1,6 @@
 // Package simulator runs a whole cluster on one thread and in virtual time. It drives the state machines that real
-// nodes do: the regions of package shard, and packages pause, lookup, broadcast and session. It stands where the
-// actors, the network and storage would, and makes them fail. Every choice comes from one seed, so a run replays
+// nodes do: the regions of package shard, and packages pause, lookup, broadcast, session and instancing. It stands where
+// the actors, the network and storage would, and makes them fail. Every choice comes from one seed, so a run replays
 // exactly.
 package simulator
 
@@ -102,7 +102,13 @@ type Cluster struct {
 	// putOff is the last reason that a request was given for trying again.
 	putOff error
 
+	// changes counts the times that a region's contents have changed other than by a tick, or a world has been hosted.
+	changes uint64
+	// resting is set while new worlds are to start paused.
+	resting bool
+
 	storage
+	making
 	// history is nil unless it is being kept.
 	history *History
 	// owners holds every running copy of a region, oldest first. There are several of one while a former owner lives.

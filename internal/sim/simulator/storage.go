@@ -28,6 +28,7 @@ type log struct {
 	seq, stamp uint64
 	state      shard.State
 	wakeAt     int64
+	owner      string
 	records    [][]byte
 	meta       map[ecs.Ref][]byte
 	// contents is records, read. It is nil when they have changed.
@@ -43,7 +44,7 @@ func (c *Cluster) log(key region.Key) *log {
 	if c.logs[key] == nil {
 		l := &log{state: shard.Released, meta: map[ecs.Ref][]byte{}, node: nodeOf(key)}
 		if !c.Sabotage.NoIncarnation {
-			l.fence = c.retired[key.World]
+			l.fence = c.retired[region.Lineage(key.World)]
 		}
 		l.fence.Region, l.fence.Timeline = key, c.timeline
 		c.logs[key], c.keys = l, append(c.keys, key)
@@ -53,19 +54,35 @@ func (c *Cluster) log(key region.Key) *log {
 
 // create stores a region's first commit, unless the region exists or its world has run.
 func (c *Cluster) create(first *shard.Commit) {
+	if c.storeFirst(first) {
+		c.enter(first)
+	}
+}
+
+// storeFirst is create without the catalog, and reports whether it stored anything.
+func (c *Cluster) storeFirst(first *shard.Commit) bool {
 	key := first.Fence.Region
 	if _, ran := c.retired[key.World]; c.logs[key] == nil && (!ran || c.Sabotage.LateCreate) {
 		c.table.Stamp = max(c.table.Stamp, first.Stamp)
 		c.apply(c.log(key), first)
-		c.enter(first)
+		return true
 	}
+	return false
+}
+
+// fence gives a region's log a new owner.
+func (c *Cluster) fence(key region.Key, owner string) *log {
+	l := c.log(key)
+	l.fence.Epoch, l.fence.Token, l.fence.Generation = l.fence.Epoch+1, c.Rand.Uint64(), c.generation
+	l.state, l.owner = shard.Running, owner
+	return l
 }
 
 // retire deletes a region.
 func (s *storage) retire(last *shard.Commit) {
 	key := last.Fence.Region
-	before := s.retired[key.World]
-	s.retired[key.World] = shard.Fence{
+	before := s.retired[region.Lineage(key.World)]
+	s.retired[region.Lineage(key.World)] = shard.Fence{
 		Epoch: max(before.Epoch, last.Fence.Epoch), Incarnation: max(before.Incarnation, last.Stamp),
 	}
 	s.table.Stamp = max(s.table.Stamp, last.Stamp)

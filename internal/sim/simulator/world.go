@@ -1,12 +1,15 @@
 package simulator
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/node/broadcast"
 	"github.com/worldmesh/worldmesh/internal/node/pause"
+	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -22,9 +25,15 @@ type World struct {
 	Firsts []*shard.Commit
 
 	cluster *Cluster
-	name    string
-	// build is the world as the game that was started last makes it.
-	build *world.World
+	// name is the world's ID.
+	name string
+	// build is the first world as the game that was started last makes it. Any other is in builds, by game, as well.
+	build  *world.World
+	builds map[*world.Game]*world.World
+	// made is nil for a world from a file. Otherwise some nodes may not yet know of it, or may know it to be deleted.
+	made    *worldrecord.Made
+	unknown [nodes]bool
+	deleted bool
 	// clock is the stored one, and replicas holds each node's copy.
 	clock    shard.Clock
 	replicas [nodes]pause.Replica
@@ -35,29 +44,39 @@ type World struct {
 	hold *pause.Hold
 }
 
-// AddWorld hosts another world of the same game, which populate fills. Call it before the cluster first runs.
-func (c *Cluster) AddWorld(build *world.World, populate func(func(wire.Parcel)) error) (*World, error) {
-	w := &World{cluster: c, name: build.Spec().Name, build: build}
-	w.clock = shard.Clock{Version: 1, Rate: build.Spec().TickRate, Since: c.now}
+// AddWorld hosts another world of the same game, which populate fills.
+func (c *Cluster) AddWorld(build *world.World, populate func(func(wire.Parcel)) error) (_ *World, err error) {
+	w := c.host(build, shard.Clock{Version: 1, Rate: build.Spec().TickRate, Since: c.now})
+	if w.Firsts, err = firstsOf(c.configOf(c.build, 0), w.name, populate); err != nil {
+		return nil, err
+	}
+	w.Populate()
+	return w, c.err
+}
+
+func (c *Cluster) host(build *world.World, clock shard.Clock) *World {
+	w := &World{cluster: c, name: build.ID(), build: build, clock: clock}
+	w.builds, w.clock.Paused = map[*world.Game]*world.World{engine.WholeGame(build): build}, c.resting
 	w.readClock()
 	c.worlds = append(c.worlds, w)
 	c.World = c.worlds[0]
-	population := shard.NewPopulation(c.configOf(c.build), w.name)
-	sites := map[region.Key]bool{}
+	c.changes++
+	return w
+}
+
+// firstsOf returns the commits that populate a world.
+func firstsOf(config shard.Config, id string, populate func(func(wire.Parcel)) error) ([]*shard.Commit, error) {
+	population, sites := shard.NewPopulation(config, id), map[region.Key]bool{}
+	var refused error
 	if err := populate(func(p wire.Parcel) {
-		sites[p.Site(w.name)] = true
-		c.fail(population.Add(p))
+		sites[p.Site(id)], refused = true, cmp.Or(refused, population.Add(p))
 	}); err != nil {
 		return nil, err
 	}
 	if len(sites) > narrowRegions {
 		population.Sleep()
 	}
-	for first := range population.Commits() {
-		w.Firsts = append(w.Firsts, first)
-	}
-	w.Populate()
-	return w, c.err
+	return slices.Collect(population.Commits()), refused
 }
 
 // Populate stores the world's first commits. A node that started beside the others, and is slow, may do so at any time.
