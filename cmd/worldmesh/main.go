@@ -17,6 +17,7 @@ import (
 	"github.com/worldmesh/worldmesh/game/shop"
 	"github.com/worldmesh/worldmesh/game/trade"
 	"github.com/worldmesh/worldmesh/game/warp"
+	_ "github.com/worldmesh/worldmesh/with/parquet"
 	"github.com/worldmesh/worldmesh/world"
 )
 

@@ -5,6 +5,7 @@ package main
 
 import (
 	"github.com/worldmesh/worldmesh"
+	_ "github.com/worldmesh/worldmesh/with/parquet"
 	"github.com/worldmesh/worldmesh/world"
 )
 

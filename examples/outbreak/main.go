@@ -6,6 +6,7 @@ package main
 import (
 	"github.com/worldmesh/worldmesh"
 	"github.com/worldmesh/worldmesh/game/motion"
+	_ "github.com/worldmesh/worldmesh/with/parquet"
 	"github.com/worldmesh/worldmesh/world"
 )
 

@@ -42,7 +42,7 @@ type leftOpen struct{ io.Writer }
 func (leftOpen) Close() error { return nil }
 
 // createTable is createOutput for a table, in the format that its name asks for.
-func (a *app) createTable(path string, columns []tabular.Column, origin []byte) (results.Writer, error) {
+func (a *app) createTable(path string, columns []tabular.Column, origin []byte) (tabular.Writer, error) {
 	file, err := a.createOutput(path)
 	if err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func (a *app) createTable(path string, columns []tabular.Column, origin []byte) 
 }
 
 type tableFile struct {
-	results.Writer
+	tabular.Writer
 	file io.Closer
 }
 

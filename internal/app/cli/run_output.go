@@ -54,7 +54,7 @@ func (f *outputFlags) check(worldFile, resumed string) error {
 		{"--resume", resumed}, {"--out", f.Out}, {"--checkpoint", f.Checkpoint},
 	}
 	const notExports = 3 // One export may replace another, since that is atomic.
-	return checkDistinct(files, notExports)
+	return cmp.Or(checkDistinct(files, notExports), results.Check(f.Stats), results.Check(f.Record))
 }
 
 // checkDistinct takes pairs of a flag and its file, and refuses any of the first few whose file another has too.

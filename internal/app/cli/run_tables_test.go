@@ -10,8 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/worldmesh/worldmesh/internal/app/optional"
 	"github.com/worldmesh/worldmesh/internal/app/results"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
+	_ "github.com/worldmesh/worldmesh/with/parquet"
 )
 
 // readTable returns the rows of a CSV file, each by the names in its header.
@@ -184,6 +186,24 @@ func TestMisspeltFigureOrFieldIsRefusedBeforeAnyFileIsMade(t *testing.T) {
 		if made, _ := filepath.Glob(filepath.Join(dir, "*")); got.status != exitUsage ||
 			!strings.Contains(got.stderr, want) || made != nil {
 			t.Errorf("%q: want %q, got %+v and %q", flags, want, got, made)
+		}
+	}
+}
+
+func TestAGameBuiltWithoutParquetSaysHowToGetItBeforeItRuns(t *testing.T) {
+	had := optional.Parquet
+	optional.Parquet = nil
+	defer func() { optional.Parquet = had }()
+	path, out := writeFile(t, market), filepath.Join(t.TempDir(), "out.parquet")
+	table, _ := json.Marshal(writeFile(t, "PAR1"))
+	for _, args := range [][]string{
+		{"run", path, "--stats", out},
+		{"run", path, "--record", out},
+		{"sweep", path, "--out", out},
+		{"run", writeFile(t, `{"Name": "w", "Tables": [{"File": `+string(table)+`, "Id": "id"}]}`)},
+	} {
+		if got := call(append(args, "--ticks", "1")...); got.stdout != "" || !strings.Contains(got.stderr, `worldmesh/with/parquet"`) {
+			t.Errorf("%v: %+v", args, got)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/app/results"
 	"github.com/worldmesh/worldmesh/internal/app/sweep"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/world"
@@ -66,7 +67,8 @@ func (c *sweepCommand) Validate() error {
 	case c.Out == "" && c.NATS == "":
 		return errors.New("missing flags: --out=FILE")
 	}
-	return checkDistinct([][2]string{{"the world file", c.World}, {"--out", c.Out}, {"--stats", c.Stats}}, 2)
+	files := [][2]string{{"the world file", c.World}, {"--out", c.Out}, {"--stats", c.Stats}}
+	return cmp.Or(checkDistinct(files, 2), results.Check(c.Out), results.Check(c.Stats))
 }
 
 func (c *sweepCommand) Run(ctx context.Context, a *app) error {

@@ -35,7 +35,7 @@ func (w *csvWriter) Write(rows *tabular.Table) error {
 	for len(w.stretches) < count {
 		w.stretches = append(w.stretches, nil)
 	}
-	share(rows.Rows, count, func(i int) {
+	tabular.Share(rows.Rows, count, func(i int) {
 		w.stretches[i] = appendRows(w.stretches[i], rows, i*stretchRows, min((i+1)*stretchRows, rows.Rows))
 	})
 	if count == 1 && len(w.stretches[0]) < worthWriting {

@@ -3,24 +3,18 @@ package results
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"io"
 	"os"
 
-	"github.com/parquet-go/parquet-go"
-
+	"github.com/worldmesh/worldmesh/internal/app/optional"
 	"github.com/worldmesh/worldmesh/internal/base/build"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
 	"github.com/worldmesh/worldmesh/world"
 )
 
-const (
-	// originKey is where a Parquet file keeps its origin.
-	originKey = "worldmesh"
-	// OriginEnding is added to the name of any other result, to name the file that keeps its origin.
-	OriginEnding = ".meta.json"
-)
+// OriginEnding is added to the name of a result that is not Parquet, to name the file that keeps its origin.
+const OriginEnding = ".meta.json"
 
 // Origin says what made a result.
 type Origin struct {
@@ -73,22 +67,8 @@ func ReadOrigin(result string) ([]byte, error) {
 	if FormatOf(result) != Parquet {
 		return os.ReadFile(result + OriginEnding)
 	}
-	file, err := os.Open(result)
-	if err != nil {
+	if err := Check(result); err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	size, err := file.Seek(0, io.SeekEnd)
-	if err != nil {
-		return nil, err
-	}
-	table, err := parquet.OpenFile(file, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if err != nil {
-		return nil, err
-	}
-	origin, ok := table.Lookup(originKey)
-	if !ok {
-		return nil, fmt.Errorf("%s was not written by worldmesh", result)
-	}
-	return []byte(origin), nil
+	return optional.Parquet.ReadOrigin(result)
 }

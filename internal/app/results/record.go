@@ -26,12 +26,12 @@ func NewRecord(fields []sample.Field) *Record {
 func (r *Record) Columns() []tabular.Column { return r.part.Columns }
 
 // Write writes a sample that was taken after a tick.
-func (r *Record) Write(to Writer, tick int64, taken *tabular.Table) error {
+func (r *Record) Write(to tabular.Writer, tick int64, taken *tabular.Table) error {
 	const partRows = 32 << 10
 	ticks := slices.Repeat([]uint64{uint64(tick)}, min(partRows, taken.Rows))
 	for rows := range slices.Chunk(r.sorter.Order(taken.Columns[sample.UUID].IDs), partRows) {
 		r.part.Rows, r.part.Columns[0].Words = len(rows), ticks[:len(rows)]
-		share(len(rows), len(taken.Columns), func(i int) { r.part.Columns[1+i].Pick(&taken.Columns[i], rows) })
+		tabular.Share(len(rows), len(taken.Columns), func(i int) { r.part.Columns[1+i].Pick(&taken.Columns[i], rows) })
 		if err := to.Write(&r.part); err != nil {
 			return err
 		}

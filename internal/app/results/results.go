@@ -2,11 +2,12 @@
 package results
 
 import (
+	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
 
-	"github.com/worldmesh/worldmesh/internal/base/cores"
+	"github.com/worldmesh/worldmesh/internal/app/optional"
 	"github.com/worldmesh/worldmesh/internal/base/tabular"
 )
 
@@ -31,32 +32,19 @@ func FormatOf(path string) Format {
 	return Unnamed
 }
 
-// Writer writes one table, some rows at a time. The same calls always give the same bytes.
-type Writer interface {
-	// Write adds rows, which have the writer's columns. It keeps no part of them.
-	Write(rows *tabular.Table) error
-	// Close completes the table. It does not close what the table is written to.
-	Close() error
+// Check refuses a file whose format this binary cannot write.
+func Check(path string) error {
+	if FormatOf(path) == Parquet && optional.Parquet == nil {
+		return fmt.Errorf("%s: %w", path, optional.Missing("Parquet", "parquet"))
+	}
+	return nil
 }
 
-// NewWriter begins a table. Only Parquet has room for its origin: for CSV see [WriteOrigin].
-func NewWriter(to io.Writer, format Format, columns []tabular.Column, origin []byte) Writer {
+// NewWriter begins a table, for a file that has passed [Check]. Only Parquet has room for its origin: for CSV see
+// [WriteOrigin].
+func NewWriter(to io.Writer, format Format, columns []tabular.Column, origin []byte) tabular.Writer {
 	if format == Parquet {
-		return newParquetWriter(to, columns, origin)
+		return optional.Parquet.NewWriter(to, columns, origin)
 	}
 	return newCSVWriter(to, columns)
-}
-
-// share calls do for each number below parts, on all idle cores if there are enough rows to pay for waking them.
-func share(rows, parts int, do func(part int)) {
-	const worthSharing = 4096
-	if rows >= worthSharing {
-		cores.Process.Occupy()
-		defer cores.Process.Vacate()
-		cores.Process.Run(parts, do)
-		return
-	}
-	for part := range parts {
-		do(part)
-	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/engine/lockstep"
 	"github.com/worldmesh/worldmesh/internal/engine/sample"
 	"github.com/worldmesh/worldmesh/internal/region"
+	_ "github.com/worldmesh/worldmesh/with/parquet"
 	"github.com/worldmesh/worldmesh/world"
 )
 

@@ -24,6 +24,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/base/tabular"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
+	_ "github.com/worldmesh/worldmesh/with/parquet"
 	"github.com/worldmesh/worldmesh/world"
 )
 

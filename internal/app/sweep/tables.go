@@ -84,7 +84,7 @@ type tableWriter struct {
 	outcomes store
 	stdout   io.Writer
 	rows     tabular.Table
-	table    results.Writer
+	table    tabular.Writer
 }
 
 // write writes the table whose rows add gives for each run.

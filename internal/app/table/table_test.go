@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
+	_ "github.com/worldmesh/worldmesh/with/parquet"
 )
 
 var idAndWeight = []Column{{Name: "id"}, {Name: "body weight", Numbers: true}}
@@ -131,6 +132,7 @@ func TestParquetGivesItsValuesAsText(t *testing.T) {
 		Large  uint32   `parquet:"large"`
 		Born   int32    `parquet:"born,date"`
 	}
+	const parquetBatch = 4096 // the rows that are read at once
 	rows := make([]row, 2*parquetBatch+3)
 	rows[0], rows[len(rows)-1] = row{"007", new(1.234), -150, 1 << 31, 0}, row{ID: "last", Weight: new(1e21)}
 	var file bytes.Buffer

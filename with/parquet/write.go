@@ -1,4 +1,4 @@
-package results
+package parquet
 
 import (
 	"io"
@@ -19,25 +19,25 @@ const groupCells = 1 << 20
 
 var fastZstd = &zstd.Codec{Level: zstd.SpeedFastest}
 
-type parquetWriter struct {
+type writer struct {
 	file *parquet.GenericWriter[any]
 	// cells counts those in the present row group.
 	cells   int
-	columns []parquetColumn
+	columns []columnWriter
 }
 
-func newParquetWriter(to io.Writer, columns []tabular.Column, origin []byte) *parquetWriter {
+func newWriter(to io.Writer, columns []tabular.Column, origin []byte) tabular.Writer {
 	root := orderedGroup{Group: parquet.Group{}}
 	for i := range columns {
-		name, node := columns[i].Name, parquetNode(&columns[i])
+		name, node := columns[i].Name, nodeOf(&columns[i])
 		root.Group[name] = node
 		root.fields = append(root.fields, parquet.Group{name: node}.Fields()...)
 	}
 	schema := parquet.NewSchema("worldmesh", root)
 	metadata := parquet.KeyValueMetadata(originKey, string(origin))
-	w := &parquetWriter{file: parquet.NewGenericWriter[any](to, schema, metadata)}
+	w := &writer{file: parquet.NewGenericWriter[any](to, schema, metadata)}
 	for i, column := range w.file.ColumnWriters() {
-		w.columns = append(w.columns, parquetColumn{to: column, index: i})
+		w.columns = append(w.columns, columnWriter{to: column, index: i})
 	}
 	return w
 }
@@ -50,7 +50,7 @@ type orderedGroup struct {
 
 func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
-func parquetNode(c *tabular.Column) (node parquet.Node) {
+func nodeOf(c *tabular.Column) (node parquet.Node) {
 	switch c.Kind {
 	case tabular.Int:
 		node = parquet.Int(64)
@@ -77,8 +77,8 @@ func parquetNode(c *tabular.Column) (node parquet.Node) {
 	return parquet.Optional(node)
 }
 
-func (w *parquetWriter) Write(rows *tabular.Table) error {
-	share(rows.Rows, len(w.columns), func(i int) { w.columns[i].write(&rows.Columns[i], rows.Rows) })
+func (w *writer) Write(rows *tabular.Table) error {
+	tabular.Share(rows.Rows, len(w.columns), func(i int) { w.columns[i].write(&rows.Columns[i], rows.Rows) })
 	for i := range w.columns {
 		if err := w.columns[i].err; err != nil {
 			return err
@@ -91,10 +91,10 @@ func (w *parquetWriter) Write(rows *tabular.Table) error {
 	return w.file.Flush()
 }
 
-func (w *parquetWriter) Close() error { return w.file.Close() }
+func (w *writer) Close() error { return w.file.Close() }
 
-// parquetColumn turns a column into the library's values. Each may be written by a goroutine of its own.
-type parquetColumn struct {
+// columnWriter turns a column into the library's values. Each may be written by a goroutine of its own.
+type columnWriter struct {
 	to     *parquet.ColumnWriter
 	index  int
 	values []parquet.Value
@@ -102,7 +102,7 @@ type parquetColumn struct {
 	err    error
 }
 
-func (p *parquetColumn) write(c *tabular.Column, rows int) {
+func (p *columnWriter) write(c *tabular.Column, rows int) {
 	const batch = 1024 // few enough to stay in the processor's cache
 	for first := 0; first < rows && p.err == nil; first += batch {
 		count := min(batch, rows-first)
@@ -123,7 +123,7 @@ func (p *parquetColumn) write(c *tabular.Column, rows int) {
 }
 
 // convert fills values from a column's rows, starting at first.
-func (p *parquetColumn) convert(values []parquet.Value, c *tabular.Column, first int) {
+func (p *columnWriter) convert(values []parquet.Value, c *tabular.Column, first int) {
 	switch c.Kind {
 	case tabular.Int, tabular.Uint:
 		for i := range values {
