@@ -131,7 +131,8 @@ func (e *exporter) copySleepers(ctx context.Context) (awake []region.Key, _ erro
 	}
 	var stale []catalog.Entry
 	for entry := range e.listing.Sleepers() {
-		if log := e.logs[entry.Region]; log.epoch != entry.Epoch || log.generation != e.listing.Generation {
+		log, copied := e.logs[entry.Region]
+		if !copied || log.epoch != entry.Epoch || log.generation != e.listing.Generation {
 			stale = append(stale, entry)
 		}
 	}

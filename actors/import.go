@@ -11,11 +11,10 @@ import (
 	"github.com/worldmesh/worldmesh/internal/node/bulk"
 	"github.com/worldmesh/worldmesh/internal/node/pause"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/shard"
 )
 
 // This file takes an import up to its commit. importcheck.go has the check of its UUIDs, importfinish.go what follows
-// the commit, and importlease.go how nodes take turns.
+// the commit, importcluster.go the calls that those make, and importlease.go how nodes take turns.
 
 // stepLimit is how long an import that is not committed, or an export, waits for any one thing.
 const stepLimit = time.Minute
@@ -56,7 +55,7 @@ func (n *Node) Import(ctx context.Context, once Once, draft *bulk.Draft) (bulk.O
 		return bulk.Outcome{}, cmp.Or(refusal, errImportGoesOn)
 	case err := <-ended:
 		if err != nil || committed || repeat {
-			return outcome, err
+			return outcome, cmp.Or(err, partlyIn(outcome.Lack))
 		}
 		return bulk.Outcome{}, retriable(cmp.Or(refusal, errImportGoesOn))
 	}
@@ -86,14 +85,15 @@ func (j *importJob) prepare(
 ) (outcome bulk.Outcome, err error) {
 	ctx, cancel := joinContexts(ctx, j.ctx, w.life)
 	defer cancel()
-	if j.generation, err = j.readGeneration(ctx); err != nil {
-		return outcome, err
+	try, err := j.newTry(ctx, w)
+	if err == nil {
+		err = try.begin()
 	}
-	if err := j.begin(ctx, w); err != nil {
+	if err != nil {
 		return outcome, err
 	}
 	if outcome.Entities = draft.Entities(); draft.Kind != bulk.Prefab {
-		if err := j.check(ctx, w, draft, &outcome); err != nil {
+		if err := try.check(draft, &outcome); err != nil {
 			return outcome, err
 		}
 	}
@@ -104,10 +104,7 @@ func (j *importJob) prepare(
 	if err != nil {
 		return outcome, err
 	}
-	if outcome.Replaced {
-		return outcome, j.advance(ctx, w, wire.Checking, wire.Clearing)
-	}
-	return outcome, j.advance(ctx, w, wire.Checking, wire.Writing)
+	return outcome, retriable(try.steps().Commit(outcome.Replaced))
 }
 
 // joinContexts returns a context that ends with the first of several, and has the values of ctx.
@@ -121,73 +118,15 @@ func joinContexts(ctx context.Context, others ...context.Context) (context.Conte
 }
 
 // begin waits for any hold on the world to end, and enters the import in its clock.
-func (j *importJob) begin(ctx context.Context, w *hostedWorld) error {
-	return within(ctx, func(ctx context.Context) error {
+func (try *importCluster) begin() error {
+	return within(try.live, func(ctx context.Context) error {
 		for r := (retry{}); ; {
-			_, err := j.changeClock(ctx, w, pause.BeginImport(j.id, j.kind == bulk.Export))
-			if err == nil {
-				return nil
-			}
-			if errors.Is(err, pause.ErrImportMoved) || !pause.Temporary(err) || !r.again(ctx, j.life) {
+			_, err := try.EditClock(pause.BeginImport(try.id, try.kind == bulk.Export))
+			if err == nil || errors.Is(err, pause.ErrImportMoved) || !pause.Temporary(err) || !r.again(ctx, try.life) {
 				return retriable(err)
 			}
 		}
 	})
-}
-
-// advance takes the import to another stage, unless storage may have lost any of what was done in the present one.
-func (j *importJob) advance(ctx context.Context, w *hostedWorld, from, to wire.ImportStage) error {
-	if err := j.checkGeneration(ctx); err != nil {
-		return err
-	}
-	_, err := j.changeClock(ctx, w, pause.AdvanceImport(j.id, from, to, j.tick))
-	return retriable(err)
-}
-
-// changeClock stores an edit of the world's clock, and tells every node.
-func (j *importJob) changeClock(ctx context.Context, w *hostedWorld, edit pause.Edit) (shard.Clock, error) {
-	j.outwait(ctx)
-	clock, err := w.clock.change(ctx, edit)
-	if err == nil {
-		j.hear(clock.Stamp)
-		w.spreadClock(ctx)
-	}
-	return clock, err
-}
-
-func (j *importJob) hear(stamp uint64) {
-	for heard := j.heard.Load(); heard < stamp && !j.heard.CompareAndSwap(heard, stamp); {
-		heard = j.heard.Load()
-	}
-}
-
-// outwait returns once the node's time, which stamps the records that it writes, is past all that the job has heard.
-// So no instant of history has a step of the import without the one before it. Nodes' times differ by very little.
-func (j *importJob) outwait(ctx context.Context) {
-	if ahead := time.UnixMicro(int64(j.heard.Load()) + 1).Sub(j.time.now()); ahead > 0 {
-		sleep(ctx, min(ahead, importLease))
-	}
-}
-
-func (j *importJob) readGeneration(ctx context.Context) (uint64, error) {
-	found, err := j.store.catalog.Table.Scan(ctx)
-	return found.Generation, retriable(err)
-}
-
-func (j *importJob) checkGeneration(ctx context.Context) error {
-	generation, err := j.readGeneration(ctx)
-	if err == nil && generation != j.generation {
-		return wire.Refuse(wire.Unavailable, "storage restarted during the import")
-	}
-	return err
-}
-
-// settle waits for a world that the import holds to come to rest.
-func (j *importJob) settle(ctx context.Context, w *hostedWorld) error {
-	if j.kind != bulk.Export {
-		return nil
-	}
-	return within(ctx, (&holder{world: w, hold: pause.Holding(w.clock.get())}).settle)
 }
 
 // receiptLife is the least time for which the outcome of an import with a key is kept.

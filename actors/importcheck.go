@@ -40,21 +40,23 @@ type importCheck struct {
 }
 
 // check decides about each of a draft's UUIDs, and whether its world is to be replaced.
-func (j *importJob) check(ctx context.Context, w *hostedWorld, draft *bulk.Draft, outcome *bulk.Outcome) error {
-	c := &importCheck{importJob: j, draft: draft, outcome: outcome, online: map[ecs.Ref]bool{}}
+func (try *importCluster) check(draft *bulk.Draft, outcome *bulk.Outcome) error {
+	ctx, w := try.live, try.anchor
+	c := &importCheck{importJob: try.importJob, draft: draft, outcome: outcome, online: map[ecs.Ref]bool{}}
 	err := within(ctx, func(ctx context.Context) (err error) {
-		if c.homes, err = j.tellHomes(ctx, wire.Freeze); err != nil {
-			return err
-		}
-		return j.settle(ctx, w)
+		c.homes, err = c.tellHomes(ctx, wire.Freeze)
+		return err
 	})
+	if err == nil && draft.Kind == bulk.Export {
+		err = try.Settle()
+	}
 	if err != nil {
 		return err
 	}
 	clock := w.clock.get()
 	isNew := !clock.Import.Restored && clock.Tick < int64(newWorldAge/time.Second)*int64(clock.Rate)
 	c.mayReplace = draft.Kind == bulk.Export && (draft.Replace || draft.Clear || isNew)
-	for _, player := range j.shard.Universe.Players() {
+	for _, player := range c.shard.Universe.Players() {
 		c.online[player.UUID] = true
 	}
 	for subjects, err := range draft.Subjects() {

@@ -21,12 +21,16 @@ const (
 	// These name the record of the import, and begin those of its pages and of the outcomes that are remembered.
 	importName, pagePrefix, receiptPrefix = "import", "import/", "imported/"
 
+	// importVersion is that of the record, and of its pages.
+	importVersion = 1
+
 	importRenewal = time.Second
 	importLease   = 5 * time.Second
 )
 
 // importRecord is what storage keeps of the import in progress, besides its pages and its stage in the world's clock.
 type importRecord struct {
+	Version int
 	// ID stays when the import is over, so that the next has a higher one.
 	ID uint64
 	// Owner is the ID of the node that drives it, or empty once it is over. Renewals counts that node's writes.
@@ -61,12 +65,9 @@ type importJob struct {
 	id    uint64
 	world string
 	kind  bulk.Kind
-	tick  int64
 	// ctx ends when the node has lost the import.
 	ctx context.Context
 	end context.CancelFunc
-	// generation is storage's, as of when the work on the present stage began.
-	generation uint64
 	// heard is the highest stamp of the world's clock, and of the regions' commits, that the import has caused.
 	heard atomic.Uint64
 
@@ -79,6 +80,9 @@ func (im *importer) read(ctx context.Context) (record importRecord, stored []byt
 	if stored, err = im.store.Get(ctx, importName); err == nil && stored != nil {
 		if err := json.Unmarshal(stored, &record); err != nil {
 			return record, nil, wire.Refuse(wire.Failed, "the stored record %q is damaged: %v", importName, err)
+		} else if record.Version > importVersion && record.Owner != "" {
+			return record, nil, wire.Refuse(wire.Unavailable, "a newer build has an import in progress, in version %d",
+				record.Version)
 		}
 	}
 	return record, stored, retriable(err)
@@ -111,9 +115,9 @@ func (im *importer) acquire(ctx context.Context, next importRecord) (*importJob,
 
 // take makes this node the owner of an import, and returns nil if the stored record has changed. It needs the turn.
 func (im *importer) take(stored []byte, r importRecord) *importJob {
-	j := &importJob{importer: im, id: r.ID, world: r.World, kind: r.Kind, tick: r.Tick, record: r, stored: stored}
+	j := &importJob{importer: im, id: r.ID, world: r.World, kind: r.Kind, record: r, stored: stored}
 	j.ctx, j.end = context.WithCancel(im.life)
-	if j.update(func(r *importRecord) { r.Owner = im.peers.id }) != nil {
+	if j.update(func(r *importRecord) { r.Version, r.Owner = importVersion, im.peers.id }) != nil {
 		return nil
 	}
 	go func() {
@@ -161,7 +165,7 @@ func (im *importer) recover() {
 	if err != nil || !bytes.Equal(stored, im.seen) {
 		im.seen, im.since = stored, time.Now()
 	}
-	if record.Owner == "" || time.Since(im.since) < importLease {
+	if err != nil || record.Owner == "" || time.Since(im.since) < importLease {
 		return
 	}
 	if im.worlds.get(record.World) == nil && !im.worldGone(record.World) {

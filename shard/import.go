@@ -69,6 +69,9 @@ func (c *importCursor) follow(last wire.Import) {
 // putOnce has put carry out a batch if that is the next, and replies.
 func (d *delivery) putOnce(ticket Ticket, batch wire.Batch, put func(*wire.Reader)) {
 	body := wire.Reader{Rest: batch.Body}
+	if d.imported.id != batch.Import {
+		d.imported = importCursor{}
+	}
 	if batch.Number > d.imported.number+1 { // Storage has gone back.
 		d.saver.reply(ticket, nil, errOutOfStep)
 		return
@@ -130,7 +133,7 @@ func (m *mapRegion) put(body *wire.Reader) {
 // starts from an empty one, as after a crash, and tells neighbours and watchers.
 func (m *mapRegion) clear() {
 	d := m.d
-	if m.route(); m.saver.empty() && d.inbox.count == 0 {
+	if m.route(); m.saver.empty() && !m.saver.unsaved && d.inbox.count == 0 {
 		return
 	}
 	d.inbox.later = slices.DeleteFunc(d.inbox.later, m.discard)

@@ -58,7 +58,7 @@ func importPlayers(ctx context.Context, r *request) (reply, error) {
 
 // readPlayers reads the request's body into a draft, and returns the UUID on each line.
 func (r *request) readPlayers(draft *imports.Draft) (refs []ecs.Ref, refused []RefusedPlayer, _ error) {
-	lines := bufio.NewScanner(r.upload.Reader())
+	lines := bufio.NewScanner(jsonfile.AsUTF8(r.upload.Reader()))
 	lines.Buffer(nil, jsonfile.MaxValueSize)
 	for line := 1; lines.Scan(); line++ {
 		if line > MaxPlayers {

@@ -2,7 +2,8 @@
 //
 // A file is first read whole into a [Draft], on the temporary disk of one node. That changes nothing in the cluster.
 // The node then checks the draft's UUIDs against the cluster's, and stores its contents as [Page]s. One write of the
-// world's clock commits the import. From then on any node can finish it, by giving the pages' parts to their regions.
+// world's clock commits the import. From then on any node can finish it, with a [Job] that gives the pages' parts to
+// their regions.
 package bulk
 
 import (
@@ -186,6 +187,8 @@ type Outcome struct {
 	Replaced, Joined bool `json:",omitzero"`
 	// Refused lists the [Players] who exist already.
 	Refused []Refusal `json:",omitempty"`
+	// Lack is the text of [Job.Lack], for a repeat of the request.
+	Lack string `json:",omitempty"`
 }
 
 // Refusal is a player who was left out, by their line.

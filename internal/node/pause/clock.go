@@ -56,9 +56,12 @@ var unstarted = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
 func Unstarted(c shard.Clock) bool { return c.Since.Equal(unstarted) }
 
 // Rewind has a clock that was stored at an earlier instant go on from the tick of that instant, however long ago it
-// was, or from reached if a region had got further. Whoever had a hold on it has gone.
+// was, or from reached if a region had got further. Whoever had a hold on it has gone, but an import keeps its own:
+// some node will take that over.
 func Rewind(c *shard.Clock, instant time.Time, reached int64) {
 	*c = c.At(instant)
 	c.Version, c.Tick, c.Since = c.Version+1, max(c.Due(instant), reached), unstarted
-	c.Paused, c.Hold, c.Until, c.Brief = c.Paused && !c.Brief, shard.HoldNothing, time.Time{}, false
+	if !c.Import.Active() {
+		c.Paused, c.Hold, c.Until, c.Brief = c.Paused && !c.Brief, shard.HoldNothing, time.Time{}, false
+	}
 }

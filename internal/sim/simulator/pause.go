@@ -13,7 +13,7 @@ import (
 // Pause stops the clock, and runs until the world is at rest, with no hold left on it.
 func (w *World) Pause() error {
 	running := !w.clock.Paused
-	if w.takeHold(shard.HoldOrders); running {
+	if w.takeHold(shard.HoldOrders, false); running {
 		_ = w.settle() // An error stays, and is returned below.
 	}
 	w.hold.Release()
@@ -46,16 +46,16 @@ func (w *World) Step(ticks int) error {
 // stop pauses the clock at once, and holds messages back.
 func (w *World) stop() {
 	w.clock.Tick, w.clock.Paused = w.Tick(), true
-	w.takeHold(shard.HoldMessages)
+	w.takeHold(shard.HoldMessages, false)
 	w.readClock()
 }
 
 // takeHold takes a hold unless there is one, and renews it for as long as it lasts.
-func (w *World) takeHold(level shard.Hold) {
+func (w *World) takeHold(level shard.Hold, brief bool) {
 	if w.hold != nil {
 		return
 	}
-	h := pause.NewHold(level, false)
+	h := pause.NewHold(level, brief)
 	w.hold = h
 	h.Stored(w.store(h.Edit))
 	w.cluster.every(pause.RenewEvery, func() bool {
