@@ -77,24 +77,35 @@ func (s tripwire) Commit(ctx context.Context, c *shard.Commit) error {
 	return s.write(ctx, c.Fence.Region.String(), c.Record, func() error { return s.Storage.Commit(ctx, c) })
 }
 
+// marker is in every entity of the exports that these tests restore.
+const marker = "Restored"
+
+func pageStored(name string, _ []byte) bool { return strings.HasPrefix(name, "import/") }
+
+func partStored(name string, value []byte) bool {
+	return strings.HasPrefix(name, "w/") && bytes.Contains(value, []byte(marker))
+}
+
+func stage(s wire.ImportStage) func(string, []byte) bool {
+	return func(name string, value []byte) bool {
+		return name == "world/w" && bytes.Contains(value, fmt.Appendf(nil, `"Stage":%d`, s))
+	}
+}
+
+func marked(export string) string {
+	return strings.ReplaceAll(export, `"Components":{`, `"Components":{"A`+marker+`":{},`)
+}
+
 func TestImportWhoseNodeDiesEndsInTheOldWorldOrTheNew(t *testing.T) {
 	t.Parallel()
-	stage := func(s wire.ImportStage) func(string, []byte) bool {
-		return func(name string, value []byte) bool {
-			return name == "world/w" && bytes.Contains(value, fmt.Appendf(nil, `"Stage":%d`, s))
-		}
-	}
-	const marker = "Restored"
 	for _, c := range []struct {
 		when      string
 		trips     func(name string, value []byte) bool
 		committed bool
 	}{
-		{"a page is stored", func(name string, _ []byte) bool { return strings.HasPrefix(name, "import/") }, false},
+		{"a page is stored", pageStored, false},
 		{"it is committed", stage(wire.Clearing), true},
-		{"a region has its part", func(name string, value []byte) bool {
-			return strings.HasPrefix(name, "w/") && bytes.Contains(value, []byte(marker))
-		}, true},
+		{"a region has its part", partStored, true},
 		{"all is in", stage(wire.Imported), true},
 	} {
 		t.Run(c.when, func(t *testing.T) {
@@ -109,14 +120,14 @@ func TestImportWhoseNodeDiesEndsInTheOldWorldOrTheNew(t *testing.T) {
 				`{"UUID":"%s","Components":{"Health":{}}}`, refOf(500)), false))
 			r.everyone()
 			old := r.exportOf()
-			renewed := strings.ReplaceAll(old, `"Components":{`, `"Components":{"A`+marker+`":{},`)
+			renewed := marked(old)
 
 			trap.node.Store(doomed)
 			if _, err := restore(t.Context(), doomed, "key", renewed); causeOf(err) != wire.Unavailable {
 				t.Fatalf("a node that died replied %v", err)
 			}
 			got := r.exportOf() // It waits for the import to end.
-			if marked := strings.Count(got, marker); !c.committed && got != old || c.committed && marked != traders+1 {
+			if count := strings.Count(got, marker); !c.committed && got != old || c.committed && count != traders+1 {
 				t.Errorf("the world is\n%s", got)
 			}
 			outcome := must(insist(r, func(ctx context.Context, n *actors.Node) (bulk.Outcome, error) {
@@ -131,6 +142,72 @@ func TestImportWhoseNodeDiesEndsInTheOldWorldOrTheNew(t *testing.T) {
 			}) {
 				t.Errorf("pages are left among %v", names)
 			}
+			r.verify()
+		})
+	}
+}
+
+// watched is real storage that reports each write, once it has been made.
+type watched struct {
+	cluster.Storage
+	wrote func(name string, value []byte)
+}
+
+func (s watched) Swap(ctx context.Context, name string, old, next []byte) (bool, error) {
+	defer s.wrote(name, next)
+	return s.Storage.Swap(ctx, name, old, next)
+}
+
+func (s watched) Commit(ctx context.Context, c *shard.Commit) error {
+	defer s.wrote(c.Fence.Region.String(), c.Record)
+	return s.Storage.Commit(ctx, c)
+}
+
+func TestImportIsWholeOrAbsentWhateverElseIsLost(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		lost, when string
+		trips      func(name string, value []byte) bool
+		committed  bool
+	}{
+		{"its caller", "before the commit", pageStored, false},
+		{"its caller", "after the commit", stage(wire.Clearing), true},
+		{"another node", "among the parts", partStored, true},
+		{"Redis", "among the parts", partStored, true},
+	} {
+		t.Run(c.lost+" "+c.when, func(t *testing.T) {
+			t.Parallel()
+			redis := testrig.StartRedis(t)
+			r := newRig(t, testrig.StartNATS(t).URL, redis.URL)
+			armed, tripped, done := new(atomic.Bool), make(chan bool), make(chan bool)
+			r.wrap = func(s cluster.Storage) cluster.Storage {
+				return watched{s, func(name string, value []byte) {
+					if c.trips(name, value) && armed.Swap(false) {
+						close(tripped)
+						<-done
+					}
+				}}
+			}
+			nodes := r.start("a", "b")
+			node, other := nodes[0], nodes[1]
+			r.everyone()
+			old := r.exportOf()
+
+			ctx, leave := context.WithCancel(t.Context())
+			defer leave()
+			armed.Store(true)
+			var importing sync.WaitGroup
+			importing.Go(func() { _, _ = restore(ctx, node, "", marked(old)) }) // The world shows what came of it.
+			<-tripped
+			map[string]func(){"its caller": leave, "another node": other.Kill, "Redis": redis.Restart}[c.lost]()
+			close(done)
+			importing.Wait()
+			got := r.exportOf() // It waits for the import to end.
+			if !c.committed && got != old || c.committed && strings.Count(got, marker) != traders {
+				t.Errorf("the world is\n%s", got)
+			}
+			r.audit()
+			must(0, r.spawn(500)) // The homes have thawed.
 			r.verify()
 		})
 	}

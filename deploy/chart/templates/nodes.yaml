@@ -99,6 +99,7 @@ spec:
             # As variables, these also serve the commands that are run with kubectl exec.
             - {name: WORLDMESH_ADMIN_TOKEN_FILE, value: /etc/worldmesh/admin/token}
             - {name: WORLDMESH_PLAYER_SECRET_FILE, value: /etc/worldmesh/players/secret}
+            - {name: TMPDIR, value: /var/spool/worldmesh}
             {{- with $archive.url }}
             - {name: WORLDMESH_ARCHIVE, value: {{ quote . }}}
             {{- end }}
@@ -141,6 +142,7 @@ spec:
           resources: {{ toJson $pool.resources }}
           {{- include "worldmesh.confinedContainer" $ | nindent 10 }}
           volumeMounts:
+            - {name: spool, mountPath: /var/spool/worldmesh}
             {{- range list "admin" "players" "mesh" "nats" "redis" }}
             - {name: {{ . }}, mountPath: /etc/worldmesh/{{ . }}, readOnly: true}
             {{- end }}
@@ -154,6 +156,8 @@ spec:
             - {{ toJson . }}
             {{- end }}
       volumes:
+        # Imports and exports wait here. With nowhere to write, a node would keep them in memory.
+        - {name: spool, emptyDir: {}}
         {{- range list "admin" "players" "mesh" "nats" "redis" }}
         - name: {{ . }}
           secret: {secretName: {{ include "worldmesh.secretName" (list $ .) }}, defaultMode: 0440}

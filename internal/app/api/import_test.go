@@ -1,19 +1,25 @@
 package api
 
 import (
+	"bytes"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/worldmesh/worldmesh/actors"
+	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/app/fleet"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
+	"github.com/worldmesh/worldmesh/internal/wire/dense"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -124,6 +130,45 @@ func TestExportLeavesNoCellThatPopulateFilled(t *testing.T) {
 	r.expect("GET /v1/worlds/w/export", "", 200, contents(grazed))
 }
 
+func TestDenseSectionIsImportedAsItIs(t *testing.T) {
+	var runs dense.Runs
+	runs.Extend(1, runs.Number(ecs.Cell{Name: "Kiln"}))
+	runs.Extend(dense.SectionCells, runs.Number(ecs.Cell{Name: "Rock"}))
+	section := `{"Section":{"X":32,"Y":0,"Z":32},"Cells":"` + base64.StdEncoding.EncodeToString(runs.Compress()) + `"}`
+	r := serve(t, emptyField)
+	r.expect("PUT /v1/worlds/w/blocks/5/5/5", `{"Name": "Stone"}`, 200, "")
+	header, _, _ := strings.Cut(r.expect("GET /v1/worlds/w/export", "", 200, "").body, "\n")
+	export := header + "\n" + section + "\n" + `{"End":{"Lines":1}}` + "\n"
+	r.expect("POST /v1/worlds/w/import", strings.Replace(export, `"Cells":"`, `"Cells":"AAAA`, 1), 422, "body:2")
+	r.expect("GET /v1/worlds/w/blocks/5/5/5", "", 200, "Stone")
+	r.expect("POST /v1/worlds/w/import", export, 200, "")
+	r.expect("GET /v1/worlds/w/blocks/32/0/32", "", 200, "Kiln")
+	r.expect("GET /v1/worlds/w/blocks/40/9/40", "", 200, "Rock")
+	r.expect("GET /v1/worlds/w/export", "", 200, contents(export))
+}
+
+func TestRewindIntoTheMiddleOfAnImportFinishesIt(t *testing.T) {
+	t.Parallel()
+	_, export := backup(t)
+	r := serveHistory(t, adaInField)
+	r.expect("POST /v1/worlds/w/pause", "", 200, "")
+	node := must(r.fleet.Node())
+	from := node.Now()
+	r.expect("POST /v1/worlds/w/import?clear=true", export, 200, "")
+	r.expect("PUT /v1/worlds/w/blocks/5/5/5", `{"Name": "Stone"}`, 200, "")
+
+	// This finds the first instant at which the world had been emptied, and had nothing of the export.
+	writing := sort.Search(int(node.Now().Sub(from)/time.Microsecond), func(n int) bool {
+		then := must(node.At(t.Context(), from.Add(time.Duration(n)*time.Microsecond)))
+		return bytes.Contains(must(then.State.Record(t.Context(), "world/w")), []byte(`"Restored":true`))
+	})
+	at := from.Add(time.Duration(writing) * time.Microsecond).UTC()
+	r.expect("GET /v1/worlds/w/export?at="+at.Format(time.RFC3339Nano), "", 422, "middle of an import")
+	r.expect("POST /v1/rewind", to(at), 200, "")
+	r.expect("GET /v1/worlds/w/export", "", 200, export)
+	r.expect("POST /v1/worlds/w/entities", "{}", 201, "")
+}
+
 func TestExportWithAUUIDThatIsTakenOrRepeatedChangesNothing(t *testing.T) {
 	_, export := backup(t)
 	first, _, _ := strings.Cut(export[strings.Index(export, `{"UUID"`):], "\n")
@@ -144,7 +189,7 @@ func TestPlayersGoInTogetherAndEachRefusalIsListed(t *testing.T) {
 	r.expect("POST /v1/players", boOffline, 201, "")
 	cy := `{"UUID":"` + uuid.NewString() + `","Components":{"Wallet":{"Coins":1}}}`
 	other := strings.Replace(boOffline, `"Bo"`, `"Another"`, 1)
-	body := strings.Join([]string{other, cy, "", `{"UUID":"` + ada + `"}`, `{"Components":{}}`, "{", cy}, "\n")
+	body := "\ufeff" + strings.Join([]string{other, cy, "", `{"UUID":"` + ada + `"}`, `{"Components":{}}`, "{", cy}, "\r\n")
 	outcome := func(reply response) string {
 		done := decode[Imported](t, reply)
 		text := fmt.Sprint(done.Players)
