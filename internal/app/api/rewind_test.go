@@ -15,6 +15,8 @@ import (
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/client"
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/progress"
 	"github.com/worldmesh/worldmesh/game/trade"
 	"github.com/worldmesh/worldmesh/internal/app/fleet"
@@ -32,8 +34,9 @@ type rewindRig struct {
 	archive string
 }
 
-func newRewindRig(t *testing.T) rewindRig {
-	game, log := must(world.NewGame(world.Players, progress.Plugin, trade.Plugin)), slog.New(slog.DiscardHandler)
+func newRewindRig(t *testing.T, plugins ...world.Plugin) rewindRig {
+	game := must(world.NewGame(append(plugins, world.Players, progress.Plugin, trade.Plugin)...))
+	log := slog.New(slog.DiscardHandler)
 	file := must(worldfile.Parse("world.json", []byte(adaInField), game, worldfile.Overrides{}))
 	telemetry, folder := must(cluster.StartTelemetry(t.Context(), "test", "test")), t.TempDir()
 	kept := &archive.Config{
@@ -149,6 +152,81 @@ func TestRewoundWorldGoesOnFromItsTickAndPlayersReconnect(t *testing.T) {
 	if err := player.Chat(t.Context(), "still here"); err != nil {
 		t.Errorf("the player did not come back: %v", err)
 	}
+}
+
+// The message Order sets a timer, which calls a service that never answers.
+func TestTimersAndServiceCallsKeepTheirMeaningThroughARewind(t *testing.T) {
+	t.Parallel()
+	keys := make(chan string, 16)
+	charge := world.DefineService("Charge", world.Empty, world.Empty,
+		func(ctx context.Context, key string, _ struct{}) (struct{}, error) {
+			keys <- key
+			<-ctx.Done()
+			return struct{}{}, ctx.Err()
+		}).With(world.ServiceLimits{Timeout: time.Hour})
+	due := world.DefineMessage("Due", world.Empty)
+	r := newRewindRig(t, world.Plugin{Name: "shop", Parts: []world.Part{
+		charge.Replied(ecs.Query{}, func(world.Entity, world.Reply[struct{}, struct{}]) {}),
+		due.Handle(ecs.Query{}, func(e world.Entity, _ ecs.Ref, _ struct{}) { charge.Call(e, struct{}{}) }),
+		world.DefineMessage("Order", codec.Long).Handle(ecs.Query{}, func(e world.Entity, _ ecs.Ref, ticks int64) {
+			due.After(e, ticks, struct{}{})
+		}),
+	}})
+	step := func(ticks int) { r.expect("POST /v1/worlds/w/step", fmt.Sprintf(`{"Ticks": %d}`, ticks), 200, "") }
+	calls := func() int { return strings.Count(r.expect("GET /v1/worlds/w/export", "", 200, "").body, `{"Call":`) }
+	r.expect("POST /v1/worlds/w/pause", "", 200, "")
+	r.expect("POST /v1/entities/"+ada+"/messages/Order", "1", 204, "")
+	r.expect("POST /v1/entities/"+ada+"/messages/Order", "5", 204, "")
+	step(2)
+	pending, before := <-keys, r.instant()
+	step(3)
+	abandoned := <-keys
+
+	r.expect("POST /v1/rewind", to(before), 200, "")
+	if again := <-keys; again != pending {
+		t.Errorf("the call with the key %s was made again with %s", pending, again)
+	}
+	if step(2); calls() != 1 {
+		t.Error("the timer fired early")
+	}
+	step(1)
+	if fresh := <-keys; fresh == abandoned || fresh == pending {
+		t.Errorf("a new call has the key %s, after %s and %s", fresh, pending, abandoned)
+	}
+}
+
+func TestRewindTakesBackBansMailAndWhoIsOnline(t *testing.T) {
+	t.Parallel()
+	r := newRewindRig(t)
+	join := func(name string) (*client.Client, string) {
+		player := must(client.Dial(t.Context(), client.Config{Servers: []string{r.url}, Name: name}))
+		var self uint64
+		player.View(func(v *client.View) { self = v.Self })
+		return player, decode[placed](t, r.expect(fmt.Sprint("GET /v1/entities/", self), "", 200, "")).UUID
+	}
+	leave := func(player *client.Client, uuid string) {
+		player.Close()
+		testrig.Until(t, "a logout", func() bool { return strings.Contains(r.call("GET /v1/players", "").body, uuid) })
+	}
+	player, ann := join("ann")
+	r.expect("PUT /v1/entities/"+ann+"/components/Wallet", `{"Coins": 0}`, 204, "")
+	leave(player, ann)
+	r.expect("POST /v1/entities/"+ann+"/messages/Pay", `{"Amount": 7}`, 202, "")
+	other, cy := join("cy")
+	before := r.instant()
+	leave(other, cy)
+	player, _ = join("ann")
+	r.expect("POST /v1/entities/"+ann+"/messages/Pay", `{"Amount": 100}`, 204, "")
+	leave(player, ann)
+	r.expect("PUT /v1/players/"+ann+"/ban", `{"Reason": "cheating"}`, 204, "")
+
+	r.expect("POST /v1/rewind", to(before), 200, "")
+	player, _ = join("ann")
+	defer player.Close()
+	testrig.Until(t, "the payment that was waiting", func() bool {
+		return strings.Contains(r.call("GET /v1/entities/"+ann+"/components/Wallet", "").body, `"Coins":7}`)
+	})
+	leave(other, cy) // They were online then, and nobody holds that session now.
 }
 
 func TestRewindThatCannotBeDoneChangesNothing(t *testing.T) {

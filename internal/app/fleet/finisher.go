@@ -96,6 +96,9 @@ func (fin *finisher) finish(ctx context.Context) (timeline.Status, error) {
 			}
 			quiet, tried = time.Now(), true
 		}
+		if intention.Restore && errors.Is(err, rewind.ErrLost) { // A restore has no former state to fall back on.
+			err = fmt.Errorf("%w: %w; run restore again, to another instant", errCannotFinish, err)
+		}
 		if errors.Is(err, errCannotFinish) {
 			return status, err
 		}
@@ -133,11 +136,11 @@ func (fin *finisher) attempt(ctx context.Context, found timeline.Status) error {
 			return err
 		}
 	}
-	fin.log.Info("storage now holds the earlier state", "took", time.Since(start).Round(time.Millisecond).String())
+	fin.log.Info("storage has been rewritten from the archive", "took", time.Since(start).Round(time.Millisecond).String())
 	return nil
 }
 
-// qualify fails unless this process has the archive that a rewind needs, and that still keeps its instant.
+// qualify fails unless this process has the archive that a rewind needs.
 func (fin *finisher) qualify(ctx context.Context, found timeline.Status) error {
 	intention, err := rewind.Decode(found.Intention)
 	if err != nil {
@@ -149,9 +152,7 @@ func (fin *finisher) qualify(ctx context.Context, found timeline.Status) error {
 	}
 	id := ""
 	if fin.archive != nil {
-		if id, err = fin.archive.id(ctx); err == nil && id == intention.Archive {
-			_, err = fin.archive.at(ctx, intention.To)
-		}
+		id, err = fin.archive.id(ctx)
 	}
 	if refusal, ok := errors.AsType[*wire.Refusal](err); err != nil && (!ok || refusal.Cause == wire.Unavailable) {
 		return err

@@ -41,7 +41,7 @@ func (f *Fleet) Rewind(ctx context.Context, id string, to time.Time) (done rewin
 	}
 	intention := rewind.Intention{ID: cmp.Or(id, rand.Text()), To: archive.Stamp(to)}
 	if done, err = lastRewind(ctx, storage); err != nil || done.ID == intention.ID {
-		return done, err
+		return done, cmp.Or(err, givenUp(done))
 	}
 	from, err := f.archiveAt(ctx, to)
 	if err == nil {
@@ -111,9 +111,17 @@ func (f *Fleet) awaitRewind(ctx context.Context, id string, former cluster.Stora
 		if err == nil && done.ID != id {
 			err = wire.Refuse(wire.Exists, "another rewind has followed this one, or storage has lost it")
 		}
-		return done, err
+		return done, cmp.Or(err, givenUp(done))
 	}
 	return rewind.Intention{}, wire.Refuse(wire.Unavailable, "the rewind has begun, and goes on")
+}
+
+// givenUp returns the refusal for a rewind that ended in the state which it was to replace, and otherwise nil.
+func givenUp(done rewind.Intention) error {
+	if done.Failure == "" {
+		return nil
+	}
+	return wire.Refuse(wire.Failed, "the rewind was given up, and the cluster is as it was: %s", done.Failure)
 }
 
 func lastRewind(ctx context.Context, storage cluster.Storage) (rewind.Intention, error) {
@@ -171,7 +179,9 @@ func (f *Fleet) restart(ctx context.Context) error {
 	}
 	f.setUnready(nil)
 	log := f.config.Node.Log
-	if last, _ := lastRewind(ctx, f.storage); last.End != 0 { // There is none if Redis was flushed.
+	if last, _ := lastRewind(ctx, f.storage); last.Failure != "" {
+		log = log.With("failure", last.Failure)
+	} else if last.End != 0 { // There is none if Redis was flushed.
 		log = log.With("to", archive.Format(last.To), "undo", archive.Format(last.End))
 	}
 	log.Info("running again after the rewind")

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -148,6 +150,64 @@ func (f failing) Get(ctx context.Context, name string, offset, length int64) ([]
 	return f.Store.Get(ctx, name, offset, length)
 }
 
+// The rewind has found its instant whole, and then the archive loses every object.
+func TestRewindWhoseInstantIsLostEndsInTheOldState(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	config := configOf(t, herd(1024, `{"Count": 50, "Speed": 5}`), objects.Folder(folder))
+	config.Data, config.Node.Log = t.TempDir(), slog.New(slog.DiscardHandler)
+	config.Rewinding = func() {
+		for _, name := range must(filepath.Glob(filepath.Join(folder, "history", "*", "*"))) {
+			_ = os.Remove(name) // It may be a draft, which has just been given its name.
+		}
+	}
+	f := start(t, config)
+	before := kept(t, f)
+	spawn(t, f)
+	for range 2 {
+		if _, err := f.Rewind(t.Context(), "back", before); !strings.Contains(fmt.Sprint(err), "is as it was") {
+			t.Errorf("the rewind gave %v", err)
+		}
+	}
+	awaitEntities(t, f, 51)
+	stop(t, f)
+	audit(t, config, 51)
+}
+
+// overtaken is a store of objects in which the next manifest can be replaced by an older one.
+type overtaken struct {
+	objects.Store
+	older *atomic.Pointer[[]byte]
+}
+
+func (o overtaken) Put(ctx context.Context, name string, data []byte) error {
+	if name == "manifest.json" {
+		if older := o.older.Swap(nil); older != nil {
+			data = *older
+		}
+	}
+	return o.Store.Put(ctx, name, data)
+}
+
+func TestRewindCanBeUndoneThoughTheFormerLeadersManifestLandsLate(t *testing.T) {
+	t.Parallel()
+	store := overtaken{objects.Folder(t.TempDir()), new(atomic.Pointer[[]byte])}
+	config := configOf(t, herd(1024, `{"Count": 50}`), store)
+	config.Data = t.TempDir()
+	var f *Fleet
+	config.Rewinding = func() {
+		f.members[0].Kill() // It writes no more, so the next manifest is the rewind's.
+		store.older.Store(new(must(store.Get(t.Context(), "manifest.json", 0, 1<<20))))
+	}
+	f = start(t, config)
+	before := kept(t, f)
+	spawn(t, f)
+	done := must(f.Rewind(t.Context(), "", before))
+	awaitEntities(t, f, 50)
+	must(f.Rewind(t.Context(), "", archive.Time(done.End)))
+	awaitEntities(t, f, 51)
+}
+
 func TestRestoreThatIsCutShortIsNeverServed(t *testing.T) {
 	t.Parallel()
 	store := objects.Folder(t.TempDir())
@@ -188,6 +248,11 @@ func TestRestoreThatIsCutShortIsNeverServed(t *testing.T) {
 				t.Errorf("a start on half a restore gave %v", err)
 			}
 			stop(t, f)
+			storage := must(config.open(t.Context()))
+			if _, err := verify.Storage(t.Context(), storage.Storage, config.Node.Game); err == nil {
+				t.Error("half a restore passed an audit")
+			}
+			storage.Close()
 			refusals++
 		}
 	}
@@ -203,35 +268,5 @@ func TestRestoreThatIsCutShortIsNeverServed(t *testing.T) {
 	}
 	if next := spawn(t, restored); networkID(next) <= networkID(lost) {
 		t.Errorf("%s came after %s", next, lost)
-	}
-}
-
-// BenchmarkRewind takes a million entities on Redis back. It times the preview that the command shows, the request, and
-// then the wait until every entity is served again. Run it with -benchtime 1x.
-func BenchmarkRewind(b *testing.B) {
-	for _, c := range []struct {
-		name         string
-		count, speed int
-	}{{"MillionMoving", 1_000_000, 1}, {"MillionStill", 1_000_000, 0}, {"TenthOfThat", 100_000, 1}} {
-		b.Run(c.name, func(b *testing.B) {
-			crowd := fmt.Sprintf(`{"Count": %d, "Speed": %d, "Components": {"Wallet": {"Coins": 1}}}`, c.count, c.speed)
-			config := configOf(b, herd(8192, crowd), objects.Folder(b.TempDir()))
-			config.NATS, config.Redis, config.Node.Archive.Round = testrig.StartNATS(b).URL, testrig.StartRedis(b).URL, 0
-			f := start(b, config)
-			awaitEntities(b, f, c.count)
-			before := kept(b, f)
-			for b.Loop() {
-				began := time.Now()
-				must(f.Summarize(b.Context(), before))
-				b.ReportMetric(time.Since(began).Seconds(), "preview-s")
-				began = time.Now()
-				must(f.Rewind(b.Context(), "", before))
-				b.ReportMetric(time.Since(began).Seconds(), "ready-s")
-				for served := 0; served < c.count*999/1000; time.Sleep(50 * time.Millisecond) { // Some are crossing.
-					served = int(must(f.Node()).Status(b.Context()).Worlds[0].Entities)
-				}
-				b.ReportMetric(time.Since(began).Seconds(), "served-s")
-			}
-		})
 	}
 }

@@ -2,12 +2,14 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"iter"
 
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/node/archive"
 	"github.com/worldmesh/worldmesh/internal/node/rewind"
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
+	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -43,28 +45,37 @@ func (s *source) at(ctx context.Context, stamp uint64) (_ *archive.State, err er
 func (s *source) Records(ctx context.Context, at uint64) (map[string][]byte, error) {
 	state, err := s.at(ctx, at)
 	if err != nil {
-		return nil, err
+		return nil, lost(err)
 	}
-	return state.Records(ctx)
+	records, err := state.Records(ctx)
+	return records, lost(err)
+}
+
+// lost marks an error of the archive that another try would not mend.
+func lost(err error) error {
+	if refusal, ok := errors.AsType[*wire.Refusal](err); ok && refusal.Cause != wire.Unavailable {
+		return &wire.Refusal{Cause: refusal.Cause, Detail: refusal.Detail, Err: errors.Join(rewind.ErrLost, refusal.Err)}
+	}
+	return err
 }
 
 func (s *source) Regions(ctx context.Context, at uint64) iter.Seq2[rewind.Log, error] {
 	return func(yield func(rewind.Log, error) bool) {
 		state, err := s.at(ctx, at)
 		if err != nil {
-			yield(rewind.Log{}, err)
+			yield(rewind.Log{}, lost(err))
 			return
 		}
 		for log, err := range state.Regions(ctx) {
-			if !yield(rewind.Log(log), err) || err != nil {
+			if !yield(rewind.Log(log), lost(err)) || err != nil {
 				return
 			}
 		}
 	}
 }
 
-func (s *source) Seal(ctx context.Context, timeline, end uint64) error {
-	return s.Archive.Seal(ctx, s.storage, timeline, end)
+func (s *source) Seal(ctx context.Context, timeline, least uint64) (uint64, error) {
+	return s.Archive.Seal(ctx, s.storage, timeline, least)
 }
 
 func (s *source) Inherit(ctx context.Context) error { return s.Archive.Inherit(ctx, s.storage) }

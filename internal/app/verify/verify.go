@@ -54,6 +54,9 @@ func Storage(ctx context.Context, storage cluster.StorageReader, game *world.Gam
 		Report: Report{Problems: []string{}}, storage: storage, game: game, worlds: map[string]*world.World{},
 		populating: map[string]bool{}, logged: map[region.Key]catalog.Logged{},
 	}
+	if err := requireOpen(ctx, storage); err != nil {
+		return a.Report, err
+	}
 	before, err := storage.List(ctx)
 	if err != nil {
 		return a.Report, err
@@ -95,6 +98,19 @@ func Storage(ctx context.Context, storage cluster.StorageReader, game *world.Gam
 	a.Worlds, a.Pending = int64(len(a.worlds)), int64(len(audit.Pending))
 	a.Entities = int64(len(audit.Entities)) - a.Players
 	return a.Report, nil
+}
+
+// requireOpen fails for storage that a rewind is rewriting, which may be empty and so seem to be in order.
+func requireOpen(ctx context.Context, storage cluster.StorageReader) error {
+	stored, err := table.Find(ctx, storage)
+	if err != nil {
+		return err
+	}
+	if status, _ := stored.Timeline(ctx); status.Intention != nil { // The audit meets any error again.
+		return errors.New("the storage is in the middle of a rewind or a restore: " +
+			"start a node with the cluster's archive, which finishes that")
+	}
+	return nil
 }
 
 func (a *auditor) problem(format string, args ...any) {

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/cluster"
-	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -112,56 +111,4 @@ func (a Archive) Inherit(ctx context.Context, storage cluster.Storage) error {
 		})
 	}
 	return err
-}
-
-// Seal ends a timeline's history at an instant, so that a rewind can be undone. No node may be able to write to storage,
-// and no stamp in it may be above end. Seal only reads storage, and may be repeated. The next node to start finds the
-// archive ahead of the register, and goes by the archive.
-func (a Archive) Seal(ctx context.Context, storage cluster.StorageReader, timeline, end uint64) error {
-	found, r, standing, err := a.compare(ctx, asOfTimeline{storage, timeline})
-	switch {
-	case err != nil:
-		return err
-	case standing == vacant:
-		return a.refuse(wire.Absent, ErrEmpty, "is empty")
-	case standing != current:
-		r.History, r.Open = *found.history, false
-	}
-	if _, err := r.History.find(end); err == nil {
-		return a.publish(ctx, &r.History)
-	}
-	s, recoverable := r.span(), true
-	for _, m := range r.Members {
-		recoverable = recoverable && !m.Unrecoverable
-	}
-	var copied *series
-	if s != nil && s.whole() && recoverable {
-		if copied, err = a.copyTails(ctx, storage, s, end); err == nil {
-			s.addLog(copied.folder, &log{After: s.Through, End: copied.end})
-		} else if !errors.Is(err, ErrDamaged) {
-			return err
-		}
-	}
-	if copied == nil {
-		if copied, err = a.copyBase(ctx, storage, end); err != nil {
-			return err
-		}
-		s = r.begin(end)
-		s.From = end
-		s.addLog(copied.folder, &log{End: copied.end})
-	}
-	s.Through = max(end, s.Through+1)
-	return a.publish(ctx, &r.History)
-}
-
-// asOfTimeline shows the timeline that storage had before a rewind began.
-type asOfTimeline struct {
-	cluster.StorageReader
-	timeline uint64
-}
-
-func (s asOfTimeline) Read(ctx context.Context, key region.Key) (cluster.Stored, error) {
-	stored, err := s.StorageReader.Read(ctx, key)
-	stored.Fence.Timeline = s.timeline
-	return stored, err
 }

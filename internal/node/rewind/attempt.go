@@ -144,31 +144,47 @@ func (a *Attempt) seal(ctx context.Context) error {
 	if a.intention.Restore {
 		return a.Archive.Inherit(ctx)
 	}
-	if sealed := a.intention; sealed.End == 0 {
-		heads, err := a.Storage.Heads(ctx)
-		if err != nil {
-			return err
-		}
-		found, err := a.Storage.Scan(ctx) // Its stamp covers the regions that have retired.
-		if err != nil {
-			return err
-		}
-		sealed.End = found.Stamp
-		for _, head := range heads {
-			sealed.End = max(sealed.End, head.Stamp)
-		}
-		if err := a.Archive.Seal(ctx, sealed.From, sealed.End); err != nil {
-			return err
-		}
-		if err := a.Storage.Intend(ctx, sealed.Encode()); err != nil {
-			return err
-		}
-		a.intention = sealed
+	sealed, err := a.intention, error(nil)
+	if sealed.End == 0 {
+		sealed.End, err = a.lastStamp(ctx)
 	}
-	if a.timeline <= a.intention.End {
-		return a.moveTo(ctx, a.intention.End+1)
+	if err == nil {
+		sealed.End, err = a.Archive.Seal(ctx, sealed.From, sealed.End)
+	}
+	if err == nil {
+		err = a.Storage.Intend(ctx, sealed.Encode())
+	}
+	if err != nil {
+		return err
+	}
+	if a.intention = sealed; a.timeline <= sealed.End {
+		return a.moveTo(ctx, sealed.End+1)
 	}
 	return nil
+}
+
+func (a *Attempt) lastStamp(ctx context.Context) (uint64, error) {
+	heads, err := a.Storage.Heads(ctx)
+	if err != nil {
+		return 0, err
+	}
+	found, err := a.Storage.Scan(ctx) // Its stamp covers the regions that have retired.
+	for _, head := range heads {
+		found.Stamp = max(found.Stamp, head.Stamp)
+	}
+	return found.Stamp, err
+}
+
+// unread ends an attempt that could not read the archive. The instant was there when the rewind began, but may have
+// been thinned out or damaged since. The next attempt then puts back the state that was abandoned.
+func (a *Attempt) unread(ctx context.Context, cause error) error {
+	if back := a.intention; errors.Is(cause, ErrLost) && !back.Restore && back.To != back.End {
+		back.To, back.Failure = back.End, cause.Error()
+		if err := a.Storage.Intend(ctx, back.Encode()); err != nil {
+			return err
+		}
+	}
+	return spoilt(cause)
 }
 
 func (a *Attempt) createRegions(ctx context.Context) Stage {
@@ -176,7 +192,7 @@ func (a *Attempt) createRegions(ctx context.Context) Stage {
 		for log, err := range a.Archive.Regions(ctx, a.intention.To) {
 			step := Step{Do: func(ctx context.Context) error { return a.create(ctx, &log) }, Bytes: log.size()}
 			if err != nil {
-				step.Do = func(context.Context) error { return spoilt(err) }
+				step.Do = func(ctx context.Context) error { return a.unread(ctx, err) }
 			}
 			if !yield(step) {
 				return
@@ -229,7 +245,7 @@ func (a *Attempt) readRecords(ctx context.Context) error {
 	}
 	past, err := a.Archive.Records(ctx, a.intention.To)
 	if err != nil {
-		return spoilt(err)
+		return a.unread(ctx, err)
 	}
 	a.records = map[string][]byte{}
 	for _, name := range names {

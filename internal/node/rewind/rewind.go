@@ -12,6 +12,7 @@ package rewind
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"strings"
@@ -35,20 +36,35 @@ type Intention struct {
 	Restore bool `json:",omitzero"`
 	// End is 0 until the archive has all of that timeline. It is then its last instant, to which a rewind undoes this.
 	End uint64 `json:",omitzero"`
+	// Failure says why the rewind was given up, if it was. To is then End, so that it leaves everything as it was.
+	Failure string `json:",omitempty"`
+}
+
+// version is that of the stored form.
+const version = 1
+
+type stored struct {
+	Version int
+	Intention
 }
 
 // Encode returns the stored form.
 func (i Intention) Encode() []byte {
-	data, _ := json.Marshal(i) // It is plain data.
+	data, _ := json.Marshal(stored{version, i}) // It is plain data.
 	return data
 }
 
 // Decode reverses [Intention.Encode].
-func Decode(data []byte) (i Intention, err error) {
-	if err = json.Unmarshal(data, &i); err != nil {
-		err = fmt.Errorf("the stored intention of a rewind is damaged: %w", err)
+func Decode(data []byte) (Intention, error) {
+	var s stored
+	switch err := json.Unmarshal(data, &s); {
+	case s.Version > version:
+		return Intention{}, fmt.Errorf("the stored rewind has format %d, and this build reads up to %d: use a newer build",
+			s.Version, version)
+	case err != nil || s.Version < 1:
+		return Intention{}, errors.New("the stored intention of a rewind is damaged")
 	}
-	return i, err
+	return s.Intention, nil
 }
 
 // The named records that are about rewinds.
@@ -80,14 +96,18 @@ type Storage interface {
 // Head is the timeline of a stored region, and the stamp of its last commit.
 type Head struct{ Timeline, Stamp uint64 }
 
+// ErrLost is within the error of an [Archive] that lacks an instant, or a part of one, and is not merely out of reach.
+var ErrLost = errors.New("the instant cannot be read")
+
 // Archive is where the past is kept.
 type Archive interface {
 	// Records returns the named records as they were at an instant.
 	Records(ctx context.Context, at uint64) (map[string][]byte, error)
 	// Regions yields the log of every region as it was at an instant, and ends after an error.
 	Regions(ctx context.Context, at uint64) iter.Seq2[Log, error]
-	// Seal copies what the archive lacks of a timeline, from storage that no longer changes and has no stamp above end.
-	Seal(ctx context.Context, timeline, end uint64) error
+	// Seal copies what the archive lacks of a timeline, from storage that no longer changes and has no commit above least.
+	// It returns the timeline's last instant, and may be called again with that once storage has been erased.
+	Seal(ctx context.Context, timeline, least uint64) (end uint64, _ error)
 	// Inherit lets storage that is being restored go on with the archive.
 	Inherit(ctx context.Context) error
 }

@@ -148,6 +148,6 @@ func (a archive) Regions(_ context.Context, at uint64) iter.Seq2[rewind.Log, err
 }
 
 // Seal has nothing to copy. A test that undoes the rewind shows whether end was the end.
-func (archive) Seal(context.Context, uint64, uint64) error { return nil }
+func (archive) Seal(_ context.Context, _, end uint64) (uint64, error) { return end, nil }
 
 func (archive) Inherit(context.Context) error { return nil }

@@ -1,0 +1,77 @@
+package archive
+
+import (
+	"context"
+	"errors"
+
+	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
+)
+
+// Seal copies what the archive lacks of a timeline that a rewind abandons, so that the rewind can be undone. It returns
+// that timeline's last instant, which is no earlier than least. No node may be able to write to storage, and no region
+// may have a stamp above least. A repeat with the instant that was returned only writes the manifest again.
+func (a Archive) Seal(ctx context.Context, storage cluster.Storage, timeline, least uint64) (end uint64, _ error) {
+	found, r, standing, err := a.compare(ctx, asOfTimeline{storage, timeline})
+	switch {
+	case err != nil:
+		return 0, err
+	case standing == vacant:
+		return 0, a.refuse(wire.Absent, ErrEmpty, "is empty")
+	case standing != current:
+		r.History, r.Open = *found.history, false
+	}
+	if _, err := r.History.find(least); err == nil && !r.Open {
+		return least, a.publish(ctx, &r.History)
+	}
+	if end, err = a.copyLast(ctx, storage, r, least); err != nil {
+		return 0, err
+	}
+	// The register has it first, since the former leader may still have an older manifest on its way.
+	if _, err := changeRegister(ctx, storage, func(stored *register) error {
+		*stored = register{Version: Version, History: r.History, Published: r.Published}
+		return nil
+	}); err != nil {
+		return 0, err
+	}
+	return end, a.publish(ctx, &r.History)
+}
+
+// copyLast extends a register's history to what storage holds, and returns the instant of that. If storage has not
+// kept all that the nodes had yet to copy, that instant has a span to itself.
+func (a Archive) copyLast(ctx context.Context, storage cluster.StorageReader, r *register, least uint64) (uint64, error) {
+	s, end, recoverable := r.span(), max(least, r.History.watermark()+1), true
+	for _, m := range r.Members {
+		end, recoverable = max(end, m.Through), recoverable && !m.Unrecoverable
+	}
+	if s != nil && s.whole() && recoverable {
+		if tails, err := a.copyTails(ctx, storage, s, end); err == nil {
+			s.addLog(tails.folder, &log{After: s.Through, End: tails.end})
+			s.Through = end
+			return end, nil
+		} else if !errors.Is(err, ErrDamaged) {
+			return 0, err
+		}
+	}
+	base, err := a.copyBase(ctx, storage, end)
+	if err != nil {
+		return 0, err
+	}
+	s, end = r.begin(end), max(end, base.highest)
+	s.From, s.Through = end, end
+	s.addLog(base.folder, &log{End: base.end})
+	return end, nil
+}
+
+// asOfTimeline shows the timeline that storage had before a rewind began.
+type asOfTimeline struct {
+	cluster.StorageReader
+	timeline uint64
+}
+
+func (s asOfTimeline) Read(ctx context.Context, key region.Key) (cluster.Stored, error) {
+	stored, err := s.StorageReader.Read(ctx, key)
+	stored.Fence.Timeline = s.timeline
+	return stored, err
+}
