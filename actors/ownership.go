@@ -177,7 +177,7 @@ func (h *host) acquire() (log cluster.Stored, name string, err error) {
 
 func (h *host) onLoaded(m loaded) {
 	switch h.region, h.fence, h.failure = m.region, m.fence, nil; {
-	case errors.Is(m.err, errNotPlanned):
+	case errors.Is(m.err, errNotPlanned), errors.Is(m.err, cluster.ErrRewound): // A rewind soon ends the node.
 		h.asleep = false
 		h.stop()
 		return

@@ -199,7 +199,7 @@ func TestRewindTakesBackBansMailAndWhoIsOnline(t *testing.T) {
 	t.Parallel()
 	r := newRewindRig(t)
 	join := func(name string) (*client.Client, string) {
-		player := must(client.Dial(t.Context(), client.Config{Servers: []string{r.url}, Name: name}))
+		player := must(client.Dial(t.Context(), client.Config{Servers: []string{r.url}, Guest: "the secret of guest " + name}))
 		var self uint64
 		player.View(func(v *client.View) { self = v.Self })
 		return player, decode[placed](t, r.expect(fmt.Sprint("GET /v1/entities/", self), "", 200, "")).UUID

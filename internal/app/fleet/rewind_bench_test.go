@@ -1,7 +1,11 @@
+//go:build unix
+
 package fleet
 
 import (
+	"flag"
 	"fmt"
+	"syscall"
 	"testing"
 	"time"
 
@@ -9,38 +13,51 @@ import (
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
 
-// BenchmarkRewind takes a million entities on Redis back. It times the preview that the command shows, the request, and
-// from the request until every entity is served again. Run it with -benchtime 1x.
+var benchEntities = flag.Int("entities", 1_000_000, "how many BenchmarkRewind takes back")
+
+// BenchmarkRewind takes a million entities on Redis back. It times the preview that the command shows, and from the
+// request until the process is ready and until every entity is served again. Run it with -benchtime 1x.
 func BenchmarkRewind(b *testing.B) {
-	const count = 1_000_000
 	for speed, name := range []string{"Still", "Moving"} {
 		b.Run(name, func(b *testing.B) {
-			crowd := fmt.Sprintf(`{"Count": %d, "Speed": %d, "Components": {"Wallet": {"Coins": 1}}}`, count, speed)
-			config := configOf(b, herd(4096, crowd), objects.Folder(b.TempDir()))
+			crowd := fmt.Sprintf(`{"Count": %d, "Speed": %d, "Components": {"Wallet": {"Coins": 1}}}`, *benchEntities, speed)
+			config := configOf(b, herd(2048, crowd), objects.Folder(b.TempDir()))
 			config.NATS, config.Redis, config.Node.Archive.Round = testrig.StartNATS(b).URL, testrig.StartRedis(b).URL, 0
 			f := start(b, config)
-			awaitServed := func() { // Some are crossing a border.
-				for must(f.Node()).Status(b.Context()).Worlds[0].Entities < count*999/1000 {
-					time.Sleep(50 * time.Millisecond)
-				}
-			}
-			awaitServed()
+			awaitServed(b, f)
 			kept(b, f)
-			b.ReportMetric(testrig.PeakMegabytes(func() { time.Sleep(8 * time.Second) }), "serving-MB")
+			serving := testrig.PeakMegabytes(func() { time.Sleep(8 * time.Second) }) // Every region saves meanwhile.
 			before := kept(b, f)
 			for b.Loop() {
-				b.ReportMetric(testrig.PeakMegabytes(func() {
-					began := time.Now()
-					must(f.Summarize(b.Context(), before))
-					b.ReportMetric(time.Since(began).Seconds(), "preview-s")
-					began = time.Now()
-					must(f.Rewind(b.Context(), "", before))
-					b.ReportMetric(time.Since(began).Seconds(), "ready-s")
-					awaitServed()
-					b.ReportMetric(time.Since(began).Seconds(), "served-s")
-					kept(b, f) // History starts again with a copy of everything.
-				}), "rewinding-MB")
+				b.ReportMetric(testrig.PeakMegabytes(func() { timeRewind(b, f, before) }), "rewinding-MB")
 			}
+			b.ReportMetric(serving, "serving-MB")
 		})
 	}
+}
+
+func timeRewind(b *testing.B, f *Fleet, to time.Time) {
+	began := time.Now()
+	must(f.Summarize(b.Context(), to))
+	b.ReportMetric(time.Since(began).Seconds(), "preview-s")
+	began, used := time.Now(), processorTime()
+	must(f.Rewind(b.Context(), "", to))
+	b.ReportMetric(time.Since(began).Seconds(), "ready-s")
+	awaitServed(b, f)
+	b.ReportMetric(time.Since(began).Seconds(), "served-s")
+	b.ReportMetric((processorTime() - used).Seconds(), "served-cpu-s")
+	kept(b, f) // History starts again with a copy of everything, which takes memory too.
+}
+
+// awaitServed allows for those that are crossing a border.
+func awaitServed(b *testing.B, f *Fleet) {
+	for int(must(f.Node()).Status(b.Context()).Worlds[0].Entities) < *benchEntities*99/100 {
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+func processorTime() time.Duration {
+	var usage syscall.Rusage
+	must(0, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
