@@ -205,7 +205,8 @@ func TestRewindTakesBackBansMailAndWhoIsOnline(t *testing.T) {
 		return player, decode[placed](t, r.expect(fmt.Sprint("GET /v1/entities/", self), "", 200, "")).UUID
 	}
 	leave := func(player *client.Client, uuid string) {
-		player.Close()
+		defer player.Close()
+		r.expect("POST /v1/players/"+uuid+"/kick", "", 204, "")
 		testrig.Until(t, "a logout", func() bool { return strings.Contains(r.call("GET /v1/players", "").body, uuid) })
 	}
 	player, ann := join("ann")
@@ -221,12 +222,12 @@ func TestRewindTakesBackBansMailAndWhoIsOnline(t *testing.T) {
 	r.expect("PUT /v1/players/"+ann+"/ban", `{"Reason": "cheating"}`, 204, "")
 
 	r.expect("POST /v1/rewind", to(before), 200, "")
+	r.expect("GET /v1/players/"+cy, "", 200, `"World":"w"`) // They have the grace period in which to reconnect.
 	player, _ = join("ann")
 	defer player.Close()
 	testrig.Until(t, "the payment that was waiting", func() bool {
 		return strings.Contains(r.call("GET /v1/entities/"+ann+"/components/Wallet", "").body, `"Coins":7}`)
 	})
-	leave(other, cy) // They were online then, and nobody holds that session now.
 }
 
 func TestRewindThatCannotBeDoneChangesNothing(t *testing.T) {
