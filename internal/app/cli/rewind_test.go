@@ -54,7 +54,8 @@ func TestRewindIsFinishedByAnotherNodeWhenItsOwnIsKilled(t *testing.T) {
 	entities := func(s server, want int) {
 		t.Helper()
 		testrig.Eventually(t, "the entities to be counted", func() error {
-			if got := call("status", "--server", s.url); !regexp.MustCompile(fmt.Sprintf(`w +\d+ +%d `, want)).MatchString(got.stdout) {
+			row := regexp.MustCompile(fmt.Sprintf(`w +\d+ +%d `, want))
+			if got := call("status", "--server", s.url); !row.MatchString(got.stdout) {
 				return fmt.Errorf("%+v", got)
 			}
 			return nil

@@ -166,7 +166,7 @@ func (c *cluster) underLoad(faults func()) {
 		c.t.Errorf("the history of %d operations is %s", len(history), result)
 	}
 	c.t.Logf("checked %d operations", len(history))
-	c.audit()
+	c.audit("--redis", c.redisURL)
 }
 
 func TestModelRefusesAStaleRead(t *testing.T) {
@@ -179,7 +179,7 @@ func TestModelRefusesAStaleRead(t *testing.T) {
 }
 
 // audit counts the traders and their coins, stops the cluster, and has its storage verified.
-func (c *cluster) audit() {
+func (c *cluster) audit(storage ...string) {
 	c.insist(http.MethodPost, "/v1/worlds/w/pause", "")
 	found, coins, lines := map[string]bool{}, 0, 0
 	for line := range bytes.Lines(c.insist(http.MethodGet, "/v1/worlds/w/entities", "")) {
@@ -200,7 +200,7 @@ func (c *cluster) audit() {
 		c.signal(n.Process, syscall.SIGTERM)
 		testrig.Until(c.t, "a node to stop", n.Exited)
 	}
-	if out, err := exec.Command(c.binary, "verify", "--redis", c.redisURL).CombinedOutput(); err != nil {
+	if out, err := exec.Command(c.binary, append([]string{"verify"}, storage...)...).CombinedOutput(); err != nil {
 		c.t.Errorf("verify: %v\n%s", err, out)
 	}
 }

@@ -50,18 +50,23 @@ type node struct {
 	links []*toxiproxy.Proxy
 }
 
+func build(t *testing.T) (binary string) {
+	binary = filepath.Join(t.TempDir(), "worldmesh")
+	if out, err := exec.Command("go", "build", "-o", binary, "../../../cmd/worldmesh").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return binary
+}
+
 // startCluster starts its own Redis, unless it is given one that fails over.
 func startCluster(t *testing.T, file []byte, failover *testrig.Failover) *cluster {
 	dir := t.TempDir()
-	c := &cluster{t: t, binary: filepath.Join(dir, "worldmesh"), nats: testrig.StartNATS(t), failover: failover}
+	c := &cluster{t: t, binary: build(t), nats: testrig.StartNATS(t), failover: failover}
 	if failover != nil {
 		c.redisURL = failover.URL
 	} else {
 		c.redis = testrig.StartRedis(t)
 		c.redisURL = c.redis.URL
-	}
-	if out, err := exec.Command("go", "build", "-o", c.binary, "../../../cmd/worldmesh").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
 	}
 	world := filepath.Join(dir, "world.json")
 	if err := os.WriteFile(world, file, 0o600); err != nil {

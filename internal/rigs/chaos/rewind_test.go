@@ -34,22 +34,26 @@ func TestRewindIsFinishedWhateverFails(t *testing.T) {
 					}
 				}
 			}
-			c.audit()
+			c.audit("--redis", c.redisURL)
 		})
 	}
+}
+
+// keptInstant returns the body of a request for a rewind to the present, once that is possible.
+func (c *cluster) keptInstant(n *node) (body string) {
+	testrig.Until(c.t, "history to keep the present", func() bool {
+		time.Sleep(100 * time.Millisecond) // The nodes' times differ by far less.
+		body = fmt.Sprintf(`{"To": %q}`, time.Now().Format(time.RFC3339Nano))
+		status, _ := call(n, http.MethodPost, "/v1/rewind", strings.Replace(body, "{", `{"Preview": true,`, 1), "")
+		return status == http.StatusOK
+	})
+	return body
 }
 
 func (c *cluster) rewindThrough(f fault, victim *node, random *rand.Rand) {
 	xp, honest := "/v1/entities/"+uuidOf(0)+"/meta/xp", fmt.Sprint(random.IntN(1000))
 	c.insist(http.MethodPut, xp, honest)
-	var body string
-	testrig.Until(c.t, "history to keep the present", func() bool {
-		time.Sleep(100 * time.Millisecond) // The nodes' times differ by far less.
-		body = fmt.Sprintf(`{"To": %q}`, time.Now().Format(time.RFC3339Nano))
-		time.Sleep(3 * time.Second)
-		status, _ := call(victim, http.MethodPost, "/v1/rewind", strings.Replace(body, "{", `{"Preview": true,`, 1), "")
-		return status == http.StatusOK
-	})
+	body := c.keptInstant(victim)
 	c.insist(http.MethodPut, xp, "1000000")
 	c.insist(http.MethodPut, "/v1/entities/"+uuidOf(1)+"/components/Wallet", `{"Coins": 1000000}`)
 
@@ -85,7 +89,8 @@ func (c *cluster) rewindThrough(f fault, victim *node, random *rand.Rand) {
 		c.t.Fatalf("after a rewind through %q the xp is %s, and was %s", f.name, got, honest)
 	}
 	var done struct{ Undo time.Time }
-	if _, reply := call(victim, http.MethodPost, "/v1/rewind", body, key); json.Unmarshal(reply, &done) != nil || done.Undo.IsZero() {
+	if _, reply := call(victim, http.MethodPost, "/v1/rewind", body, key); json.Unmarshal(reply, &done) != nil ||
+		done.Undo.IsZero() {
 		c.t.Errorf("a repeat of the request got %s", reply)
 	}
 	c.t.Logf("%s: in the middle: %t", f.name, status.Intention != nil)
