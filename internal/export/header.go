@@ -3,6 +3,7 @@
 package export
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/internal/base/build"
 	"github.com/worldmesh/worldmesh/internal/engine"
+	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -37,6 +39,9 @@ type Header struct {
 	Build string
 	// Plugins is a list with commas, and Settings a JSON object with every setting of each.
 	Plugins, Settings string
+	// File is, for a lasting world that was made while its cluster ran, a world file that makes it again, empty. No such
+	// file exists elsewhere.
+	File string
 }
 
 // jsonText is the codec of a string that is written as the JSON that it holds.
@@ -57,6 +62,32 @@ var headerCodec = codec.Builder(Header{},
 	codec.Field("Settings", jsonText, func(h *Header) *string { return &h.Settings }),
 )
 
+// fileKey is written only if there is a File, so the exports of other worlds keep the bytes that they always had.
+const fileKey = "File"
+
+// Line returns the header as JSON.
+func (h *Header) Line() []byte {
+	line := headerCodec.AppendJSON(nil, h, nil)
+	if h.File == "" {
+		return line
+	}
+	return fmt.Appendf(line[:len(line)-1], ",%q:%s}", fileKey, h.File)
+}
+
+// fileOf returns a world file with no contents.
+func fileOf(spec world.Spec) string {
+	settings := map[string]json.RawMessage{}
+	for plugin, text := range spec.Settings {
+		settings[plugin] = text
+	}
+	text, _ := json.Marshal(map[string]any{ // The spec has been checked.
+		"Name": spec.Name, "Seed": spec.Seed, "TickRate": spec.TickRate, "RegionChunks": spec.RegionChunks,
+		"Reach": spec.Reach, "Bounds": spec.Bounds, "Wrap": spec.Wrap, "SpawnPoint": spec.SpawnPoint,
+		"Terrain": !spec.NoTerrain, "Plugins": spec.Plugins, "Settings": settings,
+	})
+	return string(text)
+}
+
 // footer is an export's last line, without which one cut short at the end of a line would pass for whole.
 type footer struct{ Lines int64 }
 
@@ -76,6 +107,9 @@ func HeaderOf(w *world.World, tick int64) Header {
 	}
 	settings, _ := codec.Canonical(nil, engine.Settings(w)) // as they will be once they have been read back
 	h.Settings = string(settings)
+	if region.IsMade(engine.WorldID(w)) && w.Template() == "" {
+		h.File = fileOf(spec)
+	}
 	if b := spec.Bounds; b != nil {
 		shape := "bounded"
 		if spec.Wrap {

@@ -62,6 +62,7 @@ func NewReader(name string, src io.Reader) (*Reader, error) {
 	if _, err := headerCodec.DecodeJSON(first.JSON, &r.Header); err != nil {
 		return nil, first.Refuse(err)
 	}
+	r.Header.File = member(first, fileKey, jsonText)
 	r.lines.AllowLargeValues() // One line holds a whole section of blocks, or an entity that is past its limit.
 	return r, nil
 }

@@ -19,7 +19,7 @@ func Write(to io.Writer, header Header, lines iter.Seq[wire.Line]) error {
 		_, _ = out.Write(json) // the error sticks
 		return out.WriteByte('\n')
 	}
-	if err := writeLine(headerCodec.AppendJSON(nil, &header, nil)); err != nil {
+	if err := writeLine(header.Line()); err != nil {
 		return err
 	}
 	var last []byte

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"log/slog"
 	"os"
 	"time"
 
@@ -8,14 +9,18 @@ import (
 	"golang.org/x/term"
 )
 
-// progress is a bar of ticks or runs, shown on a terminal once the work has lasted long enough to want one.
+// progress is a bar of ticks, runs or columns, shown on a terminal once the work has lasted long enough to want one.
 type progress struct {
 	terminal *os.File // nil if stderr is not one
 	total    int64
 	unit     string
 	due      time.Time
 	bar      *progressbar.ProgressBar
+	// log, if set, gets a line now and then where there is no terminal.
+	log *slog.Logger
 }
+
+const progressLogEvery = 5 * time.Second
 
 func newProgress(a *app, total int64, unit string) *progress {
 	p := &progress{total: total, unit: unit, due: time.Now().Add(time.Second / 2)}
@@ -26,7 +31,12 @@ func newProgress(a *app, total int64, unit string) *progress {
 }
 
 func (p *progress) reach(done int64) {
-	if p.terminal == nil || time.Now().Before(p.due) {
+	if p.terminal == nil && p.log == nil || time.Now().Before(p.due) {
+		return
+	}
+	if p.terminal == nil {
+		p.due = time.Now().Add(progressLogEvery)
+		p.log.Info("progress", p.unit, done, "of", p.total)
 		return
 	}
 	if p.bar == nil {

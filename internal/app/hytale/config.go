@@ -1,6 +1,7 @@
 package hytale
 
 import (
+	"bytes"
 	"math"
 	"path/filepath"
 	"strings"
@@ -48,6 +49,8 @@ func (w *World) readConfig() error {
 			if version, err = read(v, codec.Int); version > configVersion {
 				return v.RefuseAt("", "is %d, and this build reads up to %d", version, configVersion)
 			}
+		case "uuid":
+			w.UUID, _ = read(v, codec.As[ecs.Ref](codec.UUIDBinary)) // A malformed one is as good as none.
 		case "seed":
 			w.Seed, err = read(v, codec.Long)
 		case "chunkstorage":
@@ -115,11 +118,9 @@ type Warp struct {
 	world string
 }
 
-func (w Warp) leadsTo(folder string) bool {
-	return strings.EqualFold(strings.TrimSpace(w.world), baseOf(folder))
-}
+func (w Warp) leadsTo(name string) bool { return strings.EqualFold(strings.TrimSpace(w.world), name) }
 
-const maxWarps = 10_000
+const maxWarps = 100_000
 
 var warpsCodec = codec.KeyedRequired("Warps", codec.Array(codec.Builder(Warp{},
 	codec.Field("Id", codec.String, func(w *Warp) *string { return &w.Name }, codec.NonEmpty[string]()).Required(),
@@ -139,6 +140,9 @@ func readWarps(path string) ([]Warp, error) {
 	v, err := jsonfile.ReadValue(path)
 	if err != nil {
 		return nil, err
+	}
+	if string(bytes.Join(bytes.Fields(v.JSON), nil)) == "{}" {
+		return nil, nil
 	}
 	warps, err := read(v, warpsCodec)
 	if len(warps) > maxWarps {

@@ -124,21 +124,44 @@ func (s slot) read() (*Column, error) {
 	return c, nil
 }
 
-func (s slot) inflate(buffer *[]byte) ([]byte, error) {
+// lengthBytes is what a column's two lengths take.
+const lengthBytes = 8
+
+func (s slot) lengths() (length, compressed int64, _ error) {
 	if s.offset < int64(headerBytes) || s.shared {
-		return nil, errors.New("the header is damaged: it puts the column before the first segment, or in another's")
+		return 0, 0, errors.New("the header is damaged: it puts the column before the first segment, or in another's")
 	}
-	lengths := make([]byte, 8)
-	if err := s.readAt(lengths, 0); err != nil {
-		return nil, err
+	both := make([]byte, lengthBytes)
+	if err := s.readAt(both, 0); err != nil {
+		return 0, 0, err
 	}
-	length, compressed := int32At(lengths, 0), int32At(lengths, 1)
-	if min(length, compressed) <= 0 || max(length, compressed) > maxColumnBytes {
-		return nil, fmt.Errorf("its length is given as %d bytes, and %d compressed; each must be from 1 to the limit of %d",
+	if length, compressed = int32At(both, 0), int32At(both, 1); min(length, compressed) <= 0 ||
+		max(length, compressed) > maxColumnBytes {
+		return 0, 0, fmt.Errorf("its length is given as %d bytes, and %d compressed; each must be from 1 to the limit of %d",
 			length, compressed, maxColumnBytes)
 	}
+	return length, compressed, nil
+}
+
+// check reads only the column's lengths, and its last byte.
+func (s slot) check() error {
+	_, compressed, err := s.lengths()
+	if err == nil {
+		err = s.readAt(make([]byte, 1), lengthBytes+compressed-1)
+	}
+	if err != nil {
+		return (&Column{File: s.file.path, At: s.at}).Refuse(err)
+	}
+	return nil
+}
+
+func (s slot) inflate(buffer *[]byte) ([]byte, error) {
+	length, compressed, err := s.lengths()
+	if err != nil {
+		return nil, err
+	}
 	frame := make([]byte, compressed)
-	if err := s.readAt(frame, len(lengths)); err != nil {
+	if err := s.readAt(frame, lengthBytes); err != nil {
 		return nil, err
 	}
 	if int64(cap(*buffer)) < length {
@@ -156,8 +179,8 @@ func (s slot) inflate(buffer *[]byte) ([]byte, error) {
 	}
 }
 
-func (s slot) readAt(buffer []byte, skip int) error {
-	start := s.offset + int64(skip)
+func (s slot) readAt(buffer []byte, skip int64) error {
+	start := s.offset + skip
 	if _, err := s.file.readAt(buffer, start); errors.Is(err, io.EOF) {
 		return fmt.Errorf("the file is truncated, or a length is wrong: it ends before byte %d", start+int64(len(buffer)))
 	} else if err != nil {

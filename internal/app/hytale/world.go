@@ -19,10 +19,12 @@ import (
 type World struct {
 	Path string
 	// Name is the folder's.
-	Name  string
+	Name string
+	// UUID is zero if the settings give none.
+	UUID  ecs.Ref
 	Seed  int64
 	Warps []Warp
-	// Warnings tell of warps that lead to no world at all, and so may have been meant for this one.
+	// Warnings tell of warps that are too many, or lead to no world at all and so may have been meant for this one.
 	Warnings []string
 	// LeftOut names the settings and files that are not read.
 	LeftOut []string
@@ -32,6 +34,9 @@ type World struct {
 }
 
 const maxWarnings = 20
+
+// A world's warps go into its settings, whose size is limited. Each takes its name, and at most warpBytes more.
+const maxWarpBytes, warpBytes = 160 << 10, 140
 
 // OpenWorld reads a world's settings and its warps, and lists its region files.
 func OpenWorld(path string) (*World, error) {
@@ -48,15 +53,28 @@ func OpenWorld(path string) (*World, error) {
 	}
 	file, worlds := filepath.Join(path, "..", "..", warpsFile), listOrNone(path, "..")
 	warps, err := readWarps(file)
+	w.takeWarps(file, warps, worlds)
+	return w, err
+}
+
+// takeWarps keeps those that lead to this one of some worlds.
+func (w *World) takeWarps(file string, warps []Warp, worlds []string) {
+	room, over := maxWarpBytes, 0
 	for _, warp := range warps {
-		if warp.leadsTo(path) {
-			w.Warps = append(w.Warps, warp)
-		} else if !slices.ContainsFunc(worlds, warp.leadsTo) && len(w.Warnings) < maxWarnings {
+		switch here := warp.leadsTo(w.Name); {
+		case here && room < warpBytes+len(warp.Name):
+			over++
+		case here:
+			w.Warps, room = append(w.Warps, warp), room-warpBytes-len(warp.Name)
+		case !slices.ContainsFunc(worlds, warp.leadsTo) && len(w.Warnings) < maxWarnings:
 			w.Warnings = append(w.Warnings,
 				fmt.Sprintf("%s: the warp %.80q is left out, since there is no world %.80q", file, warp.Name, warp.world))
 		}
 	}
-	return w, err
+	if over > 0 {
+		w.Warnings = append(w.Warnings, fmt.Sprintf("%s: world %.80q has room for %d warps, so %d are left out",
+			file, w.Name, len(w.Warps), over))
+	}
 }
 
 func (w *World) listFiles() error {
@@ -110,6 +128,20 @@ func (w *World) Count(wanted func(ecs.ChunkPos) bool) (columns int) {
 		}
 	}
 	return columns
+}
+
+// Check returns the first damage that shows without decoding a column, such as a file that was copied only in part. It
+// takes a small share of the time of [World.Columns].
+func (w *World) Check(wanted func(ecs.ChunkPos) bool) error {
+	for s, err := range w.slots(wanted) {
+		if err == nil {
+			err = s.check()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // slots yields where each wanted column is stored, or the error of a file that cannot be read at all.

@@ -58,6 +58,11 @@ func (r *MapReader) Count() int { return r.Folder.Count(within(r.World.Spec().Bo
 
 // Read passes each line to emit, until that fails. A column gives all its lines or none.
 func (r *MapReader) Read(emit func(line []byte) error) error {
+	if r.Damaged == nil {
+		if err := r.Folder.Check(within(r.World.Spec().Bounds)); err != nil {
+			return err
+		}
+	}
 	r.seen = map[ecs.Ref]bool{}
 	for _, ref := range r.Taken {
 		r.seen[ref] = true
