@@ -21,6 +21,8 @@ type Imported struct {
 	Entities int
 	// Cells counts the blocks and fluids of a prefab, and Players the offline players.
 	Cells, Players int `json:",omitempty"`
+	// Renamed counts the entities of a new world that were given another UUID, because the cluster had theirs.
+	Renamed int `json:",omitempty"`
 	// Replaced is set if an export has taken the place of all that its world held.
 	Replaced bool            `json:",omitempty"`
 	Refused  []RefusedPlayer `json:",omitempty"`

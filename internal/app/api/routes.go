@@ -69,6 +69,7 @@ func (s *server) routes() []route {
 		act("GET"+world+"/fields/{name}", bulk, getField),
 		act("GET"+world+"/export", stream, exportWorld),
 		act("POST"+world+"/import", stream, restoreExport),
+		act("POST /v1/import/world", stream, importWorld),
 		act("POST"+world+"/prefabs", upload, placePrefab),
 
 		act("GET /v1/entities", bulk, queryEntities),

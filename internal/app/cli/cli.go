@@ -27,7 +27,7 @@ type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Host worlds in real time, durably, until stopped."`
 	Status  statusCommand  `cmd:"" help:"Show the nodes, regions and entities of a running cluster."`
 	Query   queryCommand   `cmd:"" help:"Find entities and offline players in a running cluster."`
-	Import  importCommand  `cmd:"" help:"Bring players, prefabs or an export into a running cluster."`
+	Import  importCommand  `cmd:"" help:"Bring a Hytale server, players, prefabs or an export into a running cluster."`
 	Export  exportCommand  `cmd:"" help:"Write out a world or the players of a running cluster."`
 	History historyCommand `cmd:"" help:"Show which instants the archive keeps, and any gaps."`
 	Rewind  rewindCommand  `cmd:"" help:"Take a running cluster, or one player, back to an earlier instant."`

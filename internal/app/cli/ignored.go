@@ -109,9 +109,11 @@ func (c *importCommand) ignores(flag string) string {
 	switch {
 	case flag == "at" && !mayHave(worldfile.PrefabFile):
 		return "without a prefab"
-	case flag == "world" && !mayHave(worldfile.PrefabFile, worldfile.ExportFile):
-		return "without a prefab or an export"
-	case flag == "replace" && !mayHave(worldfile.PlayerFile, worldfile.PlayerFolder, worldfile.ExportFile):
+	case flag == "skip-damaged" && !mayHave(worldfile.UniverseFolder, worldfile.WorldFolder):
+		return "without a Hytale world"
+	case flag == "world" && !mayHave(worldfile.PrefabFile, worldfile.ExportFile, worldfile.UniverseFolder, worldfile.WorldFolder):
+		return "without a prefab or an export, or a Hytale world"
+	case flag == "replace" && !mayHave(worldfile.PlayerFile, worldfile.PlayerFolder, worldfile.ExportFile, worldfile.UniverseFolder):
 		return "without players or an export"
 	case flag == "clear" && !mayHave(worldfile.ExportFile):
 		return "without an export"

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/internal/app/api"
 	"github.com/worldmesh/worldmesh/internal/app/worldfile"
 	"github.com/worldmesh/worldmesh/internal/export"
@@ -20,19 +23,24 @@ import (
 )
 
 type importCommand struct {
-	Files   []string    `arg:"" name:"file" help:"Player files, folders of them, prefabs or exports."`
-	Replace bool        `help:"Overwrite offline players who exist, and a world that has entities of the export."`
-	Clear   bool        `help:"Empty the world before an export goes in, whatever it holds."`
-	World   string      `placeholder:"NAME" help:"The world for a prefab or an export, if the cluster has several."`
-	At      position    `default:"0,0,0" placeholder:"X,Y,Z" help:"Where a prefab's anchor goes (default: 0,0,0)."`
-	Server  serverFlags `embed:"" group:"Server"`
+	Files   []string `arg:"" name:"file" help:"Hytale universes or worlds, player files, folders of them, prefabs or exports."`
+	Replace bool     `help:"Overwrite offline players who exist, and a world that has entities of the export."`
+	Clear   bool     `help:"Empty the world before an export goes in, whatever it holds."`
+	World   string   `placeholder:"NAME" help:"The world for a prefab or an export, or another name for a Hytale world."`
+	At      position `default:"0,0,0" placeholder:"X,Y,Z" help:"Where a prefab's anchor goes (default: 0,0,0)."`
+
+	SkipDamaged bool `help:"Make a Hytale world without the columns that cannot be read, and list them."`
+
+	Server serverFlags `embed:"" group:"Server"`
 }
 
 func (*importCommand) Help() string {
-	return `Each file goes in whole or not at all. After a bad one the others still go in, and it is listed.
+	return `Each file or world goes in whole or not at all. After a bad one the others still go in, and it is listed.
 
 Examples:
 
+	worldmesh import universe
+	worldmesh import universe/worlds/default --world survival
 	worldmesh import universe/players
 	worldmesh import hut.prefab.json --world meadow --at 100,64,-20
 	worldmesh import meadow.jsonl --server http://127.0.0.1:8080`
@@ -57,6 +65,9 @@ type importer struct {
 	mu sync.Mutex
 	// bad counts the files that are at fault themselves, and refused those that the cluster has no place for.
 	bad, refused int64
+	// stored counts the players who have come in.
+	stored int
+	maps   mapSummary
 }
 
 func (c *importCommand) Run(ctx context.Context, a *app) error {
@@ -65,26 +76,40 @@ func (c *importCommand) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	defer client.Close()
-	m := &importer{importCommand: c, app: a, client: client}
-	if err := m.importAll(ctx); err != nil {
+	m := &importer{importCommand: c, app: a, client: client, maps: mapSummary{repeated: map[string]bool{}}}
+	err = m.importAll(ctx)
+	if m.maps.write(a); err != nil {
 		return blame(err)
 	}
 	err = errors.New(counted(m.bad+m.refused, "file was", "files were") + " not imported")
+	if m.maps.tried > 0 {
+		err = errors.New(counted(m.bad+m.refused, "world or file was", "worlds or files were") + " not imported")
+	}
 	switch {
 	case m.refused > 0:
 		return err
 	case m.bad > 0:
 		return usageError{err}
+	case m.maps.found > 0 && m.maps.made+m.stored == 0:
+		return errors.New("nothing was imported: it all exists already, and an import never overwrites a world; " +
+			"delete that first, or give another name with --world")
 	}
 	return nil
 }
 
-// importAll places prefabs and exports in the order given, and then stores the players.
+// importAll takes worlds, prefabs and exports in the order given, and then stores the players.
 func (m *importer) importAll(ctx context.Context) error {
 	var players []iter.Seq2[worldfile.Player, error]
 	for i, path := range m.Files {
 		kind, err := worldfile.Detect(path)
 		switch kind {
+		case worldfile.UniverseFolder:
+			var theirs iter.Seq2[worldfile.Player, error]
+			if theirs, err = m.importUniverse(ctx, path); theirs != nil {
+				players = append(players, theirs)
+			}
+		case worldfile.WorldFolder:
+			_, err = m.importMap(ctx, path)
 		case worldfile.PlayerFolder:
 			players = append(players, worldfile.ReadPlayers(path, m.app.game))
 		case worldfile.PlayerFile:
@@ -151,27 +176,56 @@ func (m *importer) upload(ctx context.Context, path string, kind worldfile.Kind)
 		Method: http.MethodPost, Path: "/prefabs", Query: url.Values{"name": {path}, "at": {string(m.At)}},
 		Body: io.NewSectionReader(file, 0, info.Size()), Bulk: true,
 	}
-	var exportedFrom string
+	var from export.Header
 	if kind == worldfile.ExportFile {
 		reader, err := export.NewReader(path, file)
 		if err != nil {
 			return err
 		}
-		exportedFrom = reader.Header.World
+		from = reader.Header
 		call.Path, call.Query = "/import", url.Values{"name": {path}, "replace": {fmt.Sprint(m.Replace)}}
 		call.Query.Set("clear", fmt.Sprint(m.Clear))
 	}
-	world, err := worldPath(ctx, m.client, m.World, exportedFrom)
+	remade, err := m.remakeWorld(ctx, from)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	world, err := worldPath(ctx, m.client, m.World, from.World)
 	if err != nil {
 		return err
 	}
 	call.Path = world + call.Path
 	var done api.Imported
 	if err := m.client.Do(ctx, call, &done); err != nil {
+		if _, unsettled := errors.AsType[api.Unsettled](err); remade && !unsettled {
+			err = errors.Join(err, m.client.Do(ctx, api.Call{Method: http.MethodDelete, Path: world}, nil))
+		}
 		return account(path, err)
+	}
+	if remade {
+		done.Replaced = false
+		fmt.Fprintf(m.app.stdout, "made the world %q\n", cmp.Or(m.World, from.World))
 	}
 	m.warn(done.Warnings)
 	return m.report(path, kind, done)
+}
+
+// remakeWorld makes the world of an export, empty, if the export says how and the cluster lacks it.
+func (m *importer) remakeWorld(ctx context.Context, from export.Header) (made bool, _ error) {
+	var file map[string]json.RawMessage
+	if json.Unmarshal([]byte(from.File), &file) != nil || file == nil {
+		return false, nil
+	}
+	name := cmp.Or(m.World, from.World)
+	if exists, err := hasWorld(ctx, m.client, name); exists || err != nil {
+		return false, err
+	}
+	file["Name"] = codec.AppendString(nil, name)
+	body, err := json.Marshal(map[string]any{"File": file})
+	if err == nil {
+		err = m.client.Do(ctx, api.Call{Method: http.MethodPost, Path: "/v1/worlds", Body: api.BytesBody(body)}, nil)
+	}
+	return err == nil, err
 }
 
 // account explains the failure of an upload that may have gone in all the same. That is no longer a [api.Problem], so it

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"net/http"
 	"net/url"
+	"path/filepath"
 
 	"golang.org/x/sync/errgroup"
 
@@ -28,7 +29,6 @@ type playerGroup struct {
 func (m *importer) storePlayers(ctx context.Context, sources []iter.Seq2[worldfile.Player, error]) error {
 	sending, live := errgroup.WithContext(ctx)
 	sending.SetLimit(1)
-	var stored int
 	var unread error
 	for group, err := range m.playerGroups(sources) {
 		if unread = err; err != nil || live.Err() != nil {
@@ -36,12 +36,12 @@ func (m *importer) storePlayers(ctx context.Context, sources []iter.Seq2[worldfi
 		}
 		sending.Go(func() error {
 			count, err := m.storeGroup(live, group)
-			stored += count
+			m.stored += count
 			return err
 		})
 	}
 	err := cmp.Or(sending.Wait(), unread, ctx.Err())
-	fmt.Fprintf(m.app.stdout, "imported %s\n", counted(int64(stored), "player", "players"))
+	fmt.Fprintf(m.app.stdout, "imported %s\n", counted(int64(m.stored), "player", "players"))
 	if err != nil {
 		return fmt.Errorf("%w; the import of players stopped partway, and more may be in than were counted. "+
 			"Run it again: those who are in are listed and left alone, unless --replace is given", err)
@@ -91,6 +91,10 @@ func (m *importer) storeGroup(ctx context.Context, g playerGroup) (stored int, _
 		}
 		hint, problem := "", &api.Problem{Status: refused.Status, Detail: refused.Detail}
 		if refused.Status == http.StatusConflict && !m.Replace {
+			if m.maps.repeated[filepath.Dir(g.paths[refused.Line-1])] {
+				m.maps.kept++
+				continue
+			}
 			hint = " (--replace overwrites an offline player)"
 		}
 		if err := m.excuse(fmt.Errorf("%s: %w%s", g.paths[refused.Line-1], problem, hint)); err != nil {

@@ -43,6 +43,9 @@ type MapTally struct {
 
 const maxUnknownParts = 16
 
+// MaxMapEntities bounds those of one map, whose UUIDs are all kept in memory.
+const MaxMapEntities = 2_000_000
+
 func (t *MapTally) add(more *MapTally) {
 	t.Columns, t.Cells, t.BlockData = t.Columns+more.Columns, t.Cells+more.Cells, t.BlockData+more.BlockData
 	t.Entities, t.Renamed, t.Stray = t.Entities+more.Entities, t.Renamed+more.Renamed, t.Stray+more.Stray
@@ -78,7 +81,9 @@ func (r *MapReader) Read(emit func(line []byte) error) error {
 			r.Damaged(err)
 			continue
 		}
-		r.Tally.add(&c.tally)
+		if r.Tally.add(&c.tally); r.Tally.Entities > MaxMapEntities {
+			return c.Refuse(fmt.Errorf("it takes the world past the limit of %d entities", MaxMapEntities))
+		}
 		for _, line := range c.lines {
 			if err := emit(line); err != nil {
 				return err
