@@ -43,9 +43,11 @@ func importWorld(ctx context.Context, r *request) (reply, error) {
 			return reply{}, err
 		}
 	}
-	key := cmp.Or(r.URL.Query().Get("source"), r.once.Key)
-	if key != "" {
-		key = fmt.Sprintf("import/%x", xxh3.HashString128(key).Bytes())
+	key := ""
+	if source := r.URL.Query().Get("source"); source != "" {
+		key = fmt.Sprintf("source/%x", xxh3.HashString128(source).Bytes())
+	} else if r.once.Key != "" {
+		key = fmt.Sprintf("%x", xxh3.HashString128Seed(r.once.Key, r.once.Print).Bytes())
 	}
 	if err := r.node.MakeWorld(ctx, key, fresh, fresh.refs); err != nil {
 		return reply{}, err
