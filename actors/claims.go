@@ -59,7 +59,9 @@ func (im *importer) claim(ctx context.Context, refs []ecs.Ref, bring func(contex
 	if err != nil {
 		return err
 	}
-	defer func() { go job.conclude() }() //nolint:errcheck // If this node cannot thaw the homes, another does.
+	defer func() {
+		go func() { _, _ = job.conclude() }() // It thaws the homes. If this node cannot, another does.
+	}()
 	ctx, cancel := joinContexts(ctx, job.ctx)
 	defer cancel()
 	err = within(ctx, func(ctx context.Context) error {

@@ -17,7 +17,6 @@ import (
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
-	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -71,6 +70,7 @@ type instances struct {
 	*parts
 	templates instancing.Templates
 	slots     *semaphore.Weighted
+	imports   *importer
 	// filling has the ID of each world that this node is making, from before its record is stored.
 	filling sync.Map
 }
@@ -175,24 +175,7 @@ func (in *instances) fill(
 	if err := w.populate(); err != nil {
 		return err
 	}
-	if err := spread(len(claims.Refs), func(i int) error { return in.checkFree(ctx, claims.Refs[i]) }); err != nil {
-		return err
-	}
-	return in.keeper().Open(ctx, record)
-}
-
-// checkFree refuses a UUID that the cluster has.
-func (in *instances) checkFree(ctx context.Context, ref ecs.Ref) error {
-	for r := (retry{}); ; {
-		switch found := in.locator.await(ctx, wire.Identity{Ref: ref}, true); {
-		case found.Verdict == shard.Absent:
-			return nil
-		case found.Verdict == shard.Resident:
-			return wire.Refuse(wire.Exists, "UUID: the cluster has an entity %v already", ref)
-		case !r.again(ctx, in.life):
-			return errUnsure
-		}
-	}
+	return in.imports.claim(ctx, claims.Refs, func(ctx context.Context) error { return in.keeper().Open(ctx, record) })
 }
 
 // start has every node host a world that has opened, and its regions run without waiting for the leader to list them.

@@ -69,6 +69,7 @@ func assemble(config Config) (_ *Node, err error) {
 	p.rankings = &rankings{game: config.Game, worlds: p.worlds, homes: map[region.ID]standings{}}
 
 	n := &Node{config: config, parts: p, imports: newImporter(p)}
+	p.instances.imports = n.imports
 	n.placement = &placement{time: p.time, store: p.store, peers: p.peers, worlds: p.worlds}
 	p.locator = &locator{life: p.life, peers: p.peers, store: p.store, placement: n.placement, telemetry: p.telemetry}
 	n.requests = &requests{time: p.time, store: p.store, peers: p.peers, locator: p.locator}
