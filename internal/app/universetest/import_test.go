@@ -126,7 +126,8 @@ func TestImportedWorldIsRestoredFromItsExportAlone(t *testing.T) {
 	if again := empty.run(words("export", "--world", "isle"), 0); afterTick(again) != afterTick(text) {
 		t.Errorf("the export was\n%s\nand that of the restored world is\n%s", text, again)
 	}
-	if !strings.Contains(text, `"Seed":9007199254740993`) || !strings.Contains(text, `"West"`) || len(text) > 20_000 {
+	if !strings.Contains(text, `"Seed":9007199254740993`) || !strings.Contains(text, `"West"`) || len(text) > 20_000 ||
+		strings.Count(text, `{"Section"`) != 2 || strings.Count(text, `"Transform"`) != 4 {
 		t.Errorf("the export is\n%.5000s", text)
 	}
 }
