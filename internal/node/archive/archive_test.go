@@ -283,6 +283,24 @@ func TestLostManifestIsWrittenAgain(t *testing.T) {
 	r.expect(first)
 }
 
+func TestWriteThatALateJoinerUndidStaysUndone(t *testing.T) {
+	t.Parallel()
+	r, ctx := &rig{t: t, archive: Archive{&objects.Memory{}}}, t.Context()
+	storage, config := r.newStorage(), Config{Archive: r.archive, Keep: Retention{Instants: time.Hour}}
+	late := NewCopier(ctx, storage, config, Node{
+		ID: "b", Log: slog.New(slog.DiscardHandler), Now: time.Now, Peers: func() []string { return nil },
+	})
+	t.Cleanup(late.Wait)
+	must(0, late.Join(ctx))
+	r.Copier = r.start(storage, config)
+	testrig.Until(t, "a span", func() bool { return r.queue.current() != nil })
+	r.write(10)
+	must(late.Swap(ctx, "note", r.writes[0].value, nil))
+	r.writes = nil
+	late.Run()
+	r.expect(r.catchUp().Newest())
+}
+
 func TestCopyAndOriginalNeverShareAnArchive(t *testing.T) {
 	r, ctx := newRig(t, Retention{Instants: time.Hour}, usualRound), t.Context()
 	restored := func() cluster.Storage {

@@ -26,6 +26,7 @@ const (
 	// These bound the waits for the archive when a node starts, and when it stops.
 	checkLimit = 3 * time.Second
 	leaveLimit = 3 * time.Second
+	baseLimit  = 12 * time.Second
 	// trimsAtOnce is how many logs a node trims at a time. They share transactions.
 	trimsAtOnce = 256
 )
@@ -142,6 +143,7 @@ func (c *Copier) Wait() {
 // node counts as dead, and those writes are copied from storage.
 func (c *Copier) Leave(ctx context.Context) {
 	defer c.end()
+	c.awaitBase(ctx)
 	ctx, cancel := context.WithTimeout(ctx, leaveLimit)
 	defer cancel()
 	last := c.now()
@@ -172,6 +174,22 @@ func (c *Copier) Leave(ctx context.Context) {
 	}
 	if err != nil {
 		c.node.Log.Warn("the archive's last seconds will be kept once a node has started", "error", err)
+	}
+}
+
+// awaitBase gives a span that has just begun the time to become whole. If the cluster stopped before that, the newest
+// instant in its archive would be from before the gap or the rewind.
+func (c *Copier) awaitBase(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, baseLimit)
+	defer cancel()
+	for {
+		r, _, err := readRegister(ctx, c.Storage)
+		if err == nil && (r.History.Newest() == 0 || r.Open && r.span().From != 0) {
+			return
+		} else if !sleep(ctx, c.config.Round/40) {
+			c.node.Log.Warn("the archive lacks what this cluster has done since its last gap, rewind or restore")
+			return
+		}
 	}
 }
 
@@ -290,7 +308,11 @@ func (c *Copier) enter(r *register) *member {
 	}
 	if m.Log != s.folder {
 		open.addLog(s.folder, &log{After: open.Through})
-		q.floor = max(q.floor, open.Through)
+		if q.floor = max(q.floor, open.Through); open.From == 0 {
+			open.Joined = max(open.Joined, now, q.highest)
+			r.Wanted = max(r.Wanted, open.Joined)
+			raise(&c.wanted, open.Joined)
+		}
 	}
 	m.Log, m.Through, m.Unrecoverable = s.folder, s.through, q.unrecoverable > max(s.through, open.Through)
 	q.marked = q.marked && m.Unrecoverable

@@ -25,6 +25,8 @@ type span struct {
 	Generation, Timeline uint64
 	// Every instant from From to Through is kept. From is 0 until the base is whole, and once only snapshots are left.
 	From, Through uint64
+	// Joined is at least the stamp of every write that a node made before it began to copy for the base.
+	Joined uint64
 	// Logs has the series of each node that has written in the span, and those copied from storage, by folder.
 	Logs map[string]*log `json:",omitempty"`
 	// Snapshots has the oldest first.
@@ -35,6 +37,9 @@ type span struct {
 type log struct {
 	// No instant up to After needs it.
 	After uint64
+	// The span's base has the outcome of its writes up to Based. Those do not count, since a node that had yet to join
+	// the span may have undone them.
+	Based uint64 `json:",omitempty"`
 	// The segments before First have been deleted.
 	First, End position
 }

@@ -132,6 +132,10 @@ func (l *leader) makeBase(ctx context.Context, r *register, peers []string) erro
 			return nil
 		}
 	}
+	based := r.span().Through
+	if based < r.span().Joined {
+		return nil
+	}
 	base, err := l.config.copyBase(ctx, l.Storage, l.now())
 	if err != nil {
 		return err
@@ -141,6 +145,9 @@ func (l *leader) makeBase(ctx context.Context, r *register, peers []string) erro
 		s := r.span()
 		if s == nil || s.ID != id || s.From != 0 {
 			return errUnchanged
+		}
+		for _, written := range s.Logs {
+			written.Based = based
 		}
 		s.addLog(base.folder, &log{End: base.end})
 		s.From = max(l.now(), base.highest, s.Through+1)

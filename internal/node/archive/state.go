@@ -104,6 +104,9 @@ func (s *State) addLog(ctx context.Context, folder string, l *log, since uint64,
 			return err
 		}
 		for _, e := range part.entries {
+			if l.Based != 0 && e.stamp <= l.Based {
+				continue
+			}
 			s.logs[e.key] = append(s.logs[e.key], e.located)
 			if e.stamp > s.stamp {
 				later = true
