@@ -3,12 +3,14 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"text/tabwriter"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
 
 	"github.com/worldmesh/worldmesh/internal/app/api"
@@ -28,6 +30,17 @@ Examples:
 
 	worldmesh history --server http://127.0.0.1:8080
 	worldmesh history --archive s3://backups/meadow`
+}
+
+// AfterApply is called by the parser. The flag --server wins over the variable that names an archive for serve.
+func (c *historyCommand) AfterApply(parsed *kong.Context) error {
+	if !typed(parsed, "server") {
+		return nil
+	} else if typed(parsed, "archive") {
+		return errors.New("give --archive or --server, not both")
+	}
+	c.Archive = ""
+	return nil
 }
 
 func (c *historyCommand) Run(ctx context.Context, a *app) error {

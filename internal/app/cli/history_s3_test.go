@@ -3,12 +3,33 @@
 package cli
 
 import (
+	"encoding/json"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
+	"github.com/worldmesh/worldmesh/internal/app/api"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
+
+// archived waits until an archive alone has the present, and returns that.
+func archived(t *testing.T, url string) string {
+	t.Helper()
+	var now time.Time
+	testrig.Until(t, "an archive that is up to date", func() bool {
+		var h api.History
+		if json.Unmarshal([]byte(call("history", "--json", "--archive", url).stdout), &h) != nil || len(h.Kept) == 0 {
+			return false
+		}
+		last := h.Kept[len(h.Kept)-1]
+		if now.Before(last.From) {
+			now = time.Now()
+		}
+		return last.Through.After(now)
+	})
+	return now.Format(time.RFC3339Nano)
+}
 
 func TestClusterIsRestoredFromS3AfterKillsAndAnOutage(t *testing.T) {
 	bucket, redis, file := testrig.StartS3(t), testrig.StartRedis(t), writeFile(t, herd)

@@ -3,7 +3,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -12,29 +11,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/worldmesh/worldmesh/internal/app/api"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
-
-// archived waits until an archive alone has the present, and returns that.
-func archived(t *testing.T, url string) string {
-	t.Helper()
-	var now time.Time
-	testrig.Until(t, "an archive that is up to date", func() bool {
-		var h api.History
-		if json.Unmarshal([]byte(call("history", "--json", "--archive", url).stdout), &h) != nil || len(h.Kept) == 0 {
-			return false
-		}
-		last := h.Kept[len(h.Kept)-1]
-		if now.Before(last.From) {
-			now = time.Now()
-		}
-		return last.Through.After(now)
-	})
-	return now.Format(time.RFC3339Nano)
-}
 
 // addOne brings one more entity into the only world.
 func addOne(t *testing.T, s server) {
@@ -153,6 +132,30 @@ func TestEachRefusalOfAnArchiveIsNamedAndChangesNothing(t *testing.T) {
 	if got := audit(t, "--data", data); got.Entities != 30 {
 		t.Errorf("the storage has %+v", got)
 	}
+}
+
+func TestClusterThatStopsJustAfterARewindIsRestoredAsRewound(t *testing.T) {
+	t.Parallel()
+	data := t.TempDir()
+	s := startServer(t, writeFile(t, herd), "--data", data, "--nodes", "2")
+	before := keptInstant(t, s)
+	addOne(t, s)
+	mustCall(t, "rewind", "--to", before, "--yes", "--server", s.url)
+	s.stop(t)
+	if got := audit(t, "--archive", filepath.Join(data, "archive")); got.Entities != 30 {
+		t.Errorf("the archive's newest state has %+v", got)
+	}
+}
+
+func TestFlagDecidesBetweenAnArchiveAndWhatAVariableNames(t *testing.T) {
+	data, nobody := t.TempDir(), "http://"+testrig.Address(testrig.FreePort(t))
+	t.Setenv("WORLDMESH_ARCHIVE", t.TempDir())
+	t.Setenv("WORLDMESH_DATA", data)
+	refused(t, exitUsage, "has no manifest.json", "verify", "--archive", t.TempDir())
+	refused(t, exitUsage, data, "verify", "--data", data)
+	refused(t, exitUsage, "not both", "verify", "--data", data, "--archive", data)
+	refused(t, exitUsage, "has no manifest.json", "history")
+	refused(t, exitFailed, strings.TrimPrefix(nobody, "http://"), "history", "--server", nobody, "--retry-for", "1ms")
 }
 
 func TestBadArchiveFlagIsRefusedWithoutRepeatingASecret(t *testing.T) {

@@ -26,7 +26,7 @@ func warnOfIgnoredFlags(parsed *kong.Context, log *slog.Logger) {
 		return
 	}
 	for _, flag := range parsed.Selected().Flags {
-		given := slices.ContainsFunc(parsed.Path, func(p *kong.Path) bool { return p.Flag == flag }) ||
+		given := typed(parsed, flag.Name) ||
 			slices.ContainsFunc(flag.Envs, func(name string) bool { return os.Getenv(name) != "" })
 		if !given {
 			continue
@@ -35,6 +35,13 @@ func warnOfIgnoredFlags(parsed *kong.Context, log *slog.Logger) {
 			log.Warn("--" + flag.Name + " has no effect " + when)
 		}
 	}
+}
+
+// typed reports whether any of some flags is on the command line.
+func typed(parsed *kong.Context, flags ...string) bool {
+	return slices.ContainsFunc(parsed.Path, func(p *kong.Path) bool {
+		return p.Flag != nil && slices.Contains(flags, p.Flag.Name)
+	})
 }
 
 func isMeshFlag(flag string) bool { return strings.HasPrefix(flag, "mesh-") }
@@ -85,8 +92,8 @@ func (c *verifyCommand) ignores(flag string) string {
 	if flag == "cluster" && c.Storage.Redis == "" && c.Storage.RedisFile == "" {
 		return "without --redis"
 	}
-	if flag == "archive" && !c.checksArchive() {
-		return "with --data or --redis: check one thing at a time"
+	if flag == "archive" && c.Archive != "" && !c.checksArchive() {
+		return "beside a variable that names storage"
 	}
 	return ""
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/app/verify"
 )
@@ -51,7 +53,20 @@ func (c *verifyCommand) Run(ctx context.Context, a *app) error {
 	return err
 }
 
-// checksArchive gives way to storage that is named, since WORLDMESH_ARCHIVE may be set for the sake of serve.
+// AfterApply is called by the parser. Variables may name both an archive and storage, for the sake of serve, so a flag
+// decides between them.
+func (c *verifyCommand) AfterApply(parsed *kong.Context) error {
+	switch archive, storage := typed(parsed, "archive"), typed(parsed, "data", "redis", "redis-file"); {
+	case archive && storage:
+		return errors.New("give --archive or storage, not both: check one thing at a time")
+	case archive:
+		c.Storage = storageFlags{Cluster: c.Storage.Cluster}
+	case storage:
+		c.Archive = ""
+	}
+	return nil
+}
+
 func (c *verifyCommand) checksArchive() bool {
 	s := &c.Storage
 	return c.Archive != "" && c.Archive != noArchive && s.Data+s.Redis+s.RedisFile == ""
