@@ -57,8 +57,10 @@ func regionRequest(m method, body []byte) (func(*shard.Region, shard.Ticket), er
 
 func (set *hosts) answerStatus(q statusQuestion) nodeReport {
 	report := nodeReport{
-		Load: set.telemetry.load.get(), MigrationsPerSecond: set.telemetry.migrationRate.get(),
-		Slow: set.telemetry.slow.list(),
+		Load: set.telemetry.load.get(), Migrations: set.telemetry.departed.get(), Slow: set.telemetry.slow.list(),
+	}
+	for _, rate := range report.Migrations {
+		report.MigrationsPerSecond += rate
 	}
 	if q.Clock == nil {
 		report.Regions = set.describeAll()

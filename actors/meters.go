@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,11 +26,10 @@ type telemetry struct {
 	serviceFailures                               metric.Int64Counter
 	serviceAttempt                                metric.Float64Histogram
 
-	// recent counts migrations since the last sample.
-	recent              atomic.Int64
-	load, migrationRate gauge
-	crossings           atomic.Uint64
-	slow                slowWorlds
+	load      gauge
+	departed  worldRates
+	crossings atomic.Uint64
+	slow      slowWorlds
 
 	complaints, slowest rate.Sometimes
 }
@@ -38,6 +38,37 @@ type gauge struct{ bits atomic.Uint64 }
 
 func (g *gauge) set(value float64) { g.bits.Store(math.Float64bits(value)) }
 func (g *gauge) get() float64      { return math.Float64frombits(g.bits.Load()) }
+
+// worldRates counts something in each world, and gives its rate over the last period.
+type worldRates struct {
+	mu            sync.Mutex
+	recent, rates map[string]float64
+}
+
+func (r *worldRates) add(world string, n int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.recent == nil {
+		r.recent = map[string]float64{}
+	}
+	r.recent[world] += float64(n)
+}
+
+func (r *worldRates) sample(period time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.rates, r.recent = r.recent, nil
+	for world := range r.rates {
+		r.rates[world] /= period.Seconds()
+	}
+}
+
+// get returns a map that never changes.
+func (r *worldRates) get() map[string]float64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.rates
+}
 
 func newTelemetry(source *cluster.Telemetry, hosted func() []*host) (*telemetry, error) {
 	meter, t := source.Meter(), &telemetry{tracer: source.Tracer()}
@@ -107,9 +138,9 @@ func count(counts bool) int {
 	return 0
 }
 
-func (t *telemetry) migrated(entities int64) {
+func (t *telemetry) migrated(world string, entities int64) {
 	t.migrations.Add(context.Background(), entities)
-	t.recent.Add(entities)
+	t.departed.add(world, entities)
 }
 
 func (t *telemetry) lookedUp(found bool) {
@@ -127,5 +158,5 @@ func (t *telemetry) sample(usages []usage, period time.Duration) {
 		load += u.used
 	}
 	t.load.set(load.Seconds())
-	t.migrationRate.set(float64(t.recent.Swap(0)) / period.Seconds())
+	t.departed.sample(period)
 }

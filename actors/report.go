@@ -47,7 +47,7 @@ func (h *host) report(ready *shard.Ready, now time.Time) {
 		h.log.Error("fault in a region", "region", h.key.String(), "error", fault)
 	}
 	if ready.Migrations > 0 {
-		h.telemetry.migrated(ready.Migrations)
+		h.telemetry.migrated(h.key.World, ready.Migrations)
 	}
 	if ready.Undelivered > 0 {
 		h.telemetry.undelivered.Add(context.Background(), ready.Undelivered)

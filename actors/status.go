@@ -66,6 +66,8 @@ type WorldStatus struct {
 	Made         bool   `json:",omitempty"`
 	Template     string `json:",omitempty"`
 	EmptySeconds int    `json:",omitempty"`
+	// MigrationsPerSecond counts the entities that leave its regions.
+	MigrationsPerSecond float64
 	// Slow is set while some of its regions skip ticks.
 	Slow *SlowWorld `json:",omitempty"`
 }
@@ -97,6 +99,8 @@ type nodeReport struct {
 	Slow                map[string]SlowWorld
 	Load                float64
 	MigrationsPerSecond float64
+	// Migrations has each world's part of MigrationsPerSecond.
+	Migrations map[string]float64
 }
 
 type regionReport struct {
@@ -116,7 +120,7 @@ func (r *nodeReport) regions() []regionReport {
 func (n *Node) Status(ctx context.Context) Status {
 	status, entities, deadLetters := Status{Templates: n.Templates(), Regions: []RegionStatus{}}, map[string]int{}, map[string]int{}
 	slow, extents := map[string]*SlowWorld{}, map[string]catalog.Extent{}
-	asleep := n.countSleepers(ctx)
+	migrations, asleep := map[string]float64{}, n.countSleepers(ctx)
 	for member, report := range poll[nodeReport](ctx, n.peers, statusLimit, methodStatus, statusQuestion{}) {
 		node := NodeStatus{
 			Name: member.Name, Address: member.Address, Areas: member.Areas, Draining: member.Draining,
@@ -124,6 +128,9 @@ func (n *Node) Status(ctx context.Context) Status {
 		}
 		if report != nil {
 			node.Load, node.MigrationsPerSecond = report.Load, report.MigrationsPerSecond
+			for name, rate := range report.Migrations {
+				migrations[name] += rate
+			}
 			for name, part := range report.Slow {
 				slow[name] = part.merge(slow[name])
 			}
@@ -148,8 +155,8 @@ func (n *Node) Status(ctx context.Context) Status {
 		status.Worlds = append(status.Worlds, WorldStatus{
 			Name: spec.Name, Tick: clock.Due(n.time.now()), TickRate: clock.Rate, Paused: clock.Paused,
 			Entities: entities[w.name] + sum.Entities, Extent: sum.Extent.Union(extents[w.name]).Bounds(spec),
-			RegionWidth: n.worlds.regionWidth(spec.Name),
-			Bounds:      spec.Bounds, Wrap: spec.Wrap, NoTerrain: spec.NoTerrain, DeadLetters: deadLetters[w.name],
+			RegionWidth: n.worlds.regionWidth(spec.Name), MigrationsPerSecond: migrations[w.name],
+			Bounds: spec.Bounds, Wrap: spec.Wrap, NoTerrain: spec.NoTerrain, DeadLetters: deadLetters[w.name],
 			Slow: slow[w.name], Made: w.made() != nil, Template: w.Template(),
 			EmptySeconds: cmp.Or(w.made(), &worldrecord.Made{}).EmptySeconds,
 		})
