@@ -169,6 +169,9 @@ func (t *Type) Is(option Option) bool { return t.options&option != 0 }
 // Schema returns the JSON Schema of the component's value.
 func (t *Type) Schema() codec.Schema { return t.values.schema() }
 
+// CheckStrict returns the error that [codec.Codec.DecodeStrict] gives for the JSON of a value.
+func (t *Type) CheckStrict(src []byte) error { return t.values.checkStrict(src) }
+
 // Has reports whether the entity has the component.
 func (t *Type) Has(s *Store, e Entity) bool { return s.read(e, t.id) != nil }
 
@@ -229,6 +232,7 @@ type values interface {
 	clone(dst, src pointer)
 	clear(p pointer)
 	schema() codec.Schema
+	checkStrict(src []byte) error
 	columns(t *Type) []tabular.Source[Batch]
 	validate(p pointer) error
 	appendBinary(dst []byte, p pointer, kept codec.Unknown) []byte
@@ -248,6 +252,8 @@ func (v *valuesOf[T]) clone(dst, src pointer) { *valueAt[T](dst) = v.codec.Clone
 func (*valuesOf[T]) clear(p pointer) { clear(valuesAt[T](p, 1)) }
 
 func (v *valuesOf[T]) schema() codec.Schema { return v.codec.Schema() }
+
+func (v *valuesOf[T]) checkStrict(src []byte) error { return v.codec.DecodeStrict(src, new(T)) }
 
 func (v *valuesOf[T]) validate(p pointer) error { return v.codec.Validate(valueAt[T](p)) }
 

@@ -98,6 +98,7 @@ func (d *definition[T]) complete(given any) error {
 		return fmt.Errorf("%w; give it meta.Named(...), or make it meta.Local", err)
 	}
 	d.schema = d.codec.Schema
+	d.checkStrict = func(src []byte) error { return d.codec.DecodeStrict(src, new(T)) }
 	return nil
 }
 

@@ -49,7 +49,9 @@ type Info struct {
 	key     AnyKey
 	origin  string // the code that registered it
 	newCell func() cell
-	schema  func() codec.Schema // nil for a key with no codec
+	// Both are nil for a key with no codec.
+	schema      func() codec.Schema
+	checkStrict func(src []byte) error
 }
 
 // Schema describes the key's values as JSON. It is nil for a local key with no codec.
@@ -58,6 +60,14 @@ func (i Info) Schema() codec.Schema {
 		return nil
 	}
 	return i.schema()
+}
+
+// CheckStrict returns the error that [codec.Codec.DecodeStrict] gives for the JSON of a value, if the key has a codec.
+func (i Info) CheckStrict(src []byte) error {
+	if i.checkStrict == nil {
+		return nil
+	}
+	return i.checkStrict(src)
 }
 
 // NewRegistry returns a registry with no keys.

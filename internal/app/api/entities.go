@@ -28,6 +28,9 @@ func (r *request) apply(ctx context.Context, id wire.Identity, edit wire.Edit) (
 			return actors.Result{}, err
 		}
 		edit.Body = value.JSON
+		if err := r.checkStrictly(&edit); err != nil {
+			return actors.Result{}, err
+		}
 	}
 	return r.node.Write(ctx, r.once, id, edit)
 }

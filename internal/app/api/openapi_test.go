@@ -62,7 +62,7 @@ func TestRepliesAreAsOpenAPISays(t *testing.T) {
 		"{key}", "xp", "components/{name}", "components/Wallet", "{name}", "GainXP", "{profile}", "heap")
 	for _, c := range [][2]string{
 		{"GET /readyz"}, {"GET /metrics"}, {"GET /debug/pprof/{profile}"}, {"GET /v1/cluster"}, {"GET /v1/worlds"},
-		{"POST /v1/worlds", `{"File": {"Name": "moon"}}`},
+		{"GET /v1/game"}, {"POST /v1/worlds", `{"File": {"Name": "moon"}}`},
 		{"POST /v1/players", boOffline}, {"GET /v1/players"}, {"GET /v1/players/{uuid}"},
 		{"POST" + world + "/entities", "{}"}, {"GET" + world + "/entities"}, {"GET" + world + "/export"},
 		{"PUT" + world + "/blocks/{x}/{y}/{z}", `{"Name": "Stone"}`}, {"GET" + world + "/blocks/{x}/{y}/{z}"},

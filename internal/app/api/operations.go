@@ -61,10 +61,16 @@ type clusterReply struct {
 	actors.Status
 	// Embedded is set if nodes can be added and killed through the API.
 	Embedded bool
+	// Outage says why storage is failing, while it is.
+	Outage string `json:",omitempty"`
 }
 
 func describeCluster(ctx context.Context, r *request) (reply, error) {
-	return replyValue(clusterReply{r.node.Status(ctx), r.fleet.Embedded()})
+	cluster := clusterReply{Status: r.node.Status(ctx), Embedded: r.fleet.Embedded()}
+	if cause := r.fleet.Outage(); cause != nil {
+		cluster.Outage = cause.Error()
+	}
+	return replyValue(cluster)
 }
 
 func addNode(ctx context.Context, r *request) (reply, error) {

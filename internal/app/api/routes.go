@@ -47,6 +47,7 @@ func (s *server) routes() []route {
 		socket("GET /v1/watch", s.Gateway.Watch),
 
 		act("GET /v1/cluster", quick, describeCluster),
+		act("GET /v1/game", quick, describeGame),
 		act("GET /v1/history", quick, getHistory),
 		act("POST /v1/nodes", slow, once(addNode)),
 		act("DELETE /v1/nodes/{node}", slow, once(killNode)),
