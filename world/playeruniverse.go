@@ -8,6 +8,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/base/suggest"
 )
 
 // Universe is all of a cluster's worlds and connected players. It is safe for concurrent use.
@@ -66,15 +67,16 @@ func (u *Universe) Players() []Presence {
 }
 
 // Find returns the UUID that a player has typed, or that of the one connected player with a username in any letter
-// case. Its error is a sentence for that player.
+// case and with any spacing. Its error is a sentence for that player.
 func (u *Universe) Find(name string) (ecs.Ref, error) {
 	found, err := ecs.ParseRef(name)
 	if err == nil {
 		return found, nil
 	}
-	for _, player := range u.Players() {
+	players, typed := u.Players(), strings.Fields(name)
+	for _, player := range players {
 		switch {
-		case !strings.EqualFold(player.Username, name):
+		case !slices.EqualFunc(strings.Fields(player.Username), typed, strings.EqualFold):
 		case !found.IsZero() && found != player.UUID:
 			return ecs.Ref{}, fmt.Errorf("several players are called %.64q; give a UUID", name)
 		default:
@@ -82,9 +84,21 @@ func (u *Universe) Find(name string) (ecs.Ref, error) {
 		}
 	}
 	if found.IsZero() {
-		return found, fmt.Errorf("nobody called %.64q is online", name)
+		return found, fmt.Errorf("nobody called %.64q is online%s", name, hintAtPlayer(name, players))
 	}
 	return found, nil
+}
+
+// hintAtPlayer names somebody whose username is near to what was typed, or contains it, as "guest-bob" does "bob". It is
+// only a hint, or a guest could take what was meant for a player who is offline.
+func hintAtPlayer(typed string, players []Presence) string {
+	names := make([]string, len(players))
+	for i, player := range players {
+		if names[i] = player.Username; strings.Contains(strings.ToLower(names[i]), strings.ToLower(typed)) {
+			return fmt.Sprintf(" (did you mean %q?)", names[i])
+		}
+	}
+	return suggest.Hint(typed, names)
 }
 
 // SetUniverse tells the patch of the other worlds, and of who is online.

@@ -16,6 +16,9 @@ import (
 // Role opens the commands, as [world.Admin] does.
 const Role = "moderator"
 
+// maxNameWords is the most words that a command takes for a name. A player with more is named by UUID.
+const maxNameWords = 8
+
 // check follows a ban or a pardon. It waits for a player who is offline, so it returns only if there is no such player.
 var check = world.DefineMessage("moderation.Check", world.Empty)
 
@@ -38,29 +41,29 @@ var Plugin = world.Plugin{
 }
 
 func kick(call world.Call) error {
-	player, err := target(call)
+	player, name, reason, err := target(call)
 	if err == nil {
-		world.Kick(call.Entity, player, strings.Join(call.Args[1:], " "))
-		call.Tell("%s is kicked, if they are online.", call.Args[0])
+		world.Kick(call.Entity, player, strings.Join(reason, " "))
+		call.Tell("%s is kicked, if they are online.", name)
 	}
 	return err
 }
 
 func ban(call world.Call) error {
-	if len(call.Args) < 2 {
+	player, name, rest, err := target(call)
+	if err != nil {
+		return err
+	}
+	if len(rest) == 0 {
 		return world.ErrUsage
 	}
-	player, err := target(call)
+	length, err := parseLength(rest[0])
 	if err != nil {
 		return err
 	}
-	length, err := parseLength(call.Args[1])
-	if err != nil {
-		return err
-	}
-	world.SendPut(call.Entity, player, world.BanType, world.Ban{Reason: strings.Join(call.Args[2:], " "), For: length})
+	world.SendPut(call.Entity, player, world.BanType, world.Ban{Reason: strings.Join(rest[1:], " "), For: length})
 	check.Send(call.Entity, player, struct{}{})
-	call.Tell("Banning %s. To undo that: /pardon %v", call.Args[0], player)
+	call.Tell("Banning %s. To undo that: /pardon %v", name, player)
 	return nil
 }
 
@@ -78,11 +81,28 @@ func pardon(call world.Call) error {
 	return nil
 }
 
-func target(call world.Call) (ecs.Ref, error) {
+// target reads the player that a command starts with, whose name may be of several words.
+func target(call world.Call) (player ecs.Ref, name string, rest []string, err error) {
 	if len(call.Args) == 0 {
-		return ecs.Ref{}, world.ErrUsage
+		return player, "", nil, world.ErrUsage
 	}
-	return call.Universe().Find(call.Args[0])
+	name, rest = call.Args[0], call.Args[1:]
+	if player, err = ecs.ParseRef(name); err == nil {
+		return player, name, rest, nil
+	}
+	player, err = call.Universe().Find(name)
+	for words := 2; words <= min(len(call.Args), maxNameWords); words++ {
+		longer := strings.Join(call.Args[:words], " ")
+		other, absent := call.Universe().Find(longer)
+		if absent != nil {
+			continue
+		}
+		if err == nil {
+			return player, "", nil, fmt.Errorf("that may be %q or %q; give a UUID", name, longer)
+		}
+		player, name, rest, err = other, longer, call.Args[words:], nil
+	}
+	return player, name, rest, err
 }
 
 // parseLength returns zero for a ban with no end.

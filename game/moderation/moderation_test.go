@@ -43,6 +43,18 @@ func TestKickNeitherWaitsForAPlayerNorKeepsThemOut(t *testing.T) {
 	}
 }
 
+func TestNameOfSeveralWordsIsNeverTakenForAnother(t *testing.T) {
+	w, mod, bob := town(t)
+	ada, builder := w.Join("Ada Lovelace"), w.Join("Bob the Builder")
+	if mod.Command("/ban ada lovelace 1h Too loud"); ada.Closed() != "Too loud" {
+		t.Errorf("the connection ended with %q", ada.Closed())
+	}
+	got := strings.Join(mod.Command("/kick Bob the Builder"), "\n")
+	if !strings.Contains(got, "give a UUID") || bob.Closed() != "" || builder.Closed() != "" {
+		t.Errorf("got %q, and the connections ended with %q and %q", got, bob.Closed(), builder.Closed())
+	}
+}
+
 func TestBadCommandsSayWhyAndBanNobody(t *testing.T) {
 	_, mod, bob := town(t)
 	for line, want := range map[string]string{

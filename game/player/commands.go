@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/interaction"
@@ -82,7 +83,7 @@ func title(call world.Call) error {
 // pay does not ask whether the payee is still there. The coins wait for one who has logged out, and come back from one
 // who is gone.
 func pay(call world.Call) error {
-	if len(call.Args) != 2 {
+	if len(call.Args) < 2 {
 		return world.ErrUsage
 	}
 	payee, amount, err := playerAndAmount(call)
@@ -95,7 +96,7 @@ func pay(call world.Call) error {
 	}
 	wallet.Coins -= amount
 	trade.Pay.Send(call.Entity, payee, trade.Payment{Amount: amount})
-	call.Tell("You have sent %s to %s.", trade.FormatCoins(amount), call.Args[0])
+	call.Tell("You have sent %s to %s.", trade.FormatCoins(amount), strings.Join(call.Args[:len(call.Args)-1], " "))
 	return nil
 }
 
@@ -150,11 +151,8 @@ func playerAndAmount(call world.Call) (player ecs.Ref, amount int64, err error) 
 }
 
 func playerOrSelf(call world.Call, args []string) (ecs.Ref, error) {
-	switch len(args) {
-	case 0:
+	if len(args) == 0 {
 		return call.Ref(), nil
-	case 1:
-		return call.Universe().Find(args[0])
 	}
-	return ecs.Ref{}, world.ErrUsage
+	return call.Universe().Find(strings.Join(args, " "))
 }

@@ -56,8 +56,8 @@ func goTo(e world.Entity, to spot) error {
 }
 
 func teleport(call world.Call) (err error) {
-	if len(call.Args) == 1 {
-		host, err := call.Universe().Find(call.Args[0])
+	if len(call.Args) == 1 || len(call.Args) > 1 && !isNumber(call.Args[0]) {
+		host, err := call.Universe().Find(call.Text)
 		if err == nil {
 			visit.Send(call.Entity, host, struct{}{})
 		}
@@ -73,6 +73,11 @@ func teleport(call world.Call) (err error) {
 		}
 	}
 	return goTo(call.Entity, to)
+}
+
+func isNumber(word string) bool {
+	_, err := strconv.ParseFloat(word, 64)
+	return err == nil
 }
 
 func changeWorld(call world.Call) error {
