@@ -41,6 +41,7 @@ export class ClosedError extends Error {
  * @property {(frame: Uint8Array<ArrayBuffer>) => Promise<Uint8Array>} [inflate]
  * @property {(frame: Reader) => void} frame
  * @property {(state: State) => void} state
+ * @property {(reason: string) => void} deferred
  * @property {(error: ClosedError) => void} end
  */
 
@@ -143,8 +144,9 @@ export class Link {
    */
   #closed(socket, code, reason) {
     if (socket !== this.#socket) return;
-    if (FINAL.has(code)) this.#end(new ClosedError(code, reason));
-    else this.#retry();
+    if (FINAL.has(code)) return this.#end(new ClosedError(code, reason));
+    this.#retry();
+    if (reason) this.#handlers.deferred(reason);
   }
 
   /** The pause grows with each round of the servers, and is random so that a node's clients do not return at once. */

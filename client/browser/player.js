@@ -31,6 +31,7 @@ import { View } from "./view.js";
  * @template {Game} [G=AnyGame]
  * @typedef {object} PlayerEvents
  * @property {import("./link.js").State} state
+ * @property {string} deferred Why a server has closed or turned away a connection that will be tried again.
  * @property {Welcome} welcome After each login, the first and any that follows a broken connection.
  * @property {import("./view.js").Entity<G>} exit A new world or a new connection has every entity exit, and some enter.
  * @property {import("./view.js").Entity<G>} enter
@@ -74,6 +75,7 @@ export class Player extends Emitter {
       inflate: inflateFrame,
       frame: (frame) => this.#see(frame),
       state: (state) => this.#changed(state),
+      deferred: (reason) => this.emit("deferred", reason),
       end: (error) => {
         this.#outbox.end(error);
         this.emit("end", error);

@@ -24,6 +24,7 @@ import { encodeFrame, Tag } from "./protocol.js";
 /**
  * @typedef {object} WatcherEvents
  * @property {import("./link.js").State} state
+ * @property {string} deferred Why a server has closed or turned away a connection that will be tried again.
  * @property {Marker[]} entities All that are in the rectangle.
  * @property {Density} density In place of entities, when there are too many.
  * @property {Followed} followed
@@ -58,6 +59,7 @@ export class Watcher extends Emitter {
         for (const frame of this.#wishes.values()) this.#link.send(frame);
         this.emit("state", state);
       },
+      deferred: (reason) => this.emit("deferred", reason),
       end: (error) => this.emit("end", error),
     });
   }
