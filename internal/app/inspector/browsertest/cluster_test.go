@@ -6,25 +6,24 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/chromedp/chromedp/kb"
 )
 
 func onlyTheAdminTokenOpensThePage(t *testing.T, r rig) {
 	page := r.open(t, r.url())
-	page.fill("#token", "wrong"+kb.Enter)
+	page.fill("#token", "wrong"+enter)
 	page.await("#token-problem", "not the admin token")
 	if shown := page.text("#nodes") + page.text("#legend"); shown != "" {
 		t.Errorf("with no token the page shows %q", shown)
 	}
-	page.fill("#token", adminToken+kb.Enter)
+	page.fill("#token", adminToken+enter)
 	page.await("#connection", "^Live$")
 	page.await("#nodes", `(?s)node-1.*Tick\s+[\d.]+ ms.*node-2`)
 	page.until(`performance.getEntriesByType("resource").every(({name}) => name.startsWith(%q))`, r.url()+"/")
 }
 
-func theWorldPausesStepsAndResumes(t *testing.T, r rig) {
-	page := r.inspect(t, r.address)
+func everyPressOfPauseAndStepCounts(t *testing.T, r rig) {
+	page := r.inspect(t, "")
+	page.run(`performance.setResourceTimingBufferSize(1e5)`)
 	page.click("#pause")
 	page.await("#connection", "^Paused$")
 	// A pause is set a few ticks ahead, and asking for it again replies with that tick.
@@ -35,23 +34,29 @@ func theWorldPausesStepsAndResumes(t *testing.T, r rig) {
 	digits := func(n int) string { return "^" + strings.Join(strings.Split(strconv.Itoa(n), ""), ",?") + "$" }
 	page.await("#tick", digits(tick))
 	page.click("#step")
-	stepped := page.await("#tick", digits(tick+1))
-	page.centre("#step") // It is ready again once the step has settled.
-	page.click("#pause")
-	page.await("#connection", "^Live$")
+	page.press("..........")
+	stepped := page.await("#tick", digits(tick+11))
+	page.press("   ")
 	page.awaitChange("#tick", stepped)
+	page.until(`performance.getEntriesByType("resource").filter(({name}) => name.endsWith("/resume")).length === 2`)
+	page.await("#connection", "^Live$")
 }
 
 func aLostConnectionIsSaidAndMended(t *testing.T, r rig) {
 	relay := r.relay(t)
-	page := r.inspect(t, relay.Listen)
-	page.fill("#query", runner+kb.Enter)
+	r.address = relay.Listen
+	page := r.inspect(t, "")
+	page.fill("#find", runner+enter)
+	page.mouse(point{5, 5}, false)
 	page.await("#place", "Z 20$")
 
 	relay.Stop()
 	page.await("#connection", "^Connection lost$")
 	page.await("#lost", "Trying again")
 	page.await("#entity-problem", "^Out of date")
+	const dimmed = `["#map", "#nodes", "#legend", ".totals", "#components"].filter((selector) =>
+		getComputedStyle(document.querySelector(selector)).opacity < 1).length === %d`
+	page.until(dimmed, 5)
 	frozen := page.text("#place")
 
 	if err := relay.Start(); err != nil {
@@ -60,16 +65,17 @@ func aLostConnectionIsSaidAndMended(t *testing.T, r rig) {
 	page.await("#connection", "^Live$")
 	page.await("#lost", "^$")
 	page.await("#entity-problem", "^$")
+	page.until(dimmed, 0)
 	page.awaitChange("#place", frozen)
 }
 
 func regionsMoveAndNoEntityIsLost(t *testing.T, r rig) {
-	page := r.inspect(t, r.address)
+	page := r.inspect(t, "")
 	page.await("#entities", "^100$")
 	page.click("#add-node")
 	page.await("#nodes", "node-3")
 
-	page.fill("#query", statue+kb.Enter)
+	page.fill("#find", statue+enter)
 	owner := page.await("#entity-node", `^node-\d$`)
 	page.click(fmt.Sprintf(`[aria-label="Kill %s"]`, owner))
 	page.await("#news", regexp.QuoteMeta(owner)+" has crashed")

@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
@@ -60,23 +58,10 @@ func (r rig) watchRun(t *testing.T, side int, keys string) (tab, *testrig.Proces
 	}
 	command := exec.Command(os.Args[0], "run", path, "--ticks", "20", "--watch", "127.0.0.1:0", "--paused")
 	command.Env = append(os.Environ(), modelVariable+"=1")
-	process, url := testrig.Start(t, command), ""
-	testrig.Until(t, "the run's page", func() bool {
-		url = regexp.MustCompile(`http://\S+/`).FindString(process.Output())
-		return url != "" || process.Exited()
-	})
-	if url == "" {
-		t.Fatal(process.Output())
-	}
-	page := r.open(t, url)
+	process := testrig.Start(t, command)
+	page := r.open(t, awaitOutput(t, process, regexp.MustCompile(`http://\S+/`)))
 	page.await("#connection", "Paused")
 	return page, process
-}
-
-func (page tab) choose(selector, value string) {
-	page.t.Helper()
-	evaluate[chromedp.Void](page, `{ const e = document.querySelector(%q); e.value = %q;
-		void e.dispatchEvent(new Event("change")) }`, selector, value)
 }
 
 // coloursAtCentre is an expression for the colours in the middle of the map, sorted.

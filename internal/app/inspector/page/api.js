@@ -21,9 +21,14 @@ import { adminToken } from "./token.js";
  * @property {number} TickRate
  * @property {boolean} Paused
  * @property {number} Entities
+ * @property {number} MigrationsPerSecond
  * @property {number} RegionWidth
  * @property {Rectangle} [Bounds]
+ * @property {Rectangle} [Extent]
  * @property {boolean} [NoTerrain]
+ * @property {number} [DeadLetters]
+ * @property {boolean} [Made]
+ * @property {string} [Template]
  */
 
 /**
@@ -37,11 +42,22 @@ import { adminToken } from "./token.js";
  * @property {string} [Error]
  */
 
-/** @typedef {{Nodes: NodeStatus[], Worlds: WorldStatus[], Regions: RegionStatus[], Embedded: boolean}} Cluster */
+/**
+ * @typedef {object} Cluster
+ * @property {NodeStatus[]} Nodes
+ * @property {WorldStatus[]} Worlds
+ * @property {RegionStatus[]} Regions
+ * @property {string[]} [Templates]
+ * @property {boolean} Embedded
+ * @property {string} [Outage]
+ */
+
+/** The type of a problem with a write that would be taken if it were not strict. */
+export const STRICT = "urn:worldmesh:strict";
 
 const READ_MS = 8000;
-/** The server may spend two minutes on a pause. */
-const WRITE_MS = 130_000;
+/** The server may spend two minutes on a pause, a listing, or a look at the past. */
+const SLOW_MS = 130_000;
 
 /** A request that the server refused, or with status 0, one that it did not answer. */
 export class Problem extends Error {
@@ -49,9 +65,10 @@ export class Problem extends Error {
    * @param {number} status
    * @param {string} detail
    */
-  constructor(status, detail) {
+  constructor(status, detail, type = "") {
     super(detail);
     this.status = status;
+    this.type = type;
   }
 }
 
@@ -62,21 +79,56 @@ export class Problem extends Error {
  * @param {string} [body]
  * @param {Record<string, string | number>} [query]
  */
-export async function call(method, path, body, query = {}) {
+export async function call(method, path, body, query = {}, patience = method === "GET" ? READ_MS : SLOW_MS) {
   if (path.some((segment) => segment === "." || segment === "..")) {
     // A browser resolves these however they are escaped, and the request would reach another route.
     throw new Problem(400, "a browser cannot send a name of only dots");
   }
   const search = String(new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)])));
   const url = `/v1/${path.map(encodeURIComponent).join("/")}${search && "?"}${search}`;
-  const headers = adminToken() ? { Authorization: `Bearer ${adminToken()}` } : undefined;
-  const signal = AbortSignal.timeout(method === "GET" ? READ_MS : WRITE_MS);
+  const headers = adminToken() ? { Authorization: `Bearer ${asBytes(adminToken())}` } : undefined;
+  const signal = AbortSignal.timeout(patience);
+  const doubt = method === "GET" ? "" : "; the change may still take effect";
   const { response, text } = await fetch(url, { method, headers, body, signal, cache: "no-store" })
     .then(async (response) => ({ response, text: await response.text() }))
-    .catch(() => Promise.reject(new Problem(0, "the server does not answer")));
+    .catch(() => Promise.reject(new Problem(0, `the server does not answer${doubt}`)));
   if (response.ok) return text;
   const explained = response.headers.get("Content-Type") === "application/problem+json";
-  throw new Problem(response.status, explained ? JSON.parse(text).detail : `the reply has status ${response.status}`);
+  const { detail, type } = explained
+    ? JSON.parse(text)
+    : { detail: `the reply has status ${response.status}`, type: "" };
+  throw new Problem(response.status, response.status === 503 ? detail + doubt : detail, type);
+}
+
+/**
+ * Returns the lines of a listing.
+ * @param {string[]} path
+ * @param {Record<string, string | number>} [query]
+ */
+export async function list(path, query) {
+  return (await call("GET", path, undefined, query, SLOW_MS)).split("\n").filter((line) => line !== "");
+}
+
+/**
+ * Returns the document of an entity or of a player who is offline, as it is or as it was.
+ * @param {string | number} name A UUID or a network id.
+ * @param {string} [at] An instant, in RFC 3339.
+ */
+export function lookUp(name, at) {
+  const read = (/** @type {string} */ route) =>
+    at ? call("GET", [route, name], undefined, { at }, SLOW_MS) : call("GET", [route, name]);
+  return read("entities").catch((error) => {
+    if (!hasStatus(error, 404) || /^\d+$/.test(String(name))) throw error;
+    return read("players").catch((second) => Promise.reject(hasStatus(second, 404) ? error : second));
+  });
+}
+
+/**
+ * A header is bytes, and a browser sends each character as one. The server compares UTF-8.
+ * @param {string} text
+ */
+function asBytes(text) {
+  return String.fromCharCode(...new TextEncoder().encode(text));
 }
 
 /**

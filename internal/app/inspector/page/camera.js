@@ -1,7 +1,7 @@
 /** @typedef {import("./sdk.js").Rectangle} Rectangle */
 
 const MIN_SCALE = 1 / 4096;
-const MAX_SCALE = 64;
+export const MAX_SCALE = 64;
 /** Pixels left round a rectangle that is fitted, which keep it clear of the map's controls. */
 const MARGIN = 50;
 

@@ -26,6 +26,24 @@ export function make(tag, properties = {}, ...children) {
 }
 
 /**
+ * Makes a small button.
+ * @param {string} text
+ * @param {string} name What a screen reader says in its place, or "".
+ * @param {() => void} onclick
+ */
+export function button(text, name, onclick) {
+  return make("button", { type: "button", className: "small", ariaLabel: name || null, onclick }, text);
+}
+
+/**
+ * @param {string} text
+ * @param {HTMLElement} field
+ */
+export function labelled(text, field) {
+  return make("label", { className: "field" }, text, field);
+}
+
+/**
  * Sets text only if it differs, so that a selection survives and a screen reader does not repeat it.
  * @param {string | Element} target An element, or its id.
  * @param {string} text
@@ -52,6 +70,37 @@ export function onSubmit(form, act) {
     event.preventDefault();
     act();
   });
+}
+
+/** Buttons of which one is pressed, at first the first. */
+export class Choice {
+  value = "";
+  #buttons;
+  #changed;
+
+  /** @param {string} id Their parent's. */
+  constructor(id, changed = () => {}) {
+    this.#buttons = [...find(id, HTMLElement).querySelectorAll("button")];
+    this.#changed = changed;
+    for (const each of this.#buttons) each.addEventListener("click", () => this.choose(each.value));
+    this.#press(this.#buttons[0].value);
+  }
+
+  values() {
+    return this.#buttons.map((each) => each.value);
+  }
+
+  /** @param {string} value */
+  choose(value) {
+    this.#press(value);
+    this.#changed();
+  }
+
+  /** @param {string} value */
+  #press(value) {
+    this.value = value;
+    for (const each of this.#buttons) each.ariaPressed = String(each.value === value);
+  }
 }
 
 /**

@@ -4,6 +4,7 @@
 const TURN = 2 * Math.PI;
 const INK = "#080b12";
 const ACCENT = "#6cb0ff";
+const PAST = "#fbbf24";
 const MAX_NAMED = 40;
 const MAX_LETTERS = 48;
 
@@ -45,19 +46,21 @@ export function drawRims(pen, camera, tracks) {
 }
 
 /**
- * Draws a ring round the selected entity.
+ * Draws a ring round the selected entity, or a broken one where it used to be.
  * @param {CanvasRenderingContext2D} pen
  * @param {Camera} camera
  * @param {{x: number, z: number}} point
  */
-export function drawSelection(pen, camera, { x, z }) {
+export function drawSelection(pen, camera, { x, z }, past = false) {
   pen.beginPath();
   pen.arc(camera.left(x), camera.top(z), radiusAt(camera) + 8, 0, TURN);
   pen.fillStyle = `${ACCENT}22`;
   pen.fill();
-  pen.strokeStyle = ACCENT;
+  pen.strokeStyle = past ? PAST : ACCENT;
   pen.lineWidth = 2;
+  pen.setLineDash(past ? [4, 3] : []);
   pen.stroke();
+  pen.setLineDash([]);
 }
 
 /** @param {Camera} camera */

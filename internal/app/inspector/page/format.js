@@ -1,6 +1,6 @@
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 
-/** @param {number} n */
+/** @param {number | bigint} n */
 export function count(n) {
   return whole.format(n);
 }
@@ -22,6 +22,11 @@ export function number(x, short = false) {
 export function duration(seconds) {
   const ms = seconds * 1000;
   return `${ms.toFixed(ms < 1 ? 2 : ms < 10 ? 1 : 0)} ms`;
+}
+
+/** @param {string} instant In RFC 3339. */
+export function moment(instant) {
+  return new Date(instant).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
 }
 
 /** @param {unknown} error */

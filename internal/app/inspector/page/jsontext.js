@@ -32,6 +32,12 @@ export function members(json) {
   return new Map(all.flatMap((key, i) => (i % 2 === 0 ? [[JSON.parse(key), all[i + 1]]] : [])));
 }
 
+/** Returns a value as a table shows it: text without its quotes, nothing for null, and any other as it is written. */
+export function plain(json = "null") {
+  if (json === "null") return "";
+  return json.startsWith('"') ? String(JSON.parse(json)) : json;
+}
+
 /**
  * Lays a value out, keeping on one line whatever fits.
  * @param {string} json

@@ -1,16 +1,25 @@
+import { readAddress, writeAddress } from "./address.js";
 import { call, hasStatus } from "./api.js";
 import { covers } from "./camera.js";
+import { Clock } from "./clock.js";
 import { EntityPanel } from "./entity.js";
 import { reason } from "./format.js";
-import { showLegend } from "./legend.js";
+import { InstancesPanel } from "./instances.js";
+import { showKey, showLegend } from "./legend.js";
+import { LettersPanel } from "./letters.js";
 import { WorldMap } from "./map.js";
 import { NodesPanel } from "./nodes.js";
+import { announce } from "./notices.js";
 import { PlayPanel } from "./play.js";
+import { PlayersPanel } from "./players.js";
 import { Poll } from "./poll.js";
+import { QueryPanel } from "./query.js";
 import { Scene } from "./scene.js";
 import { Watcher } from "./sdk.js";
-import { Selection } from "./selection.js";
+import { Search } from "./search.js";
+import { Selection, targetOf } from "./selection.js";
 import { bindShortcuts } from "./shortcuts.js";
+import { Tabs } from "./tabs.js";
 import { adminToken, replaceToken } from "./token.js";
 import { Toolbar } from "./toolbar.js";
 
@@ -20,52 +29,94 @@ const REFRESH_MS = 500;
 class Inspector {
   #selection = new Selection();
   #poll = new Poll(REFRESH_MS, () => this.#refresh());
-  #map = new WorldMap(this.#selection, (world, area) => this.#watcher?.show(world, area));
-  #nodes = new NodesPanel(() => this.#poll.now());
-  #toolbar = new Toolbar(
-    (world) => {
-      this.#selection.follow(false);
-      this.#open(world);
-    },
-    () => this.#poll.now(),
-  );
+  #hurry = () => this.#poll.now();
+  #map = new WorldMap(this.#selection, {
+    aim: (world, area) => this.#watcher?.show(world, area),
+    stray: (world) => this.#cluster?.Worlds.some(({ Name }) => Name === world) && this.#open(world),
+  });
+  #pick = (/** @type {string} */ world) => {
+    this.#map.release();
+    this.#open(world);
+  };
+  /** Selects an entity and follows it, into whatever world it is in. */
+  #visit = async (/** @type {import("./selection.js").Target} */ target) => {
+    if (!(await this.#selection.select(target, true))) return;
+    this.#map.closeIn();
+    this.#tabs.open("entity");
+  };
+  #clock = new Clock(this.#hurry);
+  #toolbar = new Toolbar(this.#pick);
+  #nodes = new NodesPanel(this.#hurry);
+  #players = new PlayersPanel(this.#visit);
+  #letters = new LettersPanel(this.#selection, this.#visit);
+  #instances = new InstancesPanel(this.#pick, this.#hurry);
+  #tabs = new Tabs((panel) => {
+    if (panel === "players") this.#players.load();
+    if (panel === "letters") this.#letters.load();
+    this.#remember();
+  });
   /** @type {import("./api.js").Cluster | undefined} */
   #cluster;
+  #askedAt = 0;
   /** @type {Watcher | undefined} */
   #watcher;
-  /** Why each source is out of date, or "". */
-  #trouble = { status: "", stream: "" };
-  /** Whether all the world was in view at the last refresh, since which the stream has had time to catch up. */
-  #wasWhole = false;
+  #trouble = { status: "", stream: "", storage: "" };
+  /**
+   * An address that the page has yet to go to.
+   * @type {import("./address.js").Address | undefined}
+   */
+  #wanted = readAddress(location.href);
 
   start() {
-    const follow = (/** @type {number} */ id) => {
-      if (!this.#selection.following || this.#selection.id !== id) this.#map.closeIn();
-      this.#selection.select(id, true);
-    };
-    new EntityPanel(this.#selection, follow);
-    new PlayPanel(this.#map, follow);
-    bindShortcuts(this.#map, this.#selection);
-    this.#selection.onChange(() => {
-      const { id, following, place } = this.#selection;
-      this.#watcher?.follow(id);
-      if (following && place && place.world !== this.#map.scene?.world.Name) this.#open(place.world);
+    new Search(this.#selection, this.#visit);
+    new EntityPanel(this.#selection, this.#visit);
+    new QueryPanel(this.#visit);
+    new PlayPanel(this.#map, () => this.#tabs.open("play"));
+    bindShortcuts(this.#map, this.#selection, this.#clock);
+    this.#selection.onChange(() => this.#watcher?.follow(this.#selection.id));
+    this.#selection.onPick(() => (this.#selection.empty ? this.#remember() : this.#tabs.open("entity")));
+    addEventListener("hashchange", ({ newURL }) => {
+      this.#wanted = readAddress(newURL);
+      this.#poll.now();
     });
     this.#poll.now();
   }
 
   async #refresh() {
+    const askedAt = performance.now();
+    /** @type {import("./api.js").Cluster} */
+    let cluster;
     try {
-      this.#cluster = JSON.parse(await call("GET", ["cluster"]));
-      this.#trouble.status = "";
+      cluster = JSON.parse(await call("GET", ["cluster"]));
     } catch (error) {
-      if (hasStatus(error, 401)) return replaceToken().then(() => this.#poll.now());
-      this.#trouble.status = reason(error);
-      return this.#showConnection();
+      if (hasStatus(error, 401)) return replaceToken().then(this.#hurry);
+      return this.#report({ status: reason(error) });
     }
+    [this.#cluster, this.#askedAt] = [cluster, askedAt];
     if (!this.#watcher || this.#watcher.state === "closed") this.#watch();
-    if (this.#cluster) this.#nodes.show(this.#cluster);
+    for (const panel of [this.#nodes, this.#letters, this.#instances]) panel.show(cluster);
+    if (this.#wanted) await this.#goTo(this.#wanted);
     this.#open(this.#map.scene?.world.Name);
+    this.#report({ status: "", storage: cluster.Outage ?? "" });
+  }
+
+  /** @param {import("./address.js").Address} address */
+  async #goTo(address) {
+    const { world, view, entity, follow, panels } = address;
+    this.#map.release();
+    this.#open(world);
+    if (view) this.#map.lookFrom(view);
+    else this.#map.fit();
+    await this.#selection.select(targetOf(entity ?? ""), follow);
+    for (const panel of panels) this.#tabs.open(panel);
+    if (this.#wanted === address) this.#wanted = undefined;
+  }
+
+  #remember() {
+    const [world, { id, uuid, following }] = [this.#map.scene?.world.Name, this.#selection];
+    if (this.#wanted || !world) return;
+    const entity = uuid || (id ? String(id) : undefined);
+    writeAddress({ world, view: this.#map.viewpoint(), entity, follow: following, panels: this.#tabs.list() });
   }
 
   /**
@@ -73,21 +124,20 @@ class Inspector {
    * @param {string | undefined} name
    */
   #open(name) {
-    const cluster = this.#cluster;
+    const [cluster, map] = [this.#cluster, this.#map];
     const world = cluster?.Worlds.find(({ Name }) => Name === name) ?? cluster?.Worlds.at(0);
     if (!cluster || !world) return;
-    const scene =
-      this.#map.scene?.world.Name === world.Name ? this.#map.scene : new Scene(world, () => this.#map.refit());
-    scene.world = world;
-    scene.territory.update(cluster, world.Name, performance.now());
-    if (scene !== this.#map.scene) this.#map.show(scene);
-    this.#map.redraw();
+    if (name && name !== world.Name) announce(`There is no world ${name} now. This is ${world.Name}.`, true);
+    const scene = map.scene?.world.Name === world.Name ? map.scene : new Scene(world, () => map.refit());
+    scene.update(cluster, world);
+    map.show(scene);
     document.title = `${world.Name} · worldmesh`;
-    const whole = world.Bounds !== undefined && covers(this.#map.camera.area(), world.Bounds);
-    this.#toolbar.show(cluster, scene, whole && this.#wasWhole);
-    this.#wasWhole = whole;
-    showLegend(scene);
-    this.#showConnection();
+    this.#clock.show(world, this.#askedAt);
+    this.#toolbar.show(cluster, scene, world.Bounds !== undefined && covers(map.camera.area(), world.Bounds));
+    showLegend(scene, map.camera.area());
+    showKey(scene.territory, map.byLoad);
+    this.#report({});
+    this.#remember();
   }
 
   #watch() {
@@ -99,20 +149,18 @@ class Inspector {
     watcher.on("entities", (markers) => update((scene) => scene.showEntities(markers, watcher.blocks)));
     watcher.on("density", (density) => update((scene) => scene.showDensity(density)));
     watcher.on("followed", (report) => this.#selection.locate(report));
-    watcher.on("state", (state) => this.#streamIs(state === "connected" ? "" : "the map's stream has broken"));
-    watcher.on("end", (error) => this.#streamIs(error.message));
+    watcher.on("state", (state) =>
+      this.#report({ stream: state === "connected" ? "" : "the map's stream has broken" }),
+    );
+    watcher.on("deferred", (why) => this.#report({ stream: why }));
+    watcher.on("end", (error) => this.#report({ stream: error.message }));
     watcher.follow(this.#selection.id);
     this.#watcher = watcher;
   }
 
-  /** @param {string} trouble */
-  #streamIs(trouble) {
-    this.#trouble.stream = trouble;
-    this.#showConnection();
-  }
-
-  #showConnection() {
-    this.#toolbar.showConnection(this.#trouble.status || this.#trouble.stream, this.#watcher?.state === "connected");
+  /** @param {Partial<import("./toolbar.js").Trouble>} news */
+  #report(news) {
+    this.#toolbar.showConnection(Object.assign(this.#trouble, news), this.#watcher?.state === "connected");
   }
 }
 

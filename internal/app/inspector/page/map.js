@@ -1,11 +1,18 @@
 import { blockNameAt } from "./blocklayer.js";
 import { Camera } from "./camera.js";
-import { find, onClick, setText } from "./dom.js";
+import { Choice, find, onClick, setText } from "./dom.js";
 import { readGestures } from "./gestures.js";
 import { Names } from "./names.js";
 
 /** @typedef {import("./gestures.js").Pixel} Pixel */
 /** @typedef {import("./sdk.js").Rectangle} Rectangle */
+/** @typedef {{x: number, z: number, scale: number}} Viewpoint */
+
+/**
+ * @typedef {object} MapListeners
+ * @property {(world: string, area: Rectangle) => void} aim Is told what to watch.
+ * @property {(world: string) => void} stray Is told when what the camera keeps to is in another world.
+ */
 
 export const ZOOM_STEP = 1.5;
 /** How near to an entity a click must be, in pixels. */
@@ -23,12 +30,21 @@ export class WorldMap {
   camera = new Camera();
   /** @type {import("./scene.js").Scene | undefined} */
   scene;
+  /**
+   * If set, it is offered each tap first, with how many blocks a finger may miss by, and reports whether it took it.
+   * @type {((point: {x: number, z: number}, reach: number) => boolean) | undefined}
+   */
+  takeTap;
   #selection;
-  #aim;
+  #on;
   #names = new Names(() => this.redraw());
   /** Set until the user moves the camera, so that a resize fits the world again. */
   #fitted = true;
-  #byLoad = false;
+  #colouring = new Choice("colouring", () => this.redraw());
+  /** @type {import("./selection.js").Place & {id: number} | undefined} */
+  #player;
+  /** Set while the camera stays on the page's own player, whatever is selected. */
+  #escorting = false;
   /** @type {Pixel | undefined} */
   #hover;
   #due = false;
@@ -36,12 +52,15 @@ export class WorldMap {
 
   /**
    * @param {import("./selection.js").Selection} selection
-   * @param {(world: string, area: Rectangle) => void} aim Is told what to watch.
+   * @param {MapListeners} on
    */
-  constructor(selection, aim) {
+  constructor(selection, on) {
     this.#selection = selection;
-    this.#aim = aim;
-    selection.onChange(() => this.redraw());
+    this.#on = on;
+    selection.onChange(() => {
+      this.#escorting &&= !selection.following;
+      this.redraw();
+    });
     new ResizeObserver(() => this.#resize()).observe(this.canvas);
     readGestures(this.canvas, {
       pan: (right, down) => this.pan(right, down),
@@ -56,33 +75,71 @@ export class WorldMap {
     onClick("zoom-in", () => this.zoom(ZOOM_STEP));
     onClick("zoom-out", () => this.zoom(1 / ZOOM_STEP));
     onClick("fit", () => this.fit());
-    find("colouring", HTMLElement).addEventListener("change", ({ target }) => {
-      this.#byLoad = target instanceof HTMLInputElement && target.value === "load";
-      this.redraw();
-    });
   }
 
-  /** @param {import("./scene.js").Scene} scene */
+  get byLoad() {
+    return this.#colouring.value === "load";
+  }
+
+  /** @param {import("./scene.js").Scene} scene A new one, or the same with more known of it. */
   show(scene) {
+    const other = scene !== this.scene;
     this.scene = scene;
-    if (!this.#selection.following) this.fit();
-    this.redraw();
+    if (other && !this.#tied()) this.fit();
+    else this.refit();
   }
 
   fit() {
-    if (!this.scene) return;
-    const { Bounds, RegionWidth: width } = this.scene.world;
-    const extent = Bounds ?? this.scene.ground?.extent() ?? this.scene.territory.extent();
-    this.camera.fit(extent ?? { MinX: -width, MinZ: -width, MaxX: width, MaxZ: width });
-    this.#selection.follow(false);
+    this.release();
     this.#fitted = true;
-    this.redraw();
+    this.scene?.survey();
+    this.refit();
   }
 
   /** Fits the world again, unless the user has moved the camera. */
   refit() {
-    if (this.#fitted && !this.#selection.following) this.fit();
+    if (this.scene && this.#fitted && !this.#tied()) this.camera.fit(this.scene.extent());
     this.redraw();
+  }
+
+  /** Returns where the camera is, unless it is left to fit the world. */
+  viewpoint() {
+    const { x, z, scale } = this.camera;
+    return this.#fitted ? undefined : { x, z, scale };
+  }
+
+  /** @param {Viewpoint} viewpoint */
+  lookFrom({ x, z, scale }) {
+    this.zoom(scale / this.camera.scale);
+    Object.assign(this.camera, { x, z });
+  }
+
+  /**
+   * Notes where the page's own player is. The camera goes along to another world.
+   * @param {import("./selection.js").Place & {id: number} | undefined} player
+   */
+  placePlayer(player) {
+    if (!player) this.#escorting = false;
+    else if (player.world !== this.#player?.world) this.escort();
+    this.#player = player;
+    this.redraw();
+  }
+
+  /** Keeps the camera on the page's own player. */
+  escort() {
+    this.#selection.follow(false);
+    this.#escorting = true;
+    this.#fitted = false;
+  }
+
+  /** Stops the camera from keeping to anything. */
+  release() {
+    this.#selection.follow(false);
+    this.#escorting = false;
+  }
+
+  #tied() {
+    return this.#escorting || this.#selection.following;
   }
 
   /**
@@ -91,7 +148,7 @@ export class WorldMap {
    */
   pan(right, down) {
     this.camera.pan(right, down);
-    this.#selection.follow(false);
+    this.release();
     this.#fitted = false;
     this.redraw();
   }
@@ -107,15 +164,15 @@ export class WorldMap {
   }
 
   /** Zooms in far enough to tell one entity from the next. */
-  closeIn() {
-    this.zoom(Math.max(CLOSE_UP / this.camera.scale, 1));
+  closeIn(scale = CLOSE_UP) {
+    this.zoom(Math.max(scale / this.camera.scale, 1));
   }
 
   /** Selects the entity nearest to the centre or, if one is selected, the next further out. */
   selectNext() {
     const tracks = this.scene?.tracks.near(this.camera, Infinity) ?? [];
     const next = tracks.at((tracks.findIndex((track) => track.id === this.#selection.id) + 1) % tracks.length);
-    if (next) this.#selection.select(next.id);
+    if (next) this.#selection.select({ id: next.id });
   }
 
   redraw() {
@@ -135,19 +192,33 @@ export class WorldMap {
     if (!scene || !pen) return;
     const now = performance.now();
     const gliding = scene.tracks.advance(now);
-    const { id, place, following } = this.#selection;
-    const selected = scene.tracks.byId.get(id) ?? (place?.world === scene.world.Name ? place : undefined);
-    if (following && selected) Object.assign(camera, { x: selected.x, z: selected.z });
+    const { id, place, pastPlace } = this.#selection;
+    const here = (/** @type {typeof place} */ at) => (at?.world === scene.world.Name ? at : undefined);
+    this.#keepUp(scene);
     if (scene.world.Bounds) camera.keepWithin(scene.world.Bounds);
     const changing = scene.draw(pen, camera, {
-      byLoad: this.#byLoad,
-      selected,
+      byLoad: this.byLoad,
+      selected: scene.tracks.byId.get(id) ?? here(place),
+      past: here(pastPlace),
       nameOf: (id) => this.#names.of(id),
       now,
     });
     if (gliding || changing) this.redraw();
     this.#describePlace();
     this.#aimSoon();
+  }
+
+  /**
+   * Moves the camera to what it is tied to.
+   * @param {import("./scene.js").Scene} scene
+   */
+  #keepUp(scene) {
+    const { id, place } = this.#escorting ? { id: this.#player?.id ?? 0, place: this.#player } : this.#selection;
+    if (!this.#tied()) return;
+    const strayed = place && place.world !== scene.world.Name;
+    const at = scene.tracks.byId.get(id) ?? place;
+    if (strayed) this.#on.stray(place.world);
+    else if (at) Object.assign(this.camera, { x: at.x, z: at.z });
   }
 
   /** Returns the canvas's context, set up for its present size and the screen's pixels. */
@@ -169,14 +240,17 @@ export class WorldMap {
       this.#aiming = false;
       const area = this.camera.area(OVERSCAN);
       const nothing = { ...area, MaxX: area.MinX, MaxZ: area.MinZ };
-      if (this.scene) this.#aim(this.scene.world.Name, this.scene.ground?.isWide(area) ? nothing : area);
+      if (!this.scene) return;
+      this.#on.aim(this.scene.world.Name, this.scene.ground?.isWide(area) ? nothing : area);
+      setText("omission", this.scene.omission(area, this.camera.scale));
     }, AIM_MS);
   }
 
   /** @param {Pixel} at */
   #tap(at) {
+    if (this.takeTap?.(this.camera.pointAt(at.left, at.top), (2 * REACH) / this.camera.scale)) return;
     if (this.scene?.density) this.zoom(ZOOM_STEP ** 2, at);
-    else this.#selection.select(this.#trackAt(at)?.id ?? 0);
+    else this.#selection.select({ id: this.#trackAt(at)?.id });
   }
 
   /** @param {Pixel} at */

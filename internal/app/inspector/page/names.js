@@ -6,7 +6,7 @@ const MAX_KEPT = 1000;
 /**
  * The parts of an entity document that name it. Any of them may hold anything.
  * @typedef {object} Named
- * @property {{PlayerRef?: {Username?: unknown}, Nameplate?: {Text?: unknown}}} [Components]
+ * @property {Record<string, {Username?: unknown, Text?: unknown} | undefined>} [Components]
  * @property {{player_title?: unknown}} [Meta]
  */
 
@@ -15,7 +15,8 @@ const MAX_KEPT = 1000;
  * @param {Named} entity
  */
 export function nameIn({ Components, Meta }) {
-  const parts = [Components?.PlayerRef?.Username ?? Components?.Nameplate?.Text, Meta?.player_title];
+  const player = Components?.PlayerRef ?? Components?.["world.LastWorld"];
+  const parts = [player?.Username ?? Components?.Nameplate?.Text, Meta?.player_title];
   return parts.filter((part) => typeof part === "string" && part !== "").join(", ");
 }
 

@@ -34,7 +34,7 @@ export class NodesPanel {
         new Card(name, async () => {
           await call("DELETE", ["nodes", name]);
           announce(`${name} has crashed. The others will recover its regions from storage.`);
-          if (document.activeElement?.closest(".node")) this.#add.focus();
+          if (document.activeElement?.closest(".node")) find("map", HTMLElement).focus();
           refresh();
         }),
     );

@@ -43,6 +43,11 @@ const HEAT = [
   [254, 240, 160],
 ];
 
+/** @param {number} level A region's time for a tick, as a share of the slowest's. */
+export function loadColour(level) {
+  return `rgb(${heat(level * 0.75).join(" ")})`;
+}
+
 /**
  * Returns red, green and blue for a level from 0 to 1. Lightness rises with it, so it needs no colour vision.
  * @param {number} level

@@ -1,6 +1,6 @@
 import { overlap } from "./camera.js";
 import { count, duration } from "./format.js";
-import { heat, nodeColour } from "./palette.js";
+import { loadColour, nodeColour } from "./palette.js";
 
 /** @typedef {import("./camera.js").Camera} Camera */
 /** @typedef {import("./territory.js").Region} Region */
@@ -10,7 +10,10 @@ import { heat, nodeColour } from "./palette.js";
 const GLOW_MS = 1500;
 const TROUBLE = "#ff8a8a";
 /** The narrowest region, in pixels, that has room for a label. */
-const LABELLED = 110;
+const LABELLED = 36;
+const LINE = 16;
+/** The map's buttons cover this much of its top. */
+const CONTROLS_HEIGHT = 44;
 
 /**
  * Draws each region as a tile. By load, the hottest colour is that of the world's slowest region.
@@ -22,21 +25,17 @@ const LABELLED = 110;
  */
 export function drawRegions(pen, camera, territory, { byLoad, filled, now }) {
   const regions = territory.regions();
-  const slowest = regions.reduce((most, region) => Math.max(most, region.TickSeconds), 1e-6);
+  const slowest = territory.slowest();
   const view = camera.area();
   let glowing = false;
   for (const region of regions.filter((region) => overlap(region.Area, view))) {
-    const trouble = region.Error ?? (territory.orphaned(region) ? "recovering" : "");
+    const trouble = troubleOf(territory, region);
     const glow = Math.max(1 - (now - region.movedAt) / GLOW_MS, 0);
     const level = region.TickSeconds / slowest;
-    const colour = trouble ? TROUBLE : byLoad ? `rgb(${heat(level * 0.75).join(" ")})` : nodeColour(region.Node);
+    const colour = trouble ? TROUBLE : byLoad ? loadColour(level) : nodeColour(region.Node);
     const tint = byLoad && !trouble ? 0.24 + level * 0.16 : 0.14;
     const box = camera.box(region.Area);
     drawTile(pen, box, colour, (filled ? tint : 0) + glow * 0.4, trouble !== "");
-    if (box[2] >= LABELLED) {
-      const figure = byLoad ? duration(region.TickSeconds) : count(region.Entities);
-      drawLabel(pen, box, byLoad && !trouble ? "#e4e9f2" : colour, trouble || region.Node, trouble ? "" : figure);
-    }
     glowing ||= glow > 0;
   }
   pen.globalAlpha = 1;
@@ -65,19 +64,50 @@ function drawTile(pen, [left, top, width, height], colour, tint, dashed) {
 }
 
 /**
+ * Names each region's node, and gives its entities or its load, in the corner of the part of it that is in sight.
  * @param {CanvasRenderingContext2D} pen
- * @param {number[]} box
- * @param {string} colour
- * @param {string} name
- * @param {string} figure
+ * @param {Camera} camera
+ * @param {Territory} territory
+ * @param {boolean} byLoad
  */
-function drawLabel(pen, [left, top, width], colour, name, figure) {
-  const letters = Math.floor((width - 20) / 6.5) - figure.length;
-  pen.fillStyle = colour;
-  pen.globalAlpha = 0.95;
+export function drawLabels(pen, camera, territory, byLoad) {
   pen.textAlign = "left";
-  pen.fillText(name.length > letters ? `${name.slice(0, letters - 1)}…` : name, left + 10, top + 19);
-  pen.globalAlpha = 0.7;
-  pen.textAlign = "right";
-  pen.fillText(figure, left + width - 10, top + 19);
+  for (const region of territory.regions()) {
+    const [x, y, side] = camera.box(region.Area);
+    const [left, top] = [Math.max(x, 0) + 4, Math.max(y, CONTROLS_HEIGHT) + 4];
+    const [width, height] = [Math.min(x + side, camera.width) - left - 4, Math.min(y + side, camera.height) - top];
+    if (width < LABELLED || height < LINE) continue;
+    const trouble = troubleOf(territory, region);
+    const figure = byLoad ? duration(region.TickSeconds) : count(region.Entities);
+    const joined = trouble || `${region.Node} · ${figure}`;
+    const lines = trouble || pen.measureText(joined).width + 8 <= width ? [joined] : [region.Node, figure];
+    for (const [i, line] of lines.slice(0, Math.floor(height / LINE)).entries()) {
+      const text = shorten(pen, line, width - 8);
+      pen.fillStyle = "#080b12c0";
+      pen.fillRect(left, top + i * LINE, pen.measureText(text).width + 8, LINE);
+      pen.fillStyle = trouble ? TROUBLE : nodeColour(region.Node);
+      pen.fillText(text, left + 4, top + i * LINE + 12);
+    }
+  }
+}
+
+/**
+ * @param {Territory} territory
+ * @param {Region} region
+ */
+function troubleOf(territory, region) {
+  return region.Error ?? (territory.orphaned(region) ? "recovering" : "");
+}
+
+/**
+ * Cuts the middle out of a text that is too wide, since the names of nodes differ at their ends.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {string} text
+ * @param {number} width
+ */
+function shorten(pen, text, width) {
+  const fitting = Math.floor((text.length * width) / pen.measureText(text).width);
+  if (fitting >= text.length) return text;
+  const half = Math.max(Math.floor((fitting - 1) / 2), 1);
+  return `${text.slice(0, half)}…${text.slice(-half)}`;
 }

@@ -1,5 +1,3 @@
-import { enclose } from "./camera.js";
-
 /** @typedef {import("./api.js").Cluster} Cluster */
 
 /**
@@ -20,6 +18,7 @@ export class Territory {
   #regions = new Map();
   /** @type {Set<string>} */
   #answering = new Set();
+  #anySilent = false;
 
   regions() {
     return [...this.#regions.values()];
@@ -34,6 +33,7 @@ export class Territory {
     const before = this.#regions;
     this.#regions = new Map();
     this.#answering = new Set(cluster.Nodes.filter((node) => !node.Silent).map((node) => node.Name));
+    this.#anySilent = cluster.Nodes.some((node) => node.Silent);
     for (const status of cluster.Regions.filter((r) => r.World === world && r.Area.MaxX > r.Area.MinX)) {
       const old = before.get(status.Region) ?? { ...status, movedAt: -Infinity };
       const movedAt = old.Node === status.Node ? old.movedAt : now;
@@ -55,9 +55,13 @@ export class Territory {
     return !this.#answering.has(region.Node);
   }
 
-  /** Returns the rectangle round the regions that have entities or, if none has, round all that there are. */
-  extent() {
-    const peopled = this.regions().filter((region) => region.Entities > 0);
-    return enclose((peopled.length > 0 ? peopled : this.regions()).map((region) => region.Area));
+  /** Reports whether the last status has heard from every region that is awake. */
+  complete() {
+    return !this.#anySilent && !this.regions().some((region) => this.orphaned(region));
+  }
+
+  /** Returns the time that the slowest region takes for a tick. */
+  slowest() {
+    return this.regions().reduce((most, region) => Math.max(most, region.TickSeconds), 1e-6);
   }
 }

@@ -1,64 +1,59 @@
-import { call } from "./api.js";
 import { find, make, Rows, setText } from "./dom.js";
 import { count } from "./format.js";
-import { attempt } from "./notices.js";
 
-/** The world picker, the clock's buttons, the totals, and the state of the connection. */
+/**
+ * Why parts of the page are out of date. Each is "" if all is well.
+ * @typedef {{status: string, stream: string, storage: string}} Trouble
+ */
+
+/** The world picker, the totals, and the state of the connection. */
 export class Toolbar {
   #picker = find("world", HTMLSelectElement);
   #options = new Rows(this.#picker, (name) => ({ element: make("option", { value: name }, name) }));
-  #pause = find("pause", HTMLButtonElement);
-  #step = find("step", HTMLButtonElement);
   #paused = false;
+  #everConnected = false;
 
-  /**
-   * @param {(world: string) => void} pick
-   * @param {() => void} refresh
-   */
-  constructor(pick, refresh) {
-    /** @type {(button: HTMLButtonElement, verb: string) => Promise<void>} */
-    const drive = (button, verb) =>
-      attempt(button, verb, async () => {
-        await call("POST", ["worlds", this.#picker.value, verb]);
-        refresh();
-      });
+  /** @param {(world: string) => void} pick */
+  constructor(pick) {
     this.#picker.addEventListener("change", () => pick(this.#picker.value));
-    this.#pause.addEventListener("click", () => drive(this.#pause, this.#paused ? "resume" : "pause"));
-    this.#step.addEventListener("click", () => drive(this.#step, "step"));
   }
 
   /**
    * @param {import("./api.js").Cluster} cluster
    * @param {import("./scene.js").Scene} scene
-   * @param {boolean} whole Whether the map has been told of every entity in the world.
+   * @param {boolean} whole Whether all of the world is in view.
    */
-  show(cluster, { world, territory, population, density }, whole) {
+  show(cluster, { world, territory, population = -1 }, whole) {
     this.#options.arrange(cluster.Worlds.map(({ Name }) => Name));
     if (this.#picker.value !== world.Name) this.#picker.value = world.Name;
     this.#paused = world.Paused;
-    setText(this.#pause, world.Paused ? "Resume" : "Pause");
-    this.#pause.classList.toggle("primary", world.Paused);
-    this.#step.disabled = !world.Paused;
     setText("tick", count(world.Tick));
     setText("regions", count(territory.regions().length));
-    setText("migrations", count(cluster.Nodes.reduce((sum, node) => sum + node.MigrationsPerSecond, 0)));
-    // The regions' own counts, and density, leave out whatever is between two of them. A list of entities does not.
-    setText(
-      "entities",
-      whole && !density && population !== undefined ? count(population) : `≈ ${count(world.Entities)}`,
-    );
+    setText("migrations", count(world.MigrationsPerSecond));
+    // The status leaves out whatever is between two regions. The map does not, but has fewer while it fills.
+    if (!territory.complete()) setText("entities", "counting…");
+    else if (whole && population >= world.Entities) setText("entities", count(population));
+    else setText("entities", `${world.Paused ? "" : "≈ "}${count(world.Entities)}`);
   }
 
   /**
-   * @param {string} trouble Why the page is out of date, or "".
-   * @param {boolean} started Whether it has ever been up to date.
+   * @param {Trouble} trouble
+   * @param {boolean} connected Whether the stream is.
    */
-  showConnection(trouble, started) {
-    const state = trouble ? "lost" : !started ? "connecting" : this.#paused ? "paused" : "live";
+  showConnection({ status, stream, storage }, connected) {
+    this.#everConnected ||= connected;
+    const lost = this.#everConnected ? "Connection lost" : "Cannot connect";
+    const [state, label, detail] = (() => {
+      if (status || stream) return ["lost", lost, `${lost}: ${status || stream}. Trying again…`];
+      if (storage) return ["lost", "Not saving", `Nothing can be saved: ${storage}.`];
+      if (!connected) return ["connecting", "Connecting", ""];
+      return this.#paused ? ["paused", "Paused", ""] : ["live", "Live", ""];
+    })();
     find("connection", HTMLElement).dataset.state = state;
-    setText("connection", { lost: "Connection lost", connecting: "Connecting", paused: "Paused", live: "Live" }[state]);
-    setText("lost", trouble && `Connection lost: ${trouble}. Trying again…`);
-    find("lost", HTMLElement).hidden = !trouble;
-    find("map", HTMLElement).classList.toggle("stale", trouble !== "");
+    setText("connection", label);
+    setText("lost", detail);
+    find("lost", HTMLElement).hidden = detail === "";
+    document.body.classList.toggle("no-status", status !== "");
+    for (const id of ["map", "legend"]) find(id, HTMLElement).classList.toggle("stale", Boolean(status || stream));
   }
 }
