@@ -121,7 +121,7 @@ func (r Rule) run(e world.Entity, use *Use) error {
 func (r Rule) ready(e world.Entity, use *Use) bool {
 	ticks := func(seconds float64) int64 { return int64(math.Ceil(seconds / e.Dt())) }
 	// Each world counts its own ticks, so one that was noted in another may lie far ahead.
-	action := fmt.Sprintf("%s in %s", r.Name, use.Aim.World)
+	action := fmt.Sprintf("%s in %s", r.Name, e.World().ID())
 	shift := *TimeShift.Get(&use.Interaction.Meta, &use.Interaction)
 	return combat.Use(e, action, ticks(r.Cooldown-float64(shift)))
 }
