@@ -10,6 +10,7 @@ import (
 	"github.com/worldmesh/worldmesh/game/combat"
 	"github.com/worldmesh/worldmesh/game/item"
 	"github.com/worldmesh/worldmesh/game/motion"
+	"github.com/worldmesh/worldmesh/game/physics"
 	"github.com/worldmesh/worldmesh/game/poison"
 	"github.com/worldmesh/worldmesh/game/progress"
 	"github.com/worldmesh/worldmesh/game/trade"
@@ -72,6 +73,9 @@ func respawn(e world.Entity, death *combat.Death) {
 	health := world.Get(e, combat.HealthType)
 	health.Value = health.Max
 	world.Remove(e, poison.PoisonType)
+	if v := world.Get(e, motion.VelocityType); v != nil && world.Has(e, physics.BodyType) {
+		*v = motion.Velocity{} // or one who died falling would land as hard at the spawn point
+	}
 	_ = e.Teleport(e.World(), e.World().Spec().SpawnPoint) // The world has checked its spawn point.
 	e.Tell("You have died, and start again at the spawn point.")
 }
