@@ -21,6 +21,30 @@ run: build
 build:
 	go build -o bin/worldmesh ./cmd/worldmesh
 
+FRONTIER := examples/frontier
+.PHONY: play frontier test-frontier
+
+# Starts the example game on three embedded nodes. SERVE takes more flags and world files.
+play: frontier
+	bin/frontier serve $(FRONTIER)/world.json $(FRONTIER)/crypt.json --web $(FRONTIER)/web/dist --nodes 3 \
+		--view-chunks 4 --data worldmesh-data/frontier $(SERVE)
+
+# Builds its client as any game's is built: from the packed SDK, and the types that its server writes.
+frontier:
+	scripts/ensure-tool.sh npm
+	go build -o bin/frontier ./$(FRONTIER)
+	bin/frontier gen --lang ts > $(FRONTIER)/web/game.d.ts
+	rm -f bin/worldmesh-*.tgz
+	npm pack --loglevel error --pack-destination bin ./client/browser
+	cd $(FRONTIER)/web && npm ci --prefer-offline --no-audit --no-fund && \
+		npm install --no-save --prefer-offline --no-audit --no-fund '$(CURDIR)'/bin/worldmesh-*.tgz && npm run build
+
+# Checks the client's types, and plays the game through in Chromium.
+test-frontier: frontier
+	scripts/ensure-tool.sh chromium
+	npm --prefix $(FRONTIER)/web run check
+	go test -tags frontier -count 1 ./$(FRONTIER)/browsertest
+
 test:
 	scripts/ensure-tool.sh redis-server chromium
 	go test ./...
@@ -86,7 +110,7 @@ lint-go:
 api:
 	go -C scripts/api run . -write
 
-# Checks the types, style and format of the inspector and the browser SDK. Nothing else needs Node.
+# Checks the types, style and format of the inspector and the browser SDK, and the style of the example game.
 lint-js:
 	scripts/ensure-tool.sh npm
 	npm ci --no-audit --no-fund
