@@ -9,12 +9,15 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/export"
+	"github.com/worldmesh/worldmesh/internal/node/archive"
 	"github.com/worldmesh/worldmesh/internal/node/bulk"
+	"github.com/worldmesh/worldmesh/internal/objects"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -211,6 +214,30 @@ func TestImportIsWholeOrAbsentWhateverElseIsLost(t *testing.T) {
 			r.verify()
 		})
 	}
+}
+
+func TestImportThatFillsRedisIsRefusedAndGivesTheRoomBack(t *testing.T) {
+	t.Parallel()
+	redis := testrig.StartRedis(t)
+	r := newRig(t, testrig.StartNATS(t).URL, redis.URL)
+	r.configure = func(config *actors.Config) {
+		config.Archive = &archive.Config{
+			Archive: archive.Archive{Objects: objects.Folder(t.TempDir())}, Keep: archive.Retention{Instants: time.Hour},
+		}
+	}
+	node := r.start("a")[0]
+	r.everyone()
+	old := r.exportOf()
+	padding := `"Components":{"Padding":{"Text":"` + strings.Repeat("x", 20<<20/traders) + `"},`
+	redis.Do("CONFIG", "SET", "maxmemory", "12mb")
+	_, err := restore(t.Context(), node, "", strings.ReplaceAll(old, `"Components":{`, padding))
+	if causeOf(err) != wire.TooLarge {
+		t.Errorf("got %v", err)
+	}
+	if got := r.exportOf(); got != old {
+		t.Errorf("the world is\n%.1000s", got)
+	}
+	must(0, r.spawn(500))
 }
 
 func TestImportSendsPlayersHomeAndPutsThemBackWithTheWorld(t *testing.T) {

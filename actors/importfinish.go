@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/node/bulk"
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -23,14 +25,15 @@ import (
 const pageCalls = 4
 
 // storePages stores a draft's contents, and returns the number of pages.
-func (j *importJob) storePages(ctx context.Context, draft *bulk.Draft) (count int, _ error) {
-	group, ctx := errgroup.WithContext(ctx)
+func (j *importJob) storePages(ctx context.Context, draft *bulk.Draft) (count int, err error) {
+	group, live := errgroup.WithContext(ctx)
 	group.SetLimit(pageCalls)
-	for page, err := range draft.Pages() {
-		if err != nil {
-			return 0, cmp.Or(group.Wait(), error(wire.Refuse(wire.Failed, "%v", err)))
-		} else if ctx.Err() != nil {
-			return 0, retriable(cmp.Or(group.Wait(), ctx.Err()))
+	for page, unread := range draft.Pages() {
+		if unread != nil {
+			err = wire.Refuse(wire.Failed, "%v", unread)
+		}
+		if err != nil || live.Err() != nil {
+			break
 		}
 		name := j.pageName(count)
 		count++
@@ -39,7 +42,20 @@ func (j *importJob) storePages(ctx context.Context, draft *bulk.Draft) (count in
 			return err
 		})
 	}
-	return count, retriable(group.Wait())
+	if err = cmp.Or(group.Wait(), err, ctx.Err()); errors.Is(err, cluster.ErrFull) {
+		j.makeRoom(count)
+		err = wire.Refuse(wire.TooLarge, "there is no room for the import, and nothing was imported: %v", err)
+	}
+	return count, retriable(err)
+}
+
+// makeRoom deletes the pages of an import that has filled storage, which could not otherwise even record its end. It goes
+// behind the archive's back, since that needs room too, and leaves it to forget to tell it.
+func (j *importJob) makeRoom(pages int) {
+	for n := range pages {
+		j.dropped = append(j.dropped, j.pageName(n))
+		_ = deleteRecord(j.life, j.unarchived, j.pageName(n)) // If it fails, forget tries again.
+	}
 }
 
 // conclude finishes the import if it is committed, and otherwise gives it up. It keeps trying for as long as the node
@@ -118,9 +134,9 @@ func (j *importJob) forget(committed bool, lack string) error {
 	}
 	group, ctx := errgroup.WithContext(j.ctx)
 	group.SetLimit(pageCalls)
-	for _, name := range names {
+	for _, name := range slices.Concat(names, j.dropped) {
 		if numberedUpTo(name, pagePrefix, j.id) || numberedUpTo(name, receiptPrefix, uint64(j.period()-2)) {
-			group.Go(func() error { return j.store.deleteRecord(ctx, name) })
+			group.Go(func() error { return deleteRecord(ctx, j.store, name) })
 		}
 	}
 	if err := group.Wait(); err != nil {
@@ -137,7 +153,7 @@ func numberedUpTo(name, prefix string, last uint64) bool {
 	return ok && err == nil && n <= last
 }
 
-func (s *store) deleteRecord(ctx context.Context, name string) error {
+func deleteRecord(ctx context.Context, s cluster.Storage, name string) error {
 	stored, err := s.Get(ctx, name)
 	if err == nil {
 		_, err = s.Swap(ctx, name, stored, nil)

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/node/bulk"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -49,6 +50,8 @@ type importRecord struct {
 // importer is a node's part in imports.
 type importer struct {
 	*parts
+	// unarchived is storage without the copier of history.
+	unarchived cluster.Storage
 	// turn is full while this node has a job, or is about to.
 	turn chan struct{}
 
@@ -57,7 +60,9 @@ type importer struct {
 	since time.Time
 }
 
-func newImporter(p *parts) *importer { return &importer{parts: p, turn: make(chan struct{}, 1)} }
+func newImporter(p *parts, unarchived cluster.Storage) *importer {
+	return &importer{parts: p, unarchived: unarchived, turn: make(chan struct{}, 1)}
+}
 
 // importJob is one node's hold on an import.
 type importJob struct {
@@ -70,6 +75,8 @@ type importJob struct {
 	end context.CancelFunc
 	// heard is the highest stamp of the world's clock, and of the regions' commits, that the import has caused.
 	heard atomic.Uint64
+	// dropped names the pages that makeRoom has deleted.
+	dropped []string
 
 	mu     sync.Mutex
 	record importRecord

@@ -68,7 +68,7 @@ func assemble(config Config) (_ *Node, err error) {
 	p.services = newServices(engine.WithHost(p.life, p.instances), log, p.telemetry)
 	p.rankings = &rankings{game: config.Game, worlds: p.worlds, homes: map[region.ID]standings{}}
 
-	n := &Node{config: config, parts: p, imports: newImporter(p)}
+	n := &Node{config: config, parts: p, imports: newImporter(p, config.Storage)}
 	p.instances.imports = n.imports
 	n.placement = &placement{time: p.time, store: p.store, peers: p.peers, worlds: p.worlds}
 	p.locator = &locator{life: p.life, peers: p.peers, store: p.store, placement: n.placement, telemetry: p.telemetry}

@@ -20,7 +20,7 @@ func TestFullDiskCorruptsNothing(t *testing.T) {
 		p.is(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: room, Max: usual.Max}), nil)
 		_, err := OpenFile(dir)
 		p.is(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual), nil)
-		p.is(err, errFull)
+		p.is(err, ErrFull)
 	}
 
 	p = probeFile(t, dir)
@@ -28,7 +28,7 @@ func TestFullDiskCorruptsNothing(t *testing.T) {
 	p.is(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: usual.Max}), nil)
 	large := commitAfter(info, string(storageNoise(2<<20)))
 	large.Snapshot = true
-	p.is(p.Commit(t.Context(), large), errFull)
+	p.is(p.Commit(t.Context(), large), ErrFull)
 	p.holds(storageKey(0), "one")
 
 	p.is(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual), nil)

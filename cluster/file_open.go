@@ -177,7 +177,7 @@ func (s *fileStorage) guard(touch func() error) (err error) {
 	switch {
 	case says(syscall.ENOSPC), says(syscall.EDQUOT), says(syscall.EFBIG),
 		runtime.GOOS == "windows" && (says(windowsDiskFull) || says(windowsHandleDiskFull)):
-		return fmt.Errorf("%s: %w: free some disk space (%w)", s.path, errFull, err)
+		return fmt.Errorf("%s: %w: free some disk space (%w)", s.path, ErrFull, err)
 	case says(bolterrors.ErrInvalid), says(bolterrors.ErrChecksum), says(bolterrors.ErrVersionMismatch),
 		strings.Contains(err.Error(), "file size too small"):
 		return fmt.Errorf("%s: %w: restore a backup (%w)", s.path, ErrDamaged, err)

@@ -122,9 +122,9 @@ func requireReplicas(calls []*redisCall, wait *redis.Cmd, replicas int) {
 func explainRedisError(err error) error {
 	switch text := err.Error(); {
 	case strings.Contains(text, "OOM command not allowed"):
-		return fmt.Errorf("%w: Redis is out of memory: raise its maxmemory", errFull)
+		return fmt.Errorf("%w: Redis is out of memory: raise its maxmemory", ErrFull)
 	case strings.Contains(text, "MISCONF"):
-		return fmt.Errorf("%w: Redis cannot write to its disk: %w", errFull, err)
+		return fmt.Errorf("%w: Redis cannot write to its disk: %w", ErrFull, err)
 	case strings.HasPrefix(text, "DAMAGED "):
 		return fmt.Errorf("%w: %s", ErrDamaged, strings.TrimPrefix(text, "DAMAGED "))
 	case strings.HasPrefix(text, "WRONGTYPE "):

@@ -145,6 +145,8 @@ return {}`)
 local stored = redis.call('HGET', KEYS[2], ARGV[1])
 stored = stored and '=' .. stored or ''
 if stored ~= ARGV[2] and stored ~= ARGV[3] then return {} end
+-- A Redis that is full lets a script go on only if its first write makes room.
+if ARGV[3] == '' then redis.call('HDEL', KEYS[2], ARGV[1]) end
 redis.call('HSET', KEYS[2], ARGV[1], ARGV[3]:sub(2))
 if ARGV[3] == '' then redis.call('HDEL', KEYS[2], ARGV[1]) end
 return {'swapped'}`)

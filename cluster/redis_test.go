@@ -317,7 +317,7 @@ func TestRedisOutOfMemoryCorruptsNothing(t *testing.T) {
 	c.Meta = []shard.MetaChange{{Ref: ecs.Ref{1}}, {Ref: ecs.Ref{2}, JSON: []byte("{}")}}
 	for _, c.Snapshot = range []bool{false, true} {
 		for _, c.Record = range [][]byte{storageNoise(redisPieceSize + 1), []byte("all")} {
-			p.commit(c, errFull)
+			p.commit(c, ErrFull)
 		}
 	}
 	p.check(info, nil)

@@ -92,9 +92,8 @@ var (
 	ErrDamaged = errors.New("storage is damaged")
 	// ErrNoStore reports that there is nothing to inspect.
 	ErrNoStore = errors.New("no world is stored")
-
-	// errFull reports a full disk, or a Redis out of memory. Nothing is corrupted, and the call may be repeated.
-	errFull = errors.New("storage is full")
+	// ErrFull reports a full disk, or a Redis out of memory. Nothing is corrupted, and the call may be repeated.
+	ErrFull = errors.New("storage is full")
 )
 
 const (
