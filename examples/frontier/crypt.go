@@ -46,7 +46,7 @@ func passGate(e world.Entity, _ ecs.Ref, _ struct{}) {
 }
 
 func (c canvas) drawCrypt() {
-	c.box("Masonry", -9, -1, -halls*hallLength, 9, 7, 4)
+	c.box("Masonry", -9, -2, -halls*hallLength, 9, 7, 4)
 	c.box("", -2, 0, -halls*hallLength+2, 2, 3, 3)
 	c.drawArch(0, 0, 2)
 	for hall := range int32(halls) {

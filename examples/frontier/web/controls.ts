@@ -20,7 +20,7 @@ export class Controls {
     this.#menu.showModal();
     element("play").onclick = () => {
       this.#menu.close();
-      this.#canvas.requestPointerLock().catch(() => {}); // The next click asks again.
+      this.#canvas.requestPointerLock()?.catch(() => {}); // The next click asks again.
     };
   }
 
