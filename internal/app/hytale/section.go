@@ -2,8 +2,10 @@ package hytale
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
@@ -79,8 +81,10 @@ func (s *section) readBlocks(in *input) {
 func (s *section) readFluids(in *input) {
 	s.layers[fluidLayer] = in.palette(s.readName)
 	levels := in.nibbles()
-	for i, pair := range levels.ids { // Only here is the even cell in the low half.
-		levels.ids[i] = pair<<4 | pair>>4
+	for rest := levels.ids; len(rest) > 0; rest = rest[8:] { // Only here is the even cell in the low half.
+		const low = 0x0f0f0f0f0f0f0f0f
+		pairs := binary.LittleEndian.Uint64(rest)
+		binary.LittleEndian.PutUint64(rest, pairs&low<<4|pairs>>4&low)
 	}
 	s.layers[levelLayer] = levels
 }
@@ -98,29 +102,58 @@ func (s *section) readName(in *input) int {
 
 // runs merges the layers. A run ends wherever one of theirs does.
 func (s *section) runs() (*dense.Runs, error) {
-	runs, numbers := new(dense.Runs), map[[layerCount]int32]uint16{}
+	cells := cellNumbers{section: s, runs: new(dense.Runs), plain: make([]uint16, len(s.names)+1)}
 	var values [layerCount]int32
 	var ends [layerCount]int
-	for index := 0; index < dense.SectionCells; {
-		end := dense.SectionCells
-		for i := range s.layers {
+	// Nearly all runs end where the block changes, so the other layers are looked at only once one of theirs has.
+	for index, othersEnd := 0, 0; index < dense.SectionCells; {
+		last := blockLayer
+		if index == othersEnd {
+			last = layerCount - 1
+		}
+		for i := range last + 1 {
 			if ends[i] == index {
 				if values[i], ends[i] = s.layers[i].run(index); values[i] == unlisted {
 					return nil, fmt.Errorf("cell %d has an id that the %s palette lacks", index, layerNames[i])
 				}
 			}
-			end = min(end, ends[i])
 		}
-		key := withoutStale(values)
-		number, known := numbers[key]
-		if !known {
-			number = runs.Number(s.cell(key))
-			numbers[key] = number
+		if index == othersEnd {
+			othersEnd = slices.Min(ends[blockLayer+1:])
 		}
-		runs.Extend(end, number)
-		index = end
+		index = min(ends[blockLayer], othersEnd)
+		cells.runs.Extend(index, cells.number(&values))
 	}
-	return runs, nil
+	return cells.runs, nil
+}
+
+// cellNumbers remembers the number that some runs have for each cell of a section.
+type cellNumbers struct {
+	section *section
+	runs    *dense.Runs
+	// plain is for a block with nothing else, by the value of its layer. It has 0 for one that has not been met.
+	plain  []uint16
+	others map[[layerCount]int32]uint16
+}
+
+func (c *cellNumbers) number(values *[layerCount]int32) uint16 {
+	if values[fillerLayer]|values[rotationLayer]|values[supportLayer]|values[fluidLayer] == 0 {
+		block := values[blockLayer]
+		if block != 0 && c.plain[block] == 0 {
+			c.plain[block] = c.runs.Number(ecs.Cell{Name: c.section.names[block-1]})
+		}
+		return c.plain[block]
+	}
+	key := withoutStale(*values)
+	number, known := c.others[key]
+	if !known {
+		if c.others == nil {
+			c.others = map[[layerCount]int32]uint16{}
+		}
+		number = c.runs.Number(c.section.cell(key))
+		c.others[key] = number
+	}
+	return number
 }
 
 // withoutStale clears what the game leaves behind in a cell whose block or fluid has gone.
