@@ -38,10 +38,22 @@ type Reader struct {
 	Player func(*ecs.Holder)
 	// Forgetful leaves it to the caller to refuse a UUID that is given twice. The reader's memory is then bounded.
 	Forgetful bool
+	// Part says which lines are read. The others are only counted.
+	Part Part
 
 	first jsonfile.Value
 	lines *jsonfile.Reader
 }
+
+// Part is some of an export's lines.
+type Part uint8
+
+// The dense sections are nearly all of an imported map.
+const (
+	Whole Part = iota
+	DenseSections
+	AllButDenseSections
+)
 
 // NewReader reads the header of src, which errors call name.
 func NewReader(name string, src io.Reader) (*Reader, error) {
@@ -108,6 +120,7 @@ func (r *Reader) Parcels(w *world.World, emit func(wire.Parcel)) error {
 		switch {
 		case opensWith(line.JSON, footerKey):
 			return r.finish(line, count)
+		case r.Part != Whole && opensWith(line.JSON, "Section") != (r.Part == DenseSections):
 		case !opensWith(line.JSON, playerKey):
 			err = readParcels(line, w, note, emit)
 		case r.Player != nil:

@@ -38,10 +38,7 @@ func makeWorld(ctx context.Context, r *request) (_ reply, err error) {
 	if err := decodeBody(r, newWorldCodec, &body); err != nil {
 		return reply{}, err
 	}
-	key := ""
-	if r.once.Key != "" {
-		key = fmt.Sprintf("%x", xxh3.HashString128Seed(r.once.Key, r.once.Print).Bytes())
-	}
+	key := r.worldKey()
 	instance := body.Template+body.Name != "" || body.Seed != nil || body.Settings != nil || body.EmptySeconds != 0
 	switch {
 	case body.File != nil && !instance:
@@ -62,6 +59,14 @@ func makeWorld(ctx context.Context, r *request) (_ reply, err error) {
 	made, err := replyValue(madeWorld{body.Name, body.Template})
 	made.Status, made.Location = http.StatusCreated, "/v1/worlds/"+url.PathEscape(body.Name)
 	return made, err
+}
+
+// worldKey stands for the request in the record of a world that it makes. It is "" with no idempotency key.
+func (r *request) worldKey() string {
+	if r.once.Key == "" {
+		return ""
+	}
+	return fmt.Sprintf("%x", xxh3.HashString128Seed(r.once.Key, r.once.Print).Bytes())
 }
 
 func makeLasting(ctx context.Context, r *request, key string, content []byte) (name string, _ error) {

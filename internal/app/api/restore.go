@@ -18,16 +18,21 @@ func restoreExport(ctx context.Context, r *request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
+	return r.restore(ctx, w, export.Whole)
+}
+
+// restore imports the request's body into a world, or what that world still lacks of it.
+func (r *request) restore(ctx context.Context, w *world.World, part export.Part) (reply, error) {
 	replace, badReplace := r.flag("replace")
 	empty, badClear := r.flag("clear")
 	if err := cmp.Or(badReplace, badClear); err != nil {
 		return reply{}, err
 	}
 	draft := &imports.Draft{
-		Kind: imports.Export, World: engine.WorldID(w), File: r.fileName(), Replace: replace, Clear: empty,
+		Kind: imports.Export, World: engine.WorldID(w), File: r.fileName(), Replace: replace, Clear: empty && part == export.Whole,
 	}
 	defer draft.Close()
-	warnings, err := r.readExport(w, draft)
+	warnings, err := r.readExport(w, draft, part)
 	if err != nil {
 		return reply{}, err
 	}
@@ -45,13 +50,13 @@ func restoreExport(ctx context.Context, r *request) (reply, error) {
 }
 
 // readExport reads the request's body into a draft.
-func (r *request) readExport(w *world.World, draft *imports.Draft) (warnings []string, _ error) {
+func (r *request) readExport(w *world.World, draft *imports.Draft, part export.Part) (warnings []string, _ error) {
 	reader, err := export.NewReader(draft.File, r.upload.Reader())
 	if err != nil {
 		return nil, err
 	}
 	from, to := reader.Header, export.HeaderOf(w, 0)
-	draft.Tick, draft.SameName, warnings = from.Tick, from.World == to.World, from.Warnings(w)
+	draft.Tick, draft.SameName, warnings = from.Tick, from.World == to.World && part == export.Whole, from.Warnings(w)
 	if from.Map != to.Map {
 		differ := fmt.Sprintf("the export's map is %.80q, and that of world %q is %q", from.Map, to.World, to.Map)
 		if w.Spec().Bounds != nil { // Its edges would move entities and refuse blocks.
@@ -60,7 +65,7 @@ func (r *request) readExport(w *world.World, draft *imports.Draft) (warnings []s
 		}
 		warnings = append(warnings, differ)
 	}
-	reader.Forgetful = true
+	reader.Forgetful, reader.Part = true, part
 	reader.Player = func(player *ecs.Holder) { draft.AddPlayer(player, reader.Line()) }
 	// All entities are of one tier, since riders look for their mounts only at a tick.
 	return warnings, reader.Parcels(w, func(parcel wire.Parcel) { draft.Add(parcel, 0, reader.Line()) })

@@ -70,7 +70,8 @@ func (s *server) routes() []route {
 		act("GET"+world+"/fields/{name}", bulk, getField),
 		act("GET"+world+"/export", stream, exportWorld),
 		act("POST"+world+"/import", stream, restoreExport),
-		act("POST /v1/import/world", stream, importWorld),
+		act("POST /v1/import/map", stream, importMap),
+		act("POST /v1/import/world", stream, restoreWorld),
 		act("POST"+world+"/prefabs", upload, placePrefab),
 
 		act("GET /v1/entities", bulk, queryEntities),

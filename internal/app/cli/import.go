@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/internal/app/api"
 	"github.com/worldmesh/worldmesh/internal/app/worldfile"
 	"github.com/worldmesh/worldmesh/internal/export"
@@ -186,46 +184,37 @@ func (m *importer) upload(ctx context.Context, path string, kind worldfile.Kind)
 		call.Path, call.Query = "/import", url.Values{"name": {path}, "replace": {fmt.Sprint(m.Replace)}}
 		call.Query.Set("clear", fmt.Sprint(m.Clear))
 	}
-	remade, err := m.remakeWorld(ctx, from)
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	world, err := worldPath(ctx, m.client, m.World, from.World)
+	missing, err := m.lacksWorldOf(ctx, from)
 	if err != nil {
 		return err
+	} else if missing {
+		call.Path = "/v1/import/world"
+		call.Query.Set("world", cmp.Or(m.World, from.World))
+	} else {
+		world, err := worldPath(ctx, m.client, m.World, from.World)
+		if err != nil {
+			return err
+		}
+		call.Path = world + call.Path
 	}
-	call.Path = world + call.Path
 	var done api.Imported
 	if err := m.client.Do(ctx, call, &done); err != nil {
-		if _, unsettled := errors.AsType[api.Unsettled](err); remade && !unsettled {
-			err = errors.Join(err, m.client.Do(ctx, api.Call{Method: http.MethodDelete, Path: world}, nil))
-		}
 		return account(path, err)
 	}
-	if remade {
-		done.Replaced = false
-		fmt.Fprintf(m.app.stdout, "made the world %q\n", cmp.Or(m.World, from.World))
+	if missing {
+		fmt.Fprintf(m.app.stdout, "made the world %q\n", call.Query.Get("world"))
 	}
 	m.warn(done.Warnings)
 	return m.report(path, kind, done)
 }
 
-// remakeWorld makes the world of an export, empty, if the export says how and the cluster lacks it.
-func (m *importer) remakeWorld(ctx context.Context, from export.Header) (made bool, _ error) {
-	var file map[string]json.RawMessage
-	if json.Unmarshal([]byte(from.File), &file) != nil || file == nil {
+// lacksWorldOf reports whether an export says how to make its world, and the cluster has none of that name.
+func (m *importer) lacksWorldOf(ctx context.Context, from export.Header) (bool, error) {
+	if from.File == "" {
 		return false, nil
 	}
-	name := cmp.Or(m.World, from.World)
-	if exists, err := hasWorld(ctx, m.client, name); exists || err != nil {
-		return false, err
-	}
-	file["Name"] = codec.AppendString(nil, name)
-	body, err := json.Marshal(map[string]any{"File": file})
-	if err == nil {
-		err = m.client.Do(ctx, api.Call{Method: http.MethodPost, Path: "/v1/worlds", Body: api.BytesBody(body)}, nil)
-	}
-	return err == nil, err
+	exists, err := hasWorld(ctx, m.client, cmp.Or(m.World, from.World))
+	return !exists, err
 }
 
 // account explains the failure of an upload that may have gone in all the same. That is no longer a [api.Problem], so it

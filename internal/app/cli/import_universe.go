@@ -180,7 +180,7 @@ func (m *importer) sendMap(
 	ctx context.Context, folder *hytale.World, made *worldfile.MapWorld, body *spill.File,
 ) (done api.Imported, err error) {
 	err = m.client.Do(ctx, api.Call{
-		Method: http.MethodPost, Path: "/v1/import/world", Query: url.Values{"name": {folder.Path}, "source": {made.Source}},
+		Method: http.MethodPost, Path: "/v1/import/map", Query: url.Values{"name": {folder.Path}, "source": {made.Source}},
 		Body: body.Reader(), Bulk: true,
 	}, &done)
 	if _, unsettled := errors.AsType[api.Unsettled](err); unsettled {

@@ -121,6 +121,9 @@ func TestImportedWorldIsRestoredFromItsExportAlone(t *testing.T) {
 	empty.run(words("import", cut), 2, "truncated")
 	empty.expect("/v1/worlds/isle/entities", 404, "")
 
+	s.run(words("import", backup, "--world", "twin"), 1, `exists already, in world "isle"`)
+	s.expect("/v1/worlds/twin/entities", 404, "")
+
 	empty.run(words("import", backup), 0, `made the world "isle"`)
 	afterTick := func(export string) string { return export[strings.Index(export, `"World"`):] }
 	if again := empty.run(words("export", "--world", "isle"), 0); afterTick(again) != afterTick(text) {
