@@ -3,6 +3,7 @@
 package universetest
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"os"
@@ -11,11 +12,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/coder/websocket"
+
 	"github.com/worldmesh/worldmesh/client"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/player"
 	"github.com/worldmesh/worldmesh/internal/rigs/hytalerig"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
+	"github.com/worldmesh/worldmesh/internal/wire/protocol"
 )
 
 var marker, fox, ada, bo = ecs.Ref{1}, ecs.Ref{2}, ecs.Ref{3}, ecs.Ref{4}
@@ -107,6 +111,34 @@ func TestUniverseComesOverWholeAndIsPlayedOn(t *testing.T) {
 	must(c.Input("Walk", player.Heading{}))
 	must(0, c.Command(t.Context(), "/warp west"))
 	awaitAt(t, c, "default", ecs.Vec3{X: -1270.5, Y: 10, Z: 4.5}, nothing)
+}
+
+func TestWatcherSeesTheEntitiesOfAnImportedWorld(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	s.run(words("import", filepath.Join(writeUniverse(t), "worlds", "default")), 0)
+	ctx, cancel := context.WithTimeout(t.Context(), testrig.Patience)
+	defer cancel()
+	socket, _, err := websocket.Dial(ctx, s.url+"/v1/watch", nil)
+	must(0, err)
+	defer socket.CloseNow()
+	for _, frame := range words(`{"Type": "Hello", "Version": 1, "Admin": ""}`,
+		`{"Type": "View", "World": "default", "MinX": 0, "MinZ": 0, "MaxX": 32, "MaxZ": 32}`) {
+		must(0, socket.Write(ctx, websocket.MessageText, []byte(frame)))
+	}
+	for seen := uint64(0); seen != 4; {
+		kind, frame, err := socket.Read(ctx)
+		if err != nil {
+			t.Fatalf("the watcher has seen %d entities: %v", seen, err)
+		}
+		if r := protocol.Read(frame); kind == websocket.MessageBinary && r.Tag() == protocol.Entities {
+			_, _ = r.Int(), r.Int()
+			for range r.Uint() { // their kinds
+				r.Bytes()
+			}
+			seen = r.Uint()
+		}
+	}
 }
 
 func TestImportedWorldIsRestoredFromItsExportAlone(t *testing.T) {
