@@ -83,6 +83,15 @@ func (s *BlockSection) Get(at BlockPos) Cell {
 	return s.mixed.palette[s.mixed.id(cellIndex(at))].cell
 }
 
+// Names returns the names of a cell's block and fluid. It is quicker than Get, which copies the whole cell.
+func (s *BlockSection) Names(at BlockPos) (block, fluid string) {
+	cell := &s.fill
+	if s.mixed != nil {
+		cell = &s.mixed.palette[s.mixed.id(cellIndex(at))].cell
+	}
+	return cell.Name, cell.Fluid.Name
+}
+
 // Set replaces a cell, and returns what was there.
 func (s *BlockSection) Set(at BlockPos, cell Cell) Cell {
 	was := s.Get(at)

@@ -65,6 +65,14 @@ func plainCell(c ecs.Cell) ecs.Cell {
 	return c
 }
 
+// orNothing is plainCell for one name.
+func orNothing(name string) string {
+	if name == emptyName {
+		return ""
+	}
+	return name
+}
+
 func checkBlockName(name string) error {
 	switch {
 	case len(name) > MaxBlockNameBytes:

@@ -138,7 +138,11 @@ func busyBlockParts() []world.Part {
 		position.X, position.Z = position.X+float64(random.IntN(41)-20), position.Z+float64(random.IntN(41)-20)
 		for range 30 {
 			at := blockWithinReach(e, random, from)
+			block, fluid := e.BlockNames(at)
 			found := e.Block(at)
+			if block != found.Name || fluid != found.Fluid.Name {
+				panic(fmt.Sprintf("at %v the names are %q and %q, but the cell is %+v", at, block, fluid, found))
+			}
 			d.Digest = d.Digest*31 + uint32(len(found.Name)) + uint32(found.Rotation)
 			if random.IntN(4) == 0 {
 				name := []string{"", "Stone", "Mossy"}[d.Digest%3]

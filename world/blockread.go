@@ -12,26 +12,57 @@ var Blocks = DefineView("world.Blocks", ecs.All(asideType)) // which no view eve
 // or if the running code has not declared that it reads blocks. A [Site] or a [Chunk] reads its own chunk freely. For
 // an entity that has just jumped, see [Entity.Teleport].
 func (e Entity) Block(at ecs.BlockPos) ecs.Cell {
-	p, cursor := e.live().patch, &e.worker.cursor
-	if cursor.holds(e, at) {
-		return overlay(cursor.edits, cursor.terrain, at)
+	w := e.live()
+	if !w.cursor.holds(e, at) {
+		var inside bool
+		if at, inside = e.aim(at); !inside {
+			return ecs.Cell{}
+		} else if e.index == noRow {
+			return w.patch.blocks.cell(at, &w.terrain)
+		}
 	}
-	wrapped, inside := p.world.wrapBlock(at)
-	var from Bounds
-	if e.index != noRow || wrapped.Chunk() != p.blocks.visit.chunk {
-		from = e.standpoint()
+	return overlay(w.cursor.edits, w.cursor.terrain, at)
+}
+
+// BlockNames is [Entity.Block] for code that reads many cells, and needs only the names of their blocks and fluids.
+// It is quicker, since it copies no cell.
+func (e Entity) BlockNames(at ecs.BlockPos) (block, fluid string) {
+	cursor := &e.live().cursor
+	if e.index == noRow {
+		cell := e.Block(at)
+		return cell.Name, cell.Fluid.Name
+	} else if !cursor.holds(e, at) {
+		var inside bool
+		if at, inside = e.aim(at); !inside {
+			return "", ""
+		}
+	}
+	if cursor.edits != nil {
+		block, fluid = cursor.edits.Names(at)
+	}
+	if cursor.terrain != nil && block == "" && fluid == "" {
+		block, fluid = cursor.terrain.Names(at)
+	}
+	return orNothing(block), orNothing(fluid)
+}
+
+// aim checks that a cell may be read, and wraps it. If it is in the world, an entity's cursor moves to it.
+func (e Entity) aim(at ecs.BlockPos) (wrapped ecs.BlockPos, inside bool) {
+	p := e.worker.patch
+	wrapped, inside = p.world.wrapBlock(at)
+	if e.index == noRow && wrapped.Chunk() == p.blocks.visit.chunk {
+		return wrapped, inside
+	}
+	from := e.standpoint()
+	if !from.holds(wrapped) { // An entity's first read is often of its own column.
 		if far := p.world.apart(from, square(wrapped, 1)); far > p.world.blockReach() {
 			e.refuseBlock(at, far)
 		}
 	}
-	switch {
-	case !inside:
-		return ecs.Cell{}
-	case e.index == noRow:
-		return p.blocks.cell(wrapped, &e.worker.terrain)
+	if inside && e.index != noRow {
+		e.worker.cursor.moveTo(e, wrapped, from)
 	}
-	cursor.moveTo(e, wrapped, from)
-	return overlay(cursor.edits, cursor.terrain, wrapped)
+	return wrapped, inside
 }
 
 // standpoint returns the ground from which Reach is measured.

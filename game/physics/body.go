@@ -96,7 +96,7 @@ func move(e world.Entity) {
 		return
 	}
 	step := body.Step
-	if step < 1 && world.Has(e, RouteType) {
+	if step < 1 && world.Has(e, RouteType.Untyped()) {
 		step = 1
 	}
 	checkVelocity(*v)

@@ -42,8 +42,9 @@ func (b *box) cells() (low, high ecs.BlockPos) {
 func (b *box) probe() (buried, wet bool) {
 	at := ecs.BlockPos{X: floor(b.at.X), Y: floor(b.at.Y + skin), Z: floor(b.at.Z)}
 	for top := floor(b.at.Y + b.height - skin); at.Y <= top; at.Y++ {
-		cell := b.e.Block(at)
-		buried, wet = buried || b.rules.Solid(cell), wet || b.rules.Wet(cell)
+		if block, fluid := b.e.BlockNames(at); block != "" || fluid != "" {
+			buried, wet = buried || b.rules.solid(block), wet || b.rules.wet(block, fluid)
+		}
 	}
 	return buried, wet
 }

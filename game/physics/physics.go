@@ -47,14 +47,17 @@ var Plugin = world.Plugin{
 }
 
 // Solid reports whether a cell stops bodies and rays.
-func (r *Rules) Solid(cell ecs.Cell) bool {
-	return cell.Name != "" && (!matches(r.Passable, cell.Name) || matches(r.Except, cell.Name)) &&
-		!matches(r.Fluid, cell.Name)
+func (r *Rules) Solid(cell ecs.Cell) bool { return r.solid(cell.Name) }
+
+func (r *Rules) solid(block string) bool {
+	return block != "" && (!matches(r.Passable, block) || matches(r.Except, block)) && !matches(r.Fluid, block)
 }
 
 // Wet reports whether a cell is swum in.
-func (r *Rules) Wet(cell ecs.Cell) bool {
-	return cell.Fluid.Name != "" || cell.Name != "" && matches(r.Fluid, cell.Name)
+func (r *Rules) Wet(cell ecs.Cell) bool { return r.wet(cell.Name, cell.Fluid.Name) }
+
+func (r *Rules) wet(block, fluid string) bool {
+	return fluid != "" || block != "" && matches(r.Fluid, block)
 }
 
 func matches(patterns []string, name string) bool {
@@ -80,16 +83,17 @@ func groundOf(e world.Entity) ground { return ground{e, Settings.In(e.World())} 
 // maxHeight is where a floor and a ceiling keep whatever falls or rises for ever inside the world's limits.
 const maxHeight = world.MaxCoordinate - 1000
 
-func (g ground) solid(at ecs.BlockPos) bool {
-	return at.Y < -maxHeight || at.Y > maxHeight || g.rules.Solid(g.e.Block(at))
-}
+func (g *ground) solid(at ecs.BlockPos) bool { return g.anySolid(at, at) }
 
 // anySolid takes the lowest and the highest corner of some cells.
-func (g ground) anySolid(low, high ecs.BlockPos) bool {
+func (g *ground) anySolid(low, high ecs.BlockPos) bool {
+	if low.Y < -maxHeight || high.Y > maxHeight {
+		return true
+	}
 	for y := low.Y; y <= high.Y; y++ {
 		for z := low.Z; z <= high.Z; z++ {
 			for x := low.X; x <= high.X; x++ {
-				if g.solid(ecs.BlockPos{X: x, Y: y, Z: z}) {
+				if block, _ := g.e.BlockNames(ecs.BlockPos{X: x, Y: y, Z: z}); block != "" && g.rules.solid(block) {
 					return true
 				}
 			}

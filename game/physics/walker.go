@@ -48,7 +48,7 @@ func (w walker) free(at ecs.BlockPos, from, to int32) bool {
 }
 
 func (w walker) fits(at ecs.BlockPos) bool   { return w.free(at, 0, w.tall) }
-func (w walker) wet(at ecs.BlockPos) bool    { return w.rules.Wet(w.e.Block(at)) }
+func (w walker) wet(at ecs.BlockPos) bool    { return w.rules.wet(w.e.BlockNames(at)) }
 func (w walker) held(at ecs.BlockPos) bool   { return !w.free(at, -1, 0) || w.wet(at) }
 func (w walker) stands(at ecs.BlockPos) bool { return w.held(at) && w.fits(at) }
 

@@ -103,7 +103,7 @@ var paceType = ecs.Define("physics.Pace", codec.Derive(pace{}), ecs.Transient)
 // Walks reports whether an entity is a player whom plugin [Walking] moves. Any other way of steering leaves them alone.
 func Walks(e world.Entity) bool {
 	// A traveller brings their stance to worlds in which the plugin does not run.
-	return world.Has(e, stanceType) && slices.Contains(e.World().Game().Plugins(), walkingName)
+	return world.Has(e, stanceType.Untyped()) && slices.Contains(e.World().Game().Plugins(), walkingName)
 }
 
 // standUp equips a player who has joined, or whose region has recovered from a crash.
