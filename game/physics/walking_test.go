@@ -143,6 +143,21 @@ func TestAForgedStepIsRefused(t *testing.T) {
 	}
 }
 
+func TestAForgedPositionTakesNobodyThroughAWall(t *testing.T) {
+	h := newHiker(t, smallRegions, fill(stone, 2, 0, -3, 2, 3, 3))
+	const forged = `{"First": 1000000, "Position": {"X": 9}, "Moves": [{"X": 1000, "Position": {"X": 9}}]}`
+	var steps physics.Steps
+	if _, err := physics.StepsInput.Codec().DecodeJSON([]byte(forged), &steps); err != nil {
+		t.Fatal(err)
+	}
+	for range 30 { // Each also claims that a thousand steps came before it.
+		steps.First += 1000
+		worldtest.Input(h.Player, physics.StepsInput, steps)
+		h.Step(1)
+	}
+	wantAt(t, h.World, h.Ref, 1.7, 0, 0)
+}
+
 func TestATeleportIsFinalAndStepsGoOnFromIt(t *testing.T) {
 	h := newHiker(t, smallRegions, world.Command{Name: "far", Summary: "goes far", Run: func(call world.Call) error {
 		return call.Teleport(call.World(), ecs.Vec3{X: 500, Z: 500})

@@ -18,7 +18,8 @@ var Namespace = regexp.MustCompile(`^[A-Z]\w*(\.[A-Z]\w*)*$`)
 func CSharp(game *world.Game, namespace string) string {
 	c := &csharp{
 		taken: reserve("Components Private Inputs Outputs Forms Value Kind List Dictionary System Worldmesh Entity " +
-			"Player Walker View Blocks Cell Chunk Controls Pose Rotation Vector"),
+			"Player Walker View Blocks Cell Chunk Controls Pose Rotation Vector Output Extent BlockHit PlayerOptions " +
+			"ConnectionState ClosedException RefusedException"),
 	}
 	var groups strings.Builder
 	for _, g := range groupsOf(game) {
