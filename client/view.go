@@ -47,6 +47,8 @@ type World struct {
 	// Wrap is set if opposite edges of the bounds are joined. Bounds is nil in a world with no edge.
 	Wrap   bool
 	Bounds *Bounds
+	// Template is the one that the world is an instance of, if it is.
+	Template string
 }
 
 // Bounds is a rectangle of a map, in blocks. It includes its minimum and not its maximum.
@@ -88,7 +90,7 @@ func (v *View) reset(world string) {
 	v.chunks, v.World = map[chunkPos]map[int32]section{}, World{Name: world}
 	for _, w := range v.worlds {
 		if w.Name == world {
-			v.World = World{w.Name, w.TickRate, w.RegionWidth, w.Wrap, (*Bounds)(w.Bounds)}
+			v.World = World{w.Name, w.TickRate, w.RegionWidth, w.Wrap, (*Bounds)(w.Bounds), w.Template}
 		}
 	}
 }

@@ -24,7 +24,15 @@ export const Tag = Object.freeze({
 
 /** @typedef {{MinX: number, MinZ: number, MaxX: number, MaxZ: number}} Rectangle */
 
-/** @typedef {{Name: string, TickRate: number, RegionWidth: number, Wrap?: boolean, Bounds?: Rectangle}} World */
+/**
+ * @typedef {object} World
+ * @property {string} Name
+ * @property {number} TickRate
+ * @property {number} RegionWidth
+ * @property {boolean} [Wrap]
+ * @property {Rectangle} [Bounds]
+ * @property {string} [Template] The one that the world is an instance of.
+ */
 
 /**
  * @typedef {object} Welcome

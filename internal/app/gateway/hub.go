@@ -204,6 +204,6 @@ func describe(w *world.World) protocol.World {
 	spec := w.Spec()
 	return protocol.World{
 		Name: spec.Name, TickRate: spec.TickRate, RegionWidth: spec.RegionChunks * ecs.ChunkSize,
-		Wrap: spec.Wrap, Bounds: (*protocol.Bounds)(spec.Bounds),
+		Wrap: spec.Wrap, Bounds: (*protocol.Bounds)(spec.Bounds), Template: w.Template(),
 	}
 }

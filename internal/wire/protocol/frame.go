@@ -86,6 +86,8 @@ type World struct {
 	TickRate, RegionWidth int
 	Wrap                  bool
 	Bounds                *Bounds `json:",omitempty"`
+	// Template is the one that the world is an instance of, if it is.
+	Template string `json:",omitempty"`
 }
 
 // Bounds is a rectangle of a map, in blocks. It includes its minimum and not its maximum.
