@@ -75,6 +75,13 @@ test-s3:
 	scripts/ensure-tool.sh redis-server weed
 	go test -tags s3 -run S3 ./internal/objects ./internal/app/cli
 
+# Plays on a real cluster with the packed browser SDK, and with the C# SDK, whose build runs .NET's analyzers.
+.PHONY: test-sdks
+test-sdks:
+	scripts/ensure-tool.sh redis-server npm dotnet
+	test -x node_modules/.bin/tsc || npm ci --no-audit --no-fund
+	go test -tags sdks -count 1 ./internal/app/sdktest
+
 # Simulates 100,000 clusters through faults. A failure prints the command that replays it.
 soak:
 	go test ./shard -run WhateverFails -seeds 100000 -timeout 0

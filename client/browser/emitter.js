@@ -8,7 +8,7 @@ export class Emitter {
   #wanted = new Set();
 
   /**
-   * Adds a listener. One that throws is reported to the console, and harms neither the others nor the connection.
+   * Adds a listener. What it throws is an uncaught error, and harms neither other listeners nor the connection.
    * @template {keyof Events & string} Name
    * @param {Name} name
    * @param {(value: Events[Name]) => void} listener

@@ -1,34 +1,29 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { Clock, Trail } from "../interpolation.js";
 
-const torus = { TickRate: 20, Wrap: true, Bounds: { MinX: 0, MinZ: 0, MaxX: 64, MaxZ: 64 } };
+const vectors = JSON.parse(readFileSync(new URL("../../testdata/poses.json", import.meta.url), "utf8"));
 
-function trail(...poses) {
-  const made = new Trail(torus);
-  for (const [tick, x, yaw = 0] of poses) {
-    made.add({ tick, position: { x, y: 0, z: 0 }, rotation: { pitch: 0, yaw, roll: 0 } });
-  }
-  return made;
+for (const { What, Told, Drawn } of vectors.Trails) {
+  test(`poses are drawn as the vectors say: ${What}`, () => {
+    const trail = new Trail(vectors.World);
+    for (const [tick, x, yaw] of Told) {
+      trail.add({ tick, position: { x, y: 0, z: 0 }, rotation: { pitch: 0, yaw, roll: 0 } });
+    }
+    for (const [tick, ...want] of Drawn) {
+      const { position, rotation } = trail.at(tick);
+      assert.deepEqual([position.x, rotation.yaw], want);
+    }
+  });
 }
 
-test("a pose lies between two, the short way round", () => {
-  const { position, rotation } = trail([10, 63, 3], [12, 0, -3]).at(11);
-  assert.deepEqual([position.x, rotation.yaw], [63.5, Math.PI]);
-});
-
-test("nothing is drawn beyond the last pose, or on the way of a jump", () => {
-  assert.equal(trail([10, 1], [12, 2]).at(20).position.x, 2);
-  assert.equal(trail([10, 1], [12, 30]).at(11).position.x, 1);
-});
-
-test("one that stood still sets off from there", () => {
-  const moving = trail([10, 1], [500, 4]);
-  assert.deepEqual([moving.at(490).position.x, moving.at(498).position.x], [1, 2]);
-});
-
-test("poses from a future that was taken back are forgotten", () => {
-  assert.equal(trail([10, 1], [12, 2], [5, 9]).at(12).position.x, 9);
+test("the drawn tick is that of the vectors, through jitter, a rewind and a pause", () => {
+  const clock = new Clock(vectors.World.TickRate);
+  for (const [tick, now, want] of vectors.Clock) {
+    clock.hear(tick, now);
+    assert.ok(Math.abs(clock.tickAt(now) - want) < 1e-6, `at ${now} ms`);
+  }
 });
 
 test("under jitter the drawn tick runs evenly, behind those that have come", () => {
