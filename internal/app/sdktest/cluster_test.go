@@ -31,7 +31,7 @@ type cluster struct {
 	nodes map[string]*testrig.Process
 }
 
-func startCluster(t *testing.T) *cluster {
+func startCluster(t testing.TB) *cluster {
 	c, nats, redis := &cluster{nodes: map[string]*testrig.Process{}}, testrig.StartNATS(t), testrig.StartRedis(t)
 	archive := "file://" + filepath.ToSlash(t.TempDir())
 	for _, name := range []string{"a", "b"} {
@@ -53,7 +53,7 @@ func startCluster(t *testing.T) *cluster {
 }
 
 // distant returns a way to the first node on which everything takes 100 to 200 ms, each way.
-func (c *cluster) distant(t *testing.T) string {
+func (c *cluster) distant(t testing.TB) string {
 	server := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
 	proxy := toxiproxy.NewProxy(server, "far", testrig.Address(testrig.FreePort(t)), c.urls[0][len("http://"):])
 	if err := proxy.Start(); err != nil {
