@@ -85,6 +85,7 @@ test-sdks:
 # Simulates 100,000 clusters through faults. A failure prints the command that replays it.
 soak:
 	go test ./shard -run WhateverFails -seeds 100000 -timeout 0
+	go test ./internal/sim/simulator -run InstancesComeAndGo -instance-seeds 2000 -timeout 0
 
 # Kills, freezes and cuts off real processes. CHAOS takes -seed, -rounds, -only and -outage.
 chaos:
