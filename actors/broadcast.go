@@ -93,7 +93,8 @@ func (w *hostedWorld) announceSoon() {
 func (w *hostedWorld) takeTurn() (took time.Duration, over bool) {
 	start := time.Now()
 	if w.board.due.Store(false); w.life.Err() == nil && w.announce() {
-		w.ticker.set(&w.board.entry, momentOf(w.clock.now().Add(repeatEvery)))
+		// All worlds repeat at one moment, since waking the node for each would cost more than its share does.
+		w.ticker.set(&w.board.entry, momentOf(w.clock.now().Truncate(repeatEvery).Add(repeatEvery)))
 	}
 	return min(time.Since(start), worthMeasuring), true
 }

@@ -107,7 +107,9 @@ func (set *hosts) followPlan() {
 	var reviewed time.Time
 	var worlds *registered
 	for followed := set.peers.members.View(); ; {
-		if latest := set.worlds.snapshot.Load(); latest != worlds || time.Since(reviewed) > reviewEvery {
+		// Worlds may come and go far more often than every region could be looked at.
+		latest, since := set.worlds.snapshot.Load(), time.Since(reviewed)
+		if latest != worlds && since > time.Second/2 || since > reviewEvery {
 			worlds, reviewed = latest, time.Now()
 			set.review()
 		}

@@ -59,7 +59,7 @@ func each(from, count int, do func(int) error) {
 }
 
 func (i *instanceBench) redisFigure(name string) float64 {
-	return must(strconv.ParseFloat(regexp.MustCompile(name + `:([\d.]+)`).FindStringSubmatch(i.server.Do("INFO"))[1], 64))
+	return must(strconv.ParseFloat(regexp.MustCompile(name + `[:=]([\d.]+)`).FindStringSubmatch(i.server.Do("INFO"))[1], 64))
 }
 
 func liveMegabytes() float64 {
@@ -108,10 +108,10 @@ func BenchmarkIdleInstances(b *testing.B) {
 	b.ReportMetric(liveMegabytes(), "live-MB")
 }
 
-// BenchmarkInstancesComeAndGo makes and deletes 10,000 instances of 10 moving entities, 250 at a time, and reports how
-// much more there is of everything afterwards. Run it with -benchtime 1x.
+// BenchmarkInstancesComeAndGo makes and deletes 250 instances of 10 moving entities in each iteration, and reports how
+// much more there is of everything afterwards. For 10,000, run it with -benchtime 40x.
 func BenchmarkInstancesComeAndGo(b *testing.B) {
-	const instances, atOnce = 10_000, 250
+	const atOnce = 250
 	bench := newInstanceBench(b, `{"Count": 10, "Speed": 4}`)
 	settled := func() map[string]float64 {
 		bench.awaitNoLeftovers()
@@ -122,11 +122,9 @@ func BenchmarkInstancesComeAndGo(b *testing.B) {
 		}
 	}
 	before := settled()
-	for b.Loop() {
-		for from := 0; from < instances; from += atOnce {
-			each(from, atOnce, bench.make)
-			each(from, atOnce, bench.delete)
-		}
+	for from := 0; b.Loop(); from += atOnce {
+		each(from, atOnce, bench.make)
+		each(from, atOnce, bench.delete)
 	}
 	for name, after := range settled() {
 		b.ReportMetric(after-before[name], "more-"+name)

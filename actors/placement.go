@@ -66,14 +66,15 @@ func (p *placement) countFigures(ctx context.Context, awake []region.Key) {
 		stirring[key.World] = stirring[key.World] || !key.ID.IsHome()
 	}
 	worlds, first := p.worlds.all(), int(p.counted.Add(idleReads))
-	_ = spread(len(worlds), func(i int) error {
+	var due []*hostedWorld
+	for i := range worlds {
 		w := worlds[(first+i)%len(worlds)]
 		if settled := w.sleepers.settled.Swap(!stirring[w.name]); w.made() == nil || stirring[w.name] || !settled ||
 			i < idleReads {
-			return w.countFigures(ctx) // After an error, the last count stands.
+			due = append(due, w)
 		}
-		return nil
-	})
+	}
+	_ = spread(len(due), func(i int) error { return due[i].countFigures(ctx) }) // The last count stands.
 }
 
 func (p *placement) alwaysAwake() (keys []region.Key) {

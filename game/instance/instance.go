@@ -8,6 +8,7 @@ package instance
 
 import (
 	"context"
+	"time"
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
@@ -25,13 +26,16 @@ var Plugin = world.Plugin{
 	Parts:    []world.Part{entering.Replied(ecs.All(), arrive), making, deleting},
 }
 
+// A large template takes long to store, and no call should be given up while storage is away.
+var patient = world.ServiceLimits{Timeout: 2 * time.Minute, Attempts: 10_000, MaxBackoff: 5 * time.Second}
+
 var (
-	making   = world.DefineService("instance.Make", codec.Derive(Options{}), world.Empty, makeInstance)
-	entering = world.DefineService("instance.Enter", codec.Derive(Options{}), world.Empty, makeInstance)
+	making   = world.DefineService("instance.Make", codec.Derive(Options{}), world.Empty, makeInstance).With(patient)
+	entering = world.DefineService("instance.Enter", codec.Derive(Options{}), world.Empty, makeInstance).With(patient)
 	deleting = world.DefineService("instance.Delete", codec.String, world.Empty,
 		func(ctx context.Context, _, id string) (struct{}, error) {
 			return struct{}{}, world.DeleteWorld(ctx, id)
-		})
+		}).With(patient)
 )
 
 func makeInstance(ctx context.Context, key string, o Options) (struct{}, error) {

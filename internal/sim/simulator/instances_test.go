@@ -42,8 +42,8 @@ func (crypt) Populate(w *world.World, emit func(wire.Parcel)) error {
 // delve is a game in which walkers and players wander among crypts that come and go under a few names. Walkers pay each
 // other, and offer coins to ghouls, who take none.
 type delve struct {
-	calm                   bool
-	made, deleted, ejected int
+	calm                           bool
+	made, deleted, ejected, asleep int
 }
 
 func cryptSpec(n int) world.InstanceSpec {
@@ -63,7 +63,7 @@ func (d *delve) game() *world.Game {
 		r, worlds := e.Rand(), e.Universe().Worlds()
 		to := worlds[r.IntN(len(worlds))]
 		switch roll, coins := r.IntN(60), world.Get(e, walkerType); {
-		case d.calm || world.Has(e, ghoulType):
+		case d.calm:
 		case roll < 10 && to != e.World():
 			_ = e.Teleport(to, ecs.Vec3{X: 96 * r.Float64(), Z: 5}) // It is within the bounds.
 		case roll == 10:
@@ -86,7 +86,7 @@ func (d *delve) game() *world.Game {
 		Name: "delve", Components: []ecs.Component{walkerType, ghoulType}, Parts: []world.Part{
 			pay.Handle(walking, gain), pay.Returned(gain), fill,
 			dig.Replied(walking, func(e world.Entity, _ world.Reply[int, struct{}]) { world.Get(e, walkerType).Coins++ }),
-			world.System{Name: "act", Query: ecs.All(ecs.TransformType), Each: act},
+			world.System{Name: "act", Query: ecs.All(ecs.TransformType).None(ghoulType), Each: act},
 			world.System{Name: "walk", Query: walking, Each: func(e world.Entity) {
 				if !d.calm {
 					world.Get(e, ecs.TransformType).Position.X += float64(world.Get(e, walkerType).Pace)
@@ -104,8 +104,10 @@ func TestInstancesComeAndGoWithPlayersInThemWhateverFails(t *testing.T) {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 	}
-	if seeds := int(*instanceSeeds); d.made < seeds || d.deleted < seeds/2 || d.ejected < seeds/2 {
-		t.Errorf("only %d were made and %d deleted by callers, with %d players in them", d.made, d.deleted, d.ejected)
+	if seeds := int(*instanceSeeds); d.made < seeds || d.deleted < seeds/2 || d.ejected < seeds/2 ||
+		d.asleep < 9*seeds {
+		t.Errorf("only %d were made and %d deleted by callers, with %d players in them; %d regions slept",
+			d.made, d.deleted, d.ejected, d.asleep)
 	}
 }
 
@@ -150,7 +152,16 @@ func (d *delve) run(game *world.Game, seed uint64) error {
 
 	d.calm, c.Faults = true, simulator.Faults{}
 	_ = c.RunUntil("every login has an outcome", 2*time.Minute, func() bool { return open == 0 })
-	_ = c.Run(35 * time.Second) // For whatever was frozen, or is late.
+	for range 3 { // These are left alone until they sleep, and are then swept in a storm.
+		c.MakeInstance("", world.InstanceSpec{Template: "crypt", Name: fmt.Sprint("tomb-", c.Rand.Uint32())}, func(error) {})
+	}
+	_ = c.Run(32 * time.Second) // For whatever was frozen, or is late.
+	d.asleep, c.Faults = d.asleep+c.Asleep(), storm(c)
+	for _, w := range c.Worlds()[1:] {
+		c.DeleteWorld(w.Build().ID(), func(error) {})
+	}
+	_ = c.Run(3 * time.Second)
+	c.Faults = simulator.Faults{}
 	_ = c.RunUntil("nothing is left of any crypt", 2*time.Minute, func() bool {
 		for _, w := range c.Worlds()[1:] {
 			c.DeleteWorld(w.Build().ID(), func(error) {})
