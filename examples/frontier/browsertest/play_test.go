@@ -101,12 +101,12 @@ func fights(p page) {
 	p.hold("Sword")
 	p.walkTo(0.5, -5)
 	p.until(`frontier.player.self?.components.Health.Value < 100`)
-	p.repeat("!"+guard, func() {
+	p.repeat(`document.getElementById("coins").innerText === "20 coins"`, func() {
 		at := evaluate[struct{ X, Z float64 }](p, guard+`?.position ?? {x: 0.5, z: -14}`)
 		p.lookAt(at.X, 1.6, at.Z)
 		p.mouse(left, "true")
 	})
-	p.await("#coins", "^20 coins$")
+	p.until("!" + guard)
 	p.await("#leaders", `guest-ada\s+10`)
 }
 
