@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [chaos, deploy, duckdb, frontier, s3, sdks]
+  build-tags: [browsers, chaos, deploy, duckdb, frontier, s3, sdks]
   allow-serial-runners: true
 
 linters:

@@ -82,6 +82,12 @@ test-sdks:
 	test -x node_modules/.bin/tsc || npm ci --no-audit --no-fund
 	go test -tags sdks -count 1 ./internal/app/sdktest
 
+# Tests the inspector at length: in Chromium and Firefox, and against separate processes on NATS and Redis.
+.PHONY: test-browsers
+test-browsers:
+	scripts/ensure-tool.sh redis-server chromium firefox-esr
+	go test -tags browsers -count 1 -timeout 20m -run Thoroughly ./internal/app/inspector/browsertest
+
 # Simulates 100,000 clusters through faults. A failure prints the command that replays it.
 soak:
 	go test ./shard -run WhateverFails -seeds 100000 -timeout 0

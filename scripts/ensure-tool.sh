@@ -28,7 +28,7 @@ launcher() {
 
 from_conda_forge() {
 	case $1 in
-	chromium) return 1 ;;
+	chromium | firefox-esr) return 1 ;;
 	npm) package=nodejs ;;
 	dotnet) package=dotnet-sdk ;;
 	duckdb) package=duckdb-cli ;;
@@ -73,15 +73,15 @@ from_debian() {
 	done
 	rm -rf "$root/lists" "$root/cache"
 	libraries=$(printf '%s:' "$root"/files/usr/lib/*-linux-* "$root"/files/lib/*-linux-*)
-	if [ "$1" != chromium ]; then
+	if [ "$1" != chromium ] && [ "$1" != firefox-esr ]; then
 		launcher "$1" "$root/files/usr/bin/$1" "LD_LIBRARY_PATH=\"${libraries%:}\""
 		return
 	fi
-	# Debian's own launcher looks in /usr. Chromium also needs a font, and the system may have none.
+	# Debian's own launcher looks in /usr. A browser also needs a font, and the system may have none.
 	echo "<fontconfig><dir>$root/files/usr/share/fonts</dir><dir>/usr/share/fonts</dir>
 <cachedir>$root/font-cache</cachedir></fontconfig>" >"$root/fonts.conf"
 	libraries=$libraries$(printf '%s:' "$root"/files/usr/lib/*-linux-*/pulseaudio)
-	launcher "$1" "$root/files/usr/lib/chromium/chromium" \
+	launcher "$1" "$root/files/usr/lib/$1/$1" \
 		"LD_LIBRARY_PATH=\"${libraries%:}\" FONTCONFIG_FILE=\"$root/fonts.conf\""
 }
 

@@ -54,7 +54,7 @@ func aLostConnectionIsSaidAndMended(t *testing.T, r rig) {
 	page.await("#connection", "^Connection lost$")
 	page.await("#lost", "Trying again")
 	page.await("#entity-problem", "^Out of date")
-	const dimmed = `["#map", "#nodes", "#legend", ".totals", "#components"].filter((selector) =>
+	const dimmed = `["#map", "#nodes", "#legend", ".totals", "#components .value"].filter((selector) =>
 		getComputedStyle(document.querySelector(selector)).opacity < 1).length === %d`
 	page.until(dimmed, 5)
 	frozen := page.text("#place")

@@ -17,6 +17,7 @@ import (
 	"github.com/worldmesh/worldmesh"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/combat"
+	"github.com/worldmesh/worldmesh/game/flock"
 	"github.com/worldmesh/worldmesh/game/interaction"
 	"github.com/worldmesh/worldmesh/game/item"
 	"github.com/worldmesh/worldmesh/game/life"
@@ -46,7 +47,8 @@ func TestMain(m *testing.M) {
 	if os.Getenv(serverVariable) != "" {
 		worldmesh.Main(
 			motion.Plugin, combat.Plugin, poison.Plugin, progress.Plugin, trade.Plugin,
-			world.Players, player.Plugin, interaction.Plugin, item.Plugin, shop.Plugin, life.Plugin, willPlugin,
+			world.Players, player.Plugin, interaction.Plugin, item.Plugin, shop.Plugin, life.Plugin, flock.Plugin,
+			willPlugin,
 		)
 	}
 	if os.Getenv(modelVariable) != "" {

@@ -71,7 +71,8 @@ function drawTile(pen, [left, top, width, height], colour, tint, dashed) {
  * @param {boolean} byLoad
  */
 export function drawLabels(pen, camera, territory, byLoad) {
-  pen.textAlign = "left";
+  // A dark rim keeps a label legible over a flock, and hides less of it than a box would.
+  Object.assign(pen, { textAlign: "left", strokeStyle: "#080b12", lineWidth: 3, lineJoin: "round" });
   for (const region of territory.regions()) {
     const [x, y, side] = camera.box(region.Area);
     const [left, top] = [Math.max(x, 0) + 4, Math.max(y, CONTROLS_HEIGHT) + 4];
@@ -83,8 +84,7 @@ export function drawLabels(pen, camera, territory, byLoad) {
     const lines = trouble || pen.measureText(joined).width + 8 <= width ? [joined] : [region.Node, figure];
     for (const [i, line] of lines.slice(0, Math.floor(height / LINE)).entries()) {
       const text = shorten(pen, line, width - 8);
-      pen.fillStyle = "#080b12c0";
-      pen.fillRect(left, top + i * LINE, pen.measureText(text).width + 8, LINE);
+      pen.strokeText(text, left + 4, top + i * LINE + 12);
       pen.fillStyle = trouble ? TROUBLE : nodeColour(region.Node);
       pen.fillText(text, left + 4, top + i * LINE + 12);
     }

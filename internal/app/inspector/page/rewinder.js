@@ -43,7 +43,7 @@ export class Rewinder {
     const preview = JSON.parse(await call("POST", path, JSON.stringify({ To: instant, Preview: true })));
     await ask({
       title: `Take ${player ? "this player" : "the whole cluster"} back to ${moment(instant)}?`,
-      body: player ? describePlayer(preview) : describeCluster(preview),
+      body: player ? [make("pre", {}, player), ...describePlayer(preview)] : describeCluster(preview),
       verb: "Rewind",
       act: async () => {
         const { Undo } = JSON.parse(await call("POST", path, JSON.stringify({ To: instant })));

@@ -31,7 +31,7 @@ export class Toolbar {
     setText("regions", count(territory.regions().length));
     setText("migrations", count(world.MigrationsPerSecond));
     // The status leaves out whatever is between two regions. The map does not, but has fewer while it fills.
-    if (!territory.complete()) setText("entities", "counting…");
+    if (!territory.complete() || cluster.Outage) setText("entities", "counting…");
     else if (whole && population >= world.Entities) setText("entities", count(population));
     else setText("entities", `${world.Paused ? "" : "≈ "}${count(world.Entities)}`);
   }
