@@ -1,26 +1,58 @@
 package fleet
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/worldmesh/worldmesh/actors"
+	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/app/worldfile"
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/objects"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
+	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
 )
 
-func TestARewindBringsBackDeletedInstancesAndTakesAwayLaterOnes(t *testing.T) {
-	t.Parallel()
+func startWithCrypt(t *testing.T, speed int) *Fleet {
 	config := configOf(t, herd(64, `{"Count": 5}`), objects.Folder(t.TempDir()))
-	crypt := `{"Name": "crypt", "Template": true, "Bounds": {"MaxX": 64, "MaxZ": 64}, "Spawns": [{"Count": 7, "Speed": 3}]}`
+	crypt := fmt.Sprintf(`{"Name": "crypt", "Template": true, "Bounds": {"MaxX": 64, "MaxZ": 64},
+		"Spawns": [{"Count": 7, "Speed": %d}]}`, speed)
 	config.Data, config.Node.Templates = t.TempDir(), map[string]actors.Template{
 		"crypt": must(worldfile.Parse("crypt.json", []byte(crypt), config.Node.Game, worldfile.Overrides{})).Template,
 	}
-	f := start(t, config)
+	return start(t, config)
+}
+
+func TestVisitorAsleepInAnInstanceComesHomeAfterARewind(t *testing.T) {
+	t.Parallel()
+	f := startWithCrypt(t, 0)
+	node := must(f.Node())
+	must(0, node.MakeInstance(t.Context(), "", world.InstanceSpec{Template: "crypt", Name: "den"}))
+	var pet struct{ UUID string }
+	must(0, json.Unmarshal(must(node.Entities(t.Context(), "w"))[0].JSON, &pet))
+	id := wire.Identity{Ref: must(ecs.ParseRef(pet.UUID))}
+	enter := wire.Edit{Verb: wire.Teleport, World: "den", Body: []byte(`{"X": 5}`)}
+	must(node.Write(t.Context(), actors.Once{}, id, enter))
+	testrig.Until(t, "the instance to sleep with its visitor", func() bool {
+		inDen := func(r actors.RegionStatus) bool { return r.World == "den" }
+		return !slices.ContainsFunc(node.Status(t.Context()).Regions, inDen) && len(must(node.Entities(t.Context(), "den"))) == 8
+	})
+	must(f.Rewind(t.Context(), "", kept(t, f)))
+	node = must(f.Node())
+	must(0, node.DeleteWorld(t.Context(), actors.Once{}, "den"))
+	testrig.Until(t, "its record to go", func() bool { return must(worldrecord.Read(t.Context(), f.storage, "den")) == nil })
+	if _, err := node.Read(t.Context(), id, wire.Edit{Verb: wire.GetEntity}); err != nil {
+		t.Errorf("the visitor: %v", err)
+	}
+}
+
+func TestARewindBringsBackDeletedInstancesAndTakesAwayLaterOnes(t *testing.T) {
+	t.Parallel()
+	f := startWithCrypt(t, 3)
 	node := must(f.Node())
 	open := func(name string) string {
 		must(0, must(f.Node()).MakeInstance(t.Context(), "", world.InstanceSpec{Template: "crypt", Name: name}))

@@ -33,7 +33,7 @@ func herd(width int, spawn string) string {
 
 // configOf returns one for a cluster that keeps its history in a store of objects.
 func configOf(t testing.TB, content string, store objects.Store) Config {
-	game := must(world.NewGame(motion.Plugin, trade.Plugin))
+	game := must(world.NewGame(world.Players, motion.Plugin, trade.Plugin))
 	file := must(worldfile.Parse("world.json", []byte(content), game, worldfile.Overrides{}))
 	return Config{Nodes: 1, Node: actors.Config{
 		Name: "a", Cluster: "test", Game: game,

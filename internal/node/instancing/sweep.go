@@ -120,7 +120,7 @@ func sweeper(idleIn uint64) string { return fmt.Sprintf("sweeper of %d on ", idl
 func (k *Keeper) erase(ctx context.Context, e catalog.Entry) error {
 	log, err := k.Storage.Read(ctx, e.Region)
 	if epoch := log.Fence.Epoch; err == nil && (log.State == shard.Asleep || log.State == shard.Released && epoch == 0) {
-		if k.lastCommit(log, epoch, 0) != nil {
+		if k.lastCommit(e, log, epoch, 0) != nil {
 			log, err = k.Storage.Take(ctx, e.Region, sweeper(epoch)+k.Node, "")
 		}
 	}
@@ -142,7 +142,7 @@ func (k *Keeper) erase(ctx context.Context, e catalog.Entry) error {
 	}
 	var last *shard.Commit
 	if idleIn := log.Fence.Epoch - 1; strings.HasPrefix(log.Owner, sweeper(idleIn)) {
-		last = k.lastCommit(log, idleIn, closed)
+		last = k.lastCommit(e, log, idleIn, closed)
 	}
 	if last == nil {
 		k.Wake(e.Region)
@@ -156,8 +156,9 @@ func (k *Keeper) erase(ctx context.Context, e catalog.Entry) error {
 	return k.Catalog.Drop(ctx, last.Fence)
 }
 
-func (k *Keeper) lastCommit(log cluster.Stored, idleIn, closed uint64) *shard.Commit {
-	if idleIn == 0 { // Nothing in it has ever happened.
+func (k *Keeper) lastCommit(e catalog.Entry, log cluster.Stored, idleIn, closed uint64) *shard.Commit {
+	// Nothing has ever happened in a region with no epoch, unless it is a sleeper that a rewind has stored anew.
+	if idleIn == 0 && !e.Asleep {
 		log.Records = nil
 	}
 	return shard.Erase(k.Shard, log.Fence, log.Seq, log.Records, k.Now(), closed)
