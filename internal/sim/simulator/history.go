@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
 )
@@ -13,10 +14,11 @@ import (
 type Carrier uint8
 
 const (
-	Answers Carrier = iota + 1 // of a running region to a survey
-	Namings                    // of a node to a survey
-	Leads                      // of the catalog to a survey
-	Clocks                     // a world's record
+	Answers   Carrier = iota + 1 // of a running region to a survey
+	Namings                      // of a node to a survey
+	Leads                        // of the catalog to a survey
+	Clocks                       // a world's record
+	Deletions                    // the record of a world that has been deleted
 )
 
 // stampOn returns the stamp that a message carries.
@@ -34,12 +36,13 @@ type History struct {
 	changes   []change
 }
 
-// change is a region's commit, or a world's clock.
+// change is a region's commit, a world's clock, or the record of a made world.
 type change struct {
 	timeline, stamp uint64
 	commit          *shard.Commit
 	world           string
 	clock           shard.Clock
+	made            *worldrecord.Record
 }
 
 // KeepHistory starts one. Call it before the cluster first runs.
@@ -62,7 +65,14 @@ func (h *History) addCommit(timeline uint64, c *shard.Commit) {
 
 func (h *History) addClock(timeline uint64, world string, clock shard.Clock) {
 	if h != nil {
-		h.changes = append(h.changes, change{timeline, clock.Stamp, nil, world, clock})
+		h.changes = append(h.changes, change{timeline: timeline, stamp: clock.Stamp, world: world, clock: clock})
+	}
+}
+
+// addMade is given nil for a record that has been removed. It was closed before that, which means the same.
+func (h *History) addMade(timeline uint64, record *worldrecord.Record) {
+	if h != nil && record != nil {
+		h.changes = append(h.changes, change{timeline: timeline, stamp: record.Clock.Stamp, made: record})
 	}
 }
 
@@ -75,7 +85,9 @@ func (h *History) timelineAt(stamp uint64) uint64 {
 type Instant struct {
 	Stamp  uint64
 	Clocks map[string]shard.Clock
-	logs   map[region.Key]*log
+	// Made has the records of made worlds, by name.
+	Made map[string]*worldrecord.Record
+	logs map[region.Key]*log
 }
 
 // EachInstant visits every state that the history can give, in order, until visit fails. An instant is good only during
@@ -114,12 +126,16 @@ func (h *History) on(timeline uint64) []change {
 }
 
 func newInstant() *Instant {
-	return &Instant{Clocks: map[string]shard.Clock{}, logs: map[region.Key]*log{}}
+	return &Instant{
+		Clocks: map[string]shard.Clock{}, Made: map[string]*worldrecord.Record{}, logs: map[region.Key]*log{},
+	}
 }
 
 func (at *Instant) apply(next change) {
 	at.Stamp = next.stamp
 	switch c := next.commit; {
+	case next.made != nil:
+		at.Made[next.made.Name] = next.made
 	case c == nil:
 		at.Clocks[next.world] = next.clock
 	case c.State == shard.Retired:

@@ -127,7 +127,7 @@ func (c *Cluster) take(key region.Key) {
 	config.Date = func() time.Time { return c.now.Add(-time.Duration(o.node) * c.Faults.Skew) }
 	var err error
 	clock := c.clockOf(o.world, o.node)
-	clock.Stamp = max(clock.Stamp, closedAt)
+	clock.Stamp = max(clock.Stamp, c.stampOn(Deletions, closedAt))
 	o.Region, err = shard.Load(config, l.fence, l.seq, l.records, c.now, clock)
 	if c.fail(err); err == nil && c.takeCustody(o) {
 		c.owners = append(c.owners, o)

@@ -162,6 +162,8 @@ func (s processStorage) Swap(_ context.Context, name string, old, next []byte) (
 		if records[name] = next; next == nil {
 			delete(records, name)
 		}
+		c := s.process.cluster
+		c.history.addMade(c.timeline, c.recordOf(name[len(worldrecord.Prefix):]))
 		return true, nil
 	})
 }
