@@ -163,9 +163,11 @@ func (m latestMeter) Float64ObservableGauge(
 	name string, options ...metric.Float64ObservableGaugeOption,
 ) (metric.Float64ObservableGauge, error) {
 	config := metric.NewFloat64ObservableGaugeConfig(options...)
-	m.gauges.Store(name, config.Callbacks())
-	return m.Meter.Float64ObservableGauge(name, metric.WithDescription(config.Description()),
-		metric.WithUnit(config.Unit()),
+	description, unit := metric.WithDescription(config.Description()), metric.WithUnit(config.Unit())
+	if _, known := m.gauges.Swap(name, config.Callbacks()); known { // The SDK would warn of a second callback.
+		return m.Meter.Float64ObservableGauge(name, description, unit)
+	}
+	return m.Meter.Float64ObservableGauge(name, description, unit,
 		metric.WithFloat64Callback(func(ctx context.Context, o metric.Float64Observer) (err error) {
 			latest, _ := m.gauges.Load(name)
 			for _, callback := range latest.([]metric.Float64Callback) {

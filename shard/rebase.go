@@ -15,20 +15,6 @@ import (
 // with a horizon above every stream in those.
 func EarliestTimeline(stamp uint64) uint64 { return stamp + horizonLag + 1 }
 
-// CountResidents returns the number of entities, or of offline players, in a log whose last commit is seq.
-func CountResidents(key region.Key, seq uint64, records [][]byte) (count int, _ error) {
-	stored, err := fold(key, seq, records)
-	if err != nil {
-		return 0, err
-	}
-	for name, value := range stored.rows {
-		if _, isEntity := engine.RowIdentity([]byte(name), value); isEntity || name[0] == rowPlayer {
-			count++
-		}
-	}
-	return count, nil
-}
-
 // Rebased is a region's log from an earlier timeline, as the start of a new one.
 type Rebased struct {
 	// First is to be created. It is nil if the log leaves nothing stored.

@@ -78,7 +78,7 @@ func TestRewindIsFinishedByAnotherNodeWhenItsOwnIsKilled(t *testing.T) {
 	entities(other, 30)
 
 	done := mustCall(t, "rewind", "--to", keptInstant(t, other), "--yes", "--server", other.url)
-	if !regexp.MustCompile(`(?s)w +\d+ +\d+\nand 0 offline players.*To undo it: rewind --to 2`).MatchString(done) {
+	if !regexp.MustCompile(`(?s)w +\d+ +30\nand 0 offline players.*To undo it: rewind --to 2`).MatchString(done) {
 		t.Errorf("the command said:\n%s", done)
 	}
 	entities(other, 30)
@@ -93,7 +93,9 @@ func TestRewindIsFinishedByAnotherNodeWhenItsOwnIsKilled(t *testing.T) {
 		}
 		return nil
 	})
-	other.stop(t)
+	if other.stop(t); strings.Contains(other.Output(), "Repeated observable") {
+		t.Errorf("the gauges were made twice:\n%s", other.Output())
+	}
 	if got := audit(t, "--redis", redis.URL); got.Entities != 30 {
 		t.Errorf("storage has %+v", got)
 	}

@@ -19,7 +19,7 @@ type Summary struct {
 	Players int
 }
 
-// World is one world of a [Summary]. Entities leaves out any that were between two regions.
+// World is one world of a [Summary].
 type World struct {
 	Name     string
 	Tick     int64
@@ -43,11 +43,19 @@ func Check(ctx context.Context, c Config, at uint64) error {
 // Summarize is [Check], and also counts what there was.
 func Summarize(ctx context.Context, c Config, at uint64) (Summary, error) {
 	entities := map[string]int{}
+	var exchanges []*shard.Contents
 	ticks, err := c.read(ctx, at, func(log Log) error {
-		n, err := shard.CountResidents(log.Key, log.Seq, log.Records)
-		entities[log.Key.World] += n
+		contents, err := shard.Inspect(log.Key, log.Seq, log.Records)
+		if err == nil {
+			entities[log.Key.World] += len(contents.Residents)
+			contents.Residents, contents.Rows = nil, nil // They are most of the state.
+			exchanges = append(exchanges, contents)
+		}
 		return err
 	})
+	for _, from := range shard.NewAudit(exchanges).Entities { // These were between two regions.
+		entities[from.World]++
+	}
 	s := Summary{Worlds: []World{}, Players: entities[""]}
 	for id, tick := range ticks {
 		s.Worlds = append(s.Worlds, World{region.NameOf(id), tick, entities[id]})
