@@ -40,6 +40,10 @@ var client = &http.Client{Timeout: 2 * time.Second}
 
 // call returns a reply's status and body. The status is 0 if there was no reply.
 func call(n *node, method, path, body, key string) (int, []byte) {
+	return callWith(client, n, method, path, body, key)
+}
+
+func callWith(client *http.Client, n *node, method, path, body, key string) (int, []byte) {
 	request, err := http.NewRequest(method, n.url+path, strings.NewReader(body))
 	if err != nil {
 		panic(err)

@@ -53,7 +53,7 @@ func TestEmbeddedRewindThatIsKilledEndsInTheOldStateOrTheNew(t *testing.T) {
 		body := c.keptInstant(n)
 		c.insist(http.MethodPut, xp(0), "2")
 		c.insist(http.MethodPut, xp(1), "2")
-		go call(n, http.MethodPost, "/v1/rewind", body, "")
+		go askRewind(n, body, "")
 		for !strings.Contains(n.Output(), "rewinding the cluster") && !n.Exited() {
 			time.Sleep(time.Millisecond)
 		}

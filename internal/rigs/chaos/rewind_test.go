@@ -39,13 +39,20 @@ func TestRewindIsFinishedWhateverFails(t *testing.T) {
 	}
 }
 
+// askRewind waits longer than other calls do, since the archive must first reach the instant.
+func askRewind(n *node, body, key string) (int, []byte) {
+	return callWith(&http.Client{Timeout: testrig.Patience}, n, http.MethodPost, "/v1/rewind", body, key)
+}
+
 // keptInstant returns the body of a request for a rewind to the present, once that is possible.
 func (c *cluster) keptInstant(n *node) (body string) {
-	testrig.Until(c.t, "history to keep the present", func() bool {
+	testrig.Eventually(c.t, "history to keep the present", func() error {
 		time.Sleep(100 * time.Millisecond) // The nodes' times differ by far less.
 		body = fmt.Sprintf(`{"To": %q}`, time.Now().Format(time.RFC3339Nano))
-		status, _ := call(n, http.MethodPost, "/v1/rewind", strings.Replace(body, "{", `{"Preview": true,`, 1), "")
-		return status == http.StatusOK
+		if status, reply := askRewind(n, strings.Replace(body, "{", `{"Preview": true,`, 1), ""); status != http.StatusOK {
+			return fmt.Errorf("%d %s\n%s", status, reply, n.Output())
+		}
+		return nil
 	})
 	return body
 }
@@ -70,7 +77,7 @@ func (c *cluster) rewindThrough(f fault, victim *node, random *rand.Rand) {
 	if status, err := timelines.Timeline(c.t.Context()); err == nil {
 		first = status.Timeline
 	}
-	go call(victim, http.MethodPost, "/v1/rewind", body, key)
+	go askRewind(victim, body, key)
 	for deadline := time.Now().Add(testrig.Patience); ; {
 		if status, err := timelines.Timeline(c.t.Context()); err == nil && status.Timeline != first {
 			break
@@ -89,8 +96,7 @@ func (c *cluster) rewindThrough(f fault, victim *node, random *rand.Rand) {
 		c.t.Fatalf("after a rewind through %q the xp is %s, and was %s", f.name, got, honest)
 	}
 	var done struct{ Undo time.Time }
-	if _, reply := call(victim, http.MethodPost, "/v1/rewind", body, key); json.Unmarshal(reply, &done) != nil ||
-		done.Undo.IsZero() {
+	if _, reply := askRewind(victim, body, key); json.Unmarshal(reply, &done) != nil || done.Undo.IsZero() {
 		c.t.Errorf("a repeat of the request got %s", reply)
 	}
 	c.t.Logf("%s: in the middle: %t", f.name, status.Intention != nil)
