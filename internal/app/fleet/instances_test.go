@@ -3,7 +3,6 @@ package fleet
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -12,15 +11,16 @@ import (
 	"github.com/worldmesh/worldmesh/internal/app/worldfile"
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/objects"
+	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire"
+	"github.com/worldmesh/worldmesh/shard"
 	"github.com/worldmesh/worldmesh/world"
 )
 
-func startWithCrypt(t *testing.T, speed int) *Fleet {
+func startWithCrypt(t *testing.T, spawn string) *Fleet {
 	config := configOf(t, herd(64, `{"Count": 5}`), objects.Folder(t.TempDir()))
-	crypt := fmt.Sprintf(`{"Name": "crypt", "Template": true, "Bounds": {"MaxX": 64, "MaxZ": 64},
-		"Spawns": [{"Count": 7, "Speed": %d}]}`, speed)
+	crypt := `{"Name": "crypt", "Template": true, "Bounds": {"MaxX": 64, "MaxZ": 64}, "Spawns": [` + spawn + `]}`
 	config.Data, config.Node.Templates = t.TempDir(), map[string]actors.Template{
 		"crypt": must(worldfile.Parse("crypt.json", []byte(crypt), config.Node.Game, worldfile.Overrides{})).Template,
 	}
@@ -29,7 +29,7 @@ func startWithCrypt(t *testing.T, speed int) *Fleet {
 
 func TestVisitorAsleepInAnInstanceComesHomeAfterARewind(t *testing.T) {
 	t.Parallel()
-	f := startWithCrypt(t, 0)
+	f := startWithCrypt(t, `{"Count": 7}`)
 	node := must(f.Node())
 	must(0, node.MakeInstance(t.Context(), "", world.InstanceSpec{Template: "crypt", Name: "den"}))
 	var pet struct{ UUID string }
@@ -37,9 +37,10 @@ func TestVisitorAsleepInAnInstanceComesHomeAfterARewind(t *testing.T) {
 	id := wire.Identity{Ref: must(ecs.ParseRef(pet.UUID))}
 	enter := wire.Edit{Verb: wire.Teleport, World: "den", Body: []byte(`{"X": 5}`)}
 	must(node.Write(t.Context(), actors.Once{}, id, enter))
+	den := region.Key{World: node.World("den").ID(), ID: region.Cell(0, 0)}
 	testrig.Until(t, "the instance to sleep with its visitor", func() bool {
-		inDen := func(r actors.RegionStatus) bool { return r.World == "den" }
-		return !slices.ContainsFunc(node.Status(t.Context()).Regions, inDen) && len(must(node.Entities(t.Context(), "den"))) == 8
+		return must(f.storage.Read(t.Context(), den)).State == shard.Asleep &&
+			len(must(node.Entities(t.Context(), "den"))) == 8
 	})
 	must(f.Rewind(t.Context(), "", kept(t, f)))
 	node = must(f.Node())
@@ -52,7 +53,7 @@ func TestVisitorAsleepInAnInstanceComesHomeAfterARewind(t *testing.T) {
 
 func TestARewindBringsBackDeletedInstancesAndTakesAwayLaterOnes(t *testing.T) {
 	t.Parallel()
-	f := startWithCrypt(t, 3)
+	f := startWithCrypt(t, `{"Count": 7, "Speed": 3}`)
 	node := must(f.Node())
 	open := func(name string) string {
 		must(0, must(f.Node()).MakeInstance(t.Context(), "", world.InstanceSpec{Template: "crypt", Name: name}))
