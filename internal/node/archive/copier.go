@@ -65,6 +65,8 @@ type Copier struct {
 	reporting sync.Mutex
 	started   time.Time
 	reported  atomic.Int64
+	// hurried is until when, likewise, the register is looked at often.
+	hurried atomic.Int64
 	// publishing is held while the manifest is written, so that an older one does not land on a newer.
 	publishing sync.Mutex
 	// These follow the register. Published may be ahead of it in the leader.
@@ -115,18 +117,31 @@ func (c *Copier) Join(ctx context.Context) (err error) {
 
 // Run starts the copier's goroutines.
 func (c *Copier) Run() {
-	c.repeat(c.config.Round/4, c.follow)
-	c.repeat(c.config.Round/8, (&leader{Copier: c, silent: map[string]silence{}}).step)
-	c.repeat(c.config.Round*2, (&thinner{Copier: c}).step)
+	c.hurry()
+	c.repeat(c.pace(c.config.Round/4), c.follow)
+	c.repeat(c.pace(c.config.Round/8), (&leader{Copier: c, silent: map[string]silence{}}).step)
+	c.repeat(func() time.Duration { return c.config.Round * 2 }, (&thinner{Copier: c}).step)
 }
 
 // repeat calls step now and after each pause, until the copier ends.
-func (c *Copier) repeat(pause time.Duration, step func(context.Context) error) {
+func (c *Copier) repeat(pause func() time.Duration, step func(context.Context) error) {
 	c.work.Go(func() {
-		for c.complain(step(c.life)); sleep(c.life, pause); {
+		for c.complain(step(c.life)); sleep(c.life, pause()); {
 			c.complain(step(c.life))
 		}
 	})
+}
+
+// hurry shortens the pauses for a while. A span takes several exchanges to begin, and no instant is kept meanwhile.
+func (c *Copier) hurry() { c.hurried.Store(int64(time.Since(c.started) + 2*c.config.Round)) }
+
+func (c *Copier) pace(usual time.Duration) func() time.Duration {
+	return func() time.Duration {
+		if time.Since(c.started) < time.Duration(c.hurried.Load()) {
+			return c.config.Round / 80
+		}
+		return usual
+	}
 }
 
 // Wait returns once the goroutines have ended, or one has been stuck for long in a call that cannot be cancelled.
@@ -334,8 +349,14 @@ func (c *Copier) follow(ctx context.Context) error {
 	}
 	c.published.Store(r.Published)
 	open, s := r.span(), c.queue.current()
+	changed := (open == nil) != (s == nil) || open != nil && open.ID != s.span
+	if changed {
+		c.hurry()
+	} else if open != nil && open.whole() && r.Published >= open.From {
+		c.hurried.Store(0)
+	}
 	quiet := time.Since(c.started) - time.Duration(c.reported.Load())
-	if (open == nil) != (s == nil) || open != nil && open.ID != s.span || quiet > c.config.Round*5/4 {
+	if changed || quiet > c.config.Round*5/4 {
 		if err := c.reportUnless(ctx, nil); err != nil {
 			return err
 		}

@@ -116,6 +116,7 @@ func (l *leader) beginSpan(ctx context.Context, seen *register) error {
 			return errUnchanged
 		}
 		r.begin(l.now())
+		l.hurry()
 		return nil
 	}); err != nil {
 		return err
@@ -238,7 +239,7 @@ func (l *leader) strikeOff(ctx context.Context, seen *register, dead, peers []st
 			return err
 		}
 	}
-	if wrote && tails == nil {
+	if wrote && tails == nil && s.whole() {
 		l.node.Log.Warn("a node has died with writes that only it could copy, so history has a gap",
 			"since", Format(s.Through))
 	}
@@ -253,7 +254,9 @@ func (l *leader) strikeOff(ctx context.Context, seen *register, dead, peers []st
 		if tails != nil {
 			r.span().addLog(tails.folder, &log{After: s.Through, End: tails.end})
 		}
-		r.Open = !wrote || tails != nil
+		if r.Open = !wrote || tails != nil; !r.Open {
+			l.hurry()
+		}
 		return nil
 	})
 	return err
