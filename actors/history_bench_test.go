@@ -16,7 +16,7 @@ import (
 // BenchmarkArchive serves drifters, about 3,900 to a region, with no archive and with one in a folder. An iteration is a
 // second. The archive's cost is the difference in cores, or its share of a profile.
 func BenchmarkArchive(b *testing.B) {
-	for _, size := range []struct{ entities, width int }{{250_000, 2048}, {1_000_000, 4096}} {
+	for _, size := range []struct{ entities, width int }{{62_500, 1024}, {1_000_000, 4096}} {
 		for _, place := range []string{"none", "folder"} {
 			b.Run(fmt.Sprintf("%d/%s", size.entities, place), func(b *testing.B) {
 				r := plainRig(b)

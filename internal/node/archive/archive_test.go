@@ -274,6 +274,26 @@ func TestAnyDamageIsFoundAndNamed(t *testing.T) {
 	r.settle()
 }
 
+func TestEntriesOfAnySizeComeBackFromSegments(t *testing.T) {
+	a, random := Archive{&objects.Memory{}}, rand.New(rand.NewPCG(1, 1))
+	out, sizes := a.newSeries("a"), []int{0, 1, 900, blockSize/4 - 1, blockSize / 4, blockSize, 2 * blockSize}
+	var want [][]byte
+	for n := range 200 {
+		want = append(want, bytes.Repeat([]byte{byte(n)}, sizes[random.IntN(len(sizes))]))
+		must(0, out.add(t.Context(), entry{recordKey(fmt.Sprint(n)), version{seq: 1}, want[n]}))
+	}
+	must(0, out.flush(t.Context(), 0))
+	var got [][]byte
+	for part, err := range a.segments(t.Context(), "a", 0, out.end.Segments) {
+		for _, e := range must(part, err).entries {
+			got = append(got, must(e.data(t.Context())))
+		}
+	}
+	if out.end.Segments < 2 || !slices.EqualFunc(got, want, bytes.Equal) {
+		t.Errorf("%d entries in %d segments came back changed", len(got), out.end.Segments)
+	}
+}
+
 func TestLostManifestIsWrittenAgain(t *testing.T) {
 	r := newRig(t, Retention{Instants: time.Hour}, usualRound)
 	first := r.write(10)

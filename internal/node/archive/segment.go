@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -22,7 +23,7 @@ import (
 // index has the checksums of the blocks.
 const (
 	headerSize = 1 + 4 + 8
-	// A block ends once it has blockSize bytes, and a segment once it has segmentSize, or segmentEntries entries.
+	// A block ends by the time it has blockSize bytes, and a segment at segmentSize, or at segmentEntries entries.
 	blockSize      = 256 << 10
 	segmentSize    = 8 << 20
 	segmentEntries = 1 << 16
@@ -58,17 +59,24 @@ func isRecord(key region.Key) bool { return key.ID == 0 }
 
 func checksum(name string, data []byte) uint64 { return xxh3.HashSeed(data, xxh3.HashString(name)) }
 
-// encodeSegment is given the promise that every later segment of the series has only higher stamps.
-func encodeSegment(name string, entries []entry, promise uint64) []byte {
+// encoder keeps its buffers from one segment to the next.
+type encoder struct{ blocks, pending []byte }
+
+// encode is given the promise that every later segment of the series has only higher stamps.
+func (room *encoder) encode(name string, entries []entry, promise uint64) []byte {
 	var list, table wire.Writer
-	var blocks [][]byte
-	var pending []byte
+	blocks, pending := room.blocks[:0], room.pending[:0]
+	defer func() { room.blocks, room.pending = blocks, pending }()
 	endBlock := func(data []byte) {
-		packed := s2.Encode(nil, data)
+		if len(data) == 0 {
+			return
+		}
+		blocks = slices.Grow(blocks, s2.MaxEncodedLen(len(data)))
+		packed := s2.Encode(blocks[len(blocks):cap(blocks)], data)
 		table.Count(len(data))
 		table.Count(len(packed))
 		table.Fixed(xxh3.Hash(packed))
-		blocks = append(blocks, packed)
+		blocks = blocks[:len(blocks)+len(packed)]
 	}
 	var previous entry
 	for i, e := range entries {
@@ -82,23 +90,23 @@ func encodeSegment(name string, entries []entry, promise uint64) []byte {
 		list.Int(int64(e.seq - previous.seq))
 		list.Int(int64(e.stamp - previous.stamp))
 		list.Count(len(e.data))
-		if previous = e; len(pending) == 0 && len(e.data) >= blockSize {
+		if previous = e; len(e.data) >= blockSize/4 { // A block of its own saves copying it.
+			endBlock(pending)
 			endBlock(e.data)
+			pending = pending[:0]
 		} else if pending = append(pending, e.data...); len(pending) >= blockSize {
 			endBlock(pending)
 			pending = pending[:0]
 		}
 	}
-	if len(pending) > 0 {
-		endBlock(pending)
-	}
+	endBlock(pending)
 	var index wire.Writer
 	index.Uint(promise)
 	index.Bytes(table)
 	index = s2.Encode(nil, append(index, list...))
 	header := binary.LittleEndian.AppendUint32([]byte{Version}, uint32(len(index)))
 	header = binary.LittleEndian.AppendUint64(header, checksum(name, index))
-	return slices.Concat(append([][]byte{header, index}, blocks...)...)
+	return bytes.Join([][]byte{header, index, blocks}, nil)
 }
 
 // segment is one whose index has been read.
@@ -196,7 +204,7 @@ func (s *segment) readIndex(index []byte) (entries []keyed, ok bool) {
 		e.incarnation += uint64(r.Int())
 		e.seq += uint64(r.Int())
 		e.stamp += uint64(r.Int())
-		if e.size = int(r.Uint()); e.offset >= blockSize {
+		if e.size = int(r.Uint()); e.block < len(s.blocks) && e.offset >= s.blocks[e.block].size {
 			e.block, e.offset = e.block+1, 0
 		}
 		if e.size < 0 || e.size > 0 && (e.block >= len(s.blocks) || e.size > s.blocks[e.block].size-e.offset) {
@@ -253,8 +261,9 @@ type series struct {
 	// promise is the last that was made, and highest is the highest stamp of any entry.
 	promise, highest uint64
 
-	batch []entry
-	bytes int
+	batch   []entry
+	bytes   int
+	encoder encoder
 }
 
 func (a Archive) newSeries(folder string) *series {
@@ -281,7 +290,7 @@ func (s *series) flush(ctx context.Context, promise uint64) error {
 		return nil
 	}
 	name := segmentName(s.folder, s.end.Segments)
-	data := encodeSegment(name, s.batch, promise)
+	data := s.encoder.encode(name, s.batch, promise)
 	s.end = s.end.plus(position{1, int64(len(s.batch)), int64(len(data))})
 	s.batch, s.bytes = nil, 0
 	return s.put(ctx, name, data)
