@@ -100,9 +100,7 @@ func (h *historian) auditInstants(kept []archive.Stretch) {
 // auditExport checks that the export of an instant has each trader once, and every coin in a wallet or on its way.
 func (h *historian) auditExport(state *archive.State) {
 	h.t.Helper()
-	file := must(worldfile.Parse("world.json", []byte(h.files[0]), h.game(), worldfile.Overrides{}))
-	hosted := engine.NewChangingUniverse(func() []*world.World { return []*world.World{file.World} }, nil)
-	lines := must(past.View{State: state, Game: file.World.Game(), Hosted: hosted}.Export(h.t.Context(), "w"))
+	lines := must(h.viewOf(state).Export(h.t.Context(), "w"))
 	defer lines.Close()
 	var count, coins int64
 	for line := range lines.Lines() {
@@ -120,6 +118,13 @@ func (h *historian) auditExport(state *archive.State) {
 	}
 }
 
+// viewOf needs no node.
+func (h *historian) viewOf(state *archive.State) past.View {
+	file := must(worldfile.Parse("world.json", []byte(h.files[0]), h.game(), worldfile.Overrides{}))
+	hosted := engine.NewChangingUniverse(func() []*world.World { return []*world.World{file.World} }, nil)
+	return past.View{State: state, Game: file.World.Game(), Hosted: hosted}
+}
+
 func (h *historian) viewAt(instant time.Time) past.View {
 	return must(insist(h.rig, func(ctx context.Context, n *actors.Node) (past.View, error) { return n.At(ctx, instant) }))
 }
@@ -127,7 +132,11 @@ func (h *historian) viewAt(instant time.Time) past.View {
 // auditGrants checks that an instant has just the writes that had been acknowledged.
 func (h *historian) auditGrants(instant time.Time, granted [traders]int) {
 	h.t.Helper()
-	view := h.viewAt(instant)
+	h.auditView(h.viewAt(instant), granted)
+}
+
+func (h *historian) auditView(view past.View, granted [traders]int) {
+	h.t.Helper()
 	for n, want := range granted {
 		var d document
 		must(0, json.Unmarshal(must(view.Entity(h.t.Context(), refOf(n))).JSON, &d))
@@ -272,8 +281,8 @@ func TestOldHistoryIsThinnedAndTheRestStillReads(t *testing.T) {
 	h.busy(func() {
 		testrig.Until(t, "thinning", func() bool { return h.caughtUp()[0].From > first.Through })
 	})
-	h.auditGrants(h.moment())
-	must(0, node.Stop(t.Context(), false))
+	must(0, node.Stop(t.Context(), false)) // or it would go on thinning what is being read
+	h.auditView(h.viewOf(must(h.archive.At(t.Context(), archive.Latest))), h.granted)
 	history := must(h.archive.History(t.Context()))
 	h.auditInstants(history.Kept())
 	if _, problems, err := h.archive.Verify(t.Context()); err != nil || len(problems) > 0 {

@@ -187,13 +187,18 @@ func TestOldHistoryThinsToHoursAndThenToDays(t *testing.T) {
 func TestArchiveStaysWithinItsSizeAndKeepsTheNewest(t *testing.T) {
 	const size = 400_000
 	r := newRig(t, Retention{Instants: day, Bytes: size}, usualRound)
-	for range 12 {
+	r.write(size / 8)
+	slow := must(r.archive.At(t.Context(), r.catchUp().Newest()))
+	for range 11 {
 		r.write(size / 8)
 		r.catchUp()
 	}
 	r.until("thinning", func(h *History) bool { return h.Bytes() <= size })
 	r.settle()
 	r.expectAbsent(r.writes[0].after)
+	if err := slow.Check(t.Context()); err == nil || !strings.Contains(err.Error(), "as old history") {
+		t.Errorf("a reader of an instant that has gone meanwhile got: %v", err)
+	}
 	r.expect(r.writes[11].after)
 
 	r.write(2 * size)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -43,6 +44,19 @@ func (a Archive) refuse(cause wire.Cause, kind error, format string, args ...any
 
 func (a Archive) damaged(name, how string) error {
 	return a.refuse(wire.Failed, ErrDamaged, "is damaged: its object %s %s", name, how)
+}
+
+// missing is [ErrDamaged] to the reader in any case. But the object may only have been deleted as old, since the reader
+// began, and then the operator is not told of damage.
+func (a Archive) missing(ctx context.Context, name string) error {
+	if h, err := a.History(ctx); err == nil {
+		folder := path.Base(path.Dir(name))
+		if l, kept := h.series()[folder]; !kept || name < segmentName(folder, l.First.Segments) {
+			return a.refuse(wire.Absent, ErrDamaged,
+				"deleted %s as old history while it was being read: try again, or with a later instant", name)
+		}
+	}
+	return a.damaged(name, "is missing")
 }
 
 func (a Archive) unreachable(err error) error {

@@ -148,7 +148,7 @@ type keyed struct {
 func (a Archive) fetch(ctx context.Context, name string, offset, length int64, short bool) ([]byte, error) {
 	switch data, err := a.Objects.Get(ctx, name, offset, length); {
 	case errors.Is(err, objects.ErrMissing):
-		return nil, a.damaged(name, "is missing")
+		return nil, a.missing(ctx, name)
 	case err != nil:
 		return nil, a.unreachable(err)
 	case int64(len(data)) < length && !short || offset == 0 && len(data) < headerSize:
