@@ -82,6 +82,15 @@ func TestARewindBringsBackDeletedInstancesAndTakesAwayLaterOnes(t *testing.T) {
 	before := kept(t, f)
 	must(0, node.DeleteWorld(t.Context(), actors.Once{}, "swept"))
 	must(0, node.DeleteWorld(t.Context(), actors.Once{}, "replaced"))
+	if _, err := must(node.At(t.Context(), kept(t, f))).Export(t.Context(), "swept"); err == nil {
+		t.Error("a world that had been deleted was exported")
+	}
+	then := must(must(node.At(t.Context(), before)).Export(t.Context(), "swept"))
+	var text strings.Builder
+	if err := then.Write(&text); err != nil || strings.Count(text.String(), `"Transform"`) != 7 {
+		t.Errorf("the export of a deleted world as it was is %s, and ends in %v", &text, err)
+	}
+	then.Close()
 	successor, later := open("replaced"), open("later")
 	testrig.Until(t, "a record to go", func() bool { return must(worldrecord.Read(t.Context(), f.storage, "swept")) == nil })
 	after := kept(t, f)

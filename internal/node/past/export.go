@@ -7,6 +7,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/node/archive"
+	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
@@ -19,7 +20,7 @@ func (v View) Export(ctx context.Context, name string) (*export.Sorter, error) {
 	w, record, err := v.world(ctx, name)
 	if err != nil {
 		return nil, err
-	} else if w == nil {
+	} else if w == nil || record.Stage() == worldrecord.Closed { // What is left of a deleted one is only a part.
 		return nil, wire.Refuse(wire.Absent, "there was no world %.100q at %s", name, v.when())
 	} else if record.Clock.Import.Active() {
 		return nil, wire.Refuse(wire.Invalid,
