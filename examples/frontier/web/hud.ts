@@ -47,7 +47,7 @@ export class Hud {
     if (state === "reconnecting") setText("place", "Reconnecting…");
     if (state !== "connected" || !self) return;
     const { x, y, z } = self.position;
-    const world = view.world.replace(/^crypt-.*/, "crypt");
+    const world = view.spec.Template || view.world;
     setText("place", `${world} · ${[x, y, z].map(Math.floor).join(", ")} · ${welcome?.Node}`);
     setText("coins", `${view.private.Wallet?.Coins ?? 0} coins`);
     setText("hint", this.#hint());

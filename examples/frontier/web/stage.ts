@@ -56,7 +56,7 @@ export class Stage {
     const { x, y, z } = this.camera.position;
     const mood = view.blocks.at(x, y, z)?.fluid
       ? moods.water
-      : view.world.startsWith("crypt-")
+      : view.spec.Template === "crypt"
         ? moods.crypt
         : moods.day;
     const far = mood === moods.day ? (welcome?.ViewChunks ?? 1) * CHUNK_WIDTH : 30;
