@@ -142,8 +142,8 @@ func TestRegionIsAwakeOrCountedOrGone(t *testing.T) {
 	must(0, c.Register(ctx, last.Fence, "a"))
 	expect("woken", 1, 0, 0)
 	must(0, c.Finish(ctx, last, nil))
-	if expect("retired", 0, 0, 0); len(rows.Rows) != 3 { // that it is built, and the two versions
-		t.Errorf("what is left is %q", rows.Rows)
+	if expect("retired", 0, 0, 0); len(rows.Rows()) != 3 { // that it is built, and the two versions
+		t.Errorf("what is left is %q", rows.Rows())
 	}
 }
 
@@ -161,14 +161,14 @@ func TestAuditFindsAnyRowThatIsMissingOrStray(t *testing.T) {
 	c, rows := newCatalog(t)
 	last := sleepWith(1, entities(0, 2))
 	must(0, errors.Join(c.Register(t.Context(), last.Fence, "a"), c.Finish(t.Context(), last, nil), audit(t, c, last)))
-	whole := rows.Rows
+	whole := rows.Rows()
 	for i, row := range whole {
-		rows.Rows = slices.Delete(slices.Clone(whole), i, i+1)
+		rows.SetRows(slices.Delete(slices.Clone(whole), i, i+1))
 		if !strings.Contains(rowBuilt+rowVersion, row.Key[:1]) && audit(t, c, last) == nil {
 			t.Errorf("the row %q was not missed", row.Key)
 		}
 	}
-	rows.Rows = whole
+	rows.SetRows(whole)
 	if err := audit(t, c, sleepWith(1, entities(1, 3))); err == nil || !strings.Contains(err.Error(), "lacks 2 of its") {
 		t.Errorf("an entity that is not in the index gave %v", err)
 	}

@@ -139,7 +139,8 @@ func (c *Cluster) finish(o *owner, last *shard.Commit) {
 		c.fail(err)
 	}
 	if c.Sabotage.Omit == OmitSleepers {
-		c.table.Rows = slices.DeleteFunc(c.table.Rows, func(row table.Row) bool { return strings.HasPrefix(row.Key, "i") })
+		indexes := func(row table.Row) bool { return strings.HasPrefix(row.Key, "i") }
+		c.table.SetRows(slices.DeleteFunc(c.table.Rows(), indexes))
 	}
 }
 

@@ -193,9 +193,10 @@ func (c *Cluster) Backup() (restore func()) {
 		kept.meta = maps.Clone(l.meta)
 		logs[key] = &kept
 	}
-	retired, rows := maps.Clone(c.retired), slices.Clone(c.table.Rows)
+	retired, rows := maps.Clone(c.retired), c.table.Rows()
 	return func() {
-		c.keys, c.logs, c.retired, c.table.Rows, c.generation = keys, logs, retired, rows, c.generation+1
+		c.keys, c.logs, c.retired, c.generation = keys, logs, retired, c.generation+1
+		c.table.SetRows(rows)
 	}
 }
 

@@ -121,7 +121,8 @@ func (h *handle) Erase(_ context.Context, key region.Key) error {
 func (h *handle) Clear(context.Context) error {
 	return h.write(func(timeline uint64) {
 		if c := h.c; c.rewinding.cleared != timeline {
-			c.rewinding.cleared, c.table.Rows, c.retired = timeline, nil, map[string]shard.Fence{}
+			c.rewinding.cleared, c.retired = timeline, map[string]shard.Fence{}
+			c.table.SetRows(nil)
 		}
 	})
 }
