@@ -18,6 +18,7 @@ import (
 	"github.com/worldmesh/worldmesh/game/trade"
 	"github.com/worldmesh/worldmesh/game/warp"
 	_ "github.com/worldmesh/worldmesh/with/parquet"
+	_ "github.com/worldmesh/worldmesh/with/s3"
 	"github.com/worldmesh/worldmesh/world"
 )
 

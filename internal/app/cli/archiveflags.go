@@ -13,9 +13,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/worldmesh/worldmesh/internal/app/optional"
 	"github.com/worldmesh/worldmesh/internal/node/archive"
 	"github.com/worldmesh/worldmesh/internal/objects"
-	"github.com/worldmesh/worldmesh/internal/objects/s3"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -112,8 +112,10 @@ func openObjects(text string) (objects.Store, error) {
 		switch u, err := url.Parse(text); {
 		case err != nil: // It repeats the URL, in which somebody may have put a secret.
 			return nil, errors.New("the URL cannot be read")
+		case u.Scheme == "s3" && optional.OpenS3 == nil:
+			return nil, optional.Missing("S3", "s3")
 		case u.Scheme == "s3":
-			return s3.Open(u)
+			return optional.OpenS3(u)
 		case u.Scheme != "file" || u.Host != "" && u.Host != "localhost" || u.Path == "" || u.RawQuery != "":
 			return nil, errors.New("give file:///PATH, with three slashes, or s3://BUCKET/PREFIX")
 		case filepath.VolumeName(u.Path[1:]) != "":

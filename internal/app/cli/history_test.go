@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
+	_ "github.com/worldmesh/worldmesh/with/s3"
 )
 
 // addOne brings one more entity into the only world.

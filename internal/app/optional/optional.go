@@ -5,10 +5,15 @@ package optional
 import (
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 
 	"github.com/worldmesh/worldmesh/internal/base/tabular"
+	"github.com/worldmesh/worldmesh/internal/objects"
 )
+
+// OpenS3 is nil without with/s3.
+var OpenS3 func(*url.URL) (objects.Store, error)
 
 // Parquet is nil without with/parquet.
 var Parquet *ParquetFormat
