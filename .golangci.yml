@@ -13,7 +13,7 @@ linters:
     errcheck:
       exclude-functions: ["(*github.com/coder/websocket.Conn).CloseNow"]
     depguard:
-      # The layers of docs/architecture.md, lowest first. None may import one that is above it.
+      # The layers of docs/engine/architecture.md, lowest first. None may import one that is above it.
       rules:
         base:
           files: ["**/portable/*.go", "**/internal/base/**", "!$test"]

@@ -130,7 +130,7 @@ lint-js:
 	npm ci --no-audit --no-fund
 	npm run lint
 
-# Prints the tables of docs/performance.md, in about seven minutes.
+# Prints the tables of docs/reference/performance.md, in about seven minutes.
 bench:
 	go -C bench run .
 

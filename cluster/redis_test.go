@@ -157,7 +157,7 @@ func TestWeakRedisSettingsAreNamed(t *testing.T) {
 
 func TestRedisUserOfTheManualIsEnough(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile("../docs/storage.md")
+	page, err := os.ReadFile("../docs/operate/storage.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,5 +1,5 @@
 // Package browser holds the player SDK for browsers: ES modules, typed with JSDoc, that need no build step.
-// docs/clients.md describes it.
+// docs/game/clients.md describes it.
 package browser
 
 import "embed"

@@ -1,4 +1,4 @@
-// The worldmesh SDK for browsers and Node.js. docs/clients.md describes it, and docs/protocol.md what it speaks.
+// The worldmesh SDK for browsers and Node.js. docs/game/clients.md describes it, and docs/reference/protocol.md what it speaks.
 
 export { Blocks, CHUNK_WIDTH } from "./blocks.js";
 export { blockColour } from "./colours.js";

@@ -5,7 +5,7 @@ const STOP = 0xff;
 const EMBEDDED_JSON = 262;
 
 /**
- * Reads a component or an output, in the part of CBOR that docs/protocol.md lists.
+ * Reads a component or an output, in the part of CBOR that docs/reference/protocol.md lists.
  * @param {Uint8Array} bytes
  * @param {readonly string[]} names What keys that are integers stand for.
  * @returns {unknown} What JSON.parse would give, but that an integer which a number cannot hold is a bigint.

@@ -1,4 +1,4 @@
-// Outbreak is the model of docs/modelling.md:
+// Outbreak is the model of docs/study/tutorial.md:
 //
 //	go run ./examples/outbreak run examples/outbreak/world.json --ticks 100 --watch 127.0.0.1:8080 --paused
 package main

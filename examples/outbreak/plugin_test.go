@@ -13,7 +13,7 @@ func TestTheCutDoesNotShow(t *testing.T) {
 }
 
 func TestThePageShowsThisModel(t *testing.T) {
-	page, err := os.ReadFile("../../docs/modelling.md")
+	page, err := os.ReadFile("../../docs/study/tutorial.md")
 	for _, name := range []string{"plugin.go", "world.json"} {
 		if file, _ := os.ReadFile(name); err != nil || !strings.Contains(string(page), "\n"+string(file)+"```") {
 			t.Errorf("the page lacks %s as it is now: %v", name, err)

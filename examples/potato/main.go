@@ -1,4 +1,4 @@
-// Potato is the game of docs/tutorial.md, as it stands at the end:
+// Potato is the game of docs/game/tutorial.md, as it stands at the end:
 //
 //	go run ./examples/potato serve examples/potato/world.json --nodes 3
 package main

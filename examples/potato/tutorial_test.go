@@ -12,7 +12,7 @@ var listing = regexp.MustCompile("(?s)<!-- (\\S+) -->\n```(\\w+)\n(.*?)```\n")
 
 func TestTutorialBuildsThisGame(t *testing.T) {
 	files := map[string]string{}
-	for _, block := range listing.FindAllStringSubmatch(read(t, "../../docs/tutorial.md"), -1) {
+	for _, block := range listing.FindAllStringSubmatch(read(t, "../../docs/game/tutorial.md"), -1) {
 		switch name, language, text := block[1], block[2], block[3]; {
 		case language == "diff":
 			files[name] = patch(t, files[name], text)

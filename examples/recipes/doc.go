@@ -1,2 +1,2 @@
-// Package recipes holds the plugins of docs/recipes.md, one to a folder.
+// Package recipes holds the plugins of docs/game/recipes.md, one to a folder.
 package recipes

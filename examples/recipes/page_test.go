@@ -22,7 +22,7 @@ func TestEveryListingOnThePageIsFromARecipe(t *testing.T) {
 	for _, name := range files {
 		source += words(read(name))
 	}
-	listings := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read("../../docs/recipes.md"), -1)
+	listings := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read("../../docs/game/recipes.md"), -1)
 	if len(listings) == 0 {
 		t.Fatal("the page has no listing")
 	}

@@ -16,7 +16,7 @@ var (
 
 func TestEveryLinkOfTheManualWorksInAnArchive(t *testing.T) {
 	files, err := companions(os.DirFS("../.."), "top")
-	if err != nil || files["top/docs/tutorial.md"] == nil {
+	if err != nil || files["top/docs/game/tutorial.md"] == nil {
 		t.Fatalf("%d files, and no tutorial: %v", len(files), err)
 	}
 	for name, file := range files {
@@ -33,7 +33,7 @@ func TestEveryLinkOfTheManualWorksInAnArchive(t *testing.T) {
 }
 
 func TestEveryFileThatTheTourNamesExists(t *testing.T) {
-	page, err := os.ReadFile("../../docs/tour.md")
+	page, err := os.ReadFile("../../docs/engine/tour.md")
 	names := regexp.MustCompile("`([a-z/]+/[a-z]+\\.go)`").FindAllSubmatch(page, -1)
 	if err != nil || len(names) == 0 {
 		t.Fatalf("the tour names no file: %v", err)

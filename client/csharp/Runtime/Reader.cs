@@ -75,7 +75,7 @@ namespace Worldmesh
         }
 
         /// <summary>
-        /// Reads a value, in the part of CBOR that docs/protocol.md lists. Integer keys stand for names.
+        /// Reads a value, in the part of CBOR that docs/reference/protocol.md lists. Integer keys stand for names.
         /// </summary>
         public Value Value(IReadOnlyList<string> names)
         {

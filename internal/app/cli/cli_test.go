@@ -119,8 +119,9 @@ func TestExamplesNameTheGamesOwnBinary(t *testing.T) {
 
 func TestManualHasEveryFlag(t *testing.T) {
 	var manual string
-	for _, page := range []string{"run", "sweep", "watch", "serve", "gateway"} {
-		manual += readFile(t, "../../../docs/"+page+".md")
+	pages, _ := filepath.Glob("../../../docs/*/*.md")
+	for _, page := range pages {
+		manual += readFile(t, page)
 	}
 	for _, command := range kong.Must(&commands{}, kong.Vars{"version": ""}).Model.Children {
 		for _, flag := range command.Flags {

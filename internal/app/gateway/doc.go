@@ -1,4 +1,4 @@
-// Package gateway serves the WebSocket routes: /v1/play for players and /v1/watch for admins. docs/protocol.md
+// Package gateway serves the WebSocket routes: /v1/play for players and /v1/watch for admins. docs/reference/protocol.md
 // describes what they speak.
 //
 // A hub holds the connections of one node. It subscribes to the feeds of the regions that they look into, and merges

@@ -1,4 +1,4 @@
-// Package protocol holds the frames and records that a gateway and its clients exchange, as docs/protocol.md describes
+// Package protocol holds the frames and records that a gateway and its clients exchange, as docs/reference/protocol.md describes
 // them. It imports nothing of the engine, because the Go SDK imports it.
 package protocol
 
