@@ -23,7 +23,7 @@ import (
 
 // A world with more regions than narrowRegions, or more bytes of blocks and cells than narrowBytes, starts with its
 // still regions asleep.
-const narrowRegions, narrowBytes = 256, 16 << 20
+const narrowRegions, narrowBytes = 256, 1 << 20
 
 // firsts is a new world's contents, sorted by region.
 type firsts struct {
