@@ -89,25 +89,35 @@ func repeatDuring(do, look func()) {
 	do()
 }
 
-// BenchmarkMillionEntities imports a million that drift, serves them, and exports them while they run. The export's
-// pause is the time that the world's clock loses.
-func BenchmarkMillionEntities(b *testing.B) {
-	for b.Loop() {
-		r := bulkRig(b)
-		r.transfer(b, "import", http.MethodPost, "/v1/worlds/w/import", exportFile(b, 1_000_000, func(int) string {
-			return fmt.Sprintf(`{"UUID":"%s","Components":{"Transform":{"Position":{"X":%v,"Y":0,"Z":%v}},`+
-				`"Velocity":{"Velocity":{"X":0.1,"Y":0,"Z":0}},"Wallet":{"Coins":1}}}`+"\n",
-				uuid.New(), 4096*rand.Float64(), 4096*rand.Float64())
-		}))
-		b.ReportMetric(peakMegabytes(func() { time.Sleep(12 * time.Second) }), "serving-MB")
-
-		node := must(r.fleet.Node())
-		tick := func() int64 { return must(node.SkipTo(b.Context(), "w", 0)) }
-		first, start := tick(), time.Now()
-		r.transfer(b, "export", http.MethodGet, "/v1/worlds/w/export", nil)
-		ran := time.Duration(tick()-first) * time.Second / time.Duration(node.World("w").Spec().TickRate)
-		b.ReportMetric(float64((time.Since(start) - ran).Milliseconds()), "pause-ms")
+// BenchmarkEntities imports some that drift, serves them, and exports them while they run. The export's pause is the
+// time that the world's clock loses.
+func BenchmarkEntities(b *testing.B) {
+	for _, c := range []struct{ entities, side, exports int }{{10_000, 512, 20}, {100_000, 1280, 5}, {1_000_000, 4096, 1}} {
+		b.Run(fmt.Sprint(c.entities), func(b *testing.B) {
+			for b.Loop() {
+				importAndExport(b, c.entities, float64(c.side), c.exports)
+			}
+		})
 	}
+}
+
+func importAndExport(b *testing.B, entities int, side float64, exports int) {
+	r := bulkRig(b)
+	r.transfer(b, "import", http.MethodPost, "/v1/worlds/w/import", exportFile(b, entities, func(int) string {
+		return fmt.Sprintf(`{"UUID":"%s","Components":{"Transform":{"Position":{"X":%v,"Y":0,"Z":%v}},`+
+			`"Velocity":{"Velocity":{"X":0.1,"Y":0,"Z":0}},"Wallet":{"Coins":1}}}`+"\n",
+			uuid.New(), side*rand.Float64(), side*rand.Float64())
+	}))
+	b.ReportMetric(peakMegabytes(func() { time.Sleep(6 * time.Second) }), "serving-MB") // Each region saves once.
+
+	node := must(r.fleet.Node())
+	tick := func() int64 { return must(node.SkipTo(b.Context(), "w", 0)) }
+	first, start := tick(), time.Now()
+	for range exports {
+		r.transfer(b, "export", http.MethodGet, "/v1/worlds/w/export", nil)
+	}
+	ran := time.Duration(tick()-first) * time.Second / time.Duration(node.World("w").Spec().TickRate)
+	b.ReportMetric(float64((time.Since(start)-ran).Milliseconds())/float64(exports), "pause-ms")
 }
 
 func BenchmarkOfflinePlayers(b *testing.B) {
