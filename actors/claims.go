@@ -60,7 +60,7 @@ func (im *importer) claim(ctx context.Context, refs []ecs.Ref, bring func(contex
 		return err
 	}
 	defer func() {
-		go func() { _, _ = job.conclude() }() // It thaws the homes. If this node cannot, another does.
+		go job.conclude(func(bool, error) {}) // It thaws the homes. If this node cannot, another does.
 	}()
 	ctx, cancel := joinContexts(ctx, job.ctx)
 	defer cancel()

@@ -19,6 +19,9 @@ import (
 // stepLimit is how long an import that is not committed, or an export, waits for any one thing.
 const stepLimit = time.Minute
 
+// tidyWait is how long the reply to an import waits for its pages to be deleted. A large one's go while the world runs.
+const tidyWait = time.Second
+
 // Import puts a draft into the cluster, and replies once it is durable. It waits for any other import to end.
 //
 // After a refusal as [wire.Unavailable], the cluster either finishes the import by itself or leaves everything as it
@@ -44,16 +47,19 @@ func (n *Node) Import(ctx context.Context, once Once, draft *bulk.Draft) (bulk.O
 	}
 	// The job ends even if the caller has gone.
 	var committed bool
-	ended := make(chan error, 1)
+	ended, tidied := make(chan error, 1), make(chan struct{})
 	go func() {
-		var err error
-		committed, err = job.conclude()
-		ended <- err
+		defer close(tidied)
+		job.conclude(func(in bool, err error) { committed = in; ended <- err })
 	}()
 	select {
 	case <-ctx.Done():
 		return bulk.Outcome{}, cmp.Or(refusal, errImportGoesOn)
 	case err := <-ended:
+		select {
+		case <-tidied:
+		case <-time.After(tidyWait):
+		}
 		if err != nil || committed || repeat {
 			return outcome, cmp.Or(err, partlyIn(outcome.Lack))
 		}

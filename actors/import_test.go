@@ -140,11 +140,11 @@ func TestImportWhoseNodeDiesEndsInTheOldWorldOrTheNew(t *testing.T) {
 				t.Errorf("the repeat gave %+v", outcome)
 			}
 			r.audit()
-			if names := must(trap.Storage.Names(t.Context())); slices.ContainsFunc(names, func(name string) bool {
-				return strings.HasPrefix(name, "import/")
-			}) {
-				t.Errorf("pages are left among %v", names)
-			}
+			testrig.Until(t, "the deletion of the pages", func() bool {
+				return !slices.ContainsFunc(must(trap.Storage.Names(t.Context())), func(name string) bool {
+					return pageStored(name, nil)
+				})
+			})
 			r.verify()
 		})
 	}

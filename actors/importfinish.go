@@ -59,25 +59,36 @@ func (j *importJob) makeRoom(pages int) {
 }
 
 // conclude finishes the import if it is committed, and otherwise gives it up. It keeps trying for as long as the node
-// has the job.
-func (j *importJob) conclude() (committed bool, _ error) {
+// has the job. It calls report once, as soon as the outcome is certain, and then deletes the pages.
+func (j *importJob) conclude(report func(committed bool, err error)) {
 	defer func() { j.end(); <-j.turn }()
+	var committed bool
+	var lack string
+	if !j.persist(func() (err error) {
+		if committed, lack, err = j.carryOn(); err != nil {
+			return err
+		}
+		return j.keepReceipt(committed, lack)
+	}) {
+		report(false, errImportGoesOn)
+		return
+	}
+	if lack != "" {
+		j.log.Error("an import has ended without a part of it", "world", j.world, "error", lack)
+	}
+	report(committed, partlyIn(lack))
+	j.persist(j.forget)
+}
+
+// persist repeats a step until it succeeds, and reports false if the node loses the job first.
+func (j *importJob) persist(step func() error) bool {
 	for attempt := 1; ; attempt++ {
-		committed, lack, err := j.carryOn()
-		if err == nil {
-			err = j.forget(committed, lack)
-		}
-		if err == nil && lack != "" {
-			j.log.Error("an import has ended without a part of it", "world", j.world, "error", lack)
-		}
-		if err == nil {
-			return committed, partlyIn(lack)
-		}
-		if attempt%100 == 10 {
+		err := step()
+		if attempt%100 == 10 && err != nil {
 			j.log.Error("an import is held up", "world", j.world, "error", err)
 		}
-		if errors.Is(err, errImportLost) || !sleep(j.ctx, 100*time.Millisecond) {
-			return false, errImportGoesOn
+		if err == nil || errors.Is(err, errImportLost) || !sleep(j.ctx, 100*time.Millisecond) {
+			return err == nil
 		}
 	}
 }
@@ -118,16 +129,19 @@ func (im *importer) worldGone(world string) bool {
 	return err == nil && record.Stage() == worldrecord.Closed
 }
 
-// forget ends the job. It keeps the outcome for a repeat of the request, and deletes the pages and old outcomes.
-func (j *importJob) forget(committed bool, lack string) error {
+// keepReceipt stores the outcome, for a repeat of the request.
+func (j *importJob) keepReceipt(committed bool, lack string) (err error) {
 	j.outwait(j.ctx)
 	if record := j.current(); committed && record.Receipt != "" {
 		record.Outcome.Lack = lack
 		outcome, _ := json.Marshal(&record.Outcome) // It is plain data.
-		if _, err := j.store.Swap(j.ctx, receiptName(j.period(), record.Receipt), nil, outcome); err != nil {
-			return err
-		}
+		_, err = j.store.Swap(j.ctx, receiptName(j.period(), record.Receipt), nil, outcome)
 	}
+	return err
+}
+
+// forget deletes the pages and old outcomes, and ends the job.
+func (j *importJob) forget() error {
 	names, err := j.store.Names(j.ctx)
 	if err != nil {
 		return err

@@ -193,9 +193,11 @@ func (im *importer) recover() {
 		<-im.turn
 		return
 	}
-	if committed, err := job.conclude(); err == nil {
-		im.log.Warn("an import that was interrupted has ended", "world", record.World, "finished", committed)
-	}
+	job.conclude(func(committed bool, err error) {
+		if err == nil {
+			im.log.Warn("an import that was interrupted has ended", "world", record.World, "finished", committed)
+		}
+	})
 }
 
 // pageName returns that of the record with one of the job's pages.
