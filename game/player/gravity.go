@@ -1,6 +1,8 @@
 package player
 
 import (
+	"slices"
+
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/motion"
 	"github.com/worldmesh/worldmesh/game/physics"
@@ -13,9 +15,12 @@ var lentType = ecs.Define("player.LentBody", world.Empty)
 // abyss is the height below which a player has fallen off the map.
 const abyss = -256
 
+// hasPhysics reports whether the plugin runs in a world. All of a game's worlds know its components.
+func hasPhysics(w *world.World) bool { return slices.Contains(w.Game().Plugins(), physics.Plugin.Name) }
+
 // weigh gives a player a body once they move, so that one who only logs in stays where they were.
 func weigh(e world.Entity, moving bool) {
-	wanted := Settings.In(e.World()).Gravity && e.World().Game().Components().Has(physics.BodyType)
+	wanted := Settings.In(e.World()).Gravity && hasPhysics(e.World())
 	switch lent := world.Has(e, lentType); {
 	case wanted && moving && !world.Has(e, physics.BodyType):
 		body := physics.Person

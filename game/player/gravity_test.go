@@ -37,3 +37,27 @@ func TestWithGravityAPlayerWhoMovesFallsClimbsAndIsSavedFromTheAbyss(t *testing.
 		t.Errorf("after walking off the edge she is at a height of %v", height)
 	}
 }
+
+func TestAPlayerWithABodyWalksInAWorldWithoutPhysicsAndFallsOnTheirReturn(t *testing.T) {
+	stock := []world.Plugin{
+		world.Players, combat.Plugin, interaction.Plugin, item.Plugin, motion.Plugin, poison.Plugin, progress.Plugin,
+		trade.Plugin, physics.Plugin, player.Plugin,
+	}
+	for name, plugins := range map[string][]world.Plugin{"lent": stock, "walking": append(stock, physics.Walking)} {
+		t.Run(name, func(t *testing.T) {
+			w := worldtest.New(t, `{"Name": "w", "TickRate": 10, "Settings": {"player": {"Gravity": true}}}`, plugins...)
+			lobby := w.Add(`{"Name": "lobby", "TickRate": 10, "Plugins": ["player"]}`)
+			ada := w.Join("Ada")
+			walkIn := func(there *worldtest.World) ecs.Vec3 {
+				there.Teleport(ada.Ref, ecs.Vec3{})
+				worldtest.Input(ada, player.Walk, player.Heading{X: 1})
+				there.Step(20)
+				return worldtest.Get(there, ada.Ref, ecs.TransformType).Position
+			}
+			if first, away, back := walkIn(w), walkIn(lobby), walkIn(w); first.Y >= 0 || away.X < 1 || away.Y != 0 ||
+				back.Y >= 0 {
+				t.Errorf("she got to %v, then to %v in the lobby, and then to %v", first, away, back)
+			}
+		})
+	}
+}

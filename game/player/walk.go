@@ -58,8 +58,11 @@ func walk(e world.Entity) {
 		velocity = ecs.Vec3{X: s.X, Z: s.Z}.Scale(Settings.In(e.World()).Speed)
 	}
 	v := world.Get(e, motion.VelocityType)
-	if world.Has(e, physics.BodyType) {
+	if embodied := world.Has(e, physics.BodyType); embodied && hasPhysics(e.World()) {
 		velocity.Y = v.Velocity.Y
+	} else if embodied && world.Has(e, motion.DrivenType) {
+		// They have brought their body to a world where nothing would move it. Physics marks it again on their return.
+		world.Remove(e, motion.DrivenType)
 	}
 	v.Velocity = velocity
 	weigh(e, velocity.X != 0 || velocity.Z != 0)
