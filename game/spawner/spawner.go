@@ -81,10 +81,11 @@ var Plugin = world.Plugin{
 	},
 }
 
-// start has a new spawner wait for a keeper, unless it is one.
+// start has a new spawner wait for a keeper, unless it is one. One that is ambient already is left as it is: it may be
+// another spawner's creature, which would be removed.
 func start(e world.Entity) {
 	world.Put(e, broodType, brood{})
-	if !world.Has(e, world.PlayerRefType) && !world.Has(e, activity.KeeperType) {
+	if !world.Has(e, world.PlayerRefType) && !world.Has(e, activity.KeeperType) && !world.Has(e, activity.AmbientType) {
 		world.Put(e, activity.AmbientType, activity.Ambient{})
 		world.Put(e, world.InactiveType, struct{}{})
 	}
@@ -97,7 +98,7 @@ func spawn(e world.Entity) {
 		return
 	}
 	b := world.Get(e, broodType)
-	if here := e.World().Spec().Name; b.World != here {
+	if here := home(e.World()); b.World != here {
 		*b = brood{World: here}
 	}
 	if len(b.Alive) >= s.Most {
@@ -117,6 +118,14 @@ func spawn(e world.Entity) {
 	activity.AmbientType.In(creature).Ensure()
 	originType.In(creature).Put(origin{e.Ref()})
 	b.Alive = append(b.Alive, e.Spawn(creature))
+}
+
+// home is what a brood knows a world by. An instance that has the name of an earlier one has none of its creatures.
+func home(w *world.World) string {
+	if w.Template() != "" {
+		return w.ID()
+	}
+	return w.Spec().Name
 }
 
 // A spawner tries so many columns at a time, and looks so far up and down each.

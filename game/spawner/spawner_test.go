@@ -12,6 +12,7 @@ import (
 	"github.com/worldmesh/worldmesh/game/physics"
 	"github.com/worldmesh/worldmesh/game/spawner"
 	"github.com/worldmesh/worldmesh/internal/rigs/scene"
+	"github.com/worldmesh/worldmesh/world"
 	"github.com/worldmesh/worldmesh/worldtest"
 )
 
@@ -52,6 +53,37 @@ func TestTheDeadAreReplacedExactlyWhateverCrashes(t *testing.T) {
 		w.Run(time.Duration(round+1) * 300 * time.Millisecond)
 		w.Crash(round % worldtest.Nodes)
 		w.Restart(round % worldtest.Nodes)
+	}
+}
+
+func TestACreatureMayBeASpawner(t *testing.T) {
+	mothers := world.Plugin{Name: "mothers", Parts: []world.Part{
+		spawner.Spawning.Listen(func(_ world.Entity, s *spawner.Spawn) {
+			if s.Kind == "Mother" {
+				s.Holder.PutValue(den)
+			}
+		}),
+	}}
+	w := worldtest.New(t, `{"Name": "w", "TickRate": 4}`, append(plugins, mothers)...)
+	w.Spawn(worldtest.At(0, 0, 0), keeper,
+		spawner.SpawnerType.With(spawner.Spawner{Kind: "Mother", Most: 1, Seconds: 1, Radius: 8}))
+	if w.Step(60); len(w.Refs(physics.BodyType)) != 3 {
+		t.Errorf("she has %d wolves", len(w.Refs(physics.BodyType)))
+	}
+}
+
+func TestAnInstanceWithAnOldNameGetsCreaturesOfItsOwn(t *testing.T) {
+	w := worldtest.New(t, `{"Name": "w", "TickRate": 4}`, plugins...)
+	w.Add(`{"Name": "cave", "TickRate": 4, "Template": true}`)
+	ada := w.Join("ada")
+	worldtest.Put(w, ada.Ref, spawner.SpawnerType, spawner.Spawner{Kind: "Wolf", Most: 1, Seconds: 20, Radius: 8})
+	for visit := range 2 {
+		cave := w.MakeInstance(world.InstanceSpec{Template: "cave", Name: "cave-1"})
+		cave.Teleport(ada.Ref, ecs.Vec3{})
+		if cave.Step(4 * 45); len(cave.Refs(physics.BodyType)) != 1 {
+			t.Fatalf("visit %d has %d wolves", visit, len(cave.Refs(physics.BodyType)))
+		}
+		cave.Delete()
 	}
 }
 
