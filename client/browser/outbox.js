@@ -38,7 +38,7 @@ export class Outbox {
       if (this.#ended) throw this.#ended;
       if (this.#waiting.length >= MAX_WAITING) throw new RangeError(`${MAX_WAITING} requests are waiting already`);
       const id = ++this.#lastId;
-      const frame = encodeFrame({ ...message, Id: id, Key: randomSecret() });
+      const frame = encodeFrame({ ...message, Id: id, Key: randomSecret() }, true);
       if (this.#waiting.push({ id, frame, resolve, reject }) === 1) this.sendOldest();
     });
   }

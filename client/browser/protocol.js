@@ -65,10 +65,11 @@ export const Tag = Object.freeze({
 /**
  * Writes a frame for the server.
  * @param {object} message
- * @throws {RangeError} if the server would refuse it for its size.
+ * @param {boolean} exact Refuses a number that is not finite: it would go as null, and be read as the default.
+ * @throws {RangeError} for that, or if the server would refuse it for its size.
  */
-export function encodeFrame(message) {
-  const text = stringify(message);
+export function encodeFrame(message, exact = false) {
+  const text = stringify(message, exact);
   const size = new TextEncoder().encode(text).length;
   if (size > MAX_FRAME_BYTES) throw new RangeError(`${size} bytes is too long: the limit is ${MAX_FRAME_BYTES}`);
   return text;
@@ -80,9 +81,15 @@ const BIGINT = randomSecret();
 /**
  * Is JSON.stringify, but writes a bigint as a number.
  * @param {object} message
+ * @param {boolean} exact
  */
-function stringify(message) {
-  const text = JSON.stringify(message, (_, value) => (typeof value === "bigint" ? BIGINT + value : value));
+function stringify(message, exact) {
+  const text = JSON.stringify(message, (key, value) => {
+    if (exact && typeof value === "number" && !Number.isFinite(value)) {
+      throw new RangeError(`${key} must be a finite number, got ${value}`);
+    }
+    return typeof value === "bigint" ? BIGINT + value : value;
+  });
   return text.includes(BIGINT) ? text.replace(new RegExp(`"${BIGINT}(-?\\d+)"`, "g"), "$1") : text;
 }
 

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { deflateRawSync } from "node:zlib";
 import { inflateFrame } from "../inflate.js";
+import { Outbox } from "../outbox.js";
 import { encodeFrame } from "../protocol.js";
 import { Reader } from "../reader.js";
 import { readValue } from "../value.js";
@@ -71,6 +72,11 @@ test("integers of 64 bits are exact, both ways", () => {
   const value = readValue(bytes("9f1b00200000000000013b7fffffffffffffff1b001fffffffffffff390100ff"), []);
   assert.deepEqual(value, [2n ** 53n + 1n, -(2n ** 63n), 2 ** 53 - 1, -257]);
   assert.equal(encodeFrame(value), "[9007199254740993,-9223372036854775808,9007199254740991,-257]");
+});
+
+test("a request with a number that is not finite is refused, and not sent as the default", async () => {
+  const outbox = new Outbox(assert.fail);
+  await assert.rejects(outbox.add({ Value: { Amount: Number.NaN } }), /Amount must be a finite number, got NaN/);
 });
 
 test("a ray stops at the first block, and goes round a torus", async () => {
