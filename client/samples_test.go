@@ -81,6 +81,16 @@ func TestSampleFramesGiveTheirViewsInEveryForm(t *testing.T) {
 	}
 }
 
+func TestAResetDescribesItsWorldWhateverTheWelcomeSaid(t *testing.T) {
+	s := loadSamples(t)
+	v := View{worlds: []protocol.World{{Name: s.World.Name, Template: "old", Bounds: &protocol.Bounds{MaxX: 7}}}}
+	frame, _ := hex.DecodeString(s.Frames[0].Version2)
+	d := decoder{view: &v, words: protocol.Vocabulary{Names: s.Names}}
+	if err := d.apply(frame); err != nil || !reflect.DeepEqual(v.World, s.World) {
+		t.Errorf("got %+v and %v, want %+v", v.World, err, s.World)
+	}
+}
+
 func FuzzNoFrameOfVersion2CanCrashAView(f *testing.F) {
 	s := loadSamples(f)
 	for _, sample := range s.Frames {

@@ -55,6 +55,7 @@ func (d *decoder) applyAll(r protocol.Reader, inflated bool) error {
 
 func (d *decoder) reset(r *protocol.Reader) {
 	d.view.reset(string(r.Bytes()))
+	d.view.World = World{} // The Welcome may describe an earlier world of this name, whose keys must not stay.
 	if d.slots, d.changed = nil, true; json.Unmarshal(d.value(r), &d.view.World) != nil {
 		r.Fail()
 	}
