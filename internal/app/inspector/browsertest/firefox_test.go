@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/coder/websocket"
@@ -69,7 +70,7 @@ func (f *firefox) call(t *testing.T, method string, params object, result any) {
 			Params         struct{ Level, Text string }
 		}
 		switch err = wsjson.Read(ctx, f.socket, &reply); {
-		case reply.Params.Level == "error":
+		case reply.Params.Level == "error" && !strings.Contains(reply.Params.Text, " ws://"): // Tests break connections.
 			t.Errorf("the console has: %s", reply.Params.Text)
 		case reply.ID != f.calls:
 		case reply.Error != "":
