@@ -39,7 +39,7 @@ func TestOnlyAStrictWriteRefusesASlip(t *testing.T) {
 
 func TestTheGameSaysWhichValuesAreTransient(t *testing.T) {
 	r := serve(t, emptyField)
-	for _, want := range []string{`{"Name":"Wallet"}`, `{"Name":"xp"}`, `{"Name":"last_attacker","Transient":true}`} {
+	for _, want := range []string{`{"Name":"Wallet"}`, `{"Name":"xp"}`, `{"Name":"world.Early","Transient":true}`} {
 		r.expect("GET /v1/game", "", 200, want)
 	}
 }
