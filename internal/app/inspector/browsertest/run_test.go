@@ -81,6 +81,8 @@ func aRunIsSteppedColouredChartedAndPaced(t *testing.T, r rig) {
 	page.await(".chart output", "^21$")
 	page.click("#map")
 	page.await("#document", `"Age": ?21`)
+	page.press(".....")
+	page.await("#tick", "^6$")
 
 	page.choose("#pace", "100")
 	page.click("#pause")

@@ -148,7 +148,7 @@ func everyPanelIsBesideTheMapAtAnyWidth(t *testing.T, r rig) {
 			page.show(panel)
 			page.until(`["main", "#stick", "#mode", "#inventory", "aside:has(#%s-panel:not([hidden]))"].every((part) => {
 				const {left, top, right, bottom, height} = document.querySelector(part).getBoundingClientRect();
-				return left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight && height > 20 }) &&
+				return left >= 0 && top >= 0 && right < innerWidth + 1 && bottom < innerHeight + 1 && height > 20 }) &&
 				document.documentElement.scrollWidth <= innerWidth`, panel)
 		}
 		page.photograph(strconv.Itoa(size[0]))

@@ -18,7 +18,6 @@ import { Scene } from "./scene.js";
 import { Watcher } from "./sdk.js";
 import { Search } from "./search.js";
 import { Selection, targetOf } from "./selection.js";
-import { bindShortcuts } from "./shortcuts.js";
 import { Tabs } from "./tabs.js";
 import { adminToken, replaceToken } from "./token.js";
 import { Toolbar } from "./toolbar.js";
@@ -72,7 +71,6 @@ class Inspector {
     new EntityPanel(this.#selection, this.#visit);
     new QueryPanel(this.#visit);
     new PlayPanel(this.#map, () => this.#tabs.open("play"));
-    bindShortcuts(this.#map, this.#selection, this.#clock);
     this.#selection.onChange(() => this.#watcher?.follow(this.#selection.id));
     this.#selection.onPick(() => (this.#selection.empty ? this.#remember() : this.#tabs.open("entity")));
     addEventListener("hashchange", ({ newURL }) => {

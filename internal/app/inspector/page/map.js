@@ -3,6 +3,7 @@ import { Camera } from "./camera.js";
 import { Choice, find, onClick, setText } from "./dom.js";
 import { readGestures } from "./gestures.js";
 import { Names } from "./names.js";
+import { bindKeys, bindShortcuts } from "./shortcuts.js";
 
 /** @typedef {import("./gestures.js").Pixel} Pixel */
 /** @typedef {import("./sdk.js").Rectangle} Rectangle */
@@ -14,7 +15,7 @@ import { Names } from "./names.js";
  * @property {(world: string) => void} stray Is told when what the camera keeps to is in another world.
  */
 
-export const ZOOM_STEP = 1.5;
+const ZOOM_STEP = 1.5;
 /** How near to an entity a click must be, in pixels. */
 const REACH = 14;
 /** Pixels watched beyond each edge, so that a pan uncovers entities that are known already. */
@@ -75,6 +76,8 @@ export class WorldMap {
     onClick("zoom-in", () => this.zoom(ZOOM_STEP));
     onClick("zoom-out", () => this.zoom(1 / ZOOM_STEP));
     onClick("fit", () => this.fit());
+    bindShortcuts((right, down) => this.pan(right, down));
+    bindKeys({ n: () => this.selectNext(), f: () => find("follow", HTMLElement).click() });
   }
 
   get byLoad() {

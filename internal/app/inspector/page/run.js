@@ -47,7 +47,7 @@ class RunPage {
     try {
       const [run] = JSON.parse(await call("GET", ["worlds"])).Worlds;
       this.#run = run;
-      this.#clock.show(run);
+      this.#clock.show(run, this.#askedAt);
       await this.#showFigures(run);
       await this.#showPicture(run);
     } catch (error) {

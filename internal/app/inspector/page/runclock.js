@@ -1,7 +1,8 @@
 import { call } from "./api.js";
+import { Clock } from "./clock.js";
 import { find, make, Rows, setText } from "./dom.js";
-import { count } from "./format.js";
-import { attempt } from "./notices.js";
+import { count, reason } from "./format.js";
+import { announce } from "./notices.js";
 
 /**
  * @typedef {object} RunStatus
@@ -22,8 +23,7 @@ const FIRST_PACE = 10;
 /** A run's buttons, its totals, and the state of the connection. */
 export class RunClock {
   lost = false;
-  #pause = find("pause", HTMLButtonElement);
-  #step = find("step", HTMLButtonElement);
+  #clock;
   #pace = find("pace", HTMLSelectElement);
   #paces = new Rows(this.#pace, (value) => ({
     element: make("option", { value }, value === "0" ? "Full speed" : `${value} ticks/s`),
@@ -33,22 +33,19 @@ export class RunClock {
 
   /** @param {() => void} changed */
   constructor(changed) {
-    /** @type {(method: "POST" | "PUT", route: string, body?: object) => Promise<void>} */
-    const send = (method, route, body) =>
-      call(method, ["worlds", this.#run?.Name ?? "", route], JSON.stringify(body)).then(changed);
-    const sendPace = () => send("PUT", "pace", { Pace: Number(this.#pace.value) });
-    const resume = () => sendPace().then(() => send("POST", "resume"));
-    this.#pause.addEventListener("click", () =>
-      this.#run?.Paused
-        ? attempt(this.#pause, "resume", resume)
-        : attempt(this.#pause, "pause", () => send("POST", "pause")),
+    const sendPace = () =>
+      call("PUT", ["worlds", this.#run?.Name ?? "", "pace"], JSON.stringify({ Pace: Number(this.#pace.value) }));
+    this.#clock = new Clock(changed, sendPace);
+    this.#pace.addEventListener("change", () =>
+      sendPace().then(changed, (error) => announce(`Cannot set the pace: ${reason(error)}.`, true)),
     );
-    this.#step.addEventListener("click", () => attempt(this.#step, "step", () => send("POST", "step")));
-    this.#pace.addEventListener("change", () => attempt(this.#step, "set the pace", sendPace));
   }
 
-  /** @param {RunStatus} run */
-  show(run) {
+  /**
+   * @param {RunStatus} run
+   * @param {number} askedAt
+   */
+  show(run, askedAt) {
     if (run.Pace !== this.#run?.Pace) {
       const pace = !this.#run && run.Paused ? run.Pace || FIRST_PACE : run.Pace;
       const limits = [...new Set([...PACES, pace || FIRST_PACE])].sort((a, b) => a - b);
@@ -61,10 +58,8 @@ export class RunClock {
     setText("tick", count(run.Tick));
     setText("last", count(run.Last));
     setText("entities", count(run.Entities));
-    setText(this.#pause, run.Paused ? "Resume" : "Pause");
-    this.#pause.classList.toggle("primary", run.Paused && !run.Ended);
-    this.#pause.disabled = this.#pace.disabled = run.Ended;
-    this.#step.disabled = !run.Paused || run.Ended;
+    this.#clock.show(run, askedAt);
+    this.#pace.disabled = run.Ended;
     this.#showState(
       run.Paused || run.Ended ? "paused" : "live",
       run.Ended ? "Ended" : run.Paused ? "Paused" : "Running",

@@ -3,13 +3,13 @@ import { find, onClick, setText } from "./dom.js";
 import { readGestures } from "./gestures.js";
 import { drawScale } from "./gridlayer.js";
 import { css } from "./runlayers.js";
+import { bindShortcuts } from "./shortcuts.js";
 
 /** @typedef {import("./runlayers.js").Painted} Painted */
 /** @typedef {import("./sdk.js").Rectangle} Rectangle */
 /** @typedef {(pen: CanvasRenderingContext2D, camera: Camera) => void} Drawing */
 
 const ZOOM_STEP = 1.5;
-const PAN_PIXELS = 80;
 /** How near to an entity a click must be, in pixels. */
 const REACH = 14;
 
@@ -53,7 +53,7 @@ export class RunMap {
     onClick("zoom-in", () => zoom(ZOOM_STEP));
     onClick("zoom-out", () => zoom(1 / ZOOM_STEP));
     onClick("fit", () => this.#move(() => {}, true));
-    bindKeys(this.#canvas, pan);
+    bindShortcuts(pan);
   }
 
   /** @returns {Record<string, number>} The parameters of a picture. */
@@ -117,25 +117,6 @@ export class RunMap {
 }
 
 /**
- * Gives the map the keys that it has in a cluster's inspector.
- * @param {HTMLElement} canvas
- * @param {(right: number, down: number) => void} pan
- */
-function bindKeys(canvas, pan) {
-  /** @type {Record<string, string | undefined>} */
-  const buttons = { "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", 0: "fit", " ": "pause", ".": "step" };
-  /** @type {Record<string, number[] | undefined>} */
-  const arrows = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-  canvas.addEventListener("keydown", (event) => {
-    const [button, arrow] = [event.key === "Escape" ? "deselect" : buttons[event.key], arrows[event.key]];
-    if (event.ctrlKey || event.metaKey || event.altKey || !(button || arrow)) return;
-    event.preventDefault();
-    if (button) find(button, HTMLButtonElement).click();
-    if (arrow) pan(arrow[0] * PAN_PIXELS, arrow[1] * PAN_PIXELS);
-  });
-}
-
-/**
  * @param {Rectangle[]} areas
  * @returns {Rectangle | undefined}
  */
@@ -161,8 +142,11 @@ function rasterOf({ Raster, colours, dimmed }) {
   image.getContext("2d")?.putImageData(pixels, 0, 0);
   return (pen, camera) => {
     // With no smoothing, each pixel has the colour of one cell, and is never a blend of several.
-    Object.assign(pen, { imageSmoothingEnabled: false, globalAlpha: dimmed ? 0.5 : 1 });
-    pen.drawImage(image, ...camera.box({ MinX: X, MinZ: Z, MaxX: X + Width * Step, MaxZ: Z + Depth * Step }));
+    // It is drawn as a pattern, since Firefox smooths any image that drawImage shrinks.
+    const [pattern, cell] = [pen.createPattern(image, "no-repeat"), Step * camera.scale];
+    pattern?.setTransform({ a: cell, d: cell, e: camera.left(X), f: camera.top(Z) });
+    Object.assign(pen, { imageSmoothingEnabled: false, globalAlpha: dimmed ? 0.5 : 1, fillStyle: pattern });
+    pen.fillRect(camera.left(X), camera.top(Z), Width * cell, Depth * cell);
     pen.globalAlpha = 1;
   };
 }

@@ -1,5 +1,4 @@
 import { find } from "./dom.js";
-import { ZOOM_STEP } from "./map.js";
 
 const PAN_PIXELS = 80;
 
@@ -28,27 +27,25 @@ export function bindKeys(keys, signal) {
 }
 
 /**
- * @param {import("./map.js").WorldMap} map
- * @param {import("./selection.js").Selection} selection
- * @param {import("./clock.js").Clock} clock
+ * Binds the keys that the page of a cluster and that of a run both have.
+ * @param {(right: number, down: number) => void} pan
  */
-export function bindShortcuts(map, selection, clock) {
+export function bindShortcuts(pan) {
+  const press = (/** @type {string} */ id) => () => find(id, HTMLButtonElement).click();
   bindKeys({
-    arrowleft: () => map.pan(-PAN_PIXELS, 0),
-    arrowright: () => map.pan(PAN_PIXELS, 0),
-    arrowup: () => map.pan(0, -PAN_PIXELS),
-    arrowdown: () => map.pan(0, PAN_PIXELS),
-    "+": () => map.zoom(ZOOM_STEP),
-    "=": () => map.zoom(ZOOM_STEP),
-    "-": () => map.zoom(1 / ZOOM_STEP),
-    0: () => map.fit(),
-    n: () => map.selectNext(),
-    f: () => find("follow", HTMLElement).click(),
-    escape: () => selection.select({}),
-    " ": ({ repeat }) => repeat || clock.toggle(),
-    ".": () => clock.step(),
+    arrowleft: () => pan(-PAN_PIXELS, 0),
+    arrowright: () => pan(PAN_PIXELS, 0),
+    arrowup: () => pan(0, -PAN_PIXELS),
+    arrowdown: () => pan(0, PAN_PIXELS),
+    "+": press("zoom-in"),
+    "=": press("zoom-in"),
+    "-": press("zoom-out"),
+    0: press("fit"),
+    escape: press("deselect"),
+    " ": ({ repeat }) => repeat || press("pause")(),
+    ".": press("step"),
   });
-  keepFocusOn(map.canvas);
+  keepFocusOn(find("map", HTMLElement));
 }
 
 /**
