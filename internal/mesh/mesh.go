@@ -152,6 +152,7 @@ func newSystem(address string, log *slog.Logger) *actor.ActorSystem {
 	system := actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger {
 		return slog.New(slog.DiscardHandler)
 	}))
+	narrowRegistry(system)
 	system.ProcessRegistry.Address = address
 	system.EventStream.Subscribe(func(event any) {
 		if failure, ok := event.(*actor.SupervisorEvent); ok {
