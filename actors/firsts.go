@@ -101,7 +101,7 @@ func (w *hostedWorld) storeContents(config shard.Config, contents func(emit func
 		if err != nil {
 			return cmp.Or(group.Wait(), refuse(err))
 		}
-		if count++; count > leadAfter {
+		if count++; count > leadAfter && w.made() == nil { // A made world has only one node filling it.
 			if finished, err := lead.await(ctx); finished || err != nil {
 				return cmp.Or(group.Wait(), err)
 			}

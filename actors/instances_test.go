@@ -77,6 +77,11 @@ func leftovers(ctx context.Context, storage cluster.Storage) (left []string) {
 			left = append(left, "the record of "+name)
 		}
 	}
+	for _, name := range must(storage.Names(ctx)) {
+		if region.IsMade(name) {
+			left = append(left, "the record "+name)
+		}
+	}
 	for _, row := range must(must(table.Find(ctx, storage)).Scan(ctx, table.Range{To: "\xff"})).Rows[0] {
 		if strings.Contains(row.Key+string(row.Value), "party") {
 			left = append(left, fmt.Sprintf("row %q", row.Key))
@@ -244,4 +249,21 @@ func TestAWorldThatIsLeftHalfFilledIsNeverSeenAndLeavesNothing(t *testing.T) {
 			must(0, other.MakeInstance(t.Context(), "", spec))
 		})
 	}
+}
+
+func TestAWideWorldThatIsGivenUpLeavesNothing(t *testing.T) {
+	t.Parallel()
+	r, stalled := cryptRig(t, ""), new(atomic.Int64)
+	r.withTemplate(`{"Name": "crypt", "Template": true, "RegionChunks": 1, "Bounds": {"MaxX": 544, "MaxZ": 544},
+		"Spawns": [{"Count": 1500}]}`)
+	r.wrap = func(s cluster.Storage) cluster.Storage { return stalling{s, stalled} }
+	node, failure := r.start("a")[0], make(chan error)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	go func() { failure <- node.MakeInstance(ctx, "", world.InstanceSpec{Template: "crypt", Name: "party"}) }()
+	testrig.Until(t, "most of its 289 regions to be stored", func() bool { return stalled.Load() > 260 })
+	if cancel(); <-failure == nil {
+		t.Fatal("the world was made")
+	}
+	r.awaitNoLeftovers()
 }
