@@ -214,3 +214,16 @@ func TestBotsCrossBordersAndLeave(t *testing.T) {
 	}
 	testrig.Until(t, "the bots gone", func() bool { return len(must(a.Entities(patient(t), "w"))) == 40 })
 }
+
+func TestALoginCannotChooseAnInstance(t *testing.T) {
+	t.Parallel()
+	s := newRig(t, nil, torus+"}", `{"Name": "plain"}`, `{"Name": "crypt", "Template": true}`).start("a")
+	must(0, s.MakeInstance(patient(t), "", world.InstanceSpec{Template: "crypt", Name: "party"}))
+	for asked, want := range map[string]string{"plain": "plain", "party": "w", s.World("party").ID(): "w"} {
+		join(t, client.Config{World: asked}, s).View(func(v *client.View) {
+			if v.World.Name != want {
+				t.Errorf("a login that asked for %q is in %q, want %q", asked, v.World.Name, want)
+			}
+		})
+	}
+}

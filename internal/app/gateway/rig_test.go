@@ -79,6 +79,10 @@ func newRig(t testing.TB, extra []world.Part, worlds ...string) *rig {
 	r.fleet.Node = actors.Config{Cluster: "test", Game: game, Log: log, Mesh: mesh.Config{Listen: "127.0.0.1:0"}}
 	for _, content := range worlds {
 		file := must(worldfile.Parse("world.json", []byte(content), game, worldfile.Overrides{}))
+		if file.Template != nil {
+			r.fleet.Node.Templates = map[string]actors.Template{file.World.Spec().Name: file.Template}
+			continue
+		}
 		r.fleet.Node.Worlds = append(r.fleet.Node.Worlds,
 			actors.World{World: file.World, Digest: file.Digest, Populate: file.Populate})
 	}
