@@ -57,7 +57,8 @@ func restoreWorld(ctx context.Context, r *request) (reply, error) {
 		return reply{}, wire.Refuse(wire.Exists, "world %q was deleted as soon as it was made", fresh.spec.Name)
 	}
 	done, err := r.restore(ctx, w, export.AllButDenseSections)
-	if err != nil && (asProblem(err).BadInput() || causeOf(err) == wire.Exists) {
+	// A repeat of the request has read no map, and must leave the world of the first: that may have been played in since.
+	if err != nil && fresh.complete && (asProblem(err).BadInput() || causeOf(err) == wire.Exists) {
 		if kept := r.node.DeleteWorld(ctx, actors.Once{}, engine.WorldID(w)); kept != nil {
 			err = fmt.Errorf("%w; world %q is left with its map alone: %v", err, fresh.spec.Name, kept.Error())
 		}

@@ -1,9 +1,16 @@
 package api
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/worldmesh/worldmesh/actors"
+	"github.com/worldmesh/worldmesh/internal/app/worldfile"
 )
 
 const crypt = `{"Name": "crypt", "Template": true, "Bounds": {"MaxX": 64, "MaxZ": 64}, "Spawns": [{"Count": 3}],
@@ -89,4 +96,46 @@ func TestABadRequestForAWorldChangesNothingAndSaysWhy(t *testing.T) {
 	if worlds := decode[Worlds](t, r.call("GET /v1/worlds", "")).Worlds; len(worlds) != 1 {
 		t.Errorf("the worlds are %v", worlds)
 	}
+}
+
+func TestAnInstanceTakesAPrefabAndTheExportOfAnother(t *testing.T) {
+	t.Parallel()
+	r := serve(t, emptyField, crypt)
+	for _, name := range []string{"a", "b"} {
+		r.expect("POST /v1/worlds", `{"Template": "crypt", "Name": "`+name+`"}`, 201, "")
+		r.expect("POST /v1/worlds/"+name+"/pause", "", 200, "")
+	}
+	r.expect("POST /v1/worlds/a/entities", `{"UUID": "`+bo+`", "Components": {"Transform": {}}}`, 201, "")
+	r.expect("POST /v1/worlds/a/prefabs?at=1,2,3",
+		`{"version": 8, "blocks": [{"x": 0, "y": 0, "z": 0, "name": "Stone"}]}`, 200, "")
+	export := r.expect("GET /v1/worlds/a/export", "", 200, "Stone").body
+	r.expect("POST /v1/worlds/b/import?clear=true", export, 409, `in world \"a\"`)
+
+	r.expect("DELETE /v1/worlds/a", "", 204, "")
+	r.expect("POST /v1/worlds/b/import?clear=true", export, 200, `{"Entities":5,"Replaced":true`)
+	r.expect("GET /v1/worlds/b/export", "", 200, contents(export))
+	r.expect("GET /v1/entities/"+bo, "", 200, `"World":"b"`)
+	r.expect("DELETE /v1/worlds/b", "", 204, "")
+	r.expect("GET /v1/entities/"+bo, "", 404, "")
+}
+
+func TestARefusedRestoreDeletesOnlyAWorldThatItHasJustMade(t *testing.T) {
+	t.Parallel()
+	const moon, target = `{"Name": "moon"}`, "/v1/import/world"
+	r := serve(t, emptyField)
+	r.expect("POST /v1/worlds", `{"File": `+moon+`}`, 201, "")
+	export := r.expect("GET /v1/worlds/moon/export", "", 200, `"File"`).body
+	header, _, _ := strings.Cut(export, "\n")
+	export = header + "\n" + `{"Player":` + boOffline + "}\n" + `{"End":{"Lines":1}}` + "\n"
+	r.expect("DELETE /v1/worlds/moon", "", 204, "")
+	r.expect("POST /v1/players", strings.Replace(boOffline, `"Bo"`, `"Another"`, 1), 201, "")
+	r.expect("POST "+target, export, 409, "offline player who differs")
+	r.expect("GET /v1/worlds/moon/entities", "", 404, "no world")
+
+	// The world of a request keeps its key long after the import's outcome has been forgotten.
+	digest := xxh3.HashStringSeed(export, targetOf(httptest.NewRequestWithContext(t.Context(), http.MethodPost, target, nil)))
+	node, first := must(r.fleet.Node()), request{once: actors.Once{Key: "restore", Print: digest}}
+	must(0, node.MakeWorld(t.Context(), first.worldKey(), must(worldfile.ParseText("moon", []byte(moon), node.Game())).Template, nil))
+	r.with(keyHeader, "restore").expect("POST "+target, export, 409, "offline player who differs")
+	r.expect("GET /v1/worlds/moon/entities", "", 200, "")
 }
