@@ -356,6 +356,44 @@ func TestCopyAndOriginalNeverShareAnArchive(t *testing.T) {
 	expectForeign(original, "was restored from it")
 }
 
+func TestRunningClusterWritesOverNoOthersManifest(t *testing.T) {
+	r, ctx := newRig(t, Retention{Instants: time.Hour}, usualRound), t.Context()
+	for why, takeOver := range map[string]func(*History){
+		"had other storage":    func(h *History) { h.Cluster = "another" },
+		"was restored from it": func(h *History) { h.Heir = "another" },
+		"a copy of this one's storage": func(h *History) {
+			h.Spans = append(h.Spans, &span{ID: newFolder(r.now(), "span"), From: r.now(), Through: r.now()})
+		},
+	} {
+		theirs := r.catchUp()
+		takeOver(theirs)
+		r.publishing.Lock()
+		must(0, r.archive.publish(ctx, theirs))
+		r.publishing.Unlock()
+		if _, err := r.publishRegister(ctx); !errors.Is(err, ErrForeign) || !strings.Contains(err.Error(), why) {
+			t.Errorf("want %q, got %v", why, err)
+		}
+		if !bytes.Equal(must(r.disk.Get(ctx, manifestName, 0, maxManifest)), encodeManifest(theirs)) {
+			t.Errorf("%s: the manifest was replaced", why)
+		}
+		must(0, r.disk.Delete(ctx, manifestName))
+		r.catchUp()
+	}
+}
+
+func TestSweepSparesWhatWasWrittenWhileItWasFrozen(t *testing.T) {
+	t.Parallel()
+	a, ctx := Archive{&objects.Memory{}}, t.Context()
+	named := func(d time.Duration) string { return segmentName(newFolder(Stamp(morning.Add(d)), "log"), 0) }
+	stray, later := named(-2*strayLife), named(time.Minute)
+	must(0, errors.Join(a.Objects.Put(ctx, stray, nil), a.Objects.Put(ctx, later, nil)))
+	woken := NewCopier(ctx, nil, Config{Archive: a}, Node{Now: func() time.Time { return morning.Add(day) }})
+	must(0, (&thinner{Copier: woken}).sweep(ctx, &History{Spans: []*span{{Through: Stamp(morning)}}}))
+	if left := must(a.Objects.List(ctx, seriesFolder)); !slices.Equal(left, []string{later}) {
+		t.Errorf("these are left: %v", left)
+	}
+}
+
 func TestRegisterStaysSmallHoweverOftenSnapshotsAreTaken(t *testing.T) {
 	keep, start := Retention{Instants: day, Hourly: day}, Stamp(morning)
 	s := &span{From: start}

@@ -185,7 +185,7 @@ func (c *Copier) Leave(ctx context.Context) {
 		return nil
 	})
 	if err == nil && verified && len(r.Members) == 0 {
-		err = errors.Join(c.config.publish(ctx, &r.History), c.trim(ctx, r))
+		err = errors.Join(c.config.republish(ctx, r), c.trim(ctx, r))
 	}
 	if err != nil {
 		c.node.Log.Warn("the archive's last seconds will be kept once a node has started", "error", err)

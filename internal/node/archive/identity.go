@@ -100,6 +100,32 @@ func (a Archive) Check(ctx context.Context, storage cluster.StorageReader) error
 	return err
 }
 
+// republish writes a running cluster's manifest, unless another cluster has taken the archive over meanwhile.
+// If both went on, each would delete the other's objects as strays.
+func (a Archive) republish(ctx context.Context, r *register) error {
+	theirs, err := a.History(ctx)
+	if errors.Is(err, ErrEmpty) || errors.Is(err, ErrDamaged) {
+		return a.publish(ctx, &r.History)
+	} else if err != nil {
+		return err
+	}
+	if _, err := (survey{archive: a, history: theirs}).compare(r); err != nil {
+		return err
+	}
+	if theirs.continues(&r.History) {
+		return a.refuse(wire.Failed, ErrForeign, "is being written by a cluster that runs on a copy of this one's storage: "+
+			"stop that one and delete %s, or give this one an archive of its own", manifestName)
+	}
+	return a.publish(ctx, &r.History)
+}
+
+// continues reports whether a history has a whole span that began after all those of another.
+func (h *History) continues(other *History) bool {
+	return slices.ContainsFunc(h.Spans, func(s *span) bool {
+		return s.whole() && !slices.ContainsFunc(other.Spans, func(known *span) bool { return known.ID >= s.ID })
+	})
+}
+
 // Inherit lets a store that is being restored from the archive go on writing to it, provided that the original does not.
 func (a Archive) Inherit(ctx context.Context, storage cluster.Storage) error {
 	h, err := a.History(ctx)

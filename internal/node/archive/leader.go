@@ -192,7 +192,7 @@ func (c *Copier) publishRegister(ctx context.Context) (*History, error) {
 		return nil, err
 	}
 	h := &r.History
-	if err := c.config.publish(ctx, h); err != nil {
+	if err := c.config.republish(ctx, r); err != nil {
 		return nil, err
 	}
 	_, err = changeRegister(ctx, c.Storage, func(r *register) error {

@@ -166,13 +166,13 @@ func (s *State) save(ctx context.Context, folder string) (*snapshot, error) {
 }
 
 // sweep deletes the objects that a history does not name. It spares those of a young series that it never did name,
-// which may still be being written.
+// which may still be being written. Age goes by that history, so a leader that was frozen spares all that it missed.
 func (t *thinner) sweep(ctx context.Context, h *History) error {
 	names, err := t.config.Objects.List(ctx, seriesFolder)
 	if err != nil {
 		return t.config.unreachable(err)
 	}
-	kept, old := h.series(), before(t.now(), strayLife)
+	kept, old := h.series(), before(min(t.now(), h.watermark()), strayLife)
 	var deletions errgroup.Group
 	deletions.SetLimit(readsAtOnce)
 	for _, name := range names {
