@@ -51,6 +51,9 @@ func (f *Fleet) Rewind(ctx context.Context, id string, to time.Time) (done rewin
 		err = rewind.Check(ctx, from.config(f.config.Node.Game), intention.To)
 	}
 	if err == nil {
+		err = from.Probe(ctx, time.Now())
+	}
+	if err == nil {
 		err = f.intend(ctx, storage, intention)
 	}
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -19,6 +20,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/app/verify"
 	"github.com/worldmesh/worldmesh/internal/app/worldfile"
 	"github.com/worldmesh/worldmesh/internal/node/archive"
+	"github.com/worldmesh/worldmesh/internal/node/rewind"
 	"github.com/worldmesh/worldmesh/internal/objects"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -172,6 +174,64 @@ func TestRewindWhoseInstantIsLostEndsInTheOldState(t *testing.T) {
 	awaitEntities(t, f, 51)
 	stop(t, f)
 	audit(t, config, 51)
+}
+
+// filling is a store of objects that can run out of room.
+type filling struct {
+	objects.Store
+	full *atomic.Bool
+}
+
+func (f filling) Put(ctx context.Context, name string, data []byte) error {
+	if f.full.Load() {
+		return objects.ErrFull
+	}
+	return f.Store.Put(ctx, name, data)
+}
+
+func TestRewindStopsNothingWhileTheArchiveIsFull(t *testing.T) {
+	t.Parallel()
+	store := filling{&objects.Memory{}, new(atomic.Bool)}
+	config := configOf(t, herd(1024, `{"Count": 5}`), store)
+	config.Data, config.Node.Log = t.TempDir(), slog.New(slog.DiscardHandler)
+	f := start(t, config)
+	before := kept(t, f)
+	store.full.Store(true)
+	defer store.full.Store(false)
+	ctx, cancel := context.WithTimeout(t.Context(), testrig.Patience)
+	defer cancel()
+	if _, err := f.Rewind(ctx, "", before); !errors.Is(err, objects.ErrFull) {
+		t.Fatalf("the rewind gave %v", err)
+	}
+	spawn(t, f)
+	awaitEntities(t, f, 6)
+}
+
+// gapped is an archive of storage that had lost the last record of each log.
+type gapped struct{ *source }
+
+func (g gapped) Regions(ctx context.Context, at uint64) iter.Seq2[rewind.Log, error] {
+	return func(yield func(rewind.Log, error) bool) {
+		for log, err := range g.source.Regions(ctx, at) {
+			if log.Seq++; !yield(log, err) {
+				return
+			}
+		}
+	}
+}
+
+func TestLogThatLacksARecordIsFoundBeforeARewindBegins(t *testing.T) {
+	t.Parallel()
+	config := configOf(t, herd(1024, `{"Count": 5}`), &objects.Memory{})
+	config.Data = t.TempDir()
+	f := start(t, config)
+	at := kept(t, f)
+	from := must(f.archiveAt(t.Context(), at))
+	check := from.config(config.Node.Game)
+	check.Archive = gapped{from}
+	if err := rewind.Check(t.Context(), check, archive.Stamp(at)); !strings.Contains(fmt.Sprint(err), "is damaged") {
+		t.Errorf("the check gave %v", err)
+	}
 }
 
 // overtaken is a store of objects in which the next manifest can be replaced by an older one.

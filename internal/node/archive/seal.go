@@ -3,11 +3,22 @@ package archive
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
+
+// Probe fails if the archive takes no object now. A rewind that began then would keep every world stopped until it did.
+func (a Archive) Probe(ctx context.Context, now time.Time) error {
+	name := segmentName(newFolder(Stamp(now), "probe"), 0)
+	if err := a.Objects.Put(ctx, name, make([]byte, firstRead)); err != nil {
+		return a.refuse(wire.Failed, err, "cannot keep the present for an undo, so nothing was changed: %v", err)
+	}
+	_ = a.Objects.Delete(ctx, name) // If it stays, it is swept as a stray.
+	return nil
+}
 
 // Seal copies what the archive lacks of a timeline that a rewind abandons, so that the rewind can be undone. It returns
 // that timeline's last instant, which is no earlier than least. No node may be able to write to storage, and no region

@@ -3,6 +3,7 @@ package rewind
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -29,15 +30,28 @@ type World struct {
 // Check fails if an attempt would, for want of a part of an instant or of a build that can read it. By then it would
 // have erased the present. It needs no Storage.
 func Check(ctx context.Context, c Config, at uint64) error {
-	_, err := c.read(ctx, at, func(log Log) error {
-		for _, record := range log.Records {
-			if _, err := shard.ReadHeader(log.Key, record); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	_, err := c.read(ctx, at, checkLog)
 	return err
+}
+
+// checkLog fails unless each record is sound, and none is missing. The archive keeps a damaged log as storage had it.
+func checkLog(log Log) error {
+	var seq uint64
+	for _, record := range log.Records {
+		header, err := shard.ReadHeader(log.Key, record)
+		if err != nil {
+			return err
+		}
+		if seq++; header.Snapshot {
+			seq = header.Seq
+		} else if header.Seq != seq {
+			return fmt.Errorf("region %s: its log is damaged: it has commit %d, where %d should be", log.Key, header.Seq, seq)
+		}
+	}
+	if seq != log.Seq {
+		return fmt.Errorf("region %s: its log is damaged: it ends at commit %d, not %d", log.Key, seq, log.Seq)
+	}
+	return nil
 }
 
 // Summarize is [Check], and also counts what there was.
