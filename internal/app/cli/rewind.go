@@ -13,6 +13,8 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/app/api"
 	"github.com/worldmesh/worldmesh/internal/node/rewind"
@@ -37,6 +39,14 @@ Examples:
 	worldmesh rewind --to 10m
 	worldmesh rewind --to 2026-03-01T14:05:00Z --yes
 	worldmesh rewind --to 1h --player 0b6f1c9e-52d4-4e0a-9d3b-7a1f0c2e8b45`
+}
+
+// AfterApply is called by the parser. A script's unset variable must not turn one player's rewind into everyone's.
+func (c *rewindCommand) AfterApply(parsed *kong.Context) error {
+	if typed(parsed, "player") && c.Player == "" {
+		return errors.New("--player is empty: give a UUID, or leave the flag out to rewind the whole cluster")
+	}
+	return nil
 }
 
 func (c *rewindCommand) Run(ctx context.Context, a *app) error {

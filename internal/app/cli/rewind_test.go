@@ -64,6 +64,7 @@ func TestRewindIsFinishedByAnotherNodeWhenItsOwnIsKilled(t *testing.T) {
 
 	refused(t, exitUsage, "--to", "rewind", "--server", asked.url)
 	refused(t, exitUsage, "--player", "rewind", "--to", before, "--player", "ada", "--server", asked.url)
+	refused(t, exitUsage, "--player is empty", "rewind", "--to", before, "--player", "", "--yes", "--server", asked.url)
 	refused(t, exitFailed, "not kept", "rewind", "--to", "2h", "--yes", "--server", asked.url)
 	unanswered := startChild(t, len(testGame), "rewind", "--to", before, "--server", asked.url)
 	unanswered.expect(t, exitUsage, "nothing was changed")
