@@ -60,7 +60,7 @@ func newRig(t testing.TB, config fleet.Config, guard Guard, worlds ...string) *r
 	config.Node = actors.Config{
 		Name: "node", Cluster: "test", Game: game, Log: log, Telemetry: telemetry, Archive: config.Node.Archive,
 	}
-	config.Data, config.Nodes = t.TempDir(), max(config.Nodes, 1)
+	config.Data, config.Nodes = cmp.Or(config.Data, t.TempDir()), max(config.Nodes, 1)
 	for _, content := range worlds {
 		file := must(worldfile.Parse("world.json", []byte(content), game, worldfile.Overrides{}))
 		if file.Template != nil {
