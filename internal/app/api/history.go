@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/base/spill"
 	"github.com/worldmesh/worldmesh/internal/node/archive"
 	"github.com/worldmesh/worldmesh/internal/node/past"
 	"github.com/worldmesh/worldmesh/internal/region"
@@ -82,6 +82,8 @@ func lookBack(r *http.Request, kind weight, do action) (weight, action) {
 	switch {
 	case r.Method != http.MethodGet || !r.URL.Query().Has("at"):
 		return kind, do
+	case pastActions[r.Pattern] != nil && kind == stream: // An export has no limit of time, then or now.
+		return stream, pastActions[r.Pattern]
 	case pastActions[r.Pattern] != nil:
 		return bulk, pastActions[r.Pattern]
 	}
@@ -129,12 +131,15 @@ func listPastPlayers(ctx context.Context, r *request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	var lines bytes.Buffer
-	if err := view.OfflinePlayers(ctx, func(document []byte) { fmt.Fprintf(&lines, "%s\n", document) }); err != nil {
-		return reply{}, err
+	var lines spill.File
+	err = view.OfflinePlayers(ctx, func(document []byte) { fmt.Fprintf(&lines, "%s\n", document) })
+	if _, unwritten := lines.Write(nil); err != nil || unwritten != nil {
+		lines.Close()
+		return reply{}, cmp.Or(err, unwritten)
 	}
 	return replyLines(func(to io.Writer) error {
-		_, err := lines.WriteTo(to)
+		defer lines.Close()
+		_, err := io.Copy(to, lines.Reader())
 		return err
 	})
 }
