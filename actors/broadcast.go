@@ -102,10 +102,10 @@ func (w *hostedWorld) takeTurn() (took time.Duration, over bool) {
 // askForShared asks for the world-wide state, which a region is waiting for.
 func (w *hostedWorld) askForShared() {
 	w.board.asking.Do(func() {
-		home := broadcast.Home(w.name)
+		home := broadcast.Home(w.ID())
 		w.peers.members.Want(home)
 		if owner, ok := w.peers.members.View().Owner(home); ok {
-			w.peers.mesh.Send(owner.Address, askingListener, []byte(w.name))
+			w.peers.mesh.Send(owner.Address, askingListener, []byte(w.ID()))
 		}
 	})
 }

@@ -121,9 +121,9 @@ func (w *hostedWorld) refreshClock() {
 		_, _ = w.learn(w.life, w.Spec().Name) // The next round tries again.
 		return
 	} else if errors.Is(err, errUnpopulated) {
-		w.store.log.Error("storage no longer has the world, so it starts again from its file", "world", w.name)
+		w.store.log.Error("storage no longer has the world, so it starts again from its file", "world", w.ID())
 		if err := w.open(); err != nil {
-			w.store.log.Error("opening a world", "world", w.name, "error", err)
+			w.store.log.Error("opening a world", "world", w.ID(), "error", err)
 		}
 	}
 	var repair pause.Edit
@@ -138,7 +138,7 @@ func (w *hostedWorld) refreshClock() {
 	if !rewound {
 		w.store.log.Warn(
 			"the world's clock is out of step with the time, as after a wall clock was set back; it goes on",
-			"world", w.name, "tick", clock.Tick)
+			"world", w.ID(), "tick", clock.Tick)
 	}
 	w.spreadClock(w.life)
 }
@@ -154,7 +154,7 @@ func (w *hostedWorld) setRate() (err error) {
 // spreadClock tells every node a world's clock, and returns the status of its regions on those that answer. A node
 // that misses it reads it from storage soon after.
 func (w *hostedWorld) spreadClock(ctx context.Context) (running []shard.Status) {
-	question := statusQuestion{w.name, new(w.clock.get())}
+	question := statusQuestion{w.ID(), new(w.clock.get())}
 	for _, report := range poll[nodeReport](ctx, w.peers, statusLimit, methodStatus, question) {
 		for _, r := range report.regions() {
 			running = append(running, r.Status)

@@ -126,7 +126,7 @@ func (e *exporter) cut(ctx context.Context) error {
 
 // copySleepers copies the logs that are not current, and returns the regions among those that proved to be awake.
 func (e *exporter) copySleepers(ctx context.Context) (awake []region.Key, _ error) {
-	if err := e.listing.Refresh(ctx, e.store.catalog, e.name); err != nil {
+	if err := e.listing.Refresh(ctx, e.store.catalog, e.ID()); err != nil {
 		return nil, retriable(err)
 	}
 	var stale []catalog.Entry
@@ -179,7 +179,7 @@ func (e *exporter) captureAll(ctx context.Context) error {
 	clock := e.clock.get()
 	var body wire.Writer
 	body.Fixed(e.id)
-	body.Text(e.name)
+	body.Text(e.ID())
 	body.Uint(clock.Version)
 	capture := func(ctx context.Context, key region.Key) (region.Key, error) {
 		outcome := e.peers.callRegion(ctx, methodCapture, key, body)
@@ -188,7 +188,7 @@ func (e *exporter) captureAll(ctx context.Context) error {
 	if err := allHomes(ctx, capture); err != nil {
 		return err
 	}
-	standings, err := e.store.catalog.Standings(ctx, e.name, clock.Tick)
+	standings, err := e.store.catalog.Standings(ctx, e.ID(), clock.Tick)
 	if err != nil {
 		return retriable(err)
 	}

@@ -82,16 +82,16 @@ func (f *firsts) commits(config shard.Config) iter.Seq2[*shard.Commit, error] {
 
 // storeContents stores the regions of a new world, and enters them in the catalog. Its parcels may come in any order.
 func (w *hostedWorld) storeContents(config shard.Config, contents func(emit func(wire.Parcel)) error) error {
-	refuse := func(err error) error { return wire.Refuse(wire.Failed, "populating world %q: %v", w.name, err) }
+	refuse := func(err error) error { return wire.Refuse(wire.Failed, "populating world %q: %v", w.ID(), err) }
 	// No instant may have a region of the world, and not the record that began its filling.
 	date, begun := config.Date, time.UnixMicro(int64(w.clock.get().Stamp)+1)
 	config.Date = func() time.Time { return slices.MaxFunc([]time.Time{date(), begun}, time.Time.Compare) }
-	sorted := &firsts{world: w.name, regions: map[region.ID]bool{}}
+	sorted := &firsts{world: w.ID(), regions: map[region.ID]bool{}}
 	defer sorted.sorter.Close()
 	if err := contents(sorted.add); err != nil {
 		return refuse(err)
 	}
-	lead, count := &populatingLead{storage: w.store, world: w.name}, 0
+	lead, count := &populatingLead{storage: w.store, world: w.ID()}, 0
 	defer lead.end(w.life)
 	group, ctx := errgroup.WithContext(w.life)
 	// The limit on bytes leaves a few large records in flight, or many small ones.

@@ -75,7 +75,7 @@ func (h *holder) store(ctx context.Context) error {
 
 func (h *holder) poll(ctx context.Context) error {
 	w := h.world
-	stored, err := w.store.catalog.Standings(ctx, w.name, w.clock.get().Tick)
+	stored, err := w.store.catalog.Standings(ctx, w.ID(), w.clock.get().Tick)
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func (n *Node) Import(ctx context.Context, once Once, draft *bulk.Draft) (bulk.O
 	if err != nil {
 		return bulk.Outcome{}, err
 	}
-	job, err := n.imports.acquire(ctx, importRecord{World: w.name, Kind: draft.Kind, Tick: draft.Tick})
+	job, err := n.imports.acquire(ctx, importRecord{World: w.ID(), Kind: draft.Kind, Tick: draft.Tick})
 	if err != nil {
 		return bulk.Outcome{}, err
 	}

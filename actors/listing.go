@@ -42,7 +42,7 @@ func (n *Node) Entities(ctx context.Context, world string) ([]Result, error) {
 	if w.clock.get().At(n.time.now()).Paused {
 		err = w.hold(ctx, true, list)
 	} else if err = list(nil); err == nil {
-		return n.withCrossers(ctx, w.name, all, leavers)
+		return n.withCrossers(ctx, w.ID(), all, leavers)
 	}
 	return all, err
 }

@@ -60,7 +60,7 @@ func (m *madeWorlds) learn(ctx context.Context, name string) (*worldrecord.Recor
 // agrees reports whether the node has acted on a record, which may be nil.
 func (m *madeWorlds) agrees(name string, record *worldrecord.Record) bool {
 	if w := m.worlds.get(name); w != nil {
-		return w.made() == nil || w.name == record.OpenID()
+		return w.made() == nil || w.ID() == record.OpenID()
 	}
 	unfit, _ := m.unfit.Load(name)
 	id, _ := unfit.(string)
@@ -95,7 +95,7 @@ func (m *madeWorlds) unhost(w *hostedWorld) {
 	m.worlds.remove(w)
 	m.littered.Store(true)
 	m.ticker.remove(&w.board.entry)
-	for _, h := range m.hosts.in(w.name) {
+	for _, h := range m.hosts.in(w.ID()) {
 		h.tell(release{handover: true})
 	}
 }

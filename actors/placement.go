@@ -69,7 +69,7 @@ func (p *placement) countFigures(ctx context.Context, awake []region.Key) {
 	var due []*hostedWorld
 	for i := range worlds {
 		w := worlds[(first+i)%len(worlds)]
-		if settled := w.sleepers.settled.Swap(!stirring[w.name]); w.made() == nil || stirring[w.name] || !settled ||
+		if settled := w.sleepers.settled.Swap(!stirring[w.ID()]); w.made() == nil || stirring[w.ID()] || !settled ||
 			i < idleReads {
 			due = append(due, w)
 		}
@@ -83,7 +83,7 @@ func (p *placement) alwaysAwake() (keys []region.Key) {
 	}
 	for _, w := range p.worlds.all() {
 		if engine.Shares(w.World) {
-			keys = append(keys, broadcast.Home(w.name))
+			keys = append(keys, broadcast.Home(w.ID()))
 		}
 	}
 	return keys

@@ -79,7 +79,7 @@ func (g *gathering) askAll(ctx context.Context, group *errgroup.Group) error {
 		return region.EachHome(func(home region.Key) (region.Key, error) { return g.ask(ctx, home, nil) })
 	})
 	for _, w := range g.worlds.all() {
-		err := g.store.catalog.Each(ctx, w.name, func(e catalog.Entry) {
+		err := g.store.catalog.Each(ctx, w.ID(), func(e catalog.Entry) {
 			if !e.Asleep || e.Entities > 0 {
 				group.Go(func() error { return g.lookIn(ctx, w, e) })
 			}

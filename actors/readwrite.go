@@ -36,10 +36,10 @@ func (r *registry) site(edit *wire.Edit) (region.Key, error) {
 		return region.Key{}, err
 	}
 	if !edit.Verb.AtBlock() {
-		return broadcast.Home(w.name), nil
+		return broadcast.Home(w.ID()), nil
 	}
 	at := ecs.Vec3{X: float64(edit.Block[0]), Y: float64(edit.Block[1]), Z: float64(edit.Block[2])}
-	return region.Key{World: w.name, ID: engine.RegionAt(w.World, at)}, nil
+	return region.Key{World: w.ID(), ID: engine.RegionAt(w.World, at)}, nil
 }
 
 // Read carries out an edit that changes nothing, on a block or on the entity with either id. It replies with state
@@ -128,7 +128,7 @@ func (n *Node) Inject(ctx context.Context, once Once, world string, parcel wire.
 	}
 	order := shard.Order{Task: shard.TaskInject, Parcel: parcel, Site: parcel.To}
 	if !parcel.Target.IsZero() {
-		order.Site = region.Key{World: w.name, ID: region.HomeOf(parcel.Target[:])}
+		order.Site = region.Key{World: w.ID(), ID: region.HomeOf(parcel.Target[:])}
 	}
 	if len(parcel.Carries) > 0 {
 		order.Task, order.Edit.Ref = shard.TaskClaim, parcel.Carries[0].Ref

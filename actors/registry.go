@@ -67,7 +67,7 @@ func (r *registry) find(name string) (*hostedWorld, error) {
 func (r *registry) given() (names []string) {
 	for _, w := range r.all() {
 		if w.made() == nil {
-			names = append(names, w.name)
+			names = append(names, w.ID())
 		}
 	}
 	slices.Sort(names)
@@ -80,7 +80,7 @@ func (r *registry) add(w *hostedWorld) error {
 	if _, taken := r.byName.LoadOrStore(w.Spec().Name, w); taken {
 		return fmt.Errorf("two worlds are named %q", w.Spec().Name)
 	}
-	r.byName.Store(w.name, w)
+	r.byName.Store(w.ID(), w)
 	r.snapshot.Store(&registered{append(slices.Clip(r.all()), w), append(slices.Clip(r.list()), w.World)})
 	return nil
 }
@@ -92,7 +92,7 @@ func (r *registry) remove(w *hostedWorld) {
 	defer r.changing.Unlock()
 	if i := slices.Index(r.all(), w); i >= 0 {
 		r.byName.Delete(w.Spec().Name)
-		r.byName.Delete(w.name)
+		r.byName.Delete(w.ID())
 		hosted, worlds := r.all(), r.list()
 		r.snapshot.Store(&registered{slices.Concat(hosted[:i], hosted[i+1:]), slices.Concat(worlds[:i], worlds[i+1:])})
 	}

@@ -166,7 +166,7 @@ func (q *requests) readRegions(
 		defer using.Unlock()
 		return fromOwner(result)
 	}
-	err := q.store.catalog.Each(ctx, w.name, func(e catalog.Entry) {
+	err := q.store.catalog.Each(ctx, w.ID(), func(e catalog.Entry) {
 		if ctx.Err() == nil {
 			group.Go(func() error { return read(e) })
 		}

@@ -64,7 +64,7 @@ func (w *hostedWorld) tellOfSleepers() {
 	view := w.peers.members.View()
 	for _, member := range view.Members {
 		if member.Name == view.Leader {
-			w.peers.mesh.Send(member.Address, sleepersListener, []byte(w.name))
+			w.peers.mesh.Send(member.Address, sleepersListener, []byte(w.ID()))
 		}
 	}
 }

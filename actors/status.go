@@ -154,10 +154,10 @@ func (n *Node) Status(ctx context.Context) Status {
 		spec, clock := w.Spec(), w.clock.get().At(n.time.now())
 		status.Worlds = append(status.Worlds, WorldStatus{
 			Name: spec.Name, Tick: clock.Due(n.time.now()), TickRate: clock.Rate, Paused: clock.Paused,
-			Entities: entities[w.name] + sum.Entities, Extent: sum.Extent.Union(extents[w.name]).Bounds(spec),
-			RegionWidth: n.worlds.regionWidth(spec.Name), MigrationsPerSecond: migrations[w.name],
-			Bounds: spec.Bounds, Wrap: spec.Wrap, NoTerrain: spec.NoTerrain, DeadLetters: deadLetters[w.name],
-			Slow: slow[w.name], Made: w.made() != nil, Template: w.Template(),
+			Entities: entities[w.ID()] + sum.Entities, Extent: sum.Extent.Union(extents[w.ID()]).Bounds(spec),
+			RegionWidth: n.worlds.regionWidth(spec.Name), MigrationsPerSecond: migrations[w.ID()],
+			Bounds: spec.Bounds, Wrap: spec.Wrap, NoTerrain: spec.NoTerrain, DeadLetters: deadLetters[w.ID()],
+			Slow: slow[w.ID()], Made: w.made() != nil, Template: w.Template(),
 			EmptySeconds: cmp.Or(w.made(), &worldrecord.Made{}).EmptySeconds,
 		})
 	}

@@ -15,7 +15,7 @@ func (n *Node) StoredRegions(ctx context.Context, world string) (ids []region.ID
 	if err != nil {
 		return nil, err
 	}
-	err = n.store.catalog.Each(ctx, w.name, func(e catalog.Entry) {
+	err = n.store.catalog.Each(ctx, w.ID(), func(e catalog.Entry) {
 		if !e.Region.ID.IsHome() {
 			ids = append(ids, e.Region.ID)
 		}
@@ -32,7 +32,7 @@ func (n *Node) StoredSections(ctx context.Context, world string, id region.ID) (
 	if err != nil {
 		return nil, err
 	}
-	key := region.Key{World: w.name, ID: id}
+	key := region.Key{World: w.ID(), ID: id}
 	log, err := n.store.Read(ctx, key)
 	if err != nil {
 		return nil, retriable(err)

@@ -21,8 +21,6 @@ type World struct {
 // hostedWorld is a node's part in one world: it populates it, follows its clock and announces its figures.
 type hostedWorld struct {
 	*world.World
-	// name is what the keys of its regions call it, which for a made world is its ID.
-	name     string
 	contents func(func(wire.Parcel)) error
 	clock    *worldClock
 	board    worldBoard
@@ -59,14 +57,14 @@ func (w *hostedWorld) made() *worldrecord.Made { return w.clock.fresh.Made }
 
 func hostWorld(p *parts, given World, fresh worldrecord.Record) *hostedWorld {
 	w := &hostedWorld{
-		World: given.World, name: fresh.ID(), contents: given.Populate, board: worldBoard{world: given.World},
+		World: given.World, contents: given.Populate, board: worldBoard{world: given.World},
 		clock: &worldClock{storage: p.store, now: p.time.now, fresh: fresh}, store: p.store, peers: p.peers,
 		shard: p.shard, ticker: p.ticker, learn: p.made.learn,
 	}
 	w.board.entry.Owner, w.board.entry.Group = w, new(turnGroup)
 	w.board.asking.Interval = announceEvery
 	w.clock.changed = func() {
-		for _, h := range p.hosts.in(w.name) {
+		for _, h := range p.hosts.in(w.ID()) {
 			h.wake()
 		}
 		w.announceSoon()
@@ -77,7 +75,7 @@ func hostWorld(p *parts, given World, fresh worldrecord.Record) *hostedWorld {
 
 // check returns an error if the world's file disagrees with what storage holds. It changes nothing.
 func (w *hostedWorld) check() error {
-	stored, err := worldrecord.Read(w.life, w.store, w.name)
+	stored, err := worldrecord.Read(w.life, w.store, w.ID())
 	if stored == nil {
 		return err
 	}
@@ -105,7 +103,7 @@ func (w *hostedWorld) open() error {
 
 func (w *hostedWorld) populate() error {
 	config := w.shard
-	if config.Universe.World(w.name) == nil { // A running node registers a world only once it is whole.
+	if config.Universe.World(w.ID()) == nil { // A running node registers a world only once it is whole.
 		config.Universe = engine.NewUniverse(append(config.Universe.Worlds(), w.World), config.Universe.Players)
 	}
 	return w.storeContents(config, w.contents)
