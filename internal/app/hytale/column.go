@@ -21,6 +21,8 @@ const (
 
 	maxColumnEntities = 1 << 16
 	maxUnknownNames   = 16
+	// maxColumnJSON bounds a column's entities and block components together, since JSON can be far larger than BSON.
+	maxColumnJSON = 32 << 20
 )
 
 // Column is one chunk, from Y 0 to 319.
@@ -33,6 +35,8 @@ type Column struct {
 	Entities [][]byte
 	// Unknown names the first few of its parts that are neither read nor known to be of no use here.
 	Unknown []string
+	// jsonBytes counts toward maxColumnJSON.
+	jsonBytes int
 }
 
 // Section is a cube of a column.
@@ -130,7 +134,7 @@ func (c *Column) readBlockData(blocks bsoncore.Value) error {
 		}
 		seen[index] = true
 		at := c.At.Origin().Add(int32(index&31), int32(index>>10), int32(index>>5&31))
-		json, err := holderJSON(holder)
+		json, err := c.holderJSON(holder)
 		section := &c.Sections[at.Section().Y]
 		section.Data = append(section.Data, BlockData{at, json})
 		return err
@@ -146,15 +150,19 @@ func (c *Column) readEntities(entities bsoncore.Value) error {
 		if len(c.Entities) == maxColumnEntities {
 			return fmt.Errorf("is one too many: the limit for a column is %d entities", maxColumnEntities)
 		}
-		json, err := holderJSON(holder)
+		json, err := c.holderJSON(holder)
 		c.Entities = append(c.Entities, json)
 		return err
 	})
 }
 
-func holderJSON(holder bsoncore.Value) ([]byte, error) {
+func (c *Column) holderJSON(holder bsoncore.Value) ([]byte, error) {
 	if holder.Type != bsoncore.TypeEmbeddedDocument {
 		return nil, fmt.Errorf("must be a document, got %v", holder.Type)
 	}
-	return appendJSON(nil, holder, 0)
+	json, err := appendJSON(nil, holder, 0)
+	if c.jsonBytes += len(json); c.jsonBytes > maxColumnJSON {
+		return nil, fmt.Errorf("is too much: the limit for a column is %d MiB of JSON", maxColumnJSON>>20)
+	}
+	return json, err
 }

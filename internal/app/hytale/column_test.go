@@ -172,6 +172,8 @@ func TestDamageIsRefusedWithItsFileColumnAndCause(t *testing.T) {
 		})},
 		{column, "Entities[0].Components.A: must be a finite", inEntity(math.NaN())},
 		{column, "UTF-8", inEntity("\xff")},
+		{column, "32 MiB of JSON", file(hytalerig.Stored(hytalerig.Column(hytalerig.Flat,
+			slices.Repeat([]doc{{"A": strings.Repeat("\x01", 500_000)}}, 12)...).BSON()))},
 		{column, "too deep", inEntity(deep)},
 		{column, "BSON type", inEntity(bsoncore.Value{Type: bsoncore.TypeDateTime, Data: make([]byte, 8)})},
 	} {
