@@ -99,19 +99,17 @@ func (e *exporter) add(ctx context.Context, part *shard.Opened) error {
 		part.Patch.Export(e.lines.Add)
 	}
 	for _, p := range part.Parcels {
-		add := e.lines.Add
 		if p.At.World == "" && p.Kind == wire.Message {
 			if ours, err := e.takesMailFrom(ctx, p.Origin); err != nil {
 				return err
 			} else if !ours {
 				continue
 			}
-			add = e.lines.AddOffline
 		} else if p.At.World != e.id {
 			continue
 		}
 		if line := engine.ExportParcel(e.world, p.Parcel); line.JSON != nil { // An export does not keep every parcel.
-			add(line)
+			e.lines.Add(line) // At one instant mail is in one place, so two that look alike are two.
 		}
 	}
 	return e.eachOffline(part, func(document []byte) { e.lines.AddOffline(export.PlayerLine(document)) })
