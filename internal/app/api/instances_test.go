@@ -27,7 +27,7 @@ func TestAnInstanceIsMadeUsedAndDeleted(t *testing.T) {
 		}
 	}
 	r.expect("POST /v1/worlds", party, 409, "already")
-	r.expect("GET /v1/worlds", "", 200, `"Made":true,"Template":"crypt","EmptySeconds":600}],"Templates":["crypt"]`)
+	r.expect("GET /v1/worlds", "", 200, `"Made":true,"Template":"crypt","EmptySeconds":600,"MigrationsPerSecond":0}],"Templates":["crypt"]`)
 
 	const world = " /v1/worlds/my%20party"
 	r.expect("POST /v1/entities/"+ada+"/teleport", `{"World": "my party", "Position": {}}`, 204, "")
