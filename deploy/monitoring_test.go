@@ -25,7 +25,7 @@ func checkMonitoring(t *testing.T, r release) {
 	r.read("monitoring.coreos.com/v1", "prometheusrules/worldmesh", &rules)
 	prometheus := startPrometheus(t, r, rules.Spec)
 	dashboard := r.configMap("worldmesh-dashboard")["dashboard.json"]
-	manual, err := os.ReadFile("../docs/operate/kubernetes.md")
+	manual, err := os.ReadFile("../docs/operate/monitoring.md")
 	must(t, err)
 
 	named := metricName.FindAllString(fmt.Sprintf("%s %s %s", dashboard, rules.Spec, manual), -1)

@@ -32,7 +32,7 @@ var beside = []string{
 }
 
 // kinds are the endings that are packed out of a folder, which leaves out what building or running an example left.
-var kinds = []string{".md", ".png", ".svg", ".json", ".go", ".yaml", ".tpl", ".txt"}
+var kinds = []string{".md", ".png", ".jpg", ".svg", ".json", ".go", ".yaml", ".tpl", ".txt"}
 
 // stamp is the time of every file, so that one commit always gives the same archives.
 var stamp = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)

@@ -1,4 +1,4 @@
-# Prometheus rules. docs/operate/kubernetes.md says what to do about each alert.
+# Prometheus rules. docs/operate/monitoring.md says what to do about each alert.
 groups:
   - name: worldmesh
     rules:
