@@ -25,7 +25,8 @@ func TestOnlyAStrictWriteRefusesASlip(t *testing.T) {
 	r.expect("PUT"+entity+"/meta/xp?strict=true", `7`, 204, "")
 	before := r.expect("GET"+entity, "", 200, `"Coins":100`).body
 	for _, slip := range slips {
-		if reply := r.expect("PUT"+entity+slip[0]+"?strict=true", slip[1], 422, slip[2]); decode[Problem](t, reply).Type != strictType {
+		reply := r.expect("PUT"+entity+slip[0]+"?strict=true", slip[1], 422, slip[2])
+		if decode[Problem](t, reply).Type != strictType {
 			t.Errorf("%s: got %s", slip[1], reply.body)
 		}
 	}

@@ -49,6 +49,7 @@ func aLostConnectionIsSaidAndMended(t *testing.T, r rig) {
 	page.fill("#find", runner+enter)
 	page.mouse(point{5, 5}, false)
 	page.await("#place", "Z 20$")
+	page.await("#components", "Velocity")
 
 	relay.Stop()
 	page.await("#connection", "^Connection lost$")

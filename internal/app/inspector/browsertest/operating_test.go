@@ -128,7 +128,8 @@ func deadLettersAreRedirectedAndDropped(t *testing.T, r rig) {
 }
 
 func instancesAreMadeAndDeleted(t *testing.T, r rig) {
-	r = r.serve(t, "testdata/market.json", still("crypt", 3, 0, 9, `"Template": true, "Bounds": {"MaxX": 64, "MaxZ": 64},`))
+	crypt := still("crypt", 3, 0, 9, `"Template": true, "Bounds": {"MaxX": 64, "MaxZ": 64},`)
+	r = r.serve(t, "testdata/market.json", crypt)
 	page := r.inspect(t, "panel=instances")
 	page.fill("#instance-name", "market"+enter)
 	page.await("#instance-problem", "market")
@@ -182,7 +183,8 @@ func theTimelineShowsThePastAndRewinds(t *testing.T, r rig) {
 	page.click("#players .link")
 	page.click("#past summary")
 	page.until(`document.querySelector("#instant").max >= %d`, then.Unix())
-	page.run(`const e = document.querySelector("#instant"); e.value = %d; e.dispatchEvent(new Event("input"))`, then.Unix())
+	page.run(`const e = document.querySelector("#instant"); e.value = %d; e.dispatchEvent(new Event("input"))`,
+		then.Unix())
 	page.await("#past-values", `Wallet\s+\{"Coins": 100\}`)
 	page.click("#put-back")
 	page.agree("(?s)this player back.*Wallet")

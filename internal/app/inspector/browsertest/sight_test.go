@@ -101,7 +101,8 @@ func theMapSaysWhatItLeavesOut(t *testing.T, r rig) {
 }
 
 func regionsAreLabelledAtAnyZoom(t *testing.T, r rig) {
-	page := r.serve(t, still("plain", 200, 0, 512, `"RegionChunks": 4, "Bounds": {"MaxX": 512, "MaxZ": 512},`)).inspect(t, "")
+	plain := still("plain", 200, 0, 512, `"RegionChunks": 4, "Bounds": {"MaxX": 512, "MaxZ": 512},`)
+	page := r.serve(t, plain).inspect(t, "")
 	page.resize(1024, 700)
 	// What the last frame wrote on the map, within its edges.
 	page.run(`const pen = CanvasRenderingContext2D.prototype, {fillText, setTransform} = pen;

@@ -143,10 +143,13 @@ function rasterOf({ Raster, colours, dimmed }) {
   return (pen, camera) => {
     // With no smoothing, each pixel has the colour of one cell, and is never a blend of several.
     // It is drawn as a pattern, since Firefox smooths any image that drawImage shrinks.
-    const [pattern, cell] = [pen.createPattern(image, "no-repeat"), Step * camera.scale];
-    pattern?.setTransform({ a: cell, d: cell, e: camera.left(X), f: camera.top(Z) });
+    const pattern = pen.createPattern(image, "repeat");
+    const box = camera.box({ MinX: X, MinZ: Z, MaxX: X + Width * Step, MaxZ: Z + Depth * Step });
+    // An edge within a pixel would be blended.
+    const [left, top, width, height] = box.map((size, i) => (i < 2 ? Math.round(size) : Math.ceil(size)));
+    pattern?.setTransform({ a: width / Width, d: height / Depth, e: left, f: top });
     Object.assign(pen, { imageSmoothingEnabled: false, globalAlpha: dimmed ? 0.5 : 1, fillStyle: pattern });
-    pen.fillRect(camera.left(X), camera.top(Z), Width * cell, Depth * cell);
+    pen.fillRect(left, top, width, height);
     pen.globalAlpha = 1;
   };
 }
