@@ -61,7 +61,7 @@ func load(patterns ...string) (paths []string, _ types.Importer, _ error) {
 	exports := map[string]string{}
 	for line := range strings.Lines(string(out)) {
 		fields := strings.SplitN(strings.TrimRight(line, "\r\n"), "\t", 3)
-		if exports[fields[0]] = fields[2]; fields[1] == "false" && !isInternal(fields[0]) {
+		if exports[fields[0]] = fields[2]; fields[1] == "false" && !isInternal(fields[0]) && !isExample(fields[0]) {
 			paths = append(paths, fields[0])
 		}
 	}
@@ -75,6 +75,9 @@ func load(patterns ...string) (paths []string, _ types.Importer, _ error) {
 }
 
 func isInternal(path string) bool { return strings.Contains(path+"/", "/internal/") }
+
+// isExample reports whether a package is there to be copied, and so may change.
+func isExample(path string) bool { return strings.HasPrefix(path, module+"/examples/") }
 
 // surfaces returns what the records would be now, by file. A package that exports nothing has none.
 func surfaces(paths []string, imports types.Importer) (map[string][]byte, error) {
