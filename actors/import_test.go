@@ -141,7 +141,7 @@ func TestImportWhoseNodeDiesEndsInTheOldWorldOrTheNew(t *testing.T) {
 			}
 			r.audit()
 			testrig.Until(t, "the deletion of the pages", func() bool {
-				return !slices.ContainsFunc(must(trap.Storage.Names(t.Context())), func(name string) bool {
+				return !slices.ContainsFunc(must(trap.Names(t.Context())), func(name string) bool {
 					return pageStored(name, nil)
 				})
 			})

@@ -83,7 +83,7 @@ func leftovers(ctx context.Context, storage cluster.Storage) (left []string) {
 		}
 	}
 	for _, row := range must(must(table.Find(ctx, storage)).Scan(ctx, table.Range{To: "\xff"})).Rows[0] {
-		if strings.Contains(row.Key+string(row.Value), "party") {
+		if strings.Contains(row.Key+row.Value, "party") {
 			left = append(left, fmt.Sprintf("row %q", row.Key))
 		}
 	}

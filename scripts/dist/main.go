@@ -28,7 +28,7 @@ import (
 // beside matches what is packed beside the binary: the manual, and all that it links to.
 var beside = []string{
 	"README.md", "CONTRIBUTING.md", "LICENSE*", "docs", "examples", "game", "ecs/example_test.go", "deploy/chart",
-	"client/testdata/frames.json",
+	"client/browser/step.js", "client/testdata",
 }
 
 // kinds are the endings that are packed out of a folder, which leaves out what building or running an example left.

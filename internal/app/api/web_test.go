@@ -1,6 +1,7 @@
 package api
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"testing"
 	"testing/fstest"
@@ -18,7 +19,7 @@ func TestGamesPageIsOpenButForItsHiddenFilesAndListings(t *testing.T) {
 		"assets": "", "assets/": "", ".env": "", ".git/config": "", "%2e%2e/index.html": "", "absent.js": "",
 	} {
 		reply := httptest.NewRecorder()
-		mux.ServeHTTP(reply, httptest.NewRequest("GET", WebPath+path, nil))
+		mux.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, WebPath+path, nil))
 		if want == "" && reply.Code != 404 || want != "" && reply.Body.String() != want {
 			t.Errorf("%q gave %d: %s", path, reply.Code, reply.Body)
 		}

@@ -51,7 +51,7 @@ func timeRewind(b *testing.B, f *Fleet, to time.Time) {
 
 // awaitServed allows for those that are crossing a border.
 func awaitServed(b *testing.B, f *Fleet) {
-	for int(must(f.Node()).Status(b.Context()).Worlds[0].Entities) < *benchEntities*99/100 {
+	for must(f.Node()).Status(b.Context()).Worlds[0].Entities < *benchEntities*99/100 {
 		time.Sleep(50 * time.Millisecond)
 	}
 }

@@ -85,7 +85,7 @@ func awaitEntities(t testing.TB, f *Fleet, want int) {
 		if err != nil {
 			return err
 		}
-		if got := node.Status(t.Context()).Worlds[0].Entities; int(got) != want {
+		if got := node.Status(t.Context()).Worlds[0].Entities; got != want {
 			return fmt.Errorf("there are %d", got)
 		}
 		return nil

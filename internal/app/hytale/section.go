@@ -91,9 +91,10 @@ func (s *section) readFluids(in *input) {
 
 func (s *section) readName(in *input) int {
 	name := string(in.take(in.number(2)))
-	if name == "Empty" {
+	switch name {
+	case "Empty":
 		return 0
-	} else if name == "" {
+	case "":
 		in.fail(errors.New("its Data has a palette with an empty name"))
 	}
 	s.names = append(s.names, name)

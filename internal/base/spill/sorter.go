@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"container/heap"
 	"encoding/binary"
+	"errors"
 	"io"
 	"iter"
 	"slices"
@@ -117,7 +118,7 @@ func (s *Sorter) merge(yield func(key, value []byte) bool) {
 // advance reads a run's next pair, and reports whether it has one.
 func (s *Sorter) advance(r *run) bool {
 	keySize, err := binary.ReadUvarint(r.from)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return false
 	}
 	valueSize, valueErr := binary.ReadUvarint(r.from)

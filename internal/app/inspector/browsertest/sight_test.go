@@ -37,7 +37,7 @@ func anUnboundedWorldIsFoundAsleep(t *testing.T, r rig) {
 	page.await("#legend", `^Entity\s+20$`)
 	page.await("#entities", `20$`)
 	page.choose("#world", "ruin")
-	page.until(lifePixels + " > 0")
+	page.until("%s > 0", lifePixels)
 
 	page.choose("#world", "void")
 	page.await("#entities", `^≈ 0$`)
@@ -48,7 +48,7 @@ func anUnboundedWorldIsFoundAsleep(t *testing.T, r rig) {
 func lifeSurvivesItsStartAndIsKeptInSight(t *testing.T, r rig) {
 	page := r.serve(t, "../../../../examples/life.json", "--nodes", "3").inspect(t, "")
 	page.await("#tick", `^[\d,]{3,}$`)
-	page.until(lifePixels + " > 0")
+	page.until("%s > 0", lifePixels)
 }
 
 func countsAreOfWhatTheySay(t *testing.T, r rig) {
@@ -97,7 +97,7 @@ func theMapSaysWhatItLeavesOut(t *testing.T, r rig) {
 	page.await("#omission", "even this close. A query lists them")
 	page.choose("#world", "sparse")
 	page.await("#omission", "^Over 256 regions")
-	page.until(pixels("r > 200 && g > 200 && b < 170") + " >= 289")
+	page.until("%s >= 289", pixels("r > 200 && g > 200 && b < 170"))
 }
 
 func regionsAreLabelledAtAnyZoom(t *testing.T, r rig) {
