@@ -14,7 +14,7 @@ const (
 	bytesPerSecond = 256 << 10
 	// workPerSecond is the budget of work, which a node's connections share equally. The unit is writing one record,
 	// which takes about as long as looking over looksPerRecord entities.
-	workPerSecond  = 1_700_000
+	workPerSecond  = 1_100_000
 	looksPerRecord = 8
 
 	// Two kinds of change are sent even past the budget: those of the nearest few entities, in every frame, and those
