@@ -111,10 +111,17 @@ image:
 
 lint: lint-go lint-js
 
-lint-go:
+.PHONY: linter warm
+linter:
 	@golangci-lint version 2>/dev/null | grep -qF 'version $(GOLANGCI_LINT_VERSION) ' || \
 		GOBIN='$(CURDIR)/.tools/bin' \
 		go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+
+# Compiles what lint and test-race will need.
+warm: linter
+	CGO_ENABLED=1 go build -race ./internal/app/cli
+
+lint-go: linter
 	go vet ./...
 	env golangci-lint run ./...
 	go -C scripts/api run .
