@@ -157,23 +157,23 @@ func (r *rig) asleep() bool {
 	return !regexp.MustCompile(`"Region":"\d+_`).MatchString(r.call("GET /v1/cluster", "").body)
 }
 
-// BenchmarkQuery looks among a million entities in 64 regions on Redis, with a condition that each must be tried
+// BenchmarkQuery looks among a million entities in 256 regions on Redis, with a condition that each must be tried
 // against and a limit that is never reached.
 func BenchmarkQuery(b *testing.B) {
-	for name, speed := range map[string]float64{"asleep": 0, "moving": 0.2} {
+	for name, speed := range map[string]string{"asleep": "", "moving": `"Speed": 0.2,`} {
 		b.Run(name, func(b *testing.B) {
 			config := fleet.Config{NATS: testrig.StartNATS(b).URL, Redis: testrig.StartRedis(b).URL}
 			r := newRig(b, config, Guard{}, fmt.Sprintf(`{"Name": "w", "TickRate": 10, "Wrap": true,
-				"Bounds": {"MaxX": 2048, "MaxZ": 2048},
-				"Spawns": [{"Count": 1000000, "Speed": %v, "Components": {"Wallet": {"Coins": 7}}}]}`, speed)).start()
+				"Bounds": {"MaxX": 4096, "MaxZ": 4096},
+				"Spawns": [{"Count": 1000000, %s "Components": {"Wallet": {"Coins": 7}}}]}`, speed)).start()
 			ask := func() {
 				found := r.column("UUID", "where", "Wallet.Coins > 5 and Transform.Position.X < 1", "limit", "1000")
-				if len(found) < 300 {
+				if len(found) < 150 {
 					b.Fatalf("found only %d", len(found))
 				}
 			}
 			ask()
-			testrig.Until(b, "still regions asleep", func() bool { return speed > 0 || r.asleep() })
+			testrig.Until(b, "still regions asleep", func() bool { return speed != "" || r.asleep() })
 			skipped := r.skippedTicks()
 			for b.Loop() {
 				ask()

@@ -21,7 +21,7 @@ func BenchmarkRewind(b *testing.B) {
 	for speed, name := range []string{"Still", "Moving"} {
 		b.Run(name, func(b *testing.B) {
 			crowd := fmt.Sprintf(`{"Count": %d, "Speed": %d, "Components": {"Wallet": {"Coins": 1}}}`, *benchEntities, speed)
-			config := configOf(b, herd(2048, crowd), objects.Folder(b.TempDir()))
+			config := configOf(b, herd(4096, crowd), objects.Folder(b.TempDir()))
 			config.NATS, config.Redis, config.Node.Archive.Round = testrig.StartNATS(b).URL, testrig.StartRedis(b).URL, 0
 			f := start(b, config)
 			awaitServed(b, f)
