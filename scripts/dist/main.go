@@ -91,7 +91,11 @@ func release(version, target string) (name string, archive []byte, err error) {
 func companions(repository fs.FS, folder string) (fstest.MapFS, error) {
 	files := fstest.MapFS{}
 	add := func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || path.Dir(name) != "." && !slices.Contains(kinds, path.Ext(name)) {
+		if path.Base(name) == "node_modules" {
+			return fs.SkipDir
+		}
+		wanted := path.Dir(name) == "." || slices.Contains(beside, name) || slices.Contains(kinds, path.Ext(name))
+		if err != nil || entry.IsDir() || !wanted {
 			return err
 		}
 		data, err := fs.ReadFile(repository, name)
