@@ -14,8 +14,10 @@ const (
 	bytesPerSecond = 256 << 10
 	// workPerSecond is the budget of work, which a node's connections share equally. The unit is writing one record,
 	// which takes about as long as looking over looksPerRecord entities.
-	workPerSecond  = 1_100_000
+	workPerSecond  = 1_700_000
 	looksPerRecord = 8
+	// crowdedWork takes its place beyond manyViewers, where the sockets and the players' inputs need more of the node.
+	crowdedWork = 1_100_000
 
 	// Two kinds of change are sent even past the budget: those of the nearest few entities, in every frame, and those
 	// of any entity when its turn comes. With a frame's delay and a feed's, turnEvery keeps a view less than 2 s old.
@@ -29,7 +31,11 @@ type budget struct{ bytes, work int }
 // earn adds the income of some time, on a node with so many connections. Up to a second's worth can be saved.
 func (b *budget) earn(elapsed time.Duration, connections int) {
 	add := func(saved, rate int) int { return min(saved+int(float64(rate)*min(elapsed.Seconds(), 1)), rate) }
-	b.bytes, b.work = add(b.bytes, bytesPerSecond), add(b.work, workPerSecond/connections)
+	work := workPerSecond
+	if connections > manyViewers {
+		work = crowdedWork
+	}
+	b.bytes, b.work = add(b.bytes, bytesPerSecond), add(b.work, work/connections)
 }
 
 func (b budget) covers(cost budget) bool { return cost.bytes <= b.bytes && cost.work <= b.work }

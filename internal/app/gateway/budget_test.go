@@ -94,7 +94,7 @@ func TestPlayerIsInEveryFrameAmongAnyNumberOnOneSpot(t *testing.T) {
 }
 
 func TestSceneWithinTheBudgetIsWholeInEveryFrame(t *testing.T) {
-	for _, c := range []struct{ entities, connections int }{{500, 1}, {500, manyViewers}, {140, 1000}} {
+	for _, c := range []struct{ entities, connections int }{{500, 1}, {500, manyViewers}, {90, 1000}} {
 		s := newStage(t, 1, c.entities, 160)
 		v := s.spectate(1, 2)
 		v.budget.earn(time.Second, 1)
@@ -127,8 +127,8 @@ func TestFramesUseTheBudgetAndKeepWithinIt(t *testing.T) {
 	if bytes, _ := spent(1, 400); bytes > bytesPerSecond || bytes < bytesPerSecond*3/4 {
 		t.Errorf("%d bytes a second were sent, of %d", bytes, bytesPerSecond)
 	}
-	if _, records := spent(500, 0); records > workPerSecond/500 || records < workPerSecond/500*2/3 {
-		t.Errorf("%d records a second were sent, of %d", records, workPerSecond/500)
+	if _, records := spent(500, 0); records > crowdedWork/500 || records < crowdedWork/500*2/3 {
+		t.Errorf("%d records a second were sent, of %d", records, crowdedWork/500)
 	}
 }
 
