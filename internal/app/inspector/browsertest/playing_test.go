@@ -190,6 +190,9 @@ func aValueKeepsUpOrSaysWhyNot(t *testing.T, r rig) {
 	page.show("entity")
 	page.click("#deselect")
 	page.await("#question", "Your change to Velocity has not been saved")
+	// A question that comes as the last one closes can still be agreed to.
+	page.run(`for (const id of ["#cancel", "#deselect"]) document.querySelector(id).click()`)
+	page.centre("#agree")
 	page.click("#cancel")
 	page.await(velocity, "^a draft$")
 	page.press(escape)

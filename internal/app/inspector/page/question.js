@@ -17,6 +17,11 @@ const agree = find("agree", HTMLButtonElement);
 const cancel = find("cancel", HTMLButtonElement);
 /** @type {Question | undefined} */
 let asked;
+/**
+ * The last question's "close" event. It comes a moment after the dialog closes, and must not end the next question.
+ * @type {Promise<unknown>}
+ */
+let closed = Promise.resolve();
 
 onClick("cancel", () => dialog.close());
 dialog.addEventListener("mousedown", (event) => event.target === dialog && event.preventDefault()); // Keeps the focus.
@@ -37,6 +42,7 @@ onSubmit(find("question-form", HTMLFormElement), async () => {
  * @param {Question} question
  */
 export async function ask(question) {
+  if (!dialog.open) await closed;
   if (dialog.open) return false;
   asked = question;
   const body = question.body.map((part) => (typeof part === "string" ? make("p", {}, part) : part));
@@ -47,7 +53,8 @@ export async function ask(question) {
   [agree.disabled, cancel.disabled, dialog.returnValue] = [true, false, ""];
   const timer = setTimeout(() => Object.assign(agree, { disabled: false }), DEAF_MS);
   dialog.showModal();
-  await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
+  closed = new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
+  await closed;
   clearTimeout(timer);
   return dialog.returnValue === "agreed";
 }
