@@ -8,8 +8,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"runtime/debug"
-	"runtime/metrics"
 	"testing"
 	"time"
 
@@ -48,7 +46,7 @@ func exportFile(b *testing.B, count int, line func(n int) string) *os.File {
 // transfer makes a request, and reports under a name how long it took and the most memory that the process had.
 func (r *rig) transfer(b *testing.B, name, method, path string, body io.Reader) {
 	start := time.Now()
-	b.ReportMetric(peakMegabytes(func() {
+	b.ReportMetric(testrig.PeakMegabytes(func() {
 		reply := must(http.DefaultClient.Do(must(http.NewRequest(method, r.url+path, body))))
 		defer reply.Body.Close()
 		if reply.StatusCode != http.StatusOK {
@@ -57,36 +55,6 @@ func (r *rig) transfer(b *testing.B, name, method, path string, body io.Reader) 
 		must(io.Copy(io.Discard, reply.Body))
 	}), name+"-MB")
 	b.ReportMetric(time.Since(start).Seconds(), name+"-s")
-}
-
-// peakMegabytes returns the most memory that the runtime held while something was done.
-func peakMegabytes(do func()) float64 {
-	debug.FreeOSMemory()
-	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	var peak uint64
-	repeatDuring(do, func() {
-		metrics.Read(samples)
-		peak = max(peak, samples[0].Value.Uint64()-samples[1].Value.Uint64())
-	})
-	return float64(peak) / 1e6
-}
-
-// repeatDuring calls look about a hundred times a second until do returns.
-func repeatDuring(do, look func()) {
-	done, stopped := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		for {
-			select {
-			case <-done:
-				return
-			case <-time.After(10 * time.Millisecond):
-				look()
-			}
-		}
-	}()
-	defer func() { close(done); <-stopped }()
-	do()
 }
 
 // BenchmarkEntities imports some that drift, serves them, and exports them while they run. The export's pause is the
@@ -108,7 +76,7 @@ func importAndExport(b *testing.B, entities int, side float64, exports int) {
 			`"Velocity":{"Velocity":{"X":0.1,"Y":0,"Z":0}},"Wallet":{"Coins":1}}}`+"\n",
 			uuid.New(), side*rand.Float64(), side*rand.Float64())
 	}))
-	b.ReportMetric(peakMegabytes(func() { time.Sleep(6 * time.Second) }), "serving-MB") // Each region saves once.
+	b.ReportMetric(testrig.PeakMegabytes(func() { time.Sleep(6 * time.Second) }), "serving-MB") // Each region saves once.
 
 	node := must(r.fleet.Node())
 	tick := func() int64 { return must(node.SkipTo(b.Context(), "w", 0)) }
