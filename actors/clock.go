@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/node/pause"
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/shard"
@@ -102,7 +103,7 @@ func (c *worldClock) change(ctx context.Context, edit pause.Edit) (shard.Clock, 
 // followClocks keeps the worlds' clocks current until ctx ends, in case the node misses word of a change. Each round
 // reads those that are in use, and a few of the others in turn, so a thousand idle worlds cost no more than a few.
 func (r *registry) followClocks(ctx context.Context) {
-	for first := 0; sleep(ctx, pause.ReadEvery); first += idleReads {
+	for first := 0; waiting.Sleep(ctx, pause.ReadEvery); first += idleReads {
 		var reads errgroup.Group
 		reads.SetLimit(idleReads)
 		worlds := r.all()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/internal/base/cores"
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/region"
 )
 
@@ -109,7 +110,7 @@ func (l *ledger) read(period time.Duration) []usage {
 // reportCosts tells the leader, and the node's metrics, what its regions cost. It does so each second until the node
 // ends.
 func (set *hosts) reportCosts() {
-	for last := time.Now(); sleep(set.life, time.Second); {
+	for last := time.Now(); waiting.Sleep(set.life, time.Second); {
 		period := time.Since(last)
 		last = last.Add(period)
 		usages := set.ledger.read(period)

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/node/catalog"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -193,7 +194,7 @@ func (s *Subscriber) due(now time.Time) map[string]wire.Writer {
 
 // list keeps stored and maps current.
 func (s *Subscriber) list(ctx context.Context) {
-	for read := time.Now(); sleep(ctx, 50*time.Millisecond); {
+	for read := time.Now(); waiting.Sleep(ctx, 50*time.Millisecond); {
 		again := time.Since(read) >= listEvery
 		if again {
 			read = time.Now()

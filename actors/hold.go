@@ -5,6 +5,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/node/pause"
 	"github.com/worldmesh/worldmesh/shard"
 )
@@ -24,7 +25,7 @@ func (w *hostedWorld) hold(ctx context.Context, brief bool, use func(*holder) er
 	renewing, stop := context.WithCancel(w.life)
 	defer stop()
 	go func() {
-		for sleep(renewing, pause.RenewEvery) {
+		for waiting.Sleep(renewing, pause.RenewEvery) {
 			h.storing.Lock()
 			_, _ = w.clock.change(renewing, h.hold.Renew) // If the hold lapses, its release reports that.
 			h.storing.Unlock()

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/shard"
 )
@@ -191,14 +192,14 @@ func (set *hosts) save(ctx context.Context, handover bool) error {
 		patience, cancel := context.WithTimeout(ctx, drainLimit)
 		defer cancel()
 		for len(members.View().Regions(name)) > 0 && members.Fresh() && !members.View().Last(name) &&
-			sleep(patience, 5*time.Millisecond) {
+			waiting.Sleep(patience, 5*time.Millisecond) {
 		}
 	}
 	for _, h := range set.close() {
 		h.tell(release{handover: !set.peers.planned(h.key)})
 	}
 	for len(set.all()) > 0 {
-		if !sleep(ctx, 5*time.Millisecond) {
+		if !waiting.Sleep(ctx, 5*time.Millisecond) {
 			return fmt.Errorf("%d regions could not be saved, and will recover from their last commits", len(set.all()))
 		}
 	}

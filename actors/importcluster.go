@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/node/bulk"
 	"github.com/worldmesh/worldmesh/internal/node/catalog"
 	"github.com/worldmesh/worldmesh/internal/node/pause"
@@ -199,6 +200,6 @@ func (j *importJob) hear(stamp uint64) {
 // So no instant of history has a step of the import without the one before it. Nodes' times differ by very little.
 func (j *importJob) outwait(ctx context.Context) {
 	if ahead := time.UnixMicro(int64(j.heard.Load()) + 1).Sub(j.time.now()); ahead > 0 {
-		sleep(ctx, min(ahead, importLease))
+		waiting.Sleep(ctx, min(ahead, importLease))
 	}
 }

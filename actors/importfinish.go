@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/node/bulk"
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -87,7 +88,7 @@ func (j *importJob) persist(step func() error) bool {
 		if attempt%100 == 10 && err != nil {
 			j.log.Error("an import is held up", "world", j.world, "error", err)
 		}
-		if err == nil || errors.Is(err, errImportLost) || !sleep(j.ctx, 100*time.Millisecond) {
+		if err == nil || errors.Is(err, errImportLost) || !waiting.Sleep(j.ctx, 100*time.Millisecond) {
 			return err == nil
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/node/bulk"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -114,7 +115,7 @@ func (im *importer) acquire(ctx context.Context, next importRecord) (*importJob,
 		if <-im.turn; err != nil {
 			return nil, err
 		}
-		if !sleep(ctx, 50*time.Millisecond) || im.life.Err() != nil {
+		if !waiting.Sleep(ctx, 50*time.Millisecond) || im.life.Err() != nil {
 			return nil, busy
 		}
 	}
@@ -128,7 +129,7 @@ func (im *importer) take(stored []byte, r importRecord) *importJob {
 		return nil
 	}
 	go func() {
-		for sleep(j.ctx, importRenewal) {
+		for waiting.Sleep(j.ctx, importRenewal) {
 			_ = j.update(func(r *importRecord) { r.Renewals++ }) // If it fails, the job ends.
 		}
 	}()

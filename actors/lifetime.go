@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 )
 
 // lifetime is a context that lasts as long as a node, and the goroutines that stop when it ends.
@@ -21,22 +23,10 @@ func newLifetime() *lifetime {
 // every has do called in a goroutine of its own, with a pause before each call.
 func (l *lifetime) every(pause time.Duration, do func()) {
 	l.work.Go(func() {
-		for sleep(l, pause) {
+		for waiting.Sleep(l, pause) {
 			do()
 		}
 	})
-}
-
-// sleep waits for d, and reports whether ctx is still alive.
-func sleep(ctx context.Context, d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // retry paces the attempts at one request.
@@ -60,5 +50,5 @@ func (r *retry) patience(m method) time.Duration {
 // again pauses, and reports whether another attempt is worth making.
 func (r *retry) again(ctx context.Context, life context.Context) bool {
 	r.attempts++
-	return sleep(ctx, min(time.Duration(r.attempts)*time.Millisecond, 25*time.Millisecond)) && life.Err() == nil
+	return waiting.Sleep(ctx, min(time.Duration(r.attempts)*time.Millisecond, 25*time.Millisecond)) && life.Err() == nil
 }

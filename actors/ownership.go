@@ -8,6 +8,7 @@ import (
 	"github.com/asynkron/protoactor-go/scheduler"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/node/catalog"
 	"github.com/worldmesh/worldmesh/internal/node/turns"
@@ -54,7 +55,7 @@ func (h *host) endDelay() {
 func (h *host) take() {
 	for h.world != nil && h.world.board.blocks(h.key) && h.wanted() {
 		h.world.askForShared()
-		sleep(h.life, 5*time.Millisecond)
+		waiting.Sleep(h.life, 5*time.Millisecond)
 	}
 	start := time.Now()
 	log, name, err := h.acquire()
@@ -162,7 +163,7 @@ func (h *host) acquire() (log cluster.Stored, name string, err error) {
 			return log, name, err
 		case !errors.Is(err, cluster.ErrOwned):
 			h.store.trouble("taking a region", err)
-			sleep(h.life, 200*time.Millisecond)
+			waiting.Sleep(h.life, 200*time.Millisecond)
 			since, interrupted = time.Now(), true
 		case !h.peers.members.Fresh(): // The plan that names this node may be one that others have left behind.
 			evict, since = "", time.Now()
@@ -171,7 +172,7 @@ func (h *host) acquire() (log cluster.Stored, name string, err error) {
 		default:
 			name = "handover"
 		}
-		sleep(h.life, pause)
+		waiting.Sleep(h.life, pause)
 	}
 }
 

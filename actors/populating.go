@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 )
 
@@ -35,7 +36,7 @@ func (l *populatingLead) await(ctx context.Context) (finished bool, err error) {
 	if time.Since(l.renewed) < leadEvery {
 		return false, nil
 	}
-	for seen, since := l.held, time.Now(); ; sleep(ctx, leadEvery/2) {
+	for seen, since := l.held, time.Now(); ; waiting.Sleep(ctx, leadEvery/2) {
 		record, err := worldrecord.Read(ctx, l.storage, l.world)
 		if err != nil || record != nil && record.Populated {
 			return err == nil, err

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/node/session"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -89,7 +90,7 @@ func (all *sessions) receiveNotice(_ string, payload []byte) {
 
 // tend sees to the sessions and the roster until ctx ends, and then abandons the sessions.
 func (all *sessions) tend(ctx context.Context) {
-	for sleep(ctx, session.TendEvery) {
+	for waiting.Sleep(ctx, session.TendEvery) {
 		for _, s := range all.list() {
 			s.tend()
 		}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/region"
 )
 
@@ -47,7 +48,7 @@ func (w *storageWatch) steadily(reached bool) bool {
 }
 
 func (w *storageWatch) run() {
-	for sleep(w.store.life, probeEvery) {
+	for waiting.Sleep(w.store.life, probeEvery) {
 		if w.probe() || !w.steadily(false) || !w.othersHaveStorage() {
 			continue
 		}
@@ -55,7 +56,7 @@ func (w *storageWatch) run() {
 		undo := w.peers.members.Drain()
 		for !w.probe() {
 			w.hosts.dropUnplanned()
-			if !sleep(w.store.life, probeEvery) {
+			if !waiting.Sleep(w.store.life, probeEvery) {
 				return
 			}
 		}
@@ -89,7 +90,7 @@ func (w *storageWatch) othersHaveStorage() bool {
 // spreadOutages tells the other nodes of this one's failures. A full Redis still answers reads, so a node with nothing
 // to save would not know why the regions that it asks are silent.
 func (w *storageWatch) spreadOutages() {
-	for since := time.Now(); sleep(w.store.life, probeEvery); {
+	for since := time.Now(); waiting.Sleep(w.store.life, probeEvery); {
 		cause := w.store.outage.metSince(since)
 		if since = time.Now(); cause != nil {
 			w.peers.tellOthers(outageListener, []byte(cause.Error()))

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/node/catalog"
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/region"
@@ -48,7 +49,7 @@ func (s *store) insist(what string, operation func() error) error {
 				return err
 			}
 		}
-		if s.trouble(what, err); !sleep(s.life, pause) {
+		if s.trouble(what, err); !waiting.Sleep(s.life, pause) {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/internal/base/steady"
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/region"
 )
 
@@ -120,7 +121,7 @@ func (s *timeSync) compare() {
 // storeMarks keeps the stored mark current while this node leads, and replaces it at once after a jump.
 func (s *timeSync) storeMarks() {
 	var stored steady.Mark
-	for wait := time.Duration(0); sleep(s.store.life, wait); wait = watchEvery {
+	for wait := time.Duration(0); waiting.Sleep(s.store.life, wait); wait = watchEvery {
 		mark := s.observe(time.Time{})
 		stale := mark.Time.Sub(stored.Time) >= steady.MarkEvery-2*watchEvery ||
 			(mark.Lead-stored.Lead).Abs() >= steady.MinJump

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -42,7 +43,7 @@ func (m *Membership) Want(key region.Key) {
 	}
 	d.mu.Unlock()
 	if !known {
-		nudge(m.wanted)
+		waiting.Nudge(m.wanted)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -73,7 +74,7 @@ func (d *Directory) Note(id wire.Identity, key region.Key) {
 		d.pending[id.Ref] = sighting{id.NetworkID, key}
 	}
 	d.mu.Unlock()
-	nudge(d.noted)
+	waiting.Nudge(d.noted)
 }
 
 // Forget records that an entity is gone. It never waits for NATS.

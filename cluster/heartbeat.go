@@ -9,6 +9,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 )
 
 const (
@@ -134,5 +136,5 @@ func (m *Membership) expel(cause error) {
 		m.log.Error("this node is no longer a member", "cause", cause)
 	}
 	m.stop(cause)
-	nudge(m.changed)
+	waiting.Nudge(m.changed)
 }

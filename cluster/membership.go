@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/mesh"
 	"github.com/worldmesh/worldmesh/internal/region"
 )
@@ -203,10 +204,10 @@ func (m *Membership) Err() error {
 // stopping, wait until the View gives it none, or [View.Last] says that nobody can take them, or it is not Fresh.
 func (m *Membership) Drain() (undo func()) {
 	m.drains.Add(1)
-	nudge(m.beatNow)
+	waiting.Nudge(m.beatNow)
 	return sync.OnceFunc(func() {
 		m.drains.Add(-1)
-		nudge(m.beatNow)
+		waiting.Nudge(m.beatNow)
 	})
 }
 
@@ -215,12 +216,4 @@ func (m *Membership) Drain() (undo func()) {
 func (m *Membership) Leave() {
 	m.stop(errLeft)
 	m.running.Wait()
-}
-
-// nudge fills a channel of capacity one.
-func nudge(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 )
 
 const (
@@ -175,7 +177,7 @@ func (r *roster) hearEcho(sent time.Duration) {
 	}
 	wasFresh := r.Fresh()
 	if r.freshUntil.Store(int64(sent + lease)); !wasFresh {
-		nudge(r.changed)
+		waiting.Nudge(r.changed)
 	}
 }
 
@@ -231,8 +233,8 @@ func (r *roster) adopt(data []byte, revision uint64) {
 
 func (r *roster) show(view *View) {
 	r.view.Store(view)
-	nudge(r.changed)
-	nudge(r.wanted)
+	waiting.Nudge(r.changed)
+	waiting.Nudge(r.wanted)
 }
 
 // strangers is the name in peers, which no member can have, for the authors of a plan of another wire version.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/internal/base/steady"
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/node/archive"
 	"github.com/worldmesh/worldmesh/internal/node/rewind"
 	"github.com/worldmesh/worldmesh/internal/table"
@@ -102,7 +103,7 @@ func (fin *finisher) finish(ctx context.Context) (timeline.Status, error) {
 		if errors.Is(err, errCannotFinish) {
 			return status, err
 		}
-		if fin.complain(ctx, err); !sleep(ctx, lookEvery/2) {
+		if fin.complain(ctx, err); !waiting.Sleep(ctx, lookEvery/2) {
 			return status, context.Cause(ctx)
 		}
 	}
@@ -125,7 +126,7 @@ func (fin *finisher) attempt(ctx context.Context, found timeline.Status) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
-		for sleep(ctx, pulseEvery) {
+		for waiting.Sleep(ctx, pulseEvery) {
 			_ = rewind.Put(ctx, fin.storage, rewind.PulseRecord, []byte(rand.Text())) // A step reports what is wrong.
 		}
 	}()
@@ -200,7 +201,7 @@ func (fin *finisher) insist(ctx context.Context, step rewind.Step) error {
 		case err == nil, errors.Is(err, rewind.ErrSpoilt), errors.Is(err, cluster.ErrRewound):
 			return err
 		}
-		if fin.complain(ctx, err); !sleep(ctx, pause) {
+		if fin.complain(ctx, err); !waiting.Sleep(ctx, pause) {
 			return context.Cause(ctx)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/node/rewind"
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/table"
@@ -127,7 +128,7 @@ func (c *Config) open(ctx context.Context) (s rewindStorage, err error) {
 	for err == nil {
 		if s.Store, err = table.Find(ctx, s.Storage); err == nil {
 			return s, nil
-		} else if c.Redis != "" && sleep(ctx, lookEvery) { // Redis has gone away again.
+		} else if c.Redis != "" && waiting.Sleep(ctx, lookEvery) { // Redis has gone away again.
 			err = nil
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/node/archive"
 	"github.com/worldmesh/worldmesh/internal/node/rewind"
 	"github.com/worldmesh/worldmesh/internal/table"
@@ -90,7 +91,7 @@ func (f *Fleet) intend(ctx context.Context, storage cluster.Storage, intention r
 	if err = store.Intend(ctx, intention.Encode()); errors.Is(err, cluster.ErrRewound) {
 		return errRewinding
 	}
-	nudge(f.lookNow)
+	waiting.Nudge(f.lookNow)
 	return unavailable(err)
 }
 
@@ -103,7 +104,7 @@ func unavailable(err error) error {
 
 // awaitRewind returns once the fleet is running again, on other storage than the one that a rewind has shut out.
 func (f *Fleet) awaitRewind(ctx context.Context, id string, former cluster.Storage) (rewind.Intention, error) {
-	for sleep(ctx, lookEvery/10) {
+	for waiting.Sleep(ctx, lookEvery/10) {
 		storage, err := f.currentStorage()
 		if errors.Is(err, errStopping) {
 			break
@@ -189,20 +190,4 @@ func (f *Fleet) restart(ctx context.Context) error {
 	}
 	log.Info("running again after the rewind")
 	return nil
-}
-
-func nudge(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
-// sleep waits for d, and reports whether ctx is still alive.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/table"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -126,7 +127,7 @@ func (c *Copier) Run() {
 // repeat calls step now and after each pause, until the copier ends.
 func (c *Copier) repeat(pause func() time.Duration, step func(context.Context) error) {
 	c.work.Go(func() {
-		for c.complain(step(c.life)); sleep(c.life, pause()); {
+		for c.complain(step(c.life)); waiting.Sleep(c.life, pause()); {
 			c.complain(step(c.life))
 		}
 	})
@@ -162,13 +163,13 @@ func (c *Copier) Leave(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, leaveLimit)
 	defer cancel()
 	last := c.now()
-	for raise(&c.wanted, last); ; sleep(ctx, 2*time.Millisecond) {
+	for raise(&c.wanted, last); ; waiting.Sleep(ctx, 2*time.Millisecond) {
 		var copied bool
 		c.queue.locked(func() { copied = c.queue.stint == nil || c.queue.stint.through >= last })
 		if copied {
 			break
 		}
-		if nudge(c.uploadNow); ctx.Err() != nil {
+		if waiting.Nudge(c.uploadNow); ctx.Err() != nil {
 			c.node.Log.Warn("the archive lacks this node's last writes, which will be copied from storage")
 			return
 		}
@@ -201,7 +202,7 @@ func (c *Copier) awaitBase(ctx context.Context) {
 		r, _, err := readRegister(ctx, c.Storage)
 		if err == nil && (r.History.Newest() == 0 || r.Open && r.span().From != 0) {
 			return
-		} else if !sleep(ctx, c.config.Round/40) {
+		} else if !waiting.Sleep(ctx, c.config.Round/40) {
 			c.node.Log.Warn("the archive lacks what this cluster has done since its last gap, rewind or restore")
 			return
 		}
@@ -256,7 +257,7 @@ func (c *Copier) At(ctx context.Context, stamp uint64) (*State, error) {
 			}
 			return c.config.at(ctx, &r.History, stamp)
 		}
-		if time.Now().After(patience) || !sleep(ctx, c.config.Round/40) {
+		if time.Now().After(patience) || !waiting.Sleep(ctx, c.config.Round/40) {
 			return nil, c.config.refuse(wire.Unavailable, nil, "has not reached %s yet: it is %v behind",
 				Format(stamp), c.Behind().Round(time.Second))
 		}
@@ -363,7 +364,7 @@ func (c *Copier) follow(ctx context.Context) error {
 	}
 	if m := r.Members[c.node.ID]; m != nil && m.Through < r.Wanted {
 		raise(&c.wanted, r.Wanted)
-		nudge(c.uploadNow)
+		waiting.Nudge(c.uploadNow)
 	}
 	if open == nil && c.queue.current() != nil {
 		return nil // A span has opened since the register was read.
@@ -397,20 +398,4 @@ func raise(n *atomic.Uint64, value uint64) {
 	for old := n.Load(); old < value && !n.CompareAndSwap(old, value); {
 		old = n.Load()
 	}
-}
-
-func nudge(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
-// sleep waits for d, and reports whether ctx is still alive.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/cluster"
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/table"
 	"github.com/worldmesh/worldmesh/shard"
@@ -43,7 +44,7 @@ func (c *Copier) Commit(ctx context.Context, commit *shard.Commit) (err error) {
 			s.doubt(key, nil)
 		}
 		if s.bytes >= segmentSize {
-			nudge(c.uploadNow)
+			waiting.Nudge(c.uploadNow)
 		}
 	})
 	return err

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -43,7 +44,7 @@ func (c *Copier) upload(s *stint) {
 // insist repeats a step until it succeeds or ctx ends.
 func (c *Copier) insist(ctx context.Context, step func() error) error {
 	for err := step(); err != nil; err = step() {
-		if c.complain(err); !sleep(ctx, c.config.Round/2) {
+		if c.complain(err); !waiting.Sleep(ctx, c.config.Round/2) {
 			return ctx.Err()
 		}
 	}
