@@ -10,6 +10,9 @@ const (
 	busyRest = 50 * time.Millisecond
 	// longRest is the same for one that has nothing to do and yet may not sleep.
 	longRest = 30 * time.Second
+	// Regions that run their ticks in batches take turns, in this many shifts. With fewer, the node's work would come in
+	// long bursts, and with more, few of their commits would share a write.
+	shifts = 4
 )
 
 // NextAdvance returns when the region next needs [Region.Advance], by [Config.Date]. Ask after each [Region.Ready], and
@@ -71,8 +74,7 @@ func (m *mapRegion) nextOnClock(date time.Time, exchanging bool) (_ time.Time, w
 	if exchanging || len(m.d.inbox.later)+len(m.early) > 0 {
 		return clock.Time(clock.last + 1), true
 	} else if !idle {
-		// Each region ends its batches on other ticks, so that the node's work is even.
-		phase := int64(uint64(m.d.key.ID) * 0x9e3779b97f4a7c15 >> 48)
+		phase := int64(uint64(m.d.key.ID)*0x9e3779b97f4a7c15>>48) % shifts * (clock.slack + 1) / shifts
 		return clock.Time(clock.last + 1 + clock.slack - (clock.last+phase)%(clock.slack+1)), true
 	}
 	// The limit keeps a timer that is centuries away from overflowing.
