@@ -37,7 +37,7 @@ func surface(pkg *types.Package) ([]byte, error) {
 	}
 	text := fmt.Sprintf("// Written by \"make api\".\n\npackage %s // import %q\n\n", pkg.Name(), pkg.Path())
 	for _, path := range slices.Sorted(maps.Keys(w.imports)) {
-		if isInternal(path) && !slices.Contains(engine, pkg.Path()) {
+		if isInternal(path) {
 			return nil, fmt.Errorf("its API names a type from %s, which a game cannot import", path)
 		}
 		text += fmt.Sprintf("import %q\n", path)
@@ -48,8 +48,8 @@ func surface(pkg *types.Package) ([]byte, error) {
 // needsKey reports whether an object is a function that only the engine can call, which is no promise to anyone else.
 func needsKey(object types.Object) bool {
 	f, ok := object.(*types.Func)
-	keys := []string{module + "/internal/patch/door.Key", module + "/internal/base/tabular.Key"}
-	return ok && f.Signature().Params().Len() > 0 && slices.Contains(keys, f.Signature().Params().At(0).Type().String())
+	const key = module + "/internal/base/only.Engine"
+	return ok && f.Signature().Params().Len() > 0 && f.Signature().Params().At(0).Type().String() == key
 }
 
 func (w *writer) qualify(other *types.Package) string {
@@ -101,7 +101,7 @@ func (w *writer) declareType(name *types.TypeName) {
 	w.add("type " + types.TypeString(named, w.qualify) + " " + w.body(named))
 	byName := func(a, b *types.Func) int { return strings.Compare(a.Name(), b.Name()) }
 	for _, method := range slices.SortedFunc(named.Methods(), byName) {
-		if method.Exported() {
+		if method.Exported() && !needsKey(method) {
 			receiver := types.TypeString(method.Signature().Recv().Type(), w.qualify)
 			w.add(fmt.Sprintf("func (%s) %s", receiver, w.method(method)))
 		}
