@@ -28,7 +28,7 @@ const cryptFile = `{"Name": "crypt", "Template": true, "TickRate": 10, "RegionCh
 
 var delving = world.Plugin{Name: "delving", Parts: []world.Part{
 	world.Command{Name: "delve", Run: func(call world.Call) error {
-		instance.Enter(call.Entity, instance.Options{Template: call.Args[0], Name: call.Args[1], EmptySeconds: 3})
+		instance.Enter(call.Entity, world.InstanceSpec{Template: call.Args[0], Name: call.Args[1], EmptySeconds: 3})
 		return nil
 	}},
 	world.Command{Name: "collapse", Run: func(call world.Call) error {

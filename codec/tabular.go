@@ -6,12 +6,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/worldmesh/worldmesh/internal/base/only"
 	"github.com/worldmesh/worldmesh/internal/base/tabular"
 )
 
-// Columns is for the rest of worldmesh. It takes a type apart into the columns of a table: one for each number, boolean
+// Columns is for the engine alone. It takes a type apart into the columns of a table: one for each number, boolean
 // or text in it, at any depth. Anything else, such as a list, is one column of JSON.
-func Columns[T any](_ tabular.Key, c Codec[T]) (sources []tabular.Source[[]T]) {
+func Columns[T any](_ only.Engine, c Codec[T]) (sources []tabular.Source[[]T]) {
 	for _, s := range c.s.columns() {
 		sources = append(sources, tabular.Source[[]T]{Path: s.Path, Kind: s.Kind, Optional: s.Optional,
 			Append: func(to *tabular.Column, values []T) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 )
 
 // BinaryVersion is the first byte of a holder's binary form. The rest is, with numbers and lengths as uvarints:
@@ -206,7 +207,7 @@ func (d *binaryReader) read(src []byte) error {
 		}
 	}
 	h.meta = noMeta
-	return EntityMeta.DecodeStored(src, &h.meta, transient)
+	return EntityMeta.DecodeStored(only.Engine{}, src, &h.meta, transient)
 }
 
 func (d *binaryReader) part(name []byte, f form, value []byte) error {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 	"github.com/worldmesh/worldmesh/meta"
 )
 
@@ -42,7 +43,7 @@ func (h *BlockHolder) Unreadable() error {
 	if h == nil {
 		return nil
 	}
-	return unreadable(h.Components.parts, h.Meta.Unreadable())
+	return unreadable(h.Components.parts, h.Meta.Unreadable(only.Engine{}))
 }
 
 // AppendBinary appends the holder's binary form, leaving out transient and local data unless transient is set.
@@ -64,7 +65,7 @@ func (r *Registry) DecodeBlockBinary(src []byte, transient bool) (*BlockHolder, 
 		return nil, err
 	}
 	h := &BlockHolder{Components: *components}
-	if err := BlockMeta.DecodeStored(values, &h.Meta, transient); err != nil {
+	if err := BlockMeta.DecodeStored(only.Engine{}, values, &h.Meta, transient); err != nil {
 		return nil, err
 	}
 	return h, nil

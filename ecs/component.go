@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 	"github.com/worldmesh/worldmesh/internal/base/tabular"
 )
 
@@ -113,9 +114,8 @@ func (c ComponentType[T]) Column(b Batch) []T {
 	return valuesAt[T](col.at(b.first), b.Len())
 }
 
-// At returns the component of the batch's i-th entity, for reading or writing, or nil if the batch lacks it. It is
-// quicker than Get.
-func (c ComponentType[T]) At(b *Batch, i int) *T {
+// At is for the engine alone. It is a quicker Get, for the i-th entity of a batch.
+func (c ComponentType[T]) At(_ only.Engine, b *Batch, i int) *T {
 	t, row := b.live(), b.first+uint32(i)
 	if uint(i) >= uint(b.Len()) {
 		panic("ecs: the batch has no entity at this index")
@@ -169,8 +169,8 @@ func (t *Type) Is(option Option) bool { return t.options&option != 0 }
 // Schema returns the JSON Schema of the component's value.
 func (t *Type) Schema() codec.Schema { return t.values.schema() }
 
-// CheckStrict returns the error that [codec.Codec.DecodeStrict] gives for the JSON of a value.
-func (t *Type) CheckStrict(src []byte) error { return t.values.checkStrict(src) }
+// CheckStrict is for the engine alone. It returns the error that [codec.Codec.DecodeStrict] gives for a value's JSON.
+func (t *Type) CheckStrict(_ only.Engine, src []byte) error { return t.values.checkStrict(src) }
 
 // Has reports whether the entity has the component.
 func (t *Type) Has(s *Store, e Entity) bool { return s.read(e, t.id) != nil }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 	"github.com/worldmesh/worldmesh/internal/base/suggest"
 )
 
@@ -153,7 +154,7 @@ func (d *documentReader) document(src []byte) error {
 			err = d.components(value, offset, "Components.")
 		case "Meta":
 			if d.trusted {
-				return EntityMeta.DecodeTrustedJSON(value, &d.holder.meta)
+				return EntityMeta.DecodeTrustedJSON(only.Engine{}, value, &d.holder.meta)
 			}
 			err = EntityMeta.DecodeJSON(value, &d.holder.meta)
 		}

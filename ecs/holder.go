@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 	"github.com/worldmesh/worldmesh/meta"
 )
 
@@ -112,7 +113,7 @@ func (h *Holder) Validate() error {
 
 // Unreadable returns why a component or a meta value that this build knows by name is carried as bytes, or nil if none
 // is. The error is a [*codec.Error], and matches [codec.ErrNewer] if any such value is from a newer build.
-func (h *Holder) Unreadable() error { return unreadable(h.parts, h.meta.Unreadable()) }
+func (h *Holder) Unreadable() error { return unreadable(h.parts, h.meta.Unreadable(only.Engine{})) }
 
 func unreadable(parts []part, inMeta error) (err error) {
 	if inMeta != nil {

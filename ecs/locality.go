@@ -1,6 +1,9 @@
 package ecs
 
-import "github.com/worldmesh/worldmesh/internal/base/cache"
+import (
+	"github.com/worldmesh/worldmesh/internal/base/cache"
+	"github.com/worldmesh/worldmesh/internal/base/only"
+)
 
 // Pick appends some of the batch's entities, by index, for a caller that is about to remove them. It also reads what
 // removing will read: the cache misses overlap here, where there they would come one after another.
@@ -39,10 +42,10 @@ func (t *table) swap(a, b uint32) {
 	t.pull(b)
 }
 
-// Prefetch prepares for a number of visits to entities in no order: lookups by Ref, and reads of components too if
-// those are asked for. If the store is small beside that number, it is read into the processor's cache in one sweep.
-// It changes nothing.
-func (s *Store) Prefetch(visits int, components bool) {
+// Prefetch is for the engine alone. It prepares for a number of visits to entities in no order: lookups by Ref, and
+// reads of components too if those are asked for. If the store is small beside that number, it is read into the
+// processor's cache in one sweep. It changes nothing.
+func (s *Store) Prefetch(_ only.Engine, visits int, components bool) {
 	const bytesPerVisit, cacheSize = 512, 4 << 20
 	each := func(visit func([]byte)) {
 		visit(bytesOf(s.slots))

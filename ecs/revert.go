@@ -1,8 +1,11 @@
 package ecs
 
-// Revert gives an entity back the values and the meta of a [Store.Copy] of it, which it takes over. It moves no row, so
-// it may be called within a loop. The entity must have the same components as when it was copied.
-func (s *Store) Revert(e Entity, copied *Holder) {
+import "github.com/worldmesh/worldmesh/internal/base/only"
+
+// Revert is for the engine alone. It gives an entity back the values and the meta of a [Store.Copy] of it, which it
+// takes over. It moves no row, so it may be called within a loop. The entity must have the same components as when it
+// was copied.
+func (s *Store) Revert(_ only.Engine, e Entity, copied *Holder) {
 	for _, p := range copied.parts {
 		s.putPart(e, p)
 	}

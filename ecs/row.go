@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 	"github.com/worldmesh/worldmesh/meta"
 )
 
@@ -32,7 +33,7 @@ func (s *Store) Validate(e Entity) error {
 func (s *Store) Unreadable(e Entity) error {
 	s.locate(e)
 	if x := s.extraOf(e.slot); x != nil {
-		return unreadable(x.parts, x.meta.Unreadable())
+		return unreadable(x.parts, x.meta.Unreadable(only.Engine{}))
 	}
 	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"math/bits"
 	"slices"
+
+	"github.com/worldmesh/worldmesh/internal/base/only"
 )
 
 // Cell is what one position holds: a block, a fluid, both or neither. The zero Cell is empty.
@@ -83,8 +85,8 @@ func (s *BlockSection) Get(at BlockPos) Cell {
 	return s.mixed.palette[s.mixed.id(cellIndex(at))].cell
 }
 
-// Names returns the names of a cell's block and fluid. It is quicker than Get, which copies the whole cell.
-func (s *BlockSection) Names(at BlockPos) (block, fluid string) {
+// Names is for the engine alone. It returns the names of a cell's block and fluid, without copying the cell.
+func (s *BlockSection) Names(_ only.Engine, at BlockPos) (block, fluid string) {
 	cell := &s.fill
 	if s.mixed != nil {
 		cell = &s.mixed.palette[s.mixed.id(cellIndex(at))].cell

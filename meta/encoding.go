@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 )
 
 // encodable is a cell or a foreignCell.
@@ -63,10 +64,10 @@ func (r *Registry[P]) DecodeBinary(src []byte, s *Store[P], transient bool) erro
 	return r.decodeBinary(src, s, transient, (*contents).readKnown)
 }
 
-// DecodeStored is [Registry.DecodeBinary] for a store that must load whatever it holds. A value that its key cannot
-// read, or that is from a newer build, is kept as bytes. Check [Store.Unreadable] before using the store: such a value
-// seems to be missing, and a Get would replace it.
-func (r *Registry[P]) DecodeStored(src []byte, s *Store[P], transient bool) error {
+// DecodeStored is for the engine alone. It is [Registry.DecodeBinary] for a store that must load whatever it holds. A
+// value that its key cannot read, or that is from a newer build, is kept as bytes. Check [Store.Unreadable] before
+// using the store: such a value seems to be missing, and a Get would replace it.
+func (r *Registry[P]) DecodeStored(_ only.Engine, src []byte, s *Store[P], transient bool) error {
 	return r.decodeBinary(src, s, transient, (*contents).readOrKeep)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 )
 
 // Codec returns the codec of a store, for a parent that is itself part of an encoded value, as an item stack is part
@@ -12,15 +13,15 @@ func (r *Registry[P]) Codec() codec.Codec[Store[P]] {
 	write := func(s Store[P]) codec.Raw { return r.AppendJSON(nil, &s, true) }
 	read := func(src codec.Raw) (Store[P], error) { // One unreadable value makes its holder so.
 		s, err := r.readUnchecked(src)
-		return s, cmp.Or(err, s.Unreadable())
+		return s, cmp.Or(err, s.Unreadable(only.Engine{}))
 	}
 	validate := codec.Check(func(s Store[P]) error { return s.Validate() })
 	return codec.Convert(codec.RawJSON, read, write).With(validate)
 }
 
-// DecodeTrustedJSON is [Registry.DecodeJSON] for what [Registry.AppendJSON] wrote. Like [Registry.DecodeBinary] it runs
-// no validators, and keeps constants that this build does not know.
-func (r *Registry[P]) DecodeTrustedJSON(src []byte, s *Store[P]) error {
+// DecodeTrustedJSON is for the engine alone. It is [Registry.DecodeJSON] for what [Registry.AppendJSON] wrote. Like
+// [Registry.DecodeBinary] it runs no validators, and keeps constants that this build does not know.
+func (r *Registry[P]) DecodeTrustedJSON(_ only.Engine, src []byte, s *Store[P]) error {
 	read, err := r.readUnchecked(src)
 	if err == nil {
 		*s = read

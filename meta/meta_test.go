@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 	"github.com/worldmesh/worldmesh/meta"
 )
 
@@ -351,10 +352,10 @@ func TestAValueThatItsKeyCannotReadIsKeptAsBytes(t *testing.T) {
 	key := meta.RegisterPersistent(older, "score", form(1), nil)
 	stored := newer.AppendBinary(nil, &written, false)
 
-	if err := older.DecodeStored(stored, &read, false); err != nil {
+	if err := older.DecodeStored(only.Engine{}, stored, &read, false); err != nil {
 		t.Fatal(err)
 	}
-	if err := read.Unreadable(); !errors.Is(err, codec.ErrNewer) || key.Has(&read) || read.Validate() == nil {
+	if err := read.Unreadable(only.Engine{}); !errors.Is(err, codec.ErrNewer) || key.Has(&read) || read.Validate() == nil {
 		t.Errorf("a newer value was taken for a current one: %v", err)
 	}
 	if again := older.AppendBinary(nil, &read, false); string(again) != string(stored) {

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 )
 
 // MaxNameLength is the longest name of a value, in bytes.
@@ -62,8 +63,9 @@ func (i Info) Schema() codec.Schema {
 	return i.schema()
 }
 
-// CheckStrict returns the error that [codec.Codec.DecodeStrict] gives for the JSON of a value, if the key has a codec.
-func (i Info) CheckStrict(src []byte) error {
+// CheckStrict is for the engine alone. It returns the error that [codec.Codec.DecodeStrict] gives for a value's JSON,
+// if the key has a codec.
+func (i Info) CheckStrict(_ only.Engine, src []byte) error {
 	if i.checkStrict == nil {
 		return nil
 	}

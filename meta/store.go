@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 )
 
 // A Store holds the values of one parent, for the keys of one [Registry]. The zero Store is empty, and takes one
@@ -86,12 +87,12 @@ func (s *Store[P]) Validate() error {
 			}
 		}
 	}
-	return s.Unreadable()
+	return s.Unreadable(only.Engine{})
 }
 
-// Unreadable returns why [Registry.DecodeStored] could not read one of the values, as a [*codec.Error], or nil. One
-// that is from a newer build comes first.
-func (s *Store[P]) Unreadable() (err error) {
+// Unreadable is for the engine alone. It returns why [Registry.DecodeStored] could not read one of the values, as a
+// [*codec.Error], or nil. One that is from a newer build comes first.
+func (s *Store[P]) Unreadable(_ only.Engine) (err error) {
 	if s == nil || s.in == nil {
 		return nil
 	}

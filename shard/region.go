@@ -52,7 +52,7 @@ func (c *Config) standIn(world string) string {
 	if world == "" {
 		return world
 	} else if w := c.Universe.World(world); w != nil {
-		return engine.WorldID(w)
+		return w.ID()
 	}
 	return c.Universe.Worlds()[0].Spec().Name
 }

@@ -1,6 +1,9 @@
 package world
 
-import "github.com/worldmesh/worldmesh/ecs"
+import (
+	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/base/only"
+)
 
 // Blocks is the view that a [System] or a [Handler] lists in order to call [Entity.Block]. It shows no entities.
 var Blocks = DefineView("world.Blocks", ecs.All(asideType)) // which no view ever shows
@@ -38,10 +41,10 @@ func (e Entity) BlockNames(at ecs.BlockPos) (block, fluid string) {
 		}
 	}
 	if cursor.edits != nil {
-		block, fluid = cursor.edits.Names(at)
+		block, fluid = cursor.edits.Names(only.Engine{}, at)
 	}
 	if cursor.terrain != nil && block == "" && fluid == "" {
-		block, fluid = cursor.terrain.Names(at)
+		block, fluid = cursor.terrain.Names(only.Engine{}, at)
 	}
 	return orNothing(block), orNothing(fluid)
 }

@@ -13,8 +13,8 @@ import (
 )
 
 // SetBlock replaces a cell, at any distance, before the next tick. The block there keeps its components and meta if
-// it keeps its name. Writes land in the order of their senders' UUIDs, or of [Lots], and then of sending, so of two to
-// one cell the later in that order stands. A write outside the world's bounds does nothing.
+// it keeps its name. Writes land in the order of their senders' UUIDs, or in [RandomOrder], and then of sending, so of
+// two to one cell the later in that order stands. A write outside the world's bounds does nothing.
 func (e Entity) SetBlock(at ecs.BlockPos, cell ecs.Cell) {
 	e.writeBlock(&blockWrite{at: at, cell: cell, keepsData: true})
 }

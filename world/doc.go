@@ -13,7 +13,7 @@
 //   - [Links] between entities, and a [LinkView] to read across them;
 //   - a [Field] of numbers over the map, a [FieldSystem] that changes it, and a [Take] from it;
 //   - a [Lattice], for entities that stand one to a cell;
-//   - [Lots], which settles contests in a fair order;
+//   - [RandomOrder], which settles contests fairly;
 //   - [Visible] and [Private], which say what players are sent;
 //   - world-wide state: [Shared], a [Change] to it, and a [Figure];
 //   - in a game that has [Players]: [OnLogin], [OnJoin], [Message.Input], a [Command] and an [Output].

@@ -131,7 +131,7 @@ func (ed *editor) spawn(e *edit) ([]byte, error) {
 
 func (ed *editor) teleport(row ecs.Entity, e *edit) error {
 	to := ed.world
-	if e.World != "" && e.World != to.spec.Name && e.World != to.id() {
+	if e.World != "" && e.World != to.spec.Name && e.World != to.ID() {
 		if to = ed.universe.World(e.World); to == nil {
 			return wire.Refuse(wire.Invalid, "there is no world %.80q to teleport to", e.World)
 		}

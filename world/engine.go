@@ -6,14 +6,15 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 	"github.com/worldmesh/worldmesh/internal/patch/door"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// Internals is for the rest of worldmesh, which reaches it through package internal/engine. A game cannot call it,
-// since it cannot name the key's type.
-func Internals(door.Key) internals { return internals{} }
+// Internals is for the engine alone, which reaches it through package internal/engine. A game cannot call it, since
+// it cannot name the parameter's type.
+func Internals(only.Engine) internals { return internals{} }
 
 // internals lists all that the engine can reach in this package and a game cannot. Each method is documented at the
 // function that it calls.
@@ -167,7 +168,6 @@ func (internals) EvictArriving(g *Game, at region.Key, arrival wire.Parcel) ([]w
 // Worlds that are made and deleted.
 
 func (internals) WholeGame(w *World) *Game                          { return w.game.whole }
-func (internals) WorldID(w *World) string                           { return w.id() }
 func (internals) IndexUniverse(u *Universe, by func(string) *World) { u.find = by }
 func (internals) Rehome(u *Universe, player *ecs.Holder)            { u.rehome(player) }
 

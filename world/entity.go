@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 	"github.com/worldmesh/worldmesh/meta"
 )
 
@@ -74,7 +75,9 @@ func (e Entity) Position() ecs.Vec3 {
 }
 
 // Get returns an entity's component, to read and to change, or nil if it has none.
-func Get[T any](e Entity, t ecs.ComponentType[T]) *T { return t.At(e.rows(), int(e.index)) }
+func Get[T any](e Entity, t ecs.ComponentType[T]) *T {
+	return t.At(only.Engine{}, e.rows(), int(e.index))
+}
 
 // Has reports whether an entity has a component.
 func Has(e Entity, t ecs.Component) bool { return e.rows().Has(t) }

@@ -54,7 +54,7 @@ func ExampleTake() {
 	}}
 	const sheep = `{"Components": {"Transform": {}}}`
 	w := worldtest.New(nil, `{"Name": "meadow", "Entities": [`+sheep+`,`+sheep+`]}`,
-		world.Plugin{Name: "sheep", Parts: []world.Part{eat, graze, world.Lots}})
+		world.Plugin{Name: "sheep", Parts: []world.Part{eat, graze, world.RandomOrder}})
 	w.Step(2)
 	// Unordered output:
 	// a sheep gets 3

@@ -9,13 +9,9 @@ import (
 	"github.com/worldmesh/worldmesh/internal/patch/field"
 )
 
-// Limits on fields.
 const (
-	// MaxFields is how many fields a world can have.
-	MaxFields = 64
-	// MaxFillSide is the most cells, along X or Z, that one [Field.Fill] covers.
-	MaxFillSide = field.MaxSide // 65,536
-
+	// maxFields is how many fields a world can have.
+	maxFields = 64
 	// maxFieldName leaves room for the prefixes of the names that are made from those of fields and takes.
 	maxFieldName = 48
 )
@@ -30,7 +26,7 @@ type Number interface {
 // Wherever a cell is given as a position, Y is ignored.
 //
 // Entities read it as it stood at the start of the tick. A [FieldSystem] changes all its cells at once. What entities
-// set, add and take lands after that, at any distance, in the order of the senders' UUIDs or by [Lots].
+// set, add and take lands after that, at any distance, in the order of the senders' UUIDs or in [RandomOrder].
 //
 // It is a [Part].
 type Field[T Number] struct{ untyped }
@@ -48,7 +44,7 @@ type untyped struct {
 }
 
 // DefineField returns a field that holds def wherever nothing else has been put. Its type and default are stored with
-// its cells, so to change either, change its name too.
+// its cells, so to change either, change its name too. A name has at most 48 characters, and a world at most 64 fields.
 func DefineField[T Number](name string, def T) *Field[T] {
 	view := DefineView("world.field."+name, ecs.All(asideType)) // which no view ever shows
 	return &Field[T]{untyped{field.NewKind(name, field.TypeOf[T](), field.ToBits(def)), view}}

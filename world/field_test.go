@@ -232,7 +232,7 @@ func TestTakesShareOutACellInOrderAndWhatNobodyGetsGoesBack(t *testing.T) {
 
 func TestTakesByLotFavourNobody(t *testing.T) {
 	const ticks = 200
-	s := stage(cast(actor(1, 0, 0), actor(2, 50, 0)), mine, world.Lots, script(func(e world.Entity) {
+	s := stage(cast(actor(1, 0, 0), actor(2, 50, 0)), mine, world.RandomOrder, script(func(e world.Entity) {
 		mine.From(e, cellAt(1, 0), 1)
 	}), world.FieldSystem{Name: "regrow", Writes: []world.AnyField{ore}, Each: func(t world.Tile) {
 		if t.X == 0 && t.Z == 0 {

@@ -12,7 +12,8 @@ import (
 )
 
 // Fill sets the cells of an area in a new world. It calls value for each, row by row from the lowest X and Z, so that
-// may draw from [Population.Rand]. It panics if the area is outside the world's bounds, unless those wrap.
+// may draw from [Population.Rand]. It panics if a side is over 65,536 cells, or if the area is outside the world's
+// bounds, unless those wrap.
 func (f *Field[T]) Fill(p *Population, area Bounds, value func(x, z int) T) {
 	if !p.world.game.fields.has(&f.untyped) {
 		panic(f.notRegistered())
@@ -54,9 +55,9 @@ func (w *World) checkFill(area field.Rect) error {
 	switch {
 	case !limit.rect().Covers(area):
 		return fmt.Errorf("the area %+v must hold a cell, and lie within %+v", area, limit)
-	case max(area.Width(), area.Depth()) > MaxFillSide:
+	case max(area.Width(), area.Depth()) > field.MaxSide:
 		return fmt.Errorf("the area is %d by %d cells, and each side must be at most %d",
-			area.Width(), area.Depth(), MaxFillSide)
+			area.Width(), area.Depth(), field.MaxSide)
 	}
 	return nil
 }

@@ -48,7 +48,7 @@ func quarry(parts ...world.Part) world.Plugin {
 	}}
 	return world.Plugin{
 		Name: "quarry", Components: []ecs.Component{countType},
-		Parts: append(parts, fill, work, dig, oreFigure, carriedFigure, world.Lots),
+		Parts: append(parts, fill, work, dig, oreFigure, carriedFigure, world.RandomOrder),
 	}
 }
 
@@ -106,7 +106,7 @@ func TestEvenFieldStaysEvenWhileItsRegionsSleepWakeAndCrash(t *testing.T) {
 	}})
 	for node := range worldtest.Nodes {
 		w.Run(time.Minute)
-		worldtest.Cell(w, warmth, cellAt(33, 33))
+		worldtest.Field(w, warmth, cellAt(33, 33))
 		w.Run(time.Second)
 		w.Crash(node)
 		w.Run(time.Second)
@@ -122,7 +122,7 @@ func TestFieldSpreadsInRealTimeIntoRegionsThatDidNotExist(t *testing.T) {
 		warm, field.Diffuse(warmth, field.Fixed(1)), field.Decay(warmth, field.Fixed(0), 1e-9),
 	}})
 	w.Run(3 * time.Second)
-	if got := worldtest.Cell(w, warmth, cellAt(40, 40)) + worldtest.Cell(w, warmth, cellAt(41, 40)); got < 0.1 {
+	if got := worldtest.Field(w, warmth, cellAt(40, 40)) + worldtest.Field(w, warmth, cellAt(41, 40)); got < 0.1 {
 		t.Errorf("the far side of the border has %v", got)
 	}
 }
@@ -136,7 +136,7 @@ func TestBuildWithoutAFieldKeepsItsCells(t *testing.T) {
 	if w.Export() != before {
 		t.Errorf("the export is now %.200s", w.Export())
 	}
-	if w.Upgrade(with); worldtest.Cell(w, warmth, cellAt(30, 30)) != 1000 {
+	if w.Upgrade(with); worldtest.Field(w, warmth, cellAt(30, 30)) != 1000 {
 		t.Error("the cell is lost")
 	}
 }

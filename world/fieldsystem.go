@@ -174,12 +174,12 @@ func (r *fieldRules) looks() bool {
 func (w *World) planFields() error {
 	rules, plan := &w.game.fields, &w.fields
 	plan.Map = field.Map{Edge: w.edge.rect(), Wrap: w.spec.Wrap, RegionWidth: int(w.width)}
-	if len(rules.all) > MaxFields {
-		return badSpec("Plugins", "define %d fields, and a world can have %d", len(rules.all), MaxFields)
+	if len(rules.all) > maxFields {
+		return badSpec("Plugins", "define %d fields, and a world can have %d", len(rules.all), maxFields)
 	}
 	if rules.has(&everywhere.untyped) && (w.spec.Bounds == nil || w.checkFill(plan.Edge) != nil) {
 		return badSpec("Bounds", "are required, with sides of at most %d, since a field system runs Everywhere",
-			MaxFillSide)
+			field.MaxSide)
 	}
 	var names []string
 	for _, s := range rules.systems {

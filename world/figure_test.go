@@ -17,7 +17,7 @@ func TestFiguresOverFieldsBlocksAndSharedValuesAreTheSameOnAnyCut(t *testing.T) 
 	price := world.DefineShared("Price", codec.Long.WithDefault(3))
 	figures := []*world.Figure{
 		slag.Figure("Slag").Histogram(7, 8),
-		warmth.Measure("East", func(x, _ int, value float64) (float64, bool) { return value, x > 0 }),
+		warmth.FigureBy("East", func(x, _ int, value float64) (float64, bool) { return value, x > 0 }),
 		world.DefineBlockFigure("Wall", "Brick", func(at ecs.BlockPos, _ ecs.Cell) float64 { return float64(at.Y) }),
 		price.Figure("Price", func(n *int64) float64 { return float64(*n) }),
 	}

@@ -25,7 +25,7 @@ type figureSource struct {
 // Figure returns a figure over the values of all cells. In a world with no bounds, those are the cells that differ from
 // the default. It is [Figure.OnDemand].
 func (f *Field[T]) Figure(name string) *Figure {
-	figure := f.Measure(name, func(_, _ int, value T) (float64, bool) { return float64(value), true })
+	figure := f.FigureBy(name, func(_, _ int, value T) (float64, bool) { return float64(value), true })
 	figure.source.unmeasured = func(w *World, measured int64) (int64, float64) {
 		if b := w.spec.Bounds; b != nil {
 			return (b.MaxX-b.MinX)*(b.MaxZ-b.MinZ) - measured, float64(f.Default())
@@ -35,9 +35,9 @@ func (f *Field[T]) Figure(name string) *Figure {
 	return figure
 }
 
-// Measure returns a figure over those cells that differ from the default, and for which measure returns true. That must
-// change nothing. It is [Figure.OnDemand].
-func (f *Field[T]) Measure(name string, measure func(x, z int, value T) (_ float64, counts bool)) *Figure {
+// FigureBy returns a figure over those cells that differ from the default, and for which measure returns true. That
+// must change nothing. It is [Figure.OnDemand].
+func (f *Field[T]) FigureBy(name string, measure func(x, z int, value T) (_ float64, counts bool)) *Figure {
 	source := &figureSource{part: f, revision: func(fs *figures) uint64 { return fs.fields.cells.Revision() }}
 	if measure != nil {
 		source.measure = func(fs *figures) {

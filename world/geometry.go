@@ -78,7 +78,7 @@ func (w *World) regionAt(at ecs.Vec3) region.ID {
 	return region.Cell(index(&w.x, at.X), index(&w.z, at.Z))
 }
 
-func (w *World) key(id region.ID) region.Key { return region.Key{World: w.id(), ID: id} }
+func (w *World) key(id region.ID) region.Key { return region.Key{World: w.ID(), ID: id} }
 
 // extent returns the part of the world that a region covers. A home covers none.
 func (w *World) extent(id region.ID) Bounds {

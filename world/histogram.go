@@ -8,11 +8,12 @@ import (
 	"github.com/worldmesh/worldmesh/internal/patch/plane"
 )
 
-// MaxBins is how many bins a histogram can have.
-const MaxBins = 64
+// maxBins is how many bins a histogram can have.
+const maxBins = 64
 
 // Histogram has the figure sort its measures into bins too, and returns it. Call it where the figure is defined. The
-// edges must rise. Bin 0 takes the measures below the first edge, and each other those from its edge up to the next.
+// edges, from 1 to 63 of them, must rise. Bin 0 takes the measures below the first edge, and each other those from its
+// edge up to the next.
 //
 // A bin is a figure of its own, named like "Wealth_2", so it is written and read as any other is.
 func (f *Figure) Histogram(edges ...float64) *Figure {
@@ -33,13 +34,13 @@ func (f *Figure) Bin(i int) *Figure {
 
 // registerBins lists the bins right after their figure, among the game's.
 func (f *Figure) registerBins(r *registrar) {
-	sound := len(f.bins) != 1 && len(f.bins) <= MaxBins
+	sound := len(f.bins) != 1 && len(f.bins) <= maxBins
 	for i, edge := range f.edges {
 		sound = sound && plane.Finite(edge) && (i == 0 || edge > f.edges[i-1])
 	}
 	if !sound {
 		r.refuse("the histogram of figure %q must have from 1 to %d finite edges that rise, got %v",
-			f.name, MaxBins-1, f.edges)
+			f.name, maxBins-1, f.edges)
 		return
 	}
 	for _, bin := range f.bins {

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
@@ -54,7 +55,7 @@ func (in *inbox) AcceptMessages(batches []*wire.Messages, missed *wire.Messages)
 	for _, batch := range batches {
 		in.messages.Append(batch)
 	}
-	in.store.Prefetch(in.messages.Len()-had, false)
+	in.store.Prefetch(only.Engine{}, in.messages.Len()-had, false)
 	for at < in.messages.End() {
 		target, body, next := in.messages.At(at)
 		if row, resident := in.store.ByRef(*target); resident {
@@ -94,7 +95,7 @@ func (in *inbox) forward() {
 	if len(in.waiting) == 0 {
 		return
 	}
-	in.store.Prefetch(len(in.waiting), true)
+	in.store.Prefetch(only.Engine{}, len(in.waiting), true)
 	kept := in.waiting[:0]
 	for _, q := range in.waiting {
 		resident := in.store.Alive(q.row)

@@ -32,16 +32,13 @@ func (w *World) Template() string { return w.template }
 
 // ID tells a made world from every other that has had its name, or will. For a world from a file it is the name.
 // [Universe.World] takes either.
-func (w *World) ID() string { return w.id() }
-
-// id is what the keys of the world's regions call it.
-func (w *World) id() string { return cmp.Or(w.madeID, w.spec.Name) }
+func (w *World) ID() string { return cmp.Or(w.madeID, w.spec.Name) }
 
 // label is what entities know the world by. A lasting world's is its name, which holds after an export and an import.
 // An instance's is its ID, since one that has its name later is another place.
 func (w *World) label() string {
 	if w.template != "" {
-		return w.id()
+		return w.ID()
 	}
 	return w.spec.Name
 }
@@ -70,7 +67,7 @@ var wayBackType = ecs.Define("world.WayBack", codec.Derive(wayBack{}))
 
 // after returns the way back, which may be nil, once its entity has left a place for a world.
 func (b *wayBack) after(from departure, to *World) wayBack {
-	if !region.IsMade(to.id()) {
+	if !region.IsMade(to.ID()) {
 		return wayBack{}
 	}
 	var places []departure
@@ -93,7 +90,8 @@ func (b wayBack) putIn(h *ecs.Holder) {
 	}
 }
 
-// latest returns the last place on a way back, which may be nil, whose world is still there. Without one it returns nil.
+// latest returns the last place on a way back, which may be nil, whose world is still there. Without one it returns
+// nil.
 func (u *Universe) latest(b *wayBack) (*World, ecs.Vec3) {
 	if b != nil {
 		for _, d := range slices.Backward(b.Places) {
@@ -129,7 +127,8 @@ func (e Entity) GoBack() bool {
 	return to != nil && e.Teleport(to, at) == nil
 }
 
-// sendBack moves a holder along its way back, and returns its new world. Without one it returns nil, and changes nothing.
+// sendBack moves a holder along its way back, and returns its new world. Without one it returns nil, and changes
+// nothing.
 func (u *Universe) sendBack(h *ecs.Holder) *World {
 	way := wayBackType.In(h).Get()
 	to, at := u.latest(way)

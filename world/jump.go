@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 )
 
 // An entity that jumps, as in a teleport, has its new position at once, but stays in its old region until the tick
@@ -65,7 +66,7 @@ func (w *worker) try(row ecs.Entity, turn func()) bool {
 	turn()
 	void := p.faults.muted
 	if w.jumps.onTrial, p.faults.muted = (ecs.Entity{}), false; void {
-		p.store.Revert(row, before)
+		p.store.Revert(only.Engine{}, row, before)
 		p.out.parcels, p.out.blocks, w.commands = p.out.parcels[:sent], blockOutbox{}, w.commands[:commands]
 		p.out.fields.takeBatches()
 		p.out.claims.truncate(claimed)

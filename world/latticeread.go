@@ -14,10 +14,11 @@ type Neighbourhood struct {
 	cross  bool
 }
 
-// Square returns the cells up to so many steps away, along X, Z or both. With 1 it is Moore's neighbourhood.
+// Square returns the cells up to so many steps away, as a king moves. With 1 it is Moore's neighbourhood.
 func Square(radius int) Neighbourhood { return Neighbourhood{radius, false} }
 
-// Cross returns the cells up to so many steps away, along either X or Z. With 1 it is von Neumann's neighbourhood.
+// Cross returns the cells up to so many steps away in the entity's own row and column, as a rook moves. With 1 it is
+// von Neumann's neighbourhood.
 func Cross(radius int) Neighbourhood { return Neighbourhood{radius, true} }
 
 // size returns how many cells the neighbourhood has, given how many it spans.

@@ -117,8 +117,8 @@ func (l *Links[V]) Put(e Entity, to ecs.Ref, value V) {
 	l.send(e, linkChange[V]{Ref: to, Value: value})
 }
 
-// Cut removes the link from an entity to another, if there is one, at the start of the next tick.
-func (l *Links[V]) Cut(e Entity, to ecs.Ref) {
+// Remove removes the link from an entity to another, if there is one, at the start of the next tick.
+func (l *Links[V]) Remove(e Entity, to ecs.Ref) {
 	l.send(e, linkChange[V]{Ref: to, Cut: true, Value: l.codec.Default()})
 }
 

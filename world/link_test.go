@@ -95,7 +95,7 @@ func TestLinksChangeAtBothEndsBetweenTicks(t *testing.T) {
 		"changed and cut from the other end": {
 			roadFromAToB, script{
 				"b1": func(e world.Entity) { roads.Put(e, town(e, "a"), 5) },
-				"b2": func(e world.Entity) { roads.Cut(e, town(e, "a")) },
+				"b2": func(e world.Entity) { roads.Remove(e, town(e, "a")) },
 			},
 			"b$2 b=7|b$2 b=5||", "a$1 a=7|a$1 a=5||",
 		},
@@ -109,7 +109,7 @@ func TestLinksChangeAtBothEndsBetweenTicks(t *testing.T) {
 		"one way": {
 			func(p *world.Population) { rivers.Place(p, p.RefOf("a"), p.RefOf("b"), 1) }, script{
 				"b1": func(e world.Entity) { rivers.Put(e, town(e, "a"), 2) },
-				"a2": func(e world.Entity) { rivers.Cut(e, town(e, "b")) },
+				"a2": func(e world.Entity) { rivers.Remove(e, town(e, "b")) },
 			},
 			"b>1|b<2 b>1|b<2|b<2", "a<1|a<1 a>2|a>2|a>2",
 		},

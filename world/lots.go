@@ -2,11 +2,11 @@ package world
 
 import "github.com/worldmesh/worldmesh/internal/patch/seed"
 
-// Lots is a [Part] that makes contests fair. Messages and writes are taken in the order of their senders' UUIDs, so
-// whoever has a low UUID is first to every meal for life. If any plugin lists Lots, the senders come instead in a
-// random order, which is drawn afresh for each tick from the world's seed. What one sender sends stays in the order of
-// sending, and the result is still the same for any cut.
-var Lots Part = part(func(r *registrar) { r.game.drawsLots = true })
+// RandomOrder is a [Part] that makes contests fair. Messages and writes are taken in the order of their senders' UUIDs,
+// so whoever has a low UUID is first to every meal for life. If any plugin lists this, the senders come instead in an
+// order that is drawn by lot for each tick, from the world's seed. What one sender sends stays in the order of sending,
+// and the result is still the same for any cut.
+var RandomOrder Part = part(func(r *registrar) { r.game.drawsLots = true })
 
 // order returns the order of those who sent something in the last tick that has ended.
 func (c *contents) order() seed.Lots {

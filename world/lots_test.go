@@ -21,7 +21,7 @@ func TestLotsGiveEachTickAFairOrderOfItsOwn(t *testing.T) {
 	call, heard := world.DefineMessage("Call", codec.String), ecs.Define("Heard", codec.String)
 	orders := map[string]int{}
 	s := stage(cast(actor(1, 1, 1), actor(2, 40, 1), actor(3, -9, 7), actor(4, 3, 90), actor(9, 2, 2, heard.With(""))),
-		world.Lots, join,
+		world.RandomOrder, join,
 		call.Handle(anyone, func(e world.Entity, _ ecs.Ref, text string) { *world.Get(e, heard) += text }),
 		script(func(e world.Entity) {
 			if n := fmt.Sprint(number(e.Ref())); n != "9" {

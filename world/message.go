@@ -11,7 +11,7 @@ import (
 )
 
 // Message is a kind of message: the way for one entity to change another, near or far. One that is sent in a tick is
-// handled exactly once, at the start of the next, in the order of the senders' UUIDs, or of [Lots], and then of
+// handled exactly once, at the start of the next, in the order of the senders' UUIDs, or in [RandomOrder], and then of
 // sending. If its target is gone by then, or no handler takes it, it returns to its sender a tick later.
 //
 // A message is a [Part], and so are its handlers, which register it too.
@@ -56,6 +56,8 @@ type Handler struct {
 	// call fails only if the value cannot be decoded, and has then done nothing.
 	call  func(e Entity, other ecs.Ref, value []byte) error
 	place string
+	// brings, if set, registers what the handler's message is a part of.
+	brings func(*registrar)
 }
 
 // Seeing returns the handler with leave to look through some views.
@@ -65,6 +67,9 @@ func (h Handler) Seeing(views ...*View) Handler {
 }
 
 func (h Handler) register(r *registrar) {
+	if h.brings != nil {
+		h.brings(r)
+	}
 	name := h.kind.Name()
 	h.kind.register(r)
 	r.calls("the handler of", name, h.call != nil)

@@ -169,7 +169,7 @@ func (j *Join) fire(l listener) error {
 }
 
 // admits reports whether a login may lead to a world. If a made one has just been deleted, it sends the login back.
-func (u *Universe) admits(w *World) bool { return region.IsMade(w.id()) || u.World(w.id()) == w }
+func (u *Universe) admits(w *World) bool { return region.IsMade(w.ID()) || u.World(w.ID()) == w }
 
 // lastWorld is on a stored player. It has the label of the world that they left, and their username there.
 type lastWorld struct{ Name, Username string }

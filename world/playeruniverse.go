@@ -50,7 +50,7 @@ func (u *Universe) World(name string) *World {
 		return u.find(name)
 	}
 	for _, w := range u.list() {
-		if w.spec.Name == name || w.id() == name {
+		if w.spec.Name == name || w.ID() == name {
 			return w
 		}
 	}
@@ -89,8 +89,8 @@ func (u *Universe) Find(name string) (ecs.Ref, error) {
 	return found, nil
 }
 
-// hintAtPlayer names somebody whose username is near to what was typed, or contains it, as "guest-bob" does "bob". It is
-// only a hint, or a guest could take what was meant for a player who is offline.
+// hintAtPlayer names somebody whose username is near to what was typed, or contains it, as "guest-bob" does "bob". It
+// is only a hint, or a guest could take what was meant for a player who is offline.
 func hintAtPlayer(typed string, players []Presence) string {
 	names := make([]string, len(players))
 	for i, player := range players {
@@ -130,7 +130,7 @@ func (e Entity) Teleport(to *World, at ecs.Vec3) error {
 	}
 	e.Detach()
 	if to != e.World() {
-		Put(e, travellingType, travelling{to.id(), at})
+		Put(e, travellingType, travelling{to.ID(), at})
 	} else if t := Get(e, ecs.TransformType); t != nil {
 		t.Position = at
 		e.worker.jumps.note(e.row(), true)

@@ -149,20 +149,21 @@ func checkServiceValue[T any](c codec.Codec[T], binary []byte) error {
 
 // Replied returns a part that calls handle, on the caller, with the reply to each call. It waits for a player who is
 // offline. If the caller is gone, or matches no such handler's query, it is kept as a dead letter.
-func (s *Service[Request, Response]) Replied(query ecs.Query, handle func(Entity, Reply[Request, Response])) Part {
-	return part(func(r *registrar) {
+func (s *Service[Request, Response]) Replied(query ecs.Query, handle func(Entity, Reply[Request, Response])) Handler {
+	h := s.reply.Handle(query, func(e Entity, _ ecs.Ref, m serviceReply[Request, Response]) {
+		if m.value == nil {
+			handle(e, Reply[Request, Response]{Request: m.request, Err: errors.New(m.failure)})
+		} else {
+			handle(e, Reply[Request, Response]{Request: m.request, Value: *m.value})
+		}
+	})
+	h.brings = func(r *registrar) {
 		r.calls("the handler of", s.reply.name, handle != nil)
 		s.register(r)
-		s.reply.Handle(query, func(e Entity, _ ecs.Ref, m serviceReply[Request, Response]) {
-			if m.value == nil {
-				handle(e, Reply[Request, Response]{Request: m.request, Err: errors.New(m.failure)})
-			} else {
-				handle(e, Reply[Request, Response]{Request: m.request, Value: *m.value})
-			}
-		}).register(r)
 		// Having this is what makes a message a dead letter. Nothing can return to the outside.
 		s.reply.Returned(func(Entity, ecs.Ref, serviceReply[Request, Response]) {}).register(r)
-	})
+	}
+	return h
 }
 
 func (s *Service[Request, Response]) register(r *registrar) {

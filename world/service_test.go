@@ -90,7 +90,7 @@ func TestAPendingCallOutlivesItsNodeAndFollowsItsCaller(t *testing.T) {
 	game := newTill(loud)
 	w := worldtest.New(t, `{"Name": "w"}`, world.Players, game.Plugin)
 	var keys []string
-	worldtest.Answer(w, game.service, func(key, request string) (string, error) {
+	worldtest.Reply(w, game.service, func(key, request string) (string, error) {
 		keys = append(keys, key)
 		return silent(key, request)
 	})
@@ -104,7 +104,7 @@ func TestAPendingCallOutlivesItsNodeAndFollowsItsCaller(t *testing.T) {
 	if w.Settle(); len(keys) != 2 || keys[0] != keys[1] {
 		t.Fatalf("two owners should have made the call, under one key: %q", keys)
 	}
-	worldtest.Answer(w, game.service, loud)
+	worldtest.Reply(w, game.service, loud)
 	w.Settle()
 	wantSlips(t, w, w.Join("ada").Ref, "hello=HELLO/<nil>")
 }
@@ -115,7 +115,7 @@ func TestAReplyToACallerThatIsGoneIsADeadLetter(t *testing.T) {
 	ada := w.Spawn(slipsType.With(nil))
 	worldtest.Send(w, ada, ring, "hello")
 	w.Despawn(ada)
-	worldtest.Answer(w, game.service, loud)
+	worldtest.Reply(w, game.service, loud)
 	if letters := w.TakeDeadLetters(); len(letters) != 1 || !strings.Contains(letters[0].Value, "HELLO") {
 		t.Errorf("the dead letters are %v", letters)
 	}

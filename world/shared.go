@@ -15,8 +15,8 @@ import (
 )
 
 // Shared is world-wide state, such as weather or prices. Anybody reads it. Changes take effect between ticks, in the
-// order of their senders' UUIDs or of [Lots], and are seen everywhere from the next. Every region holds a copy, so keep
-// it small. It is a [Part].
+// order of their senders' UUIDs or in [RandomOrder], and are seen everywhere from the next. Every region holds a copy,
+// so keep it small. It is a [Part].
 type Shared[T any] struct {
 	name  string
 	codec codec.Codec[T]

@@ -21,12 +21,13 @@ func DefineSignal(name string) *Signal { return &Signal{DefineMessage(name, Empt
 const maxSignalDistance = 512
 
 // Handle returns a part that calls handle for each entity that the signal reaches, and that matches a query.
-func (s *Signal) Handle(query ecs.Query, handle func(Entity)) Part {
-	return part(func(r *registrar) {
+func (s *Signal) Handle(query ecs.Query, handle func(Entity)) Handler {
+	h := s.message.Handle(query, func(e Entity, _ ecs.Ref, _ struct{}) { handle(e) })
+	h.brings = func(r *registrar) {
 		r.calls("the handler of", s.message.name, handle != nil)
-		s.message.Handle(query, func(e Entity, _ ecs.Ref, _ struct{}) { handle(e) }).register(r)
 		r.game.signalled = append(r.game.signalled, audience{s.message.name, query.All(ecs.TransformType)})
-	})
+	}
+	return h
 }
 
 // audience is the entities that one handler of a signal takes.
@@ -35,9 +36,9 @@ type audience struct {
 	query  ecs.Query
 }
 
-// Send sends the signal to every chunk within a distance of a position, along X and Z: at most 512 blocks. Those who
-// stand there at the end of this tick handle it at the start of the next, before messages from entities.
-func (s *Signal) Send(from Entity, at ecs.Vec3, distance float64) {
+// SendNear sends the signal to every chunk within a distance of a position, along X and Z. It panics past 512 blocks.
+// Those who stand there at the end of this tick handle it at the start of the next, before messages from entities.
+func (s *Signal) SendNear(from Entity, at ecs.Vec3, distance float64) {
 	worker := from.live()
 	s.message.scratch(worker) // which panics if no plugin handles it
 	w := worker.world

@@ -21,7 +21,7 @@ func blowing(distance float64, entities ...*ecs.Holder) scene.Scene {
 		horn.Handle(ecs.All(diaryType), func(e world.Entity) { write(e, "horn") }),
 		script(func(e world.Entity) {
 			if e.Now() == 1 && number(e.Ref()) <= 2 {
-				horn.Send(e, e.Position(), distance)
+				horn.SendNear(e, e.Position(), distance)
 			}
 		}))
 }
@@ -75,7 +75,7 @@ func ExampleDefineSignal() {
 	w := worldtest.New(nil, `{"Name": "town"}`, world.Plugin{
 		Name: "watch", Components: []ecs.Component{guard},
 		Parts: []world.Part{
-			ring.Handle(ecs.Query{}, func(e world.Entity, _ ecs.Ref, _ struct{}) { alarm.Send(e, e.Position(), 300) }),
+			ring.Handle(ecs.Query{}, func(e world.Entity, _ ecs.Ref, _ struct{}) { alarm.SendNear(e, e.Position(), 300) }),
 			alarm.Handle(ecs.All(guard), func(e world.Entity) { fmt.Println("heard at", e.Position().X) }),
 		},
 	})

@@ -3,15 +3,14 @@ package world
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/patch/field"
 	"github.com/worldmesh/worldmesh/internal/patch/plane"
 	"github.com/worldmesh/worldmesh/internal/patch/seed"
+	"github.com/worldmesh/worldmesh/internal/region"
 )
 
 // Limits on a [Spec].
@@ -140,10 +139,6 @@ func (s *Spec) fill() {
 	}
 }
 
-// worldName keeps names that would mean something in a URL, a storage key or a subject out of them. Their length is
-// checked apart, since a count here would take milliseconds to compile at every start.
-var worldName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_. -]*$`)
-
 func badSpec(path, format string, args ...any) error {
 	return &codec.Error{Path: path, Cause: fmt.Sprintf(format, args...)}
 }
@@ -152,9 +147,10 @@ func (s *Spec) check() error {
 	switch width := float64(s.RegionChunks) * chunkWidth; {
 	case s.Name == "":
 		return badSpec("Name", "is required")
-	case !worldName.MatchString(s.Name) || utf8.RuneCountInString(s.Name) > 64:
+	case !region.IsName(s.Name):
 		return badSpec("Name",
-			`must be up to 64 letters and digits, with "_", "-", "." or spaces among them, got %.80q`, s.Name)
+			`must be up to %d letters and digits, with "_", "-", "." or spaces among them, got %.80q`,
+			region.MaxName, s.Name)
 	case s.TickRate < 1 || s.TickRate > MaxTickRate:
 		return badSpec("TickRate", "must be from 1 to %d, got %d", MaxTickRate, s.TickRate)
 	case s.RegionChunks < 1 || s.RegionChunks > MaxRegionChunks:

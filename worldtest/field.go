@@ -11,8 +11,8 @@ import (
 	"github.com/worldmesh/worldmesh/world"
 )
 
-// Cell returns what a field holds at a position inside the world's bounds.
-func Cell[T world.Number](w *World, f *world.Field[T], at ecs.BlockPos) T {
+// Field returns what a field holds at a position inside the world's bounds.
+func Field[T world.Number](w *World, f *world.Field[T], at ecs.BlockPos) T {
 	w.t.Helper()
 	w.beforeLook()
 	area := world.Bounds{MinX: int64(at.X), MinZ: int64(at.Z), MaxX: int64(at.X) + 1, MaxZ: int64(at.Z) + 1}

@@ -32,7 +32,7 @@ type rig struct {
 	down [Nodes]bool
 	// builds holds the first world as each node's game makes it.
 	builds [Nodes]*world.World
-	// standIns holds what Answer was given, by service, for the games of later upgrades.
+	// standIns holds what Reply was given, by service, for the games of later upgrades.
 	standIns map[string]any
 	// serial numbers the orders and spawns.
 	serial uint64

@@ -45,10 +45,10 @@ func TestAnInstanceHasItsSettingsAndSendsPlayersBackAlongTheirWay(t *testing.T) 
 	caves := world.Plugin{Name: "caves", Parts: []world.Part{
 		depth,
 		world.Command{Name: "dig", Run: func(call world.Call) error {
-			instance.Make(call.Entity, instance.Options{Template: "cave", Name: call.Text, Settings: []byte(`{"caves": {"Floor": 2}}`)})
+			instance.Make(call.Entity, world.InstanceSpec{Template: "cave", Name: call.Text, Settings: []byte(`{"caves": {"Floor": 2}}`)})
 			return nil
 		}},
-		instance.Made(ecs.All(), func(e world.Entity, o instance.Options, err error) {
+		instance.Made(ecs.All(), func(e world.Entity, o world.InstanceSpec, err error) {
 			if err != nil {
 				heard = append(heard, err.Error())
 			} else {

@@ -52,7 +52,7 @@ var (
 var beasts = []world.Part{
 	// Each player brings their own wolves, so the land has them wherever anybody goes.
 	world.OnJoin(func(join *world.Join) error {
-		spawner.SpawnerType.In(join.Holder).Put(spawner.Spawner{Kind: "Wolf", Most: 3, Seconds: 8, Radius: 16})
+		spawner.SpawnerType.In(join.Holder).Put(spawner.Spawner{Kind: "Wolf", Max: 3, Seconds: 8, Radius: 16})
 		return nil
 	}),
 	spawner.Spawning.Listen(func(e world.Entity, s *spawner.Spawn) {

@@ -42,7 +42,7 @@ func passGate(e world.Entity, _ ecs.Ref, _ struct{}) {
 		return
 	}
 	party := cmp.Or(guildOf(e), e.Ref().String())
-	instance.Enter(e, instance.Options{Template: "crypt", Name: "crypt-" + party, EmptySeconds: 30})
+	instance.Enter(e, world.InstanceSpec{Template: "crypt", Name: "crypt-" + party, EmptySeconds: 30})
 }
 
 func (c canvas) drawCrypt() {

@@ -28,8 +28,8 @@ var (
 	}{Density: 0.6}))
 
 	forest        = world.DefineField("Forest", bare)
-	burningFigure = forest.Measure("Burning", func(_, _ int, p plot) (float64, bool) { return 1, p == burning })
-	burntFigure   = forest.Measure("Burnt", func(x, _ int, p plot) (float64, bool) { return float64(x), p == burnt })
+	burningFigure = forest.FigureBy("Burning", func(_, _ int, p plot) (float64, bool) { return 1, p == burning })
+	burntFigure   = forest.FigureBy("Burnt", func(x, _ int, p plot) (float64, bool) { return float64(x), p == burnt })
 )
 
 func plantForest(p *world.Population) error {

@@ -17,7 +17,7 @@ func TestHeatSpreadsAsARandomWalkDoes(t *testing.T) {
 	w.CheckCuts(5)
 	w.Step(20)
 	want := math.Pow(184756/math.Pow(4, 10), 2)
-	if got := worldtest.Cell(w, heat, ecs.BlockPos{}); math.Abs(got-want) > 1e-15 {
+	if got := worldtest.Field(w, heat, ecs.BlockPos{}); math.Abs(got-want) > 1e-15 {
 		t.Errorf("the source has %v, for %v", got, want)
 	}
 	if got := w.Figure(heatFigure); got.Count != 45*50 || math.Abs(got.Sum-1) > 1e-15 {

@@ -12,7 +12,7 @@ var schelling = world.Plugin{
 	Parallel:   true,
 	Components: []ecs.Component{residentType, moodType},
 	Parts: []world.Part{
-		world.Lots, schellingSettings, town, world.Populate(houseResidents),
+		world.RandomOrder, schellingSettings, town, world.Populate(houseResidents),
 		world.System{
 			Name: "relocate", Query: ecs.All(residentType, moodType), Sees: []*world.View{town.View()}, Batch: relocate,
 		},

@@ -17,7 +17,7 @@ var sugarscape = world.Plugin{
 	Parallel:   true,
 	Components: []ecs.Component{foragerType},
 	Parts: []world.Part{
-		world.Lots, sugarSettings, scape, world.Populate(raiseHills),
+		world.RandomOrder, sugarSettings, scape, world.Populate(raiseHills),
 		world.FieldSystem{
 			Name: "growback", Writes: []world.AnyField{sugar}, Reads: []world.AnyField{soil}, Each: growBack,
 		},

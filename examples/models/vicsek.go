@@ -16,7 +16,7 @@ var vicsek = world.Plugin{
 	Parallel:   true,
 	Components: []ecs.Component{headingType},
 	Parts: []world.Part{
-		world.Lots, vicsekSettings, world.Populate(releaseParticles),
+		world.RandomOrder, vicsekSettings, world.Populate(releaseParticles),
 		world.System{
 			Name: "align", Query: ecs.All(headingType, ecs.TransformType), Sees: []*world.View{particles}, Batch: align,
 		},

@@ -15,7 +15,7 @@ var wolves = world.Plugin{
 	Parallel:   true,
 	Components: []ecs.Component{energyType, sheepType, wolfType},
 	Parts: []world.Part{
-		world.Lots, meadowSettings, graze, world.Populate(stockMeadow),
+		world.RandomOrder, meadowSettings, graze, world.Populate(stockMeadow),
 		world.FieldSystem{Name: "regrow", Writes: []world.AnyField{grass}, Everywhere: true, Each: regrow},
 		world.System{
 			Name: "sheep", Query: ecs.All(sheepType, energyType), Sees: []*world.View{grass.View()}, Each: beSheep,

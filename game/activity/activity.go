@@ -65,7 +65,7 @@ func keep(e world.Entity) {
 		return
 	}
 	keeper := cmp.Or(world.Get(e, KeeperType), Settings.In(e.World()))
-	nearby.Send(e, e.Position(), keeper.Distance)
+	nearby.SendNear(e, e.Position(), keeper.Distance)
 }
 
 func tire(b world.Batch) {

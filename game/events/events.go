@@ -23,8 +23,8 @@ import (
 	"github.com/worldmesh/worldmesh/world"
 )
 
-// URLVariable is the environment variable that says where a [Stream] with no URL is.
-const URLVariable = "WORLDMESH_EVENTS_NATS"
+// urlVariable is the environment variable that says where a [Stream] with no URL is.
+const urlVariable = "WORLDMESH_EVENTS_NATS"
 
 // Stream is where events go. It connects at the first, and must not be changed or copied after that.
 //
@@ -33,7 +33,7 @@ const URLVariable = "WORLDMESH_EVENTS_NATS"
 type Stream struct {
 	// Name is the stream's, and the start of its subjects.
 	Name string
-	// URL is that of NATS, with any credentials. The default is in [URLVariable].
+	// URL is that of NATS, with any credentials. The default is in the environment, as WORLDMESH_EVENTS_NATS.
 	URL string
 
 	mu sync.Mutex
@@ -79,12 +79,12 @@ func (s *Stream) connect() (_ jetstream.JetStream, err error) {
 	if s.js != nil && !s.js.Conn().IsClosed() {
 		return s.js, nil
 	}
-	address := cmp.Or(s.URL, os.Getenv(URLVariable))
+	address := cmp.Or(s.URL, os.Getenv(urlVariable))
 	switch {
 	case s.Name == "" || strings.ContainsAny(s.Name, " \t\r\n.*>/\\"):
 		return nil, world.Final(fmt.Errorf("the name of a stream must be one word, got %q", s.Name))
 	case address == "":
-		return nil, world.Final(fmt.Errorf("stream %s has no URL; give it one, or set %s", s.Name, URLVariable))
+		return nil, world.Final(fmt.Errorf("stream %s has no URL; give it one, or set %s", s.Name, urlVariable))
 	}
 	// While it is not connected, an attempt fails at once, and is not kept in a buffer.
 	conn, err := nats.Connect(address, nats.Name("worldmesh events"), nats.MaxReconnects(-1), nats.ReconnectBufSize(-1))

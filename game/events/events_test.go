@@ -75,11 +75,11 @@ func ticking(stream *events.Stream) []world.Part {
 }
 
 func TestAStreamThatIsSetUpWronglySaysWhy(t *testing.T) {
-	t.Setenv(events.URLVariable, "")
+	t.Setenv("WORLDMESH_EVENTS_NATS", "")
 	for want, stream := range map[string]*events.Stream{
-		events.URLVariable: {Name: "GAME"},
-		"one word":         {Name: "my.game"},
-		"is malformed":     {Name: "GAME", URL: "nats://user:secret@[::1"},
+		"WORLDMESH_EVENTS_NATS": {Name: "GAME"},
+		"one word":              {Name: "my.game"},
+		"is malformed":          {Name: "GAME", URL: "nats://user:secret@[::1"},
 	} {
 		w := worldtest.New(t, `{"Name": "w"}`, world.Players, cheering(stream))
 		if told := fmt.Sprint(w.Join("ada").Command("/cheer")); !strings.Contains(told, want) ||
@@ -99,7 +99,7 @@ func Example() {
 			return nil
 		}},
 	}})
-	worldtest.Answer(w, cheered, func(_ string, event cheer) (struct{}, error) { // in place of NATS
+	worldtest.Reply(w, cheered, func(_ string, event cheer) (struct{}, error) { // in place of NATS
 		fmt.Println(event.Who, "cheered")
 		return struct{}{}, nil
 	})

@@ -21,7 +21,7 @@ func Example() {
 		}),
 	}})
 	w.Step(1)
-	fmt.Println(worldtest.Cell(w, scent, ecs.BlockPos{}), worldtest.Cell(w, scent, ecs.BlockPos{X: -1}))
+	fmt.Println(worldtest.Field(w, scent, ecs.BlockPos{}), worldtest.Field(w, scent, ecs.BlockPos{X: -1}))
 	w.Step(40)
 	fmt.Printf("%q\n", w.Export())
 	// Output:

@@ -58,6 +58,7 @@ func Decay[T Float](f *world.Field[T], rate Rate, least T) world.FieldSystem {
 			fade(f.Next(t, z), f.Default(), keep, least)
 		}
 	}
+	// Its name sorts after "diffuse.", which After could not name in a game that has no such system.
 	return world.FieldSystem{Name: "fade." + f.Name(), Writes: []world.AnyField{f}, Each: each}
 }
 

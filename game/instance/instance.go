@@ -1,6 +1,6 @@
 // Package instance lets game code make and delete instances: private copies of a world, such as a party's dungeon.
 //
-//	instance.Enter(e, instance.Options{Template: "crypt", Name: "crypt-" + party, EmptySeconds: 60})
+//	instance.Enter(e, world.InstanceSpec{Template: "crypt", Name: "crypt-" + party, EmptySeconds: 60})
 //
 // A template is a world file with "Template": true, which is served beside the others. [world.Entity.GoBack] leads out
 // of an instance, and so does its deletion.
@@ -15,9 +15,6 @@ import (
 	"github.com/worldmesh/worldmesh/world"
 )
 
-// Options says what instance to make.
-type Options = world.InstanceSpec
-
 // Plugin adds instances to a game.
 var Plugin = world.Plugin{
 	Name:     "instance",
@@ -29,33 +26,35 @@ var Plugin = world.Plugin{
 // A large template takes long to store, and no call should be given up while storage is away.
 var patient = world.ServiceLimits{Timeout: 2 * time.Minute, Attempts: 10_000, MaxBackoff: 5 * time.Second}
 
+var specCodec = codec.Derive(world.InstanceSpec{})
+
 var (
-	making   = world.DefineService("instance.Make", codec.Derive(Options{}), world.Empty, makeInstance).With(patient)
-	entering = world.DefineService("instance.Enter", codec.Derive(Options{}), world.Empty, makeInstance).With(patient)
+	making   = world.DefineService("instance.Make", specCodec, world.Empty, makeInstance).With(patient)
+	entering = world.DefineService("instance.Enter", specCodec, world.Empty, makeInstance).With(patient)
 	deleting = world.DefineService("instance.Delete", codec.String, world.Empty,
 		func(ctx context.Context, _, id string) (struct{}, error) {
 			return struct{}{}, world.DeleteWorld(ctx, id)
 		}).With(patient)
 )
 
-func makeInstance(ctx context.Context, key string, o Options) (struct{}, error) {
-	return struct{}{}, world.MakeInstance(ctx, key, o)
+func makeInstance(ctx context.Context, key string, spec world.InstanceSpec) (struct{}, error) {
+	return struct{}{}, world.MakeInstance(ctx, key, spec)
 }
 
 // Enter teleports an entity to the SpawnPoint of the instance with a name and a template, which is made first if there
 // is none. All who enter one name at once end up together. If it cannot be made, a player is told why, and stays.
-func Enter(e world.Entity, o Options) {
-	if !tryEnter(e, o) {
-		entering.Call(e, o)
+func Enter(e world.Entity, spec world.InstanceSpec) {
+	if !tryEnter(e, spec) {
+		entering.Call(e, spec)
 	}
 }
 
-func tryEnter(e world.Entity, o Options) bool {
-	w := e.Universe().World(o.Name)
-	return w != nil && o.Template != "" && w.Template() == o.Template && e.Teleport(w, w.Spec().SpawnPoint) == nil
+func tryEnter(e world.Entity, spec world.InstanceSpec) bool {
+	w := e.Universe().World(spec.Name)
+	return w != nil && spec.Template != "" && w.Template() == spec.Template && e.Teleport(w, w.Spec().SpawnPoint) == nil
 }
 
-func arrive(e world.Entity, reply world.Reply[Options, struct{}]) {
+func arrive(e world.Entity, reply world.Reply[world.InstanceSpec, struct{}]) {
 	switch {
 	case tryEnter(e, reply.Request): // It may be another's call that made it.
 	case reply.Err != nil:
@@ -66,12 +65,12 @@ func arrive(e world.Entity, reply world.Reply[Options, struct{}]) {
 }
 
 // Make has an instance made, soon after this tick. [Made] hears of the outcome.
-func Make(e world.Entity, o Options) { making.Call(e, o) }
+func Make(e world.Entity, spec world.InstanceSpec) { making.Call(e, spec) }
 
 // Made returns a part that calls handle once for each [Make], on the entity that called that. Unless it is given an
 // error, such as for a name that is taken, the instance is in the [world.Universe] until it is deleted.
-func Made(query ecs.Query, handle func(world.Entity, Options, error)) world.Part {
-	return making.Replied(query, func(e world.Entity, reply world.Reply[Options, struct{}]) {
+func Made(query ecs.Query, handle func(world.Entity, world.InstanceSpec, error)) world.Handler {
+	return making.Replied(query, func(e world.Entity, reply world.Reply[world.InstanceSpec, struct{}]) {
 		handle(e, reply.Request, reply.Err)
 	})
 }

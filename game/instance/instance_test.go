@@ -21,14 +21,14 @@ import (
 
 func TestOnlyTheGameAndAdminsLeadIntoAnInstance(t *testing.T) {
 	gate := world.Plugin{Name: "gate", Parts: []world.Part{world.Command{Name: "enter", Run: func(call world.Call) error {
-		instance.Enter(call.Entity, instance.Options{Template: call.Args[0], Name: call.Args[1]})
+		instance.Enter(call.Entity, world.InstanceSpec{Template: call.Args[0], Name: call.Args[1]})
 		return nil
 	}}}}
 	w := worldtest.New(t, `{"Name": "town"}`, world.Players, motion.Plugin, combat.Plugin, poison.Plugin, progress.Plugin,
 		trade.Plugin, interaction.Plugin, item.Plugin, player.Plugin, warp.Plugin, instance.Plugin, gate)
 	w.Add(`{"Name": "crypt", "Template": true, "Settings": {"warp": {"Places": [{"Name": "altar"}]}}}`)
 	w.Add(`{"Name": "cave", "Template": true}`)
-	w.MakeInstance(instance.Options{Template: "crypt", Name: "wolves"})
+	w.MakeInstance(world.InstanceSpec{Template: "crypt", Name: "wolves"})
 	ada, root := w.Join("ada"), w.Join("root", world.Admin)
 	for _, c := range [][2]string{
 		{"/world", "The worlds are: town."},

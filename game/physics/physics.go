@@ -104,14 +104,13 @@ func (g *ground) anySolid(low, high ecs.BlockPos) bool {
 
 func floor(x float64) int32 { return int32(math.Floor(x)) }
 
-// between returns the way from one point to another: the shorter one, on a torus.
+// between is [world.World.Offset] for points that may lie past the edge of a world that does not wrap, and are not to
+// be brought back to it.
 func between(w *world.World, from, to ecs.Vec3) ecs.Vec3 {
-	way := to.Sub(from)
-	if spec := w.Spec(); spec.Wrap {
-		way.X = math.Remainder(way.X, float64(spec.Bounds.MaxX-spec.Bounds.MinX))
-		way.Z = math.Remainder(way.Z, float64(spec.Bounds.MaxZ-spec.Bounds.MinZ))
+	if w.Spec().Wrap {
+		return w.Offset(from, to)
 	}
-	return way
+	return to.Sub(from)
 }
 
 func length(v ecs.Vec3) float64 { return math.Sqrt(v.Dot(v)) }

@@ -29,7 +29,7 @@ var plugins = []world.Plugin{spawner.Plugin, activity.Plugin, world.Players, phy
 	},
 }}
 
-var den = spawner.SpawnerType.With(spawner.Spawner{Kind: "Wolf", Most: 3, Seconds: 1, Radius: 16})
+var den = spawner.SpawnerType.With(spawner.Spawner{Kind: "Wolf", Max: 3, Seconds: 1, Radius: 16})
 
 func Example() {
 	w := worldtest.New(nil, `{"Name": "woods", "TickRate": 2}`, plugins...)

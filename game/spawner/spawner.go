@@ -19,8 +19,8 @@ import (
 type Spawner struct {
 	// Kind tells the listeners of [Spawning] what to make.
 	Kind string `codec:",required,nonempty"`
-	// Most is how many of its creatures may be in its world at once, however far they roam.
-	Most int `codec:",min=0,max=1000"`
+	// Max is how many of its creatures may be in its world at once, however far they roam.
+	Max int `codec:",min=0,max=1000"`
 	// Seconds is the time between two tries.
 	Seconds float64 `codec:",above=0,max=86400"`
 	// Radius is how far away they appear: from half of it to all of it. It must be within Reach.
@@ -28,7 +28,7 @@ type Spawner struct {
 }
 
 // SpawnerType is the component of a spawner.
-var SpawnerType = ecs.Define("spawner.Spawner", codec.Derive(Spawner{Most: 4, Seconds: 5, Radius: 16}))
+var SpawnerType = ecs.Define("spawner.Spawner", codec.Derive(Spawner{Max: 4, Seconds: 5, Radius: 16}))
 
 // Spawn is a creature that is about to appear.
 type Spawn struct {
@@ -101,7 +101,7 @@ func spawn(e world.Entity) {
 	if here := home(e.World()); b.World != here {
 		*b = brood{World: here}
 	}
-	if len(b.Alive) >= s.Most {
+	if len(b.Alive) >= s.Max {
 		return
 	}
 	at, found := findPlace(e, s.Radius)

@@ -66,7 +66,7 @@ func TestACreatureMayBeASpawner(t *testing.T) {
 	}}
 	w := worldtest.New(t, `{"Name": "w", "TickRate": 4}`, append(plugins, mothers)...)
 	w.Spawn(worldtest.At(0, 0, 0), keeper,
-		spawner.SpawnerType.With(spawner.Spawner{Kind: "Mother", Most: 1, Seconds: 1, Radius: 8}))
+		spawner.SpawnerType.With(spawner.Spawner{Kind: "Mother", Max: 1, Seconds: 1, Radius: 8}))
 	if w.Step(60); len(w.Refs(physics.BodyType)) != 3 {
 		t.Errorf("she has %d wolves", len(w.Refs(physics.BodyType)))
 	}
@@ -76,7 +76,7 @@ func TestAnInstanceWithAnOldNameGetsCreaturesOfItsOwn(t *testing.T) {
 	w := worldtest.New(t, `{"Name": "w", "TickRate": 4}`, plugins...)
 	w.Add(`{"Name": "cave", "TickRate": 4, "Template": true}`)
 	ada := w.Join("ada")
-	worldtest.Put(w, ada.Ref, spawner.SpawnerType, spawner.Spawner{Kind: "Wolf", Most: 1, Seconds: 20, Radius: 8})
+	worldtest.Put(w, ada.Ref, spawner.SpawnerType, spawner.Spawner{Kind: "Wolf", Max: 1, Seconds: 20, Radius: 8})
 	for visit := range 2 {
 		cave := w.MakeInstance(world.InstanceSpec{Template: "cave", Name: "cave-1"})
 		cave.Teleport(ada.Ref, ecs.Vec3{})
@@ -89,8 +89,8 @@ func TestAnInstanceWithAnOldNameGetsCreaturesOfItsOwn(t *testing.T) {
 
 func TestMistakesAreNamed(t *testing.T) {
 	for want, s := range map[string]spawner.Spawner{
-		`nothing makes kind "Wulf"`: {Kind: "Wulf", Most: 1, Seconds: 0.1, Radius: 8},
-		"past the world's Reach":    {Kind: "Wolf", Most: 1, Seconds: 0.1, Radius: 17},
+		`nothing makes kind "Wulf"`: {Kind: "Wulf", Max: 1, Seconds: 0.1, Radius: 8},
+		"past the world's Reach":    {Kind: "Wolf", Max: 1, Seconds: 0.1, Radius: 17},
 	} {
 		entity := scene.At(1, 0, 0, spawner.SpawnerType.With(s), keeper)
 		err := scene.Scene{Plugins: plugins, Entities: []*ecs.Holder{entity}}.Fault(t, 30)

@@ -6,11 +6,12 @@
 package engine
 
 import (
+	"github.com/worldmesh/worldmesh/internal/base/only"
 	"github.com/worldmesh/worldmesh/internal/patch/door"
 	"github.com/worldmesh/worldmesh/world"
 )
 
-var internals = world.Internals(door.Key{})
+var internals = world.Internals(only.Engine{})
 
 // The map, and what a world's game needs from its regions.
 var (
@@ -80,7 +81,6 @@ var (
 
 // Worlds that are made and deleted.
 var (
-	WorldID       = internals.WorldID
 	MakeWorld     = internals.MakeWorld
 	IndexUniverse = internals.IndexUniverse
 	WholeGame     = internals.WholeGame

@@ -107,7 +107,7 @@ func HeaderOf(w *world.World, tick int64) Header {
 	}
 	settings, _ := codec.Canonical(nil, engine.Settings(w)) // as they will be once they have been read back
 	h.Settings = string(settings)
-	if region.IsMade(engine.WorldID(w)) && w.Template() == "" {
+	if region.IsMade(w.ID()) && w.Template() == "" {
 		h.File = fileOf(spec)
 	}
 	if b := spec.Bounds; b != nil {

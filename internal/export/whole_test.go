@@ -9,6 +9,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
@@ -121,7 +122,7 @@ func TestWhateverIsExportedIsImportedWhole(t *testing.T) {
 			ecs.TransformType.In(h).Ensure()
 			arrival := engine.Arrival(w, h, ecs.MigrateIn)
 			data := &ecs.BlockHolder{Components: *h}
-			must(0, ecs.BlockMeta.DecodeStored(ecs.EntityMeta.AppendBinary(nil, h.Meta(), true), &data.Meta, true))
+			must(0, ecs.BlockMeta.DecodeStored(only.Engine{}, ecs.EntityMeta.AppendBinary(nil, h.Meta(), true), &data.Meta, true))
 			block := engine.Placement(w, []world.Block{{Cell: ecs.Cell{Name: "Kennel"}, Data: data}})
 
 			for of, parcels := range map[string][]wire.Parcel{"an entity": {arrival}, "a block": block} {

@@ -45,7 +45,7 @@ func TestATradeHappensOnceThoughANodeIsKilled(t *testing.T) {
 		for side := range 2 {
 			m := newMarket(t)
 			node := m.NodeOf([]ecs.Ref{m.ada.Ref, m.bo.Ref}[side])
-			m.bo.Type("/accept")
+			m.bo.StartCommand("/accept")
 			m.Run(moment)
 			m.Crash(node)
 			if m.Run(3 * time.Second); m.bags() != traded {
@@ -59,9 +59,9 @@ func TestAnOfferThatIsWithdrawnAsItIsAcceptedGoesOneWayForBoth(t *testing.T) {
 	outcomes := map[string]bool{}
 	for lead := time.Duration(0); lead < 200*time.Millisecond; lead += 40 * time.Millisecond {
 		m := newMarket(t)
-		m.bo.Type("/accept")
+		m.bo.StartCommand("/accept")
 		m.Run(lead)
-		m.ada.Type("/cancel")
+		m.ada.StartCommand("/cancel")
 		m.Run(time.Second)
 		outcomes[m.bags()] = true
 	}

@@ -31,7 +31,7 @@ func delve(call world.Call) error {
 	if call.Text == "" {
 		return world.ErrUsage
 	}
-	instance.Enter(call.Entity, instance.Options{Template: "crypt", Name: "crypt-" + call.Text, EmptySeconds: 60})
+	instance.Enter(call.Entity, world.InstanceSpec{Template: "crypt", Name: "crypt-" + call.Text, EmptySeconds: 60})
 	return nil
 }
 

@@ -36,8 +36,8 @@ func TestAPartySharesOneCryptAndOneTreasureThoughNodesAreKilled(t *testing.T) {
 		for node := range worldtest.Nodes {
 			w, ada, bo := town(t)
 			both := func(command string) {
-				ada.Type(command)
-				bo.Type(command)
+				ada.StartCommand(command)
+				bo.StartCommand(command)
 				w.Run(moment)
 				w.Crash(node)
 				w.Run(3 * time.Second)

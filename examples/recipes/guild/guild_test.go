@@ -27,9 +27,9 @@ func TestTheBankPaysEachCoinOnceThoughANodeIsKilled(t *testing.T) {
 		for node := range worldtest.Nodes {
 			w, ada, bo := wolves(t)
 			bo.Command("/deposit 50")
-			ada.Type("/withdraw 40")
-			ada.Type("/withdraw 40")
-			bo.Type("/deposit 5")
+			ada.StartCommand("/withdraw 40")
+			ada.StartCommand("/withdraw 40")
+			bo.StartCommand("/deposit 5")
 			w.Run(moment)
 			w.Crash(node)
 			w.Run(3 * time.Second)

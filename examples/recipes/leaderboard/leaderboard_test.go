@@ -30,7 +30,7 @@ func TestTheBoardIsRightThoughANodeIsKilled(t *testing.T) {
 			worldtest.Send(w, ada.Ref, leaderboard.Award, 1)
 			worldtest.Send(w, cy.Ref, leaderboard.Award, 2)
 			cy.Leave()
-			ada.Type("/cheer bo bo bo")
+			ada.StartCommand("/cheer bo bo bo")
 			w.Run(moment)
 			w.Crash(node)
 			w.Run(3 * time.Second)

@@ -34,7 +34,7 @@ func TestAPlayerIsChargedOnceThoughANodeIsKilled(t *testing.T) {
 		w := worldtest.New(t, `{"Name": "w"}`, world.Players, purchase.Plugin)
 		ada := w.Join("ada")
 		node := w.NodeOf(ada.Ref)
-		ada.Type("/buy")
+		ada.StartCommand("/buy")
 		w.Run(moment)
 		w.Crash(node)
 		w.Run(3 * time.Second)
@@ -51,7 +51,7 @@ func TestAPlayerIsChargedOnceThoughANodeIsKilled(t *testing.T) {
 func TestGemsWaitForAPlayerWhoHasLeftAndADeclinedCardGivesNone(t *testing.T) {
 	w := worldtest.New(t, `{"Name": "w"}`, world.Players, purchase.Plugin)
 	answer := func(err error) {
-		worldtest.Answer(w, purchase.Charge, func(string, purchase.Order) (struct{}, error) { return struct{}{}, err })
+		worldtest.Reply(w, purchase.Charge, func(string, purchase.Order) (struct{}, error) { return struct{}{}, err })
 	}
 	answer(worldtest.ErrNoReply)
 	ada := w.Join("ada")

@@ -11,7 +11,6 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/app/worldfile"
-	"github.com/worldmesh/worldmesh/internal/engine"
 	imports "github.com/worldmesh/worldmesh/internal/node/bulk"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -73,7 +72,7 @@ func placePrefab(ctx context.Context, r *request) (reply, error) {
 		return reply{}, err
 	}
 	defer prefab.Close()
-	draft := &imports.Draft{Kind: imports.Prefab, World: engine.WorldID(w), File: r.fileName()}
+	draft := &imports.Draft{Kind: imports.Prefab, World: w.ID(), File: r.fileName()}
 	defer draft.Close()
 	fresh := func() ecs.Ref { return ecs.Ref(uuid.New()) }
 	err = prefab.Place(at, fresh, func(parcel wire.Parcel) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/internal/app/worldfile"
-	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/export"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -59,7 +58,7 @@ func restoreWorld(ctx context.Context, r *request) (reply, error) {
 	done, err := r.restore(ctx, w, export.AllButDenseSections)
 	// A repeat of the request has read no map, and must leave the world of the first: that may have been played in since.
 	if err != nil && fresh.complete && (asProblem(err).BadInput() || causeOf(err) == wire.Exists) {
-		if kept := r.node.DeleteWorld(ctx, actors.Once{}, engine.WorldID(w)); kept != nil {
+		if kept := r.node.DeleteWorld(ctx, actors.Once{}, w.ID()); kept != nil {
 			err = fmt.Errorf("%w; world %q is left with its map alone: %v", err, fresh.spec.Name, kept.Error())
 		}
 	}

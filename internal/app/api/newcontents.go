@@ -99,7 +99,7 @@ func (c *newContents) Populate(made *world.World, emit func(wire.Parcel)) error 
 		_, err := io.ReadFull(in, stored)
 		parcel := (&wire.Reader{Rest: stored}).ParcelFor(c.spec.Name)
 		if parcel.To.World != "" { // The world had no ID yet when the parcel was read.
-			parcel.To.World = engine.WorldID(made)
+			parcel.To.World = made.ID()
 		}
 		if err == nil && len(parcel.Carries) == 1 && !c.renamed[parcel.Carries[0].Ref].IsZero() {
 			parcel, err = worldfile.Reidentify(made, parcel, c.renamed[parcel.Carries[0].Ref])

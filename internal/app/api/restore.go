@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/export"
 	imports "github.com/worldmesh/worldmesh/internal/node/bulk"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -29,7 +28,7 @@ func (r *request) restore(ctx context.Context, w *world.World, part export.Part)
 		return reply{}, err
 	}
 	draft := &imports.Draft{
-		Kind: imports.Export, World: engine.WorldID(w), File: r.fileName(), Replace: replace, Clear: empty && part == export.Whole,
+		Kind: imports.Export, World: w.ID(), File: r.fileName(), Replace: replace, Clear: empty && part == export.Whole,
 	}
 	defer draft.Close()
 	warnings, err := r.readExport(w, draft, part)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 	"github.com/worldmesh/worldmesh/internal/base/suggest"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/meta"
@@ -58,9 +59,11 @@ func (r *request) checkStrictly(edit *wire.Edit) error {
 	if strict, err := r.flag("strict"); !strict {
 		return err
 	}
-	slip := slipInMeta(edit.Name, edit.Body)
+	var slip error
 	if edit.Verb == wire.PutComponent {
 		slip = slipInComponent(r.node.Game().Components(), edit.Name, edit.Body)
+	} else {
+		slip = slipInMeta(edit.Name, edit.Body)
 	}
 	if slip == nil {
 		return nil
@@ -78,7 +81,7 @@ func slipInComponent(registry *ecs.Registry, name string, body []byte) error {
 	if value.Type() == nil {
 		return fmt.Errorf("the game has no component %.80q%s", name, suggest.Hint(name, registry.Names()))
 	}
-	if err := value.Type().CheckStrict(body); err != nil {
+	if err := value.Type().CheckStrict(only.Engine{}, body); err != nil {
 		return err
 	}
 	stored, _ := ecs.NewHolder(value).AppendComponent(nil, value.Type().Name())
@@ -99,7 +102,7 @@ func slipInMeta(name string, body []byte) error {
 		if !has {
 			return fmt.Errorf("null would remove %s", key.Name)
 		}
-		if err := key.CheckStrict(body); err != nil {
+		if err := key.CheckStrict(only.Engine{}, body); err != nil {
 			return err
 		}
 		return findReset(key.Name, parse(body), parse(stored))

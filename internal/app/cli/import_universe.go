@@ -18,6 +18,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/app/worldfile"
 	"github.com/worldmesh/worldmesh/internal/base/spill"
 	"github.com/worldmesh/worldmesh/internal/export"
+	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/internal/wire/jsonfile"
 )
@@ -82,7 +83,7 @@ func (m *importer) importMap(ctx context.Context, path string) (name string, _ e
 	if err != nil {
 		return "", err
 	}
-	if name = cmp.Or(m.World, worldfile.WorldName(folder.Name)); m.World == "" && name != folder.Name {
+	if name = cmp.Or(m.World, region.NearestName(folder.Name)); m.World == "" && name != folder.Name {
 		m.app.log.Warn("a world cannot have its folder's name", "folder", folder.Name, "world", name)
 	}
 	made, err := worldfile.NewMapWorld(folder, name, m.app.game)

@@ -127,7 +127,7 @@ func (h *hub) scene(name string) *scene {
 	if w == nil {
 		return nil
 	}
-	id := engine.WorldID(w)
+	id := w.ID()
 	if h.scenes[id] == nil {
 		h.scenes[id] = h.newScene(w)
 		h.scenes[id].now = h.now

@@ -6,7 +6,6 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/internal/wire/protocol"
 	"github.com/worldmesh/worldmesh/world"
@@ -35,7 +34,7 @@ func (s *standpoint) hears(notice wire.Notice) (tick int64, ok bool) {
 	if notice.Output.Audience != wire.ToNearby {
 		return s.tick, true
 	}
-	there := s.world != nil && engine.WorldID(s.world) == notice.Region.World
+	there := s.world != nil && s.world.ID() == notice.Region.World
 	return s.tick, there && notice.Output.Reaches(s.world.Offset(notice.Output.At, s.at))
 }
 

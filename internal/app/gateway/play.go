@@ -12,7 +12,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/worldmesh/worldmesh/actors"
-	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/internal/wire/protocol"
 	"github.com/worldmesh/worldmesh/world"
@@ -112,7 +111,7 @@ func (p *player) join(login actors.Login) bool {
 		p.conn.close(protocol.CloseUnauthorized, "%v", err)
 		return false
 	}
-	welcome := p.hub.welcome(func(w *world.World) bool { return engine.WorldID(w) == p.session.Region().World })
+	welcome := p.hub.welcome(func(w *world.World) bool { return w.ID() == p.session.Region().World })
 	welcome.ID, welcome.UUID, welcome.Name = p.session.NetworkID, p.session.Ref.String(), p.session.Username
 	welcome.ViewChunks, welcome.Inputs = p.hub.viewChunks, node.Game().Inputs()
 	if words := p.dialect.words; words != nil {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/world"
@@ -84,7 +83,7 @@ func newScene(w *world.World, f feeds, complain func(error)) *scene {
 }
 
 func (s *scene) topic(id region.ID) wire.Topic {
-	return wire.Topic{Region: region.Key{World: engine.WorldID(s.world), ID: id}}
+	return wire.Topic{Region: region.Key{World: s.world.ID(), ID: id}}
 }
 
 // need keeps a feed coming for a while.

@@ -8,7 +8,6 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/worldmesh/worldmesh/ecs"
-	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/internal/wire/protocol"
@@ -120,7 +119,7 @@ func (w *watcher) regionWidth() int64 {
 func (w *watcher) regionsInView() (ids []region.ID) {
 	s, width := w.scene, w.regionWidth()
 	if s.now-w.listed >= 500*time.Millisecond {
-		w.regions, w.listed = s.feeds.Regions(engine.WorldID(s.world)), s.now
+		w.regions, w.listed = s.feeds.Regions(s.world.ID()), s.now
 	}
 	for _, id := range w.regions {
 		if x, z := id.Cell(); len(ids) < maxRegions && w.overlaps(int64(x)*width, int64(z)*width, width) {

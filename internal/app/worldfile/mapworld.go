@@ -3,7 +3,6 @@ package worldfile
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 
 	"github.com/zeebo/xxh3"
 
@@ -38,21 +37,6 @@ func NewMapWorld(folder *hytale.World, name string, game *world.Game) (*MapWorld
 	m.Header.File, m.Header.Settings = string(file), string(MapSettings(folder, nil))
 	m.Source = fmt.Sprintf("%016x", xxh3.HashString(fmt.Sprint(folder.UUID, folder.Seed)))
 	return m, err
-}
-
-// These repeat the rules of [world.Spec] for a name.
-const maxWorldName = 64
-
-var notInWorldName = regexp.MustCompile(`^[^\pL\pN_]|[^\pL\pM\pN_. -]`)
-
-// WorldName returns a folder's name, or the nearest to it that a world may have.
-func WorldName(folder string) string {
-	name := []rune(notInWorldName.ReplaceAllString(folder, "_"))
-	if len(name) <= maxWorldName {
-		return string(name)
-	}
-	ending := fmt.Sprintf("-%08x", uint32(xxh3.HashString(folder))) // Long names tend to differ only at their ends.
-	return string(name[:maxWorldName-len(ending)]) + ending
 }
 
 var playerWorldCodec = codec.Keyed("PlayerData", codec.Keyed("World", codec.String))

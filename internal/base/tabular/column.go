@@ -122,6 +122,3 @@ type Source[Rows any] struct {
 	// Append adds a value, or a missing one, for each of the rows.
 	Append func(*Column, Rows)
 }
-
-// Key opens codec.Columns and ecs.Columns, which a game cannot call since it cannot name this type.
-type Key struct{ _ struct{} }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 	"github.com/worldmesh/worldmesh/internal/base/suggest"
 	"github.com/worldmesh/worldmesh/internal/base/tabular"
 	"github.com/worldmesh/worldmesh/internal/engine"
@@ -30,7 +31,7 @@ type Field struct {
 	component *ecs.Type
 }
 
-var nameField = Field{ecs.Columns(tabular.Key{}, world.NameType.Type)[0], world.NameType.Type}
+var nameField = Field{ecs.Columns(only.Engine{}, world.NameType.Type)[0], world.NameType.Type}
 
 // Component returns the component that has the field.
 func (f Field) Component() *ecs.Type { return f.component }
@@ -47,7 +48,7 @@ func (f Field) IsIn(patch engine.Patch) bool {
 func Fields(components *ecs.Registry) (fields []Field) {
 	for _, name := range components.Names() {
 		if t := components.Lookup(name); !t.Is(ecs.Local) {
-			for _, source := range ecs.Columns(tabular.Key{}, t) {
+			for _, source := range ecs.Columns(only.Engine{}, t) {
 				fields = append(fields, Field{source, t})
 			}
 		}

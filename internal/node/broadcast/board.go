@@ -71,7 +71,7 @@ type timedFigures struct {
 // Announce returns the node's share, and whether to send it to every node, itself included. A node with nothing to say
 // says so once. The hold is that on the node's clock, read after the parts were.
 func (b *Board) Announce(w *world.World, hold shard.Hold, parts []Part) (share Share, send bool) {
-	share.World = engine.WorldID(w)
+	share.World = w.ID()
 	var figures [][]byte
 	for _, part := range parts {
 		if part.Figures != nil {

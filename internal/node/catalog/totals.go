@@ -74,7 +74,7 @@ type groupSum struct {
 
 // Refresh brings the sum up to date. While no region has woken or gone to sleep, that is one read of one row.
 func (t *Totals) Refresh(ctx context.Context, c Catalog, w *world.World) error {
-	versions := rowVersion + worldName(engine.WorldID(w))
+	versions := rowVersion + worldName(w.ID())
 	found, err := c.Table.Scan(ctx, table.Only(versions))
 	if err != nil || found.Generation == t.generation && found.Value(0) == t.version {
 		return err

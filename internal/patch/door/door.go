@@ -9,9 +9,6 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// Key opens world.Internals. Its field is unexported so that no type outside this package converts to it.
-type Key struct{ _ struct{} }
-
 // PatchConfig is what a patch needs from the clock that drives it.
 type PatchConfig struct {
 	// NetworkID returns an id that nothing has had. The default counts up, which is right for a patch on its own.

@@ -20,7 +20,7 @@ var (
 
 // trails has entities that ride, leap, spawn and die read a field, and contest its cells, while it spreads and fades.
 var trails = world.Plugin{Name: "trails", Parallel: true, Parts: []world.Part{
-	world.Lots, total, sniff, field.Diffuse(scent, field.Fixed(0.7)), field.Decay(scent, field.Fixed(0.5), 0.01),
+	world.RandomOrder, total, sniff, field.Diffuse(scent, field.Fixed(0.7)), field.Decay(scent, field.Fixed(0.5), 0.01),
 	world.System{
 		Name: "a.trail", Query: ecs.All(trade.WalletType, ecs.TransformType), Sees: []*world.View{scent.View()},
 		Each: func(e world.Entity) {

@@ -17,7 +17,7 @@ var (
 
 // Stalls crowd round the origin, where regions meet. They pay those near them, so messages must follow their moves.
 var stalls = world.Plugin{Name: "stalls", Components: []ecs.Component{stallType}, Parts: []world.Part{
-	world.Lots,
+	world.RandomOrder,
 	world.System{Name: "open", Query: ecs.All(trade.WalletType), Each: func(e world.Entity) {
 		if r := e.Rand(); r.IntN(40) == 0 {
 			stall := ecs.NewHolder(stallType.With(struct{}{}), trade.WalletType.With(trade.Wallet{Coins: 5}),

@@ -68,7 +68,7 @@ func society(until int64) world.Plugin {
 		case dice < 14:
 			kind.Put(e, other, r.Int64N(1000))
 		case dice < 20:
-			kind.Cut(e, other)
+			kind.Remove(e, other)
 		case dice < 26:
 			*world.Get(e, moodType) = r.Int64N(1000)
 		case dice < 33:
@@ -84,7 +84,7 @@ func society(until int64) world.Plugin {
 	return world.Plugin{
 		Name: "society", Parallel: true, Components: []ecs.Component{moodType, memberType},
 		Parts: []world.Part{
-			world.Lots, moods, idols, world.Populate(populate),
+			world.RandomOrder, moods, idols, world.Populate(populate),
 			world.System{Name: "live", Query: ecs.All(memberType), Each: live},
 		},
 	}

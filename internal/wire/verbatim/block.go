@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/internal/base/only"
 )
 
 // Block returns a block's document, with a seal if [ReadBlockData] would not give its data back without one, as it
@@ -39,7 +40,7 @@ func ReadBlockData(r *ecs.Registry, document []byte) (data *ecs.BlockHolder, res
 		return nil, nil, err
 	}
 	data = &ecs.BlockHolder{Components: *h}
-	if err := ecs.BlockMeta.DecodeTrustedJSON(m.meta, &data.Meta); err != nil {
+	if err := ecs.BlockMeta.DecodeTrustedJSON(only.Engine{}, m.meta, &data.Meta); err != nil {
 		return nil, nil, err
 	}
 	return data, m.rest, data.Validate()

@@ -23,7 +23,7 @@ var plugin = world.Plugin{
 	Needs:      []string{"motion"},
 	Components: []ecs.Component{WandererType},
 	Parts: []world.Part{
-		world.Lots, // Contests go to a random entity, and not always to the lowest UUID.
+		world.RandomOrder, // Contests go to a random entity, and not always to the lowest UUID.
 		world.System{
 			Name:   "wander",
 			Query:  ecs.All(WandererType, motion.VelocityType),
