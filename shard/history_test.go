@@ -38,7 +38,7 @@ func skewedMarket(t testing.TB, seed uint64, sabotage simulator.Sabotage) error 
 	s := &storm{market: newMarket(t, seed), spawned: map[int]int{}}
 	history, skew := s.KeepHistory(), time.Duration(s.Rand.Int64N(int64(40*time.Millisecond)))
 	s.Unaudited, s.Sabotage, s.Faults = true, sabotage, s.someFaults()
-	s.Faults.Skew = skew
+	s.Faults.Skew, s.Faults.Raise = skew, float64(seed%2)/10
 	s.callFor(time.Second)
 	s.Faults = simulator.Faults{Skew: skew}
 	return cmp.Or(s.Pause(), s.Step(2), checkInstants(history, s.checkContents))
@@ -98,6 +98,7 @@ func TestSomeInstantIsBrokenIfAKindOfMessageHasNoStamp(t *testing.T) {
 		sabotage simulator.Sabotage
 	}{
 		"envelopes":        {skewedMarket, simulator.Sabotage{BeforeReceive: shard.IgnoreStamp}},
+		"raised commits":   {skewedMarket, simulator.Sabotage{Unstamped: simulator.Raises}},
 		"world records":    {skewedMarket, simulator.Sabotage{Unstamped: simulator.Clocks}},
 		"regions' answers": {phoenix, simulator.Sabotage{Unstamped: simulator.Answers}},
 		"nodes' indexes":   {phoenix, simulator.Sabotage{Unstamped: simulator.Namings}},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/region"
@@ -19,7 +20,21 @@ const (
 	Leads                        // of the catalog to a survey
 	Clocks                       // a world's record
 	Deletions                    // the record of a world that has been deleted
+	Raises                       // storage's word that it has raised a commit's stamp
 )
+
+// raised returns a commit as it is stored. A node that has promised its archive only higher stamps raises the commit's,
+// and its region must hear of that.
+func (c *Cluster) raised(commit *shard.Commit) *shard.Commit {
+	if !c.chance(c.Faults.Raise) {
+		return commit
+	}
+	if c.Sabotage.Unstamped == Raises {
+		commit = new(*commit)
+	}
+	commit.Stamp += uint64(c.upTo(50 * time.Millisecond).Microseconds())
+	return commit
+}
 
 // stampOn returns the stamp that a message carries.
 func (c *Cluster) stampOn(carrier Carrier, stamp uint64) uint64 {

@@ -129,7 +129,10 @@ func (c *Cluster) take(key region.Key) {
 	clock := c.clockOf(o.world, o.node)
 	clock.Stamp = max(clock.Stamp, c.stampOn(Deletions, closedAt))
 	o.Region, err = shard.Load(config, l.fence, l.seq, l.records, c.now, clock)
-	if c.fail(err); err == nil && c.takeCustody(o) {
+	if c.fail(err); err == nil {
+		o.Hear(c.stampOn(Raises, l.stamp))
+	}
+	if err == nil && c.takeCustody(o) {
 		c.owners = append(c.owners, o)
 		c.input(o, func() {})
 	}

@@ -31,6 +31,8 @@ type Faults struct {
 	LoseNotice float64
 	// Stall is per commit, which then takes up to 200 ms, however well the network does.
 	Stall float64
+	// Raise is per commit, whose stamp then goes up by as much as 50 ms.
+	Raise float64
 	// Haunt is per envelope, a copy of which then arrives up to half a minute later. It is also the share of usurped
 	// owners that stay frozen for that long.
 	Haunt float64

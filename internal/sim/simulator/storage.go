@@ -127,7 +127,7 @@ func (c *Cluster) commit(commit *shard.Commit) bool {
 	case !c.holds(commit.Fence):
 		return false
 	case commit.Seq == l.seq+1:
-		if c.apply(l, commit); !c.Unaudited {
+		if c.apply(l, c.raised(commit)); !c.Unaudited {
 			c.Audit()
 		}
 		return true
