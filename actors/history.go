@@ -35,7 +35,7 @@ func newCopier(p *parts, config Config) (copier *archive.Copier, err error) {
 
 // followers returns the IDs of all the members if this node is known to lead them, and otherwise nil.
 func (p *peers) followers() (ids []string) {
-	if !p.leading() || !p.members.Fresh() {
+	if !p.joined.Load() || !p.leading() || !p.members.Fresh() {
 		return nil
 	}
 	for _, member := range p.members.View().Members {

@@ -16,6 +16,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/node/archive"
 	"github.com/worldmesh/worldmesh/internal/node/past"
+	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 	"github.com/worldmesh/worldmesh/internal/objects"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -86,6 +87,9 @@ func (h *historian) auditInstants(kept []archive.Stretch) {
 			stamp := stretch.From + (stretch.Through-stretch.From)*i/samples
 			var regions []*shard.Contents
 			state := must(h.archive.At(h.t.Context(), stamp))
+			if !h.worldIn(state).Populated && stretch == kept[0] && i < samples {
+				continue // History begins before the world does.
+			}
 			for log, err := range state.Regions(h.t.Context()) {
 				regions = append(regions, must(shard.Inspect(must(log, err).Key, log.Seq, log.Records)))
 			}
@@ -95,6 +99,13 @@ func (h *historian) auditInstants(kept []archive.Stretch) {
 			h.auditExport(state)
 		}
 	}
+}
+
+func (h *historian) worldIn(state *archive.State) (record worldrecord.Record) {
+	if stored := must(state.Record(h.t.Context(), worldrecord.Prefix+"w")); stored != nil {
+		must(0, json.Unmarshal(stored, &record))
+	}
+	return record
 }
 
 // auditExport checks that the export of an instant has each trader once, and every coin in a wallet or on its way.
@@ -183,6 +194,31 @@ func TestDeadNodesLastCommitsReachTheArchive(t *testing.T) {
 	h.verify()
 }
 
+func TestHistoryOfEmptyStorageOutlivesNodesThatArchivedNothing(t *testing.T) {
+	t.Parallel()
+	h := withHistory(plainRig(t), anHour)
+	h.outlet("a").stuck.Store(true)
+	node := h.start("a")[0]
+	must(0, h.grant(1))
+	first, granted := h.moment()
+	must(node.Pause(t.Context(), "w"))
+	paused, _ := h.moment()
+	must(node.Resume(t.Context(), "w"))
+	node.Kill()
+	h.start("b")
+	kept := h.caughtUp()
+	if len(kept) != 1 {
+		t.Fatalf("history is not in one stretch: %v", kept)
+	}
+	h.auditInstants(kept)
+	h.auditGrants(first, granted)
+	for instant, want := range map[time.Time]bool{first: false, paused: true, time.Now(): false} {
+		if got := h.worldIn(h.viewAt(instant).State).Clock.Paused; got != want {
+			t.Errorf("at %v, paused is %t", instant, got)
+		}
+	}
+}
+
 func TestStuckArchiveStallsNothingAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
@@ -236,12 +272,6 @@ func TestHistoryHasAGapWhereItCouldNotBeKept(t *testing.T) {
 	t.Parallel()
 	for name, breakOff := range map[string]func(*historian, *actors.Node){
 		"storage goes back": func(h *historian, _ *actors.Node) { must(0, h.storage.Halt(t.Context(), "a test")) },
-		"a node dies just after it changed a record": func(h *historian, node *actors.Node) {
-			h.outlet("a").stuck.Store(true)
-			must(node.Pause(t.Context(), "w"))
-			node.Kill()
-			h.start("b")
-		},
 		"a node runs with no archive": func(h *historian, node *actors.Node) {
 			must(0, node.Stop(t.Context(), false))
 			configure := h.configure

@@ -119,11 +119,11 @@ func TestEachRefusalOfAnArchiveIsNamedAndChangesNothing(t *testing.T) {
 	}
 	write(manifest, sound)
 
-	bases, _ := filepath.Glob(filepath.Join(kept, "history", "*-base-*", "00000000"))
-	name := filepath.ToSlash(strings.TrimPrefix(bases[0], kept+"/"))
-	write(bases[0], strings.ToLower(readFile(t, bases[0])))
+	firsts, _ := filepath.Glob(filepath.Join(kept, "history", "*", "00000000"))
+	name := filepath.ToSlash(strings.TrimPrefix(firsts[0], kept+"/"))
+	write(firsts[0], strings.ToLower(readFile(t, firsts[0])))
 	unchanged(exitFailed, name, restore...)
-	if err := os.Remove(bases[0]); err != nil {
+	if err := os.Remove(firsts[0]); err != nil {
 		t.Fatal(err)
 	}
 	unchanged(exitFailed, name+" is missing", restore...)

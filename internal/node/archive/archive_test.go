@@ -84,8 +84,9 @@ func (r *rig) newStorage() cluster.Storage {
 
 // start starts the only node of a cluster.
 func (r *rig) start(storage cluster.Storage, config Config) *Copier {
+	id := fmt.Sprint(rand.Uint64())
 	c := NewCopier(r.t.Context(), storage, config, Node{
-		ID: "a", Cluster: "test", Log: slog.New(slog.DiscardHandler), Peers: func() []string { return []string{"a"} },
+		ID: id, Cluster: "test", Log: slog.New(slog.DiscardHandler), Peers: func() []string { return []string{id} },
 		Now: func() time.Time { return time.Now().Add(time.Duration(r.ahead.Load())) },
 	})
 	r.t.Cleanup(c.Wait)
@@ -312,6 +313,7 @@ func TestWriteThatALateJoinerUndidStaysUndone(t *testing.T) {
 	t.Parallel()
 	r, ctx := &rig{t: t, archive: Archive{&objects.Memory{}}}, t.Context()
 	storage, config := r.newStorage(), Config{Archive: r.archive, Keep: Retention{Instants: time.Hour}}
+	must(storage.Swap(ctx, "older", nil, []byte("than its history")))
 	late := NewCopier(ctx, storage, config, Node{
 		ID: "b", Log: slog.New(slog.DiscardHandler), Now: time.Now, Peers: func() []string { return nil },
 	})
@@ -356,14 +358,76 @@ func TestCopyAndOriginalNeverShareAnArchive(t *testing.T) {
 	expectForeign(original, "was restored from it")
 }
 
+// rawCopy returns storage with the register that the rig's has now.
+func (r *rig) rawCopy() cluster.Storage {
+	copied, ctx := r.newStorage(), r.t.Context()
+	must(copied.Swap(ctx, registerName, nil, must(r.Get(ctx, registerName))))
+	return copied
+}
+
+func TestRawCopyOfRunningStorageIsRefusedTheArchiveForGood(t *testing.T) {
+	r, ctx := newRig(t, Retention{Instants: time.Hour}, usualRound), t.Context()
+	copied, patient := r.rawCopy(), r.config
+	patient.Round = DefaultRound
+	written := r.write(10)
+	r.catchUp()
+	r.catchUp()
+	r.start(copied, patient)
+	refused := func() bool {
+		err := r.archive.Check(ctx, copied)
+		return errors.Is(err, ErrForeign) && strings.Contains(err.Error(), "this is a copy of")
+	}
+	testrig.Until(t, "the copy to be refused", refused)
+	if kept := r.catchUp().Kept(); len(kept) != 1 {
+		t.Errorf("the original's history is not in one stretch: %v", kept)
+	}
+	r.Leave(ctx)
+	if r.expect(written); !refused() {
+		t.Error("the copy may have the archive once the original has stopped")
+	}
+}
+
+func TestOlderCopyOfStorageGoesOnWithAnArchiveThatNobodyWrites(t *testing.T) {
+	r := newRig(t, Retention{Instants: time.Hour}, usualRound)
+	copied := r.rawCopy()
+	written := r.write(10)
+	r.Leave(t.Context())
+	r.Wait()
+	r.Copier = r.start(copied, r.config)
+	if kept := r.catchUp().Kept(); len(kept) != 2 || !kept[1].Gap {
+		t.Errorf("history has no gap: %v", kept)
+	}
+	r.expect(written)
+}
+
+func TestDeathLeavesAGapOnlyAfterAWriteTooLargeForTheRegister(t *testing.T) {
+	t.Parallel()
+	for size, stretches := range map[int]int{10: 1, maxSwapBytes: 2} {
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			r := newRig(t, Retention{Instants: time.Hour}, usualRound)
+			r.disk.down.Store(true)
+			first := r.write(size)
+			r.write(size + 1)
+			r.end()
+			r.Wait()
+			r.disk.down.Store(false)
+			r.Copier = r.start(r.Storage, r.config)
+			h := r.catchUp()
+			if r.expect(h.Newest()); len(h.Kept()) != stretches {
+				t.Errorf("these are kept: %v", h.Kept())
+			} else if stretches == 1 {
+				r.expect(first)
+			}
+		})
+	}
+}
+
 func TestRunningClusterWritesOverNoOthersManifest(t *testing.T) {
 	r, ctx := newRig(t, Retention{Instants: time.Hour}, usualRound), t.Context()
 	for why, takeOver := range map[string]func(*History){
-		"had other storage":    func(h *History) { h.Cluster = "another" },
-		"was restored from it": func(h *History) { h.Heir = "another" },
-		"a copy of this one's storage": func(h *History) {
-			h.Spans = append(h.Spans, &span{ID: newFolder(r.now(), "span"), From: r.now(), Through: r.now()})
-		},
+		"had other storage":            func(h *History) { h.Cluster = "another" },
+		"was restored from it":         func(h *History) { h.Heir = "another" },
+		"a copy of this one's storage": func(h *History) { h.sign("another") },
 	} {
 		theirs := r.catchUp()
 		takeOver(theirs)

@@ -1,7 +1,9 @@
 package archive
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"log/slog"
 	"sync"
@@ -61,6 +63,10 @@ type Copier struct {
 	node   Node
 	table  table.Store
 	queue  *queue
+	// signature is the node's among a history's Writers.
+	signature string
+	// original is set once the node has found the archive to be as storage remembers it.
+	original atomic.Bool
 
 	// reporting is held for a report. reported is when the last that succeeded began, as a time since started.
 	reporting sync.Mutex
@@ -87,7 +93,7 @@ func NewCopier(ctx context.Context, storage cluster.Storage, config Config, node
 		config.Round = DefaultRound
 	}
 	c := &Copier{
-		Storage: storage, config: config, node: node, queue: newQueue(), started: time.Now(),
+		Storage: storage, config: config, node: node, queue: newQueue(), signature: rand.Text()[:8], started: time.Now(),
 		uploadNow: make(chan struct{}, 1), complaints: rate.Sometimes{Interval: 10 * time.Second},
 	}
 	c.life, c.end = context.WithCancel(ctx)
@@ -108,9 +114,21 @@ func (c *Copier) Vet(ctx context.Context) error {
 	return nil
 }
 
-// Join enters the node in the register. It calls only storage.
+// Join enters the node in the register, and begins the history of empty storage. It calls only storage.
 func (c *Copier) Join(ctx context.Context) (err error) {
 	if c.table, err = table.Find(ctx, c.Storage); err != nil {
+		return err
+	}
+	if _, err := changeRegister(ctx, c.Storage, func(r *register) error {
+		if !r.unused {
+			return errUnchanged
+		}
+		if empty, err := isEmpty(ctx, c.Storage); !empty {
+			return cmp.Or(err, errUnchanged)
+		}
+		r.found(c.node.Cluster, c.now())
+		return nil
+	}); err != nil {
 		return err
 	}
 	return c.reportUnless(ctx, nil)
@@ -186,11 +204,17 @@ func (c *Copier) Leave(ctx context.Context) {
 		return nil
 	})
 	if err == nil && verified && len(r.Members) == 0 {
-		err = errors.Join(c.config.republish(ctx, r), c.trim(ctx, r))
+		err = errors.Join(c.publishLast(ctx), c.trim(ctx, r))
 	}
 	if err != nil {
 		c.node.Log.Warn("the archive's last seconds will be kept once a node has started", "error", err)
 	}
+}
+
+// publishLast writes the manifest of a cluster that has stopped.
+func (c *Copier) publishLast(ctx context.Context) error {
+	_, err := c.republish(ctx, func(r *register) bool { return r.Open && len(r.Members) == 0 })
+	return err
 }
 
 // awaitBase gives a span that has just begun the time to become whole. If the cluster stopped before that, the newest
@@ -240,6 +264,7 @@ func (c *Copier) At(ctx context.Context, stamp uint64) (*State, error) {
 		return nil, wire.Refuse(wire.Invalid,
 			"the instant %s is in the future: the cluster's time is %s", Format(stamp), Format(now))
 	}
+	var standing standing
 	for patience := time.Now().Add(8 * c.config.Round); ; {
 		r, err := changeRegister(ctx, c.Storage, func(r *register) error {
 			if r.Wanted >= stamp || r.Published >= stamp {
@@ -252,12 +277,16 @@ func (c *Copier) At(ctx context.Context, stamp uint64) (*State, error) {
 			return nil, err
 		}
 		if r.Published >= stamp {
-			if err := c.config.Check(ctx, c.Storage); err != nil {
+			if _, _, standing, err = c.config.compare(ctx, c.Storage); err != nil {
 				return nil, err
+			} else if standing != ahead { // A rewind would write over what storage does not know of.
+				return c.config.at(ctx, &r.History, stamp)
 			}
-			return c.config.at(ctx, &r.History, stamp)
 		}
 		if time.Now().After(patience) || !waiting.Sleep(ctx, c.config.Round/40) {
+			if standing == ahead {
+				return nil, c.config.shared()
+			}
 			return nil, c.config.refuse(wire.Unavailable, nil, "has not reached %s yet: it is %v behind",
 				Format(stamp), c.Behind().Round(time.Second))
 		}
@@ -281,12 +310,18 @@ func (c *Copier) reportUnless(ctx context.Context, needless func() bool) error {
 	}
 	start := time.Since(c.started)
 	var entered member
-	r, err := changeRegister(ctx, c.Storage, func(r *register) error { entered = *c.enter(r); return nil })
+	var edits int
+	r, err := changeRegister(ctx, c.Storage, func(r *register) error {
+		c.queue.locked(func() { edits = c.queue.edits })
+		entered = *c.enter(r)
+		return nil
+	})
 	if err != nil {
 		return err
 	}
 	c.reported.Store(int64(start))
 	c.queue.locked(func() {
+		c.queue.told = edits
 		if s := c.queue.stint; s != nil && s.folder == entered.Log {
 			if c.queue.marked = entered.Unrecoverable; !s.joined {
 				s.joined = true
@@ -310,10 +345,11 @@ func (c *Copier) enter(r *register) *member {
 	}
 	if m.Beat = max(now, m.Beat+1); open == nil {
 		q.replace(nil)
+		q.swaps = nil // The next base will have their outcome.
 		return m
 	}
 	struck := s != nil && s.span == open.ID && s.joined && m.Log != s.folder
-	if struck && q.unrecoverable > s.through {
+	if struck && max(q.unrecoverable, q.unfenced) > s.through {
 		r.Open = false
 		return m
 	}
@@ -330,7 +366,11 @@ func (c *Copier) enter(r *register) *member {
 			raise(&c.wanted, open.Joined)
 		}
 	}
-	m.Log, m.Through, m.Unrecoverable = s.folder, s.through, q.unrecoverable > max(s.through, open.Through)
+	copied := max(s.through, open.Through)
+	m.Log, m.Through, m.Swaps, m.Unrecoverable = s.folder, s.through, q.swapsAfter(copied), q.unrecoverable > copied
+	for _, w := range m.Swaps {
+		r.witness(w)
+	}
 	q.marked = q.marked && m.Unrecoverable
 	open.Logs[s.folder].End = s.end
 	if s.backlog() > maxBacklog || time.Since(s.moved) > maxRounds*c.config.Round && !s.moved.IsZero() {
@@ -357,7 +397,9 @@ func (c *Copier) follow(ctx context.Context) error {
 		c.hurried.Store(0)
 	}
 	quiet := time.Since(c.started) - time.Duration(c.reported.Load())
-	if changed || quiet > c.config.Round*5/4 {
+	var untold bool
+	c.queue.locked(func() { untold = c.queue.told < c.queue.edits })
+	if changed || untold || quiet > c.config.Round*5/4 {
 		if err := c.reportUnless(ctx, nil); err != nil {
 			return err
 		}

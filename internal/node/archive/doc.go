@@ -10,11 +10,12 @@
 // nodes note their promises in the register, which is one record in storage. The lowest is the watermark: history is
 // whole up to there.
 //
-// Until the watermark has passed a commit, storage keeps it too, even if a snapshot has replaced it. So when a node
-// dies, what it had queued is copied from storage.
+// Until the watermark has passed a commit, storage keeps it too, even if a snapshot has replaced it. The register does
+// the same for the values of named records. So when a node dies, what it had queued is copied from storage.
 //
-// A span is an unbroken stretch of history. It starts with a base, which is a copy of all of storage, and ends when
-// storage goes back or is rewound, or the archive has been down for too long. Between two spans is a gap.
+// A span is an unbroken stretch of history. It starts with empty storage, or with a base, which is a copy of all of
+// storage. It ends when storage goes back or is rewound, or the archive has been down for too long. Between two spans
+// is a gap.
 //
 // The leader starts spans, copies for the dead, takes snapshots and deletes what is too old. It also copies the
 // register's [History] into the archive as its manifest, which names every other object.

@@ -21,6 +21,16 @@ func archived(name string) bool {
 	return !slices.Contains([]string{"time", "rewind", "populating", registerName}, folder)
 }
 
+// isEmpty reports whether storage holds nothing of a cluster's state.
+func isEmpty(ctx context.Context, storage cluster.StorageReader) (bool, error) {
+	names, err := storage.Names(ctx)
+	if err != nil || slices.ContainsFunc(names, archived) {
+		return false, err
+	}
+	regions, err := storage.List(ctx)
+	return err == nil && len(regions) == 0, err
+}
+
 // ownStamp returns the stamp that a named record carries, or 0 if it has none.
 func ownStamp(record []byte) uint64 {
 	var stamped struct {
@@ -91,11 +101,18 @@ func readRegion(ctx context.Context, storage cluster.StorageReader, key region.K
 	}
 }
 
-// copyRegions adds what storage holds of some regions to a series.
-func (s *series) copyRegions(ctx context.Context, from cluster.StorageReader, keys []region.Key, now uint64) error {
+// notBefore dates a new region's log from when it was made. A record has the stamp that its region gave it, which the
+// write may have raised, and a reader ignores a region whose records all seem older than a snapshot that lacks it.
+func notBefore(entries []entry, made uint64) {
+	for i := range entries {
+		entries[i].stamp = max(entries[i].stamp, made)
+	}
+}
+
+// copyRegions adds to a series what read returns for each of some keys.
+func (s *series) copyRegions(ctx context.Context, keys []region.Key, read func(region.Key) ([]entry, error)) error {
 	slices.SortFunc(keys, region.Key.Compare)
-	read := func(i int) ([]entry, error) { return readRegion(ctx, from, keys[i], now) }
-	for entries, err := range readAhead(len(keys), read) {
+	for entries, err := range readAhead(len(keys), func(i int) ([]entry, error) { return read(keys[i]) }) {
 		if err == nil {
 			err = s.add(ctx, entries...)
 		}
@@ -131,46 +148,9 @@ func (a Archive) copyBase(ctx context.Context, from cluster.StorageReader, now u
 	for i, info := range stored {
 		keys[i] = info.Fence.Region
 	}
-	if err := base.copyRegions(ctx, from, keys, now); err != nil {
+	read := func(key region.Key) ([]entry, error) { return readRegion(ctx, from, key, now) }
+	if err := base.copyRegions(ctx, keys, read); err != nil {
 		return nil, err
 	}
 	return base, base.flush(ctx, 0)
-}
-
-// copyTails writes all that storage holds beyond a span's watermark, for the sake of nodes that can write no more. It
-// cannot tell their regions from the others, which may have changed hands since.
-func (a Archive) copyTails(ctx context.Context, from cluster.StorageReader, s *span, now uint64) (*series, error) {
-	copied, err := a.index(ctx, s, s.Through)
-	if err != nil {
-		return nil, err
-	}
-	stored, err := from.List(ctx)
-	if err != nil {
-		return nil, err
-	}
-	last := func(key region.Key) version {
-		if log := copied.logs[key]; len(log) > 0 {
-			return log[len(log)-1].version
-		}
-		return version{}
-	}
-	var changed []region.Key
-	for _, info := range stored {
-		if key := info.Fence.Region; info.State != shard.Retired {
-			if v := last(key); v.seq != info.Seq || v.incarnation != info.Fence.Incarnation {
-				changed = append(changed, key)
-			}
-			delete(copied.logs, key)
-		}
-	}
-	tails := a.newSeries(newFolder(now, "tails"))
-	for _, key := range copied.Keys() { // These have retired, at some time before now.
-		if err := tails.add(ctx, entry{key, version{last(key).incarnation, 0, now, flagGone}, nil}); err != nil {
-			return nil, err
-		}
-	}
-	if err := tails.copyRegions(ctx, from, changed, now); err != nil {
-		return nil, err
-	}
-	return tails, tails.flush(ctx, 0)
 }

@@ -15,6 +15,9 @@ type History struct {
 	Cluster, Name, Archive string
 	// Heir is random, and names the restored store that has taken the archive over, if one has.
 	Heir string `json:",omitempty"`
+	// Writers has the signatures of the last nodes to write the manifest, in order. Each signs in storage before it
+	// writes, so a manifest whose last is not known there comes from other storage.
+	Writers []string `json:",omitempty"`
 	// Spans has the oldest first. They do not overlap.
 	Spans []*span
 }

@@ -38,7 +38,7 @@ type standing int
 const (
 	// current: it is that one, and the register knows all that it holds.
 	current standing = iota
-	// ahead: it is that one, and holds more. Storage has gone back, or has been rewound.
+	// ahead: it is that one, and holds more. Storage has gone back or been rewound, or is a copy.
 	ahead
 	// former: it is another archive of the same cluster.
 	former
@@ -74,7 +74,7 @@ func (s survey) compare(r *register) (standing, error) {
 			foreignAdvice)
 	case theirs.Archive != ours.Archive:
 		return former, nil
-	case theirs.watermark() > ours.watermark():
+	case theirs.watermark() > ours.watermark() || !ours.knowsWriterOf(theirs):
 		return ahead, nil
 	}
 	return current, nil
@@ -100,30 +100,51 @@ func (a Archive) Check(ctx context.Context, storage cluster.StorageReader) error
 	return err
 }
 
-// republish writes a running cluster's manifest, unless another cluster has taken the archive over meanwhile.
-// If both went on, each would delete the other's objects as strays.
-func (a Archive) republish(ctx context.Context, r *register) error {
-	theirs, err := a.History(ctx)
-	if errors.Is(err, ErrEmpty) || errors.Is(err, ErrDamaged) {
-		return a.publish(ctx, &r.History)
-	} else if err != nil {
-		return err
+// republish writes a running cluster's manifest if may allows, and returns that. It refuses if another cluster has
+// taken the archive over meanwhile: if both went on, each would delete the other's objects as strays.
+func (c *Copier) republish(ctx context.Context, may func(*register) bool) (*History, error) {
+	theirs, err := c.config.History(ctx)
+	if err != nil && !errors.Is(err, ErrEmpty) && !errors.Is(err, ErrDamaged) {
+		return nil, err
 	}
-	if _, err := (survey{archive: a, history: theirs}).compare(r); err != nil {
-		return err
+	r, err := changeRegister(ctx, c.Storage, func(r *register) error {
+		if !may(r) {
+			return errUnchanged
+		}
+		if theirs != nil {
+			if _, err := (survey{archive: c.config.Archive, history: theirs}).compare(r); err != nil {
+				return err
+			} else if !r.History.knowsWriterOf(theirs) {
+				return c.config.shared()
+			}
+		}
+		r.History.sign(c.signature)
+		return nil
+	})
+	if err != nil || !may(r) {
+		return nil, err
 	}
-	if theirs.continues(&r.History) {
-		return a.refuse(wire.Failed, ErrForeign, "is being written by a cluster that runs on a copy of this one's storage: "+
-			"stop that one and delete %s, or give this one an archive of its own", manifestName)
+	if err := c.config.publish(ctx, &r.History); err != nil {
+		return nil, err
 	}
-	return a.publish(ctx, &r.History)
+	return &r.History, nil
 }
 
-// continues reports whether a history has a whole span that began after all those of another.
-func (h *History) continues(other *History) bool {
-	return slices.ContainsFunc(h.Spans, func(s *span) bool {
-		return s.whole() && !slices.ContainsFunc(other.Spans, func(known *span) bool { return known.ID >= s.ID })
-	})
+func (a Archive) shared() error {
+	return a.refuse(wire.Failed, ErrForeign, "is being written by a cluster that runs on a copy of this one's storage, or "+
+		"on its original: stop the copy and delete %s, or give this one an archive of its own", manifestName)
+}
+
+// sign makes a node the last of the Writers.
+func (h *History) sign(signature string) {
+	const remembered = 32
+	h.Writers = append(slices.DeleteFunc(h.Writers, func(s string) bool { return s == signature }), signature)
+	h.Writers = h.Writers[max(len(h.Writers)-remembered, 0):]
+}
+
+// knowsWriterOf reports whether a manifest was written by a node of the store that has this history.
+func (h *History) knowsWriterOf(manifest *History) bool {
+	return len(manifest.Writers) == 0 || slices.Contains(h.Writers, manifest.Writers[len(manifest.Writers)-1])
 }
 
 // Inherit lets a store that is being restored from the archive go on writing to it, provided that the original does not.

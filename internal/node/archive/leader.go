@@ -26,6 +26,10 @@ type leader struct {
 	manifest []byte
 	bytes    int64
 	written  time.Time
+	// watched is when the leader began to watch an archive that holds more than storage knows of, or zero. At that time
+	// the cluster's stamp and the archive's watermark were at most watchedAt.
+	watched   time.Time
+	watchedAt uint64
 	// retry puts off the next step after a failure.
 	retry time.Time
 }
@@ -54,7 +58,7 @@ func (l *leader) step(ctx context.Context) (err error) {
 	if r.span() == nil {
 		return l.beginSpan(ctx, r)
 	}
-	if !r.verifiedBy(l.node.ID) {
+	if l.watched = (time.Time{}); !r.verifiedBy(l.node.ID) {
 		return nil
 	}
 	if err := l.publish(ctx, r); err != nil {
@@ -77,15 +81,12 @@ func (r *register) verifiedBy(node string) bool {
 
 // beginSpan has the register and the manifest agree, and then opens a span.
 func (l *leader) beginSpan(ctx context.Context, seen *register) error {
-	// A restored store takes over an archive only if its cluster has had time to write to it again, and has not.
-	quiet := 5 * l.config.Round
-	now, settled := l.now(), time.Since(l.started) > quiet
 	found, err := l.config.survey(ctx)
 	if err != nil {
 		return err
 	}
-	if seen.Restored && found.history != nil && !settled && found.history.watermark() > before(now, quiet) {
-		return nil
+	if free, err := l.watch(ctx, found, seen); err != nil || !free {
+		return err
 	}
 	r, err := changeRegister(ctx, l.Storage, func(r *register) error {
 		switch standing, err := found.compare(r); {
@@ -101,6 +102,7 @@ func (l *leader) beginSpan(ctx context.Context, seen *register) error {
 		case standing != current:
 			r.History = *found.history
 		}
+		r.History.sign(l.signature)
 		r.History.Name, r.Published = l.node.Cluster, r.History.Newest()
 		return nil
 	})
@@ -122,6 +124,35 @@ func (l *leader) beginSpan(ctx context.Context, seen *register) error {
 		return err
 	}
 	return l.reportUnless(ctx, nil)
+}
+
+// watch reports whether the archive is free to be taken over. Storage that has gone back, or was restored, cannot be told
+// from a copy whose original still runs, except by waiting to see whether anyone goes on writing. If so, the register
+// notes that it is a copy, and it is refused the archive for good.
+func (l *leader) watch(ctx context.Context, found survey, seen *register) (free bool, _ error) {
+	standing, err := found.compare(seen)
+	if err != nil || found.history == nil || standing == current && !seen.Restored {
+		return true, err
+	}
+	if l.original.Load() && seen.History.knowsWriterOf(found.history) {
+		return true, nil // Storage has gone back under this very node.
+	}
+	quiet, now, theirs := 5*l.config.Round, l.now(), found.history.watermark()
+	if l.watched.IsZero() {
+		l.watched, l.watchedAt = time.Now(), max(now, theirs)
+	}
+	if theirs <= l.watchedAt {
+		l.retry = time.Now().Add(l.config.Round / 4)
+		return time.Since(l.watched) > quiet || theirs < before(now, 3*quiet), nil
+	}
+	_, err = changeRegister(ctx, l.Storage, func(r *register) error {
+		if standing, _ := found.compare(r); r.Open || standing == current {
+			return errUnchanged // Another leader of this cluster has written it.
+		}
+		r.Restored = true
+		return nil
+	})
+	return false, err
 }
 
 // makeBase copies all of storage, once every node is copying its own writes.
@@ -187,12 +218,8 @@ func (c *Copier) publishRegister(ctx context.Context) (*History, error) {
 	if err := c.reportUnless(ctx, nil); err != nil {
 		return nil, err
 	}
-	r, _, err := readRegister(ctx, c.Storage)
-	if err != nil || !r.verifiedBy(c.node.ID) {
-		return nil, err
-	}
-	h := &r.History
-	if err := c.config.republish(ctx, r); err != nil {
+	h, err := c.republish(ctx, func(r *register) bool { return r.verifiedBy(c.node.ID) })
+	if h == nil {
 		return nil, err
 	}
 	_, err = changeRegister(ctx, c.Storage, func(r *register) error {
@@ -226,16 +253,17 @@ func (l *leader) strikeOff(ctx context.Context, seen *register, dead, peers []st
 	if fenced, err := l.fence(ctx, dead, peers); err != nil || !fenced {
 		return err
 	}
-	s, wrote, recoverable := seen.span(), false, true
+	var writers []*member
 	for _, id := range dead {
 		if m := seen.Members[id]; m.Log != "" {
-			wrote, recoverable = true, recoverable && !m.Unrecoverable && s.whole()
+			writers = append(writers, m)
 		}
 	}
+	s, wrote := seen.span(), len(writers) > 0
 	var tails *series
-	if wrote && recoverable {
+	if wrote {
 		var err error
-		if tails, err = l.config.copyTails(ctx, l.Storage, s, l.now()); err != nil && !errors.Is(err, ErrDamaged) {
+		if tails, err = l.config.copyTails(ctx, l.Storage, s, writers, l.now()); err != nil {
 			return err
 		}
 	}

@@ -15,6 +15,9 @@ import (
 // promiseLag keeps a promise behind the clock, so that a write that was stamped a moment ago seldom has to be raised.
 const promiseLag = 100 * time.Millisecond
 
+// maxSwapBytes bounds a node's swaps in the register, which every node reads and writes.
+const maxSwapBytes = 16 << 10
+
 // queue is a node's account of its writes, from when they begin until the watermark has passed them. It does no I/O.
 type queue struct {
 	mu sync.Mutex
@@ -24,7 +27,13 @@ type queue struct {
 	highest uint64
 	// inFlight counts, by stamp, the writes that storage has not answered.
 	inFlight map[uint64]int
-	// unrecoverable is the highest stamp of a write that storage keeps no history of.
+	// unfenced is the highest stamp of a write that a node can make even after it has been taken for dead.
+	unfenced uint64
+	// swaps has the writes of named records that the archive may lack. Storage keeps no history of those, so the register
+	// does. Of the changes to this list, edits counts all, and told those that the register has.
+	swaps       []*swap
+	edits, told int
+	// unrecoverable is the highest stamp of a write that neither storage nor the register keeps the history of.
 	unrecoverable uint64
 	// marked is set while the register is known to say so.
 	marked bool
@@ -60,7 +69,7 @@ type stint struct {
 type round struct {
 	entries []entry
 	// doubts has the keys of the writes that may or may not have been made. Each has the entry that stands for it if it
-	// was, unless the stored log will show that.
+	// was, unless the stored log will show that. That of a region's first commit has only a stamp.
 	doubts  map[region.Key]*entry
 	bytes   int
 	promise uint64
@@ -73,13 +82,16 @@ type trim struct {
 
 func newQueue() *queue { return &queue{inFlight: map[uint64]int{}, recent: map[region.Key]uint64{}} }
 
-// begin is called before a write. It returns the stamp that the write must have, and whether it will be copied.
-func (q *queue) begin(stamp uint64) (_ uint64, copying bool) {
+// begin is called before a write, which a region's fence may guard. It returns the stamp that the write must have, and
+// whether it will be copied.
+func (q *queue) begin(stamp uint64, fenced bool) (_ uint64, copying bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	stamp = max(stamp, q.floor+1)
 	q.inFlight[stamp]++
-	q.highest = max(q.highest, stamp)
+	if q.highest = max(q.highest, stamp); !fenced {
+		q.unfenced = max(q.unfenced, stamp)
+	}
 	return stamp, q.stint != nil
 }
 
@@ -93,6 +105,41 @@ func (q *queue) end(stamp uint64, note func(*stint)) {
 	if q.stint != nil {
 		note(q.stint)
 	}
+}
+
+// note adds a write to the swaps, if there is room. It returns the number of that edit, or else 0.
+func (q *queue) note(w *swap) (edit int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	bytes := w.size()
+	for _, noted := range q.swaps {
+		bytes += noted.size()
+	}
+	if bytes > maxSwapBytes {
+		return 0
+	}
+	q.swaps, q.edits = append(q.swaps, w), q.edits+1
+	return q.edits
+}
+
+// conclude notes the outcome of a write, if that is among the swaps.
+func (q *queue) conclude(w *swap, made bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if i := slices.Index(q.swaps, w); i >= 0 {
+		if w.Made, q.edits = made, q.edits+1; !made {
+			q.swaps = slices.Delete(q.swaps, i, i+1)
+		}
+	}
+}
+
+// swapsAfter forgets the swaps up to a stamp, and returns a copy of the rest. The caller holds the lock.
+func (q *queue) swapsAfter(stamp uint64) (rest []swap) {
+	q.swaps = slices.DeleteFunc(q.swaps, func(w *swap) bool { return w.Stamp <= stamp })
+	for _, w := range q.swaps {
+		rest = append(rest, *w)
+	}
+	return rest
 }
 
 func (q *queue) locked(do func()) {

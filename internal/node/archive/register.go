@@ -3,6 +3,7 @@ package archive
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"math"
@@ -22,7 +23,8 @@ type register struct {
 	History History
 	// Open is set while the last span is being written.
 	Open bool
-	// Restored is set in a store that was filled from the archive, until it starts a span of its own.
+	// Restored is set in a store that was filled from the archive, or has been found to be a copy of another, until it
+	// starts a span of its own.
 	Restored bool `json:",omitempty"`
 	// Members has, by its ID, every node that may write to storage.
 	Members map[string]*member
@@ -33,6 +35,8 @@ type register struct {
 
 	// storage has storage's generation and timeline, as they were after the register was read.
 	storage shard.Fence
+	// unused is set if storage had no register, and so no node has written to it, or only those of an early release.
+	unused bool
 }
 
 type member struct {
@@ -43,8 +47,41 @@ type member struct {
 	// Through is its promise: that log has every write of the node with a stamp up to this. It is 0 until the node has
 	// seen for itself that its archive is the register's.
 	Through uint64
-	// Unrecoverable is set while a write beyond the promise may be one that storage keeps no history of.
+	// Swaps has its writes of named records beyond the promise. Each is entered before it is made.
+	Swaps []swap `json:",omitempty"`
+	// Unrecoverable is set while a write beyond the promise may be in neither Swaps nor a stored log.
 	Unrecoverable bool `json:",omitempty"`
+}
+
+// swap is a write of a named record, with the arguments of [recordEntry].
+type swap struct {
+	Name         string
+	Value        []byte
+	Order, Stamp uint64
+	// Made is set once it is known to have been.
+	Made bool `json:",omitempty"`
+	// old is the value that it replaces. Only its own node knows that.
+	old []byte
+}
+
+// witness notes which of the members' swaps must have been made, because a later one has read their value. Their node
+// may be dead, and storage is about to lose that proof.
+func (r *register) witness(later swap) {
+	for _, m := range r.Members {
+		for i, w := range m.Swaps {
+			if w.Name == later.Name && w.Order < later.Order && sameValue(w.Value, later.old) {
+				m.Swaps[i].Made = true
+			}
+		}
+	}
+}
+
+// sameValue tells an empty record from none.
+func sameValue(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
+
+func (w *swap) size() int {
+	const overhead = 100
+	return len(w.Name) + len(w.Value) + overhead
 }
 
 // span returns the one that is being written, or nil.
@@ -86,6 +123,23 @@ func (r *register) begin(now uint64) *span {
 	return s
 }
 
+// found opens the history of empty storage. That needs no base, so it is whole from the start.
+func (r *register) found(name string, now uint64) {
+	r.History = History{Cluster: rand.Text(), Name: name, Archive: rand.Text()}
+	s := r.begin(now)
+	s.From, s.Through = now, now
+}
+
+// unplaced reports whether the open span is the first, and no node has yet found an archive to write it to.
+func (r *register) unplaced() bool {
+	for id := range r.Members {
+		if r.verifiedBy(id) {
+			return false
+		}
+	}
+	return r.Open && len(r.History.Spans) == 1 && r.History.Bytes() == 0
+}
+
 func (s *span) empty() bool { return !s.whole() && len(s.Snapshots) == 0 }
 
 func (s *span) addLog(folder string, l *log) {
@@ -105,7 +159,7 @@ func readRegister(ctx context.Context, storage cluster.StorageReader) (*register
 	if err != nil {
 		return nil, nil, err
 	}
-	r := &register{Version: Version, storage: none.Fence}
+	r := &register{Version: Version, storage: none.Fence, unused: data == nil}
 	if data != nil {
 		err = json.Unmarshal(data, r)
 	}
@@ -157,7 +211,7 @@ func changeRegister(ctx context.Context, storage cluster.Storage, edit func(*reg
 // otherwise seem to go on without this node's writes. It reports whether there was one.
 func Abstain(ctx context.Context, storage cluster.Storage) (ended bool, err error) {
 	_, err = changeRegister(ctx, storage, func(r *register) error {
-		if ended = r.Open; !ended {
+		if ended = r.Open; !ended && !r.unused { // A register shows that storage may not be empty.
 			return errUnchanged
 		}
 		r.Open = false

@@ -2,7 +2,8 @@ package archive
 
 import (
 	"context"
-	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
@@ -52,17 +53,20 @@ func (a Archive) Seal(ctx context.Context, storage cluster.Storage, timeline, le
 // copyLast extends a register's history to what storage holds, and returns the instant of that. If storage has not
 // kept all that the nodes had yet to copy, that instant has a span to itself.
 func (a Archive) copyLast(ctx context.Context, storage cluster.StorageReader, r *register, least uint64) (uint64, error) {
-	s, end, recoverable := r.span(), max(least, r.History.watermark()+1), true
+	s, end := r.span(), max(least, r.History.watermark()+1)
 	for _, m := range r.Members {
-		end, recoverable = max(end, m.Through), recoverable && !m.Unrecoverable
+		end = max(end, m.Through)
+		for _, w := range m.Swaps {
+			end = max(end, w.Stamp)
+		}
 	}
-	if s != nil && s.whole() && recoverable {
-		if tails, err := a.copyTails(ctx, storage, s, end); err == nil {
+	if s != nil {
+		if tails, err := a.copyTails(ctx, storage, s, slices.Collect(maps.Values(r.Members)), end); err != nil {
+			return 0, err
+		} else if tails != nil {
 			s.addLog(tails.folder, &log{After: s.Through, End: tails.end})
 			s.Through = end
 			return end, nil
-		} else if !errors.Is(err, ErrDamaged) {
-			return 0, err
 		}
 	}
 	base, err := a.copyBase(ctx, storage, end)

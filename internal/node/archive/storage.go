@@ -16,7 +16,7 @@ import (
 // Commit may raise the commit's Stamp, which its region must then hear. It keeps the commit's Record.
 func (c *Copier) Commit(ctx context.Context, commit *shard.Commit) (err error) {
 	var copying bool
-	commit.Stamp, copying = c.queue.begin(commit.Stamp)
+	commit.Stamp, copying = c.queue.begin(commit.Stamp, true)
 	key, stored := commit.Fence.Region, commit
 	switch {
 	case !copying:
@@ -80,28 +80,13 @@ func (c *Copier) markUnrecoverable(ctx context.Context, stamp uint64) error {
 	})
 }
 
-// Create may raise the commit's Stamp.
-func (c *Copier) Create(ctx context.Context, first *shard.Commit) error {
-	return c.Writing(ctx, []*shard.Commit{first}, func() error { return c.Storage.Create(ctx, first) })
-}
-
-// Writing calls write, which stores some first commits by other means than Create, and may find that a region exists.
-// What storage then has of those regions is read back. It may raise their stamps. The Copier may be nil.
-func (c *Copier) Writing(ctx context.Context, firsts []*shard.Commit, write func() error) (err error) {
-	if c == nil {
-		return write()
+// Create may raise the commit's Stamp. It may find that the region exists, so what storage then has is read back.
+func (c *Copier) Create(ctx context.Context, first *shard.Commit) (err error) {
+	first.Stamp, _ = c.queue.begin(first.Stamp, false)
+	if err = c.reportUnless(ctx, c.leased); err == nil {
+		err = c.Storage.Create(ctx, first)
 	}
-	var highest uint64
-	for _, first := range firsts {
-		first.Stamp, _ = c.queue.begin(first.Stamp)
-		highest = max(highest, first.Stamp)
-	}
-	if err = c.markUnrecoverable(ctx, highest); err == nil {
-		err = write()
-	}
-	for _, first := range firsts {
-		c.queue.end(first.Stamp, func(s *stint) { s.doubt(first.Fence.Region, nil) })
-	}
+	c.queue.end(first.Stamp, func(s *stint) { s.doubt(first.Fence.Region, &entry{version: version{stamp: first.Stamp}}) })
 	return err
 }
 
@@ -140,11 +125,14 @@ func (c *Copier) Swap(ctx context.Context, name string, old, next []byte) (swapp
 			return false, err
 		}
 	}
-	stamp, _ := c.queue.begin(order)
-	if err = c.markUnrecoverable(ctx, stamp); err == nil {
-		swapped, err = c.Storage.Swap(ctx, name, old, next)
+	stamp, _ := c.queue.begin(order, false)
+	w := &swap{Name: name, Value: slices.Clone(next), Order: order, Stamp: stamp, old: slices.Clone(old)}
+	if err = c.announce(ctx, w); err != nil {
+		c.queue.conclude(w, false)
+	} else if swapped, err = c.Storage.Swap(ctx, name, old, next); err == nil {
+		c.queue.conclude(w, swapped)
 	}
-	e := recordEntry(name, slices.Clone(next), order, stamp)
+	e := recordEntry(name, w.Value, order, stamp)
 	c.queue.end(stamp, func(s *stint) {
 		if err != nil {
 			s.doubt(e.key, &e)
@@ -153,6 +141,19 @@ func (c *Copier) Swap(ctx context.Context, name string, old, next []byte) (swapp
 		}
 	})
 	return swapped, err
+}
+
+// announce puts a write in the register before it is made, so that it outlives the node. Those that are made at one
+// time share a call to storage.
+func (c *Copier) announce(ctx context.Context, w *swap) error {
+	edit := c.queue.note(w)
+	if edit == 0 {
+		return c.markUnrecoverable(ctx, w.Stamp)
+	}
+	return c.reportUnless(ctx, func() (told bool) {
+		c.queue.locked(func() { told = c.queue.told >= edit || c.queue.stint == nil })
+		return told && c.leased()
+	})
 }
 
 // nextStamp raises storage's own stamp to one that is above another, and above the node's.

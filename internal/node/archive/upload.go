@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"slices"
@@ -53,9 +52,22 @@ func (c *Copier) insist(ctx context.Context, step func() error) error {
 
 // verify makes sure that the node's archive is the one that its span is in.
 func (c *Copier) verify(s *stint) error {
-	_, _, standing, err := c.config.compare(s.ctx, c.Storage)
-	if err != nil || standing == current {
+	_, r, standing, err := c.config.compare(s.ctx, c.Storage)
+	for ; err == nil && standing == vacant && r.unplaced(); _, r, standing, err = c.config.compare(s.ctx, c.Storage) {
+		if c.node.Peers() == nil {
+			waiting.Sleep(s.ctx, c.config.Round/20)
+		} else if err := c.config.publish(s.ctx, &r.History); err != nil {
+			return err
+		}
+		if s.ctx.Err() != nil {
+			return s.ctx.Err()
+		}
+	}
+	if err != nil {
 		return err
+	} else if standing == current {
+		c.original.Store(true)
+		return nil
 	}
 	if standing != ahead && c.node.Peers() == nil {
 		return c.config.refuse(wire.Failed, nil, "is not the leader's: give every node the same one")
@@ -82,20 +94,14 @@ func (c *Copier) uploadRound(ctx context.Context, out *series, r round, now uint
 	if err := out.add(ctx, r.entries...); err != nil {
 		return err
 	}
-	keys := slices.SortedFunc(maps.Keys(r.doubts), region.Key.Compare)
-	for entries, err := range readAhead(len(keys), func(i int) (entries []entry, err error) {
+	if err := out.copyRegions(ctx, slices.Collect(maps.Keys(r.doubts)), func(key region.Key) (found []entry, err error) {
 		err = c.insist(ctx, func() (err error) {
-			entries, err = c.settle(ctx, keys[i], r.doubts[keys[i]], now)
+			found, err = c.settle(ctx, key, r.doubts[key], now)
 			return err
 		})
-		return entries, err
-	}) {
-		if err == nil {
-			err = out.add(ctx, entries...)
-		}
-		if err != nil {
-			return err
-		}
+		return found, err
+	}); err != nil {
+		return err
 	}
 	return out.flush(ctx, r.promise)
 }
@@ -103,14 +109,17 @@ func (c *Copier) uploadRound(ctx context.Context, out *series, r round, now uint
 // settle asks storage what has become of a write that was in doubt.
 func (c *Copier) settle(ctx context.Context, key region.Key, doubted *entry, now uint64) ([]entry, error) {
 	if isRecord(key) {
-		value, err := c.Get(ctx, key.World)
-		if err != nil || (value == nil) != (doubted.data == nil) || !bytes.Equal(value, doubted.data) {
+		if made, err := holds(ctx, c.Storage, *doubted); !made {
 			return nil, err
 		}
 		return []entry{*doubted}, nil
 	}
 	entries, err := readRegion(ctx, c.Storage, key, now)
-	if doubted != nil && (len(entries) == 0 || entries[0].incarnation > doubted.incarnation) {
+	switch {
+	case doubted == nil:
+	case doubted.flags&flagGone == 0:
+		notBefore(entries[:min(len(entries), 1)], doubted.stamp)
+	case len(entries) == 0 || entries[0].incarnation > doubted.incarnation:
 		entries = append(entries, *doubted) // The region did retire.
 	}
 	return entries, err
