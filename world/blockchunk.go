@@ -68,7 +68,11 @@ func (s ChunkSystem) register(r *registrar) {
 	rules.chunkSystems, rules.read = append(rules.chunkSystems, &s), rules.read || s.SeesBlocks
 	step := &system{name: s.Name, before: s.Before, after: s.After}
 	step.visitBlocks = func(w *worker) {
-		if b := w.patch.blocks; len(b.active) > 0 || s.Entities != nil {
+		b := w.patch.blocks
+		if b.visit.blind && (s.Margin > 0 || s.SeesBlocks) {
+			return
+		}
+		if len(b.active) > 0 || s.Entities != nil {
 			b.visit.visitChunks(w, &s, step.place)
 		}
 	}

@@ -31,6 +31,10 @@ type blockGhosts struct {
 	// showing counts calls of see, to tell which sections the last one repeated.
 	showing uint64
 	from    map[region.ID][]ecs.SectionPos
+
+	// loaded is set from when blocks are restored until the first call of awaited.
+	loaded  bool
+	unheard unheard
 }
 
 // blockBorder is what one neighbour is shown.
@@ -235,8 +239,19 @@ func (bg *blockGhosts) lookFrom(ground Bounds) {
 	}
 }
 
+// awaited returns the neighbours to wait for. Only a region that was loaded with work of its own has any: one that is
+// woken by a neighbour's blocks must keep up with those.
+func (bg *blockGhosts) awaited() *unheard {
+	if b := bg.blocks; bg.loaded && b.rules.looks() && !b.idle() {
+		bg.unheard.begin(b.region)
+	}
+	bg.loaded = false
+	return &bg.unheard
+}
+
 // see replaces what a neighbour showed. It decodes only the sections that differ from last time.
 func (bg *blockGhosts) see(from region.ID, body []byte) error {
+	bg.awaited().hear(from)
 	before := bg.from[from]
 	if len(body) == 0 && len(before) == 0 {
 		return nil

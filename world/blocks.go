@@ -262,6 +262,9 @@ func (b *blocks) putActive(at ecs.SectionPos, cells *ecs.BlockSection) {
 	b.active[at] = cells
 }
 
+// beginTick comes before the systems.
+func (b *blocks) beginTick(paused bool) { b.visit.blind = b.ghosts.awaited().wait(paused) }
+
 // begin is called at the start of a tick or a round of handling, before any game code.
 func (b *blocks) begin(ticking bool) {
 	b.ghosts.lookersKnown = false

@@ -15,6 +15,8 @@ type blockVisit struct {
 	chunk  ecs.ChunkPos
 	ground Bounds
 	sees   bool
+	// blind is set in a tick that the systems which look across borders sit out. See [unheard].
+	blind bool
 
 	// standing holds, for each system that asks, the entities in each chunk at the start of the tick.
 	standing map[*ChunkSystem]*ecs.ChunkStore
@@ -104,7 +106,7 @@ func (s BlockSystem) register(r *registrar) {
 	step := &system{name: s.Name, before: s.Before, after: s.After}
 	step.visitBlocks = func(w *worker) {
 		p := w.patch
-		if !p.blocks.visit.hasSites(&s) {
+		if s.SeesBlocks && p.blocks.visit.blind || !p.blocks.visit.hasSites(&s) {
 			return
 		}
 		for _, at := range slices.SortedFunc(p.blocks.visit.sites(&s), ecs.BlockPos.Compare) {

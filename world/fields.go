@@ -23,10 +23,7 @@ type fields struct {
 	// writes have been accepted, and wait for land.
 	writes []fieldWrite
 
-	// A region that has been loaded has yet to be shown its margins, and its systems would take them for blank. So it
-	// waits for the neighbours in unheard, for up to patience ticks. One that does not exist never answers.
-	unheard  []region.ID
-	patience int
+	unheard unheard
 
 	// These are reused, and mean nothing between calls.
 	visits []*tileVisit
@@ -62,18 +59,13 @@ func (fs *fields) blank() bool { return fs.cells == nil || fs.cells.Blank() }
 // idle reports whether no write waits and no system has work among these cells.
 func (fs *fields) idle() bool { return fs.cells == nil || fs.cells.Idle() && len(fs.writes) == 0 }
 
-// beginTick comes before the systems. A step never waits, since the pause before it has settled the margins.
+// beginTick comes before the systems.
 func (fs *fields) beginTick(paused bool) {
-	if fs.idle() {
+	if fs.idle() || fs.unheard.wait(paused) {
 		return
 	}
-	if len(fs.unheard) > 0 && !paused {
-		if fs.patience--; fs.patience >= 0 {
-			return
-		}
-		for len(fs.unheard) > 0 {
-			_ = fs.see(fs.unheard[0], nil) // which is always well formed
-		}
+	for len(fs.unheard.regions) > 0 && !paused {
+		_ = fs.see(fs.unheard.regions[0], nil) // which is always well formed
 	}
 	fs.cells.BeginTick()
 }
@@ -125,7 +117,7 @@ func (fs *fields) see(from region.ID, sections []section) error {
 	if fs.cells == nil {
 		return nil
 	}
-	fs.unheard = slices.DeleteFunc(fs.unheard, func(id region.ID) bool { return id == from })
+	fs.unheard.hear(from)
 	var strips []byte
 	if i := slices.IndexFunc(sections, func(s section) bool { return string(s.view) == fieldSection }); i >= 0 {
 		strips = sections[i].ghosts
@@ -153,12 +145,13 @@ func isFieldKey(key []byte) bool {
 }
 
 func (fs *fields) restore(key, value []byte, transient bool) error {
-	if fs.open(); fs.patience == 0 && fs.world.fields.Margin > 0 {
-		fs.unheard, fs.patience = fs.world.neighbours(fs.id), fs.world.spec.TickRate/2+1
+	if fs.open(); fs.world.fields.Margin > 0 {
+		fs.unheard.begin(fs.contents)
 	}
 	err := fs.cells.Restore(key, value, transient)
 	if key[0] == field.RestKey && transient {
-		fs.unheard = slices.DeleteFunc(fs.unheard, func(id region.ID) bool { return !fs.cells.Remembers(id) })
+		forgotten := func(id region.ID) bool { return !fs.cells.Remembers(id) }
+		fs.unheard.regions = slices.DeleteFunc(fs.unheard.regions, forgotten)
 	}
 	return err
 }

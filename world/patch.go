@@ -183,6 +183,7 @@ func (p *patch) Tick(n int64) {
 	p.inbox.handle()
 	p.dispatcher.fireTimers()
 	p.snapshot.keepForSystems()
+	p.blocks.beginTick(p.validator.paused)
 	p.fields.beginTick(p.validator.paused)
 	p.finished("messages")
 	for _, s := range p.world.game.systems {

@@ -154,6 +154,7 @@ func (sv *saver) Restore(key, value []byte, transient bool) error {
 	case len(key) > 0 && key[0] == keyClaims:
 		return sv.lattices.restore(key, value)
 	case !isEntityKey(key):
+		sv.blocks.ghosts.loaded = true
 		return sv.blocks.saver.restore(key, value, transient)
 	}
 	row, err := sv.store.AddBinary(value, ecs.Load, transient)
