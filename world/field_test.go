@@ -275,6 +275,10 @@ func TestMistakesWithFieldsSayWhatToDo(t *testing.T) {
 		`must be at least 17, the Margin of system`: far,
 		`since a field system runs Everywhere`:      all,
 		`the default of field "Bad" must be finite`: world.DefineField("Bad", math.Inf(1)),
+		`reads field "Ore" as the tick began, although it is to run after "drift"`: world.FieldSystem{
+			Name: "sense", After: []string{"drift"}, Margin: 1, Each: func(world.Tile) {},
+			Writes: []world.AnyField{warmth}, Reads: []world.AnyField{ore},
+		},
 		`each side must be at most 65536`: world.Populate(func(p *world.Population) error {
 			ore.Fill(p, world.Bounds{MaxX: 1 << 20, MaxZ: 1}, nil)
 			return nil

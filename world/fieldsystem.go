@@ -151,7 +151,10 @@ func (r *fieldRules) finish(g *Game) error {
 	var mistakes []error
 	slices.SortFunc(r.systems, func(a, b *fieldSystem) int { return a.step.index - b.step.index })
 	writers := map[*field.Kind]string{}
-	for _, s := range r.systems {
+	for i, s := range r.systems {
+		for _, earlier := range r.systems[:i] {
+			mistakes = append(mistakes, s.checkFollows(earlier))
+		}
 		for _, k := range s.rule.Fields[:s.rule.Writes] {
 			if earlier := writers[k]; earlier != "" && s.rule.Margin > 0 {
 				mistakes = append(mistakes, fmt.Errorf("plugin %q: system %q has a Margin, so it starts from "+
@@ -163,6 +166,24 @@ func (r *fieldRules) finish(g *Game) error {
 	}
 	r.seen = slices.ContainsFunc(r.all, func(f *untyped) bool { return slices.Contains(g.views, f.view) })
 	return errors.Join(mistakes...)
+}
+
+// checkFollows refuses an order whose only purpose can be that a system sees what an earlier one wrote, if it will not.
+func (s *fieldSystem) checkFollows(earlier *fieldSystem) error {
+	ordered := slices.Contains(s.step.after, earlier.step.name) || slices.Contains(earlier.step.before, s.step.name)
+	stale := s.rule.Fields[s.rule.Writes:]
+	read := slices.IndexFunc(stale, earlier.writes)
+	if !ordered || read < 0 || s.rule.Margin == 0 ||
+		earlier.rule.Margin == 0 && slices.ContainsFunc(earlier.rule.Fields, s.writes) {
+		return nil
+	}
+	return fmt.Errorf("plugin %q: system %q has a Margin, so it reads field %q as the tick began, although it is "+
+		"to run after %q, which writes that; join the two with a wider Margin, or drop that order if a tick late will do",
+		s.step.plugin, s.step.name, stale[read].Name, earlier.step.name)
+}
+
+func (s *fieldSystem) writes(k *field.Kind) bool {
+	return slices.Contains(s.rule.Fields[:s.rule.Writes], k)
 }
 
 // looks reports whether fields need ghosts.
