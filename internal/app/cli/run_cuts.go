@@ -26,5 +26,8 @@ func (c *runCommand) checkCuts(ctx context.Context, a *app, start *origin) error
 	}
 	progress.clear()
 	a.log.Info("every cut, and a resume, gave the same state at every tick")
+	if cuts.Indivisible(start.world) {
+		a.log.Warn("the world fits in the smallest region, so no border was tested; check it with wider Bounds too")
+	}
 	return nil
 }

@@ -24,7 +24,7 @@ type outputFlags struct {
 	Out             string   `placeholder:"FILE" help:"Write an export of the final state."`
 	Stats           string   `placeholder:"FILE" help:"Write the game's figures at each tick, as CSV or .parquet."`
 	Record          string   `placeholder:"FILE" help:"Write entities over time, as .csv, .parquet or JSON Lines."`
-	Every           int64    `default:"1" placeholder:"N" help:"Record every N ticks (default: 1)."`
+	Every           int64    `default:"1" placeholder:"N" help:"Record every N ticks (default: 1), and where --until ends."`
 	Components      []string `default:"Transform" placeholder:"NAME" help:"What to record (default: Transform)."`
 	Fields          []string `placeholder:"PATH" help:"The columns of a recorded table, such as Wallet.Coins."`
 	CheckpointEvery int64    `placeholder:"N" help:"Write an export every N ticks, for --resume."`
@@ -100,7 +100,9 @@ type runOutput struct {
 	world *world.World
 	// last is the tick at which the run ends, which is to unless --until holds before.
 	from, to, last int64
-	progress       *progress
+	// recordsLast is set with --until, since nobody can then choose an --every that includes the last tick.
+	recordsLast bool
+	progress    *progress
 	// files are those that are written as the run goes.
 	files  []io.Closer
 	stats  func(tick int64, merged []byte) error
@@ -114,6 +116,7 @@ func (f *outputFlags) open(a *app, run *runner.Run, origin results.Origin) (o *r
 	o = &runOutput{outputFlags: *f, app: a, world: run.World, from: run.From, to: run.To, last: run.To}
 	o.progress = newProgress(a, o.to-o.from, "ticks")
 	run.Settled, run.Export, run.Exports.Last = o.settled, o.export, o.Out != ""
+	o.recordsLast = run.Until != nil
 	run.Unobserved = o.Stats == ""
 	run.Ending = func(tick int64) { o.last = tick }
 	if o.CheckpointEvery > 0 {
@@ -123,6 +126,9 @@ func (f *outputFlags) open(a *app, run *runner.Run, origin results.Origin) (o *r
 		}
 		o.Checkpoint = cmp.Or(o.Checkpoint, stem+".checkpoint")
 		run.Exports.Every = append(run.Exports.Every, o.CheckpointEvery)
+	}
+	if results.FormatOf(o.Out) != results.Unnamed {
+		a.log.Warn("--out writes an export, in JSON Lines, whatever its name; for a table, use --stats or --record")
 	}
 	for _, path := range []string{o.Out, o.Checkpoint} {
 		if path != "" && err == nil {
@@ -164,6 +170,7 @@ func (o *runOutput) openRecord(run *runner.Run, origin []byte) (err error) {
 		if o.record, err = createRecord(o.app, o.Record, o.Components); err == nil {
 			o.app.noteOrigin(o.Record, origin)
 			o.files, run.Exports.Every = append(o.files, o.record), append(run.Exports.Every, o.Every)
+			run.Exports.Last = run.Exports.Last || o.recordsLast
 		}
 		return err
 	}
@@ -194,7 +201,7 @@ func (o *runOutput) settled(tick int64, merged []byte) error {
 
 func (o *runOutput) export(tick int64, lines iter.Seq[wire.Line]) error {
 	header := export.HeaderOf(o.world, tick)
-	if o.record != nil && tick%o.Every == 0 {
+	if o.record != nil && (tick%o.Every == 0 || o.recordsLast && tick == o.last) {
 		if err := o.record.write(tick, lines); err != nil {
 			return err
 		}

@@ -58,6 +58,42 @@ func TestUntilStopsAtTheFirstTickThatHoldsOnAnyCut(t *testing.T) {
 	}
 }
 
+func TestRecordHasTheTickAtWhichUntilEndsTheRun(t *testing.T) {
+	path, dir := writeFile(t, market), t.TempDir()
+	for name, last := range map[string]string{"record.csv": "\n7,", "record.jsonl": `{"Tick":7,`} {
+		record := filepath.Join(dir, name)
+		count := func(flags ...string) int {
+			mustCall(t, append([]string{"run", path, "--record", record, "--nodes", "2"}, flags...)...)
+			return strings.Count(readFile(t, record), last)
+		}
+		want := count("--ticks", "7", "--every", "7")
+		if got := count("--ticks", "99", "--every", "5", "--until", "Tick == 7"); got != want || want == 0 {
+			t.Errorf("%s has %d rows of the last tick, want %d", name, got, want)
+		}
+		if got := count("--ticks", "7", "--every", "5"); got != 0 {
+			t.Errorf("without --until, %s has %d rows of a tick that is no multiple of --every", name, got)
+		}
+	}
+}
+
+func TestExportNamedLikeATableGetsAWarning(t *testing.T) {
+	got := call("run", writeFile(t, market), "--ticks", "0", "--out", filepath.Join(t.TempDir(), "final.csv"))
+	if got.status != 0 || !strings.Contains(got.stderr, "for a table, use --stats or --record") {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestCheckOfCutsSaysWhenNoBorderCrossesTheWorld(t *testing.T) {
+	for bounds, warns := range map[string]bool{
+		`"MaxX": 32, "MaxZ": 10`: true, `"MaxX": 33, "MaxZ": 10`: false, `"MinZ": -5, "MaxX": 5, "MaxZ": 5`: false,
+	} {
+		got := call("run", writeFile(t, `{"Name": "small", "Bounds": {`+bounds+`}}`), "--ticks", "2", "--check-cuts")
+		if got.status != 0 || strings.Contains(got.stderr, "no border") != warns {
+			t.Errorf("%s: %+v", bounds, got)
+		}
+	}
+}
+
 func TestRecordedTableAgreesWithTheExportOnAnyCut(t *testing.T) {
 	// The second crowd has no wallets.
 	path := writeFile(t, strings.Replace(market, `}}}]`, `}}}, {"Count": 3000, "Speed": 0.1}]`, 1))
@@ -175,10 +211,11 @@ func TestMisspeltFigureOrFieldIsRefusedBeforeAnyFileIsMade(t *testing.T) {
 	for want, flags := range map[string][]string{
 		`did you mean "Coins.Max"`:    {"--until", "Coin.Max > 1", "--record", record},
 		"needs one of .Count":         {"--until", "Coins > 1"},
+		"write == to compare":         {"--until", "Coins.Sum = 0"},
 		"expected bool":               {"--until", "Coins.Sum"},
 		`did you mean "Wallet.Coins"`: {"--record", record, "--fields", "Wallet.Coin"},
 		"its component has Wallet":    {"--record", record, "--fields", "Wallet.Money"},
-		"--components: this game has": {"--record", record, "--components", "Purse"},
+		"--components: no component ": {"--record", record, "--components", "Purse"},
 		"--fields needs --record":     {"--fields", "Wallet"},
 		"ends in .csv or .parquet":    {"--record", record + ".jsonl", "--fields", "Wallet"},
 	} {

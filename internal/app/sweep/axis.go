@@ -31,6 +31,8 @@ func parseAxis(flag string) (a axis, err error) {
 			if values, err = countOut(ends[1], ends[2], ends[3]); err != nil {
 				return a, err
 			}
+		} else if steplessRange.MatchString(item) {
+			return a, fmt.Errorf(`write a range as from:to:step, or text in quotes, as "%s"`, item)
 		}
 		if a.values = append(a.values, values...); len(a.values) > MaxRuns {
 			return a, fmt.Errorf("that is too many values: the limit is %d runs", MaxRuns)
@@ -77,7 +79,10 @@ func splitList(list string) (items []string) {
 
 const decimal = `([+-]?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][+-]?\d{1,2})?)`
 
-var decimalRange = regexp.MustCompile(`^` + decimal + `\s*:\s*` + decimal + `\s*:\s*` + decimal + `$`)
+var (
+	decimalRange  = regexp.MustCompile(`^` + decimal + `\s*:\s*` + decimal + `\s*:\s*` + decimal + `$`)
+	steplessRange = regexp.MustCompile(`^` + decimal + `\s*(?::|\.\.)\s*` + decimal + `$`)
+)
 
 // countOut counts in exact fractions, so that 0.1:0.3:0.1 ends on 0.3 and not just past it.
 func countOut(fromText, toText, stepText string) (values []string, err error) {

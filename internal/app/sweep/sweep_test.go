@@ -137,6 +137,8 @@ func TestBadInputIsRefusedBeforeAnythingRuns(t *testing.T) {
 		`did you mean "Stride"`:                 vary("walk.Strid=1,2"),
 		"--vary walk.Stride=-1: Settings.walk.": vary("walk.Stride=1,2,-1"),
 		"must have the form":                    vary("Stride=1"),
+		`from:to:step, or text in quotes`:       vary("walk.Stride=1..5"),
+		`in quotes, as "0.1:0.5"`:               vary("walk.Stride=0.1:0.5"),
 		"the step is 0":                         vary("walk.Stride=0:1:0"),
 		"never gets from 1 to 0":                vary("walk.Stride=1:0:0.5"),
 		"a value is missing":                    vary("walk.Stride=1,,2"),

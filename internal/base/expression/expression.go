@@ -108,6 +108,9 @@ func (v *Evaluator) Holds() (bool, error) {
 // oneLine leaves out the library's drawing of the place.
 func oneLine(err error) error {
 	if placed, ok := errors.AsType[*file.Error](err); ok {
+		if placed.Message == `unexpected token Operator("=")` {
+			placed.Message = "write == to compare"
+		}
 		return fmt.Errorf("at character %d: %s", placed.From+1, placed.Message)
 	}
 	return err

@@ -98,7 +98,7 @@ func unknownField(components *ecs.Registry, all []Field, path string) error {
 	case hint == "" && siblings != nil:
 		hint = fmt.Sprintf("; its component has %.500s", strings.Join(siblings, ", "))
 	}
-	return fmt.Errorf("this game has no field %.100q%s", path, hint)
+	return fmt.Errorf("no component has the field %.100q%s", path, hint)
 }
 
 // Sample has a row for each entity that has any of some fields, in no order. Several regions may be added at once.

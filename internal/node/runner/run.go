@@ -223,7 +223,7 @@ func (d *driver) observe(ctx context.Context, tick int64) (last bool, err error)
 			return false, err
 		}
 	}
-	if err := d.sample(ctx, tick); err != nil {
+	if err := d.sample(ctx, tick, last); err != nil {
 		return false, err
 	}
 	if err := d.export(ctx, tick, last); err != nil || d.run.Between == nil {

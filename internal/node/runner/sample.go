@@ -10,7 +10,8 @@ import (
 	"github.com/worldmesh/worldmesh/world"
 )
 
-// Sampling asks for some fields of every entity, at the multiples of a number. The zero value asks for nothing.
+// Sampling asks for some fields of every entity, at the multiples of a number, and at the last tick of a run that has
+// an Until. The zero value asks for nothing.
 type Sampling struct {
 	Every  int64
 	Fields []string
@@ -44,9 +45,9 @@ func readSampler(r *wire.Reader, w *world.World) (*sampler, error) {
 }
 
 // sample brings a sample of the world to each node that wants one at this tick.
-func (d *driver) sample(ctx context.Context, tick int64) error {
+func (d *driver) sample(ctx context.Context, tick int64, last bool) error {
 	for node, s := range d.samplers {
-		if s == nil || tick%s.every != 0 {
+		if s == nil || tick%s.every != 0 && (!last || d.run.Until == nil) {
 			continue
 		}
 		s.Table.Reset()

@@ -30,6 +30,13 @@ var Whole = Cut{Nodes: 1, RegionChunks: world.MaxRegionChunks}
 // FewestChunks returns the smallest RegionChunks that a world's Reach allows.
 func FewestChunks(w *world.World) int { return int(math.Ceil(w.Reach() / ecs.ChunkSize)) }
 
+// Indivisible reports whether no cut puts a border inside a world's Bounds.
+func Indivisible(w *world.World) bool {
+	b, width := w.Spec().Bounds, float64(FewestChunks(w)*ecs.ChunkSize)
+	within := func(low, high int64) bool { return math.Floor(float64(low)/width) == math.Floor(float64(high-1)/width) }
+	return b != nil && within(b.MinX, b.MaxX) && within(b.MinZ, b.MaxZ)
+}
+
 // Loader returns a world with regions of a given width, and its population.
 type Loader func(regionChunks int) (*world.World, lockstep.Population, error)
 
