@@ -180,7 +180,7 @@ func TestSchemaGivesTypesBoundsAndDefaults(t *testing.T) {
 		`"At":{"anyOf":[{"type":"string"},{"type":"null"}],"default":null},`+
 		`"Cost":{"default":2,"maximum":127,"minimum":1,"type":"integer"},`+
 		`"Mood":{"default":"Calm","enum":["Calm","Angry","Afraid"],"type":"string"}},`+
-		`"required":["Cost"],"type":"object"}`)
+		`"required":["Cost"],"title":"spell","type":"object"}`)
 }
 
 type chain struct{ Then effect }

@@ -33,6 +33,8 @@ type shape struct {
 	shallow  bool // assignment already makes a deep copy
 	rules    []rule
 	template *template // nil unless every value has the same binary layout
+	// members is what [WithMembers] was given.
+	members func() map[string]any
 }
 
 func newShape(t reflect.Type, n node) *shape {

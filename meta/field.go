@@ -16,7 +16,16 @@ func (r *Registry[P]) Codec() codec.Codec[Store[P]] {
 		return s, cmp.Or(err, s.Unreadable(only.Engine{}))
 	}
 	validate := codec.Check(func(s Store[P]) error { return s.Validate() })
-	return codec.Convert(codec.RawJSON, read, write).With(validate)
+	return codec.WithMembers(only.Engine{}, codec.Convert(codec.RawJSON, read, write).With(validate), r.codecs)
+}
+
+// codecs returns those of the keys that are encoded, by name.
+func (r *Registry[P]) codecs() map[string]any {
+	codecs := map[string]any{}
+	for _, info := range r.table.Load().sorted {
+		codecs[info.Name] = info.anyCodec
+	}
+	return codecs
 }
 
 // DecodeTrustedJSON is for the engine alone. It is [Registry.DecodeJSON] for what [Registry.AppendJSON] wrote. Like

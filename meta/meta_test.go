@@ -1,6 +1,7 @@
 package meta_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -365,4 +366,15 @@ func TestAValueThatItsKeyCannotReadIsKeptAsBytes(t *testing.T) {
 	if _, err := older.Codec().DecodeBinary(nested, &read); !errors.Is(err, codec.ErrNewer) {
 		t.Errorf("a store inside a value was read with %v", err)
 	}
+}
+
+func TestTheSchemaOfAStoreHasItsKeysEvenIfOneHoldsAStore(t *testing.T) {
+	registry := meta.NewRegistry[int]()
+	stores := registry.Codec()
+	meta.RegisterPersistent(registry, "wear", codec.Boolean, nil)
+	meta.RegisterPersistent(registry, "inside", stores, nil)
+	meta.Register[int, int](registry, nil, meta.Named("cache"), meta.Local)
+	got, err := json.Marshal(stores.Schema()["properties"])
+	equal(t, err, nil)
+	equal(t, string(got), `{"inside":{"type":"object"},"wear":{"type":"boolean"}}`)
 }

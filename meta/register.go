@@ -97,7 +97,7 @@ func (d *definition[T]) complete(given any) error {
 	if err := checkName(d.Name); err != nil && d.Lifetime != Local {
 		return fmt.Errorf("%w; give it meta.Named(...), or make it meta.Local", err)
 	}
-	d.schema = d.codec.Schema
+	d.anyCodec, d.schema = d.codec, d.codec.Schema
 	d.checkStrict = func(src []byte) error { return d.codec.DecodeStrict(src, new(T)) }
 	return nil
 }

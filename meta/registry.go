@@ -50,7 +50,8 @@ type Info struct {
 	key     AnyKey
 	origin  string // the code that registered it
 	newCell func() cell
-	// Both are nil for a key with no codec.
+	// These are nil for a key with no codec.
+	anyCodec    any
 	schema      func() codec.Schema
 	checkStrict func(src []byte) error
 }

@@ -31,6 +31,7 @@ namespace Worldmesh
         public static implicit operator Value(ulong value) => value <= long.MaxValue ? new((long)value) : new(value);
         public static implicit operator Value(double value) => new(value);
         public static implicit operator Value(string? value) => new(value);
+        public static implicit operator Value(Guid value) => new(value.ToString());
         public static implicit operator Value(List<Value>? items) => new(items);
         public static implicit operator Value(Dictionary<string, Value>? members) => new(members);
 
@@ -42,6 +43,10 @@ namespace Worldmesh
 
         public static Value Of<T>(Dictionary<string, T>? members, Func<T, Value> write) =>
             members?.ToDictionary(m => m.Key, m => write(m.Value));
+
+        /// <summary>Returns an object of the members that are not null.</summary>
+        public static Value WithoutNulls(Dictionary<string, Value> members) =>
+            members.Where(m => !m.Value.IsNull).ToDictionary(m => m.Key, m => m.Value);
 
         public static Value OrNull<T>(T? value, Func<T, Value> write) where T : class =>
             value == null ? default : write(value);
@@ -57,6 +62,9 @@ namespace Worldmesh
         public long AsLong() => IsNull ? 0 : As<long>("a long");
         public ulong AsULong() => Held is ulong large ? large : checked((ulong)AsLong());
         public string AsString() => IsNull ? "" : As<string>("text");
+
+        public Guid AsGuid() => IsNull ? Guid.Empty
+            : Guid.TryParse(AsString(), out var id) ? id : throw new InvalidCastException($"{this} is not a UUID");
 
         public double AsDouble() => Held switch
         {

@@ -42,6 +42,9 @@ namespace Worldmesh.Tests
                 Stock = { ["nails"] = new() { Count = 7 } },
                 Hats = { new DressInputHatsItemHood { Up = true } },
                 Any = Value.Parse(@"{""deep"": [1.5]}"),
+                Owner = other.Uuid,
+                Spare = { new Crown { Jewels = 2 } },
+                Labels = { MadeBy = other.Uuid, Size = 0 },
             };
             Same((outfit.Value, outfit.TestOutfit, outfit.Mood, outfit.At.Y), (0.1, "plain", "Wild", 2), "defaults");
             DressedOutput? echo = null;
@@ -52,6 +55,8 @@ namespace Worldmesh.Tests
             Same($"{Outputs.Dressed.Write(echo!)}", $"{Inputs.Dress.Write(outfit)}", "the output");
             Same($"{Components.TestOutfit.Write(worn!)}", $"{Inputs.Dress.Write(outfit)}", "the component");
             Check(worn!.Hats[0] is TestOutfitHatsItemHood { Up: true }, "the variant");
+            Same((worn.Owner, worn.Spare[0].Jewels + worn.Best.Jewels), (other.Uuid, 2), "a UUID, and a shared class");
+            Check(worn.Labels is { Size: 0, MadeAt: null, Washed: null }, "the meta that was given, and no other");
 
             ada.Input("Fly", default);
             Throws<RefusedException>(() => Until("a refusal that nobody listens for", () => false));

@@ -20,9 +20,12 @@ func CSharp(game *world.Game, namespace string) string {
 		taken: reserve("Components Private Inputs Outputs Forms Value Kind List Dictionary System Worldmesh Entity " +
 			"Player Walker View Blocks Cell Chunk Controls Pose Rotation Vector Output Extent BlockHit PlayerOptions " +
 			"ConnectionState ClosedException RefusedException"),
+		own: map[*shape]string{}, shared: map[string]csType{},
 	}
+	all := groupsOf(game)
+	c.nameMembers(all)
 	var groups strings.Builder
-	for _, g := range groupsOf(game) {
+	for _, g := range all {
 		fmt.Fprintf(&groups, "\n/// <summary>%s</summary>\npublic static class %s\n{\n", g.about, g.name)
 		members := reserve(objectMembers + g.name)
 		for _, m := range g.members {
@@ -47,8 +50,26 @@ const value = "global::Worldmesh.Value"
 type csharp struct {
 	taken          names
 	classes, forms strings.Builder
-	// vector is the one class of all the fields that are an ecs.Vec3, once there is any.
-	vector csType
+	// own has the name of the class of each component, input and output that needs one.
+	own map[*shape]string
+	// shared has the one class of each named Go type that lies within those, by its signature.
+	shared map[string]csType
+}
+
+// nameMembers gives components, inputs and outputs the first choice of names. One that is named as its Go type is
+// stands for that type within the others too.
+func (c *csharp) nameMembers(groups []group) {
+	for _, g := range groups {
+		for _, m := range g.members {
+			if m.kind != record && m.kind != variants {
+				continue
+			}
+			name := c.taken.take(m.key + g.suffix)
+			if c.own[m.shape] = name; name == identifier(m.title) {
+				c.shared[m.signature()] = classType(name)
+			}
+		}
+	}
 }
 
 // csType is a C# type. In read and write, "@" stands for the expression that is converted.
@@ -74,6 +95,8 @@ func (c *csharp) typeOf(s *shape, like string, depth int) (t csType) {
 		t = csType{"double", "@.AsDouble()", "@", "0"}
 	case text:
 		t = csType{"string", "@.AsString()", "@", `""`}
+	case uuid:
+		t = csType{"global::System.Guid", "@.AsGuid()", "@", "default"}
 	case list, dictionary:
 		element, x := c.typeOf(s.element, like+".Item", depth+1), fmt.Sprint("x", depth)
 		name, as := "List<%s>", "AsList"
@@ -83,11 +106,11 @@ func (c *csharp) typeOf(s *shape, like string, depth int) (t csType) {
 		t.name = fmt.Sprintf(name, element.name)
 		t.read = fmt.Sprintf("@.%s<%s>(%s => %s)", as, element.name, x, element.reading(x))
 		t.write, t.zero = fmt.Sprintf("%s.Of(@, %s => %s)", value, x, element.writing(x)), "new "+t.name+"()"
-		return t // Null is read as empty, as Go reads it.
-	case record:
-		t = c.record(s.fields, like, "")
-	case variants:
-		t = c.variants(s, like)
+		if !s.optional {
+			return t // Null is read as empty, as Go reads it.
+		}
+	case record, variants:
+		t = c.class(s, like)
 	}
 	if s.nullable {
 		x := fmt.Sprint("some", depth)
@@ -98,25 +121,56 @@ func (c *csharp) typeOf(s *shape, like string, depth int) (t csType) {
 	return t
 }
 
-func (c *csharp) fieldType(f field, class string) csType {
-	axis := &shape{kind: float}
-	axes := []field{{key: "X", shape: axis}, {key: "Y", shape: axis}, {key: "Z", shape: axis}}
-	same := func(a, b field) bool { return a.key == b.key && a.kind == b.kind && !a.nullable }
-	if f.nullable || !slices.EqualFunc(f.fields, axes, same) {
-		return c.typeOf(f.shape, class+"."+f.key, 1)
+// class returns the class of a record or of variants. It has the name of their Go type if that is free, and otherwise
+// one like their place.
+func (c *csharp) class(s *shape, like string) csType {
+	name, isOwn := c.own[s]
+	switch t, declared := c.shared[s.signature()]; {
+	case isOwn:
+	case declared:
+		return t
+	case s.title == "":
+		name = c.taken.take(like)
+	default:
+		if !c.taken[identifier(s.title)] {
+			like = s.title
+		}
+		name = c.taken.take(like)
+		c.shared[s.signature()] = classType(name)
+		s = s.withoutDefaults() // Each field of this class gives them, in its own initial value.
 	}
-	if c.vector.name == "" {
-		c.vector = c.record(axes, "Vec3", "")
+	if s.kind == variants {
+		c.variants(s, name)
+	} else {
+		c.record(s, name, "")
 	}
-	return c.vector
+	return classType(name)
 }
 
-func (c *csharp) record(fields []field, like, base string) csType {
-	name := c.taken.take(like)
+func (s *shape) withoutDefaults() *shape {
+	bare := *s
+	bare.fields = slices.Clone(s.fields)
+	for i, f := range bare.fields {
+		if !f.isVersion {
+			bare.fields[i].initial = ""
+		}
+	}
+	return &bare
+}
+
+func (c *csharp) record(s *shape, name, base string) {
 	members := reserve(objectMembers + "Unknown " + name)
 	var class, read, write strings.Builder
-	for _, f := range fields {
-		t, member := c.fieldType(f, name), members.take(f.key)
+	for _, f := range s.fields {
+		if s.sparse { // A key that is not there is null.
+			member := *f.shape
+			member.nullable, member.optional, f.shape = true, true, &member
+		}
+		like := f.key
+		if identifier(like) == name && len(s.fields) == 1 { // No member may be named as its class is.
+			like = "Value"
+		}
+		t, member := c.typeOf(f.shape, name+"."+f.key, 1), members.take(like)
 		if len(f.words) > 1 {
 			words, _ := json.Marshal(f.words)
 			fmt.Fprintf(&class, "    /// <summary>One of %s.</summary>\n", words)
@@ -125,19 +179,21 @@ func (c *csharp) record(fields []field, like, base string) csType {
 		fmt.Fprintf(&read, "    %s = %s,\n", member, t.reading("v["+quote(f.key)+"]"))
 		fmt.Fprintf(&write, "    [%s] = %s,\n", quote(f.key), t.writing("o."+member))
 	}
+	written := fmt.Sprintf("new Dictionary<string, Value>\n{\n%s}", &write)
+	if s.sparse {
+		written = value + ".WithoutNulls(" + written + ")"
+	}
 	fmt.Fprintf(&c.classes, "\npublic sealed partial class %s%s\n{\n%s}\n", name, base, &class)
 	fmt.Fprintf(&c.forms, "\ninternal static %s Read%[1]s(Value v) => new %[1]s\n{\n%s};\n", name, &read)
-	fmt.Fprintf(&c.forms, "\ninternal static Value Write%s(%[1]s o) => new Dictionary<string, Value>\n{\n%s};\n",
-		name, &write)
-	return classType(name)
+	fmt.Fprintf(&c.forms, "\ninternal static Value Write%s(%[1]s o) => %s;\n", name, written)
 }
 
 // variants declares a class, and one that derives from it for each variant.
-func (c *csharp) variants(s *shape, like string) csType {
-	name := c.taken.take(like)
+func (c *csharp) variants(s *shape, name string) {
 	var read, write strings.Builder
 	for _, f := range s.fields {
-		t := c.record(f.fields, name+"."+f.key, " : "+name)
+		t := classType(c.taken.take(name + "." + f.key))
+		c.record(f.shape, t.name, " : "+name)
 		fmt.Fprintf(&read, "    %s => %s,\n", quote(f.key), t.reading("v"))
 		fmt.Fprintf(&write, "    %s variant => %s,\n", t.name, t.writing("variant"))
 	}
@@ -148,7 +204,6 @@ func (c *csharp) variants(s *shape, like string) csType {
 		"    _ => new %[1]s { Unknown = v },\n};\n", name, quote(s.tag), &read)
 	fmt.Fprintf(&c.forms, "\ninternal static Value Write%s(%[1]s o) => o switch\n{\n%s    _ => o.Unknown,\n};\n",
 		name, &write)
-	return classType(name)
 }
 
 func classType(name string) csType {
@@ -161,7 +216,8 @@ func (f field) initialIn(t csType) string {
 	switch {
 	case f.initial == "" && len(f.words) > 0 && !f.nullable:
 		return quote(f.words[0])
-	case f.initial == "" || f.initial == "null" || f.initial == "[]" && f.kind == list:
+	case f.initial == "" || f.initial == "null" || f.initial == "[]" && f.kind == list ||
+		f.initial == "{}" && (f.kind == dictionary || f.sparse) && !f.nullable:
 		return t.zero
 	case f.kind == text && json.Unmarshal([]byte(f.initial), &word) == nil:
 		return quote(word)

@@ -28,6 +28,8 @@ type group struct {
 
 func groupsOf(g *world.Game) []group {
 	visible, private, inputs, outputs := engine.ClientSchemas(g)
+	delete(inputs, world.CommandInput) // The SDKs have calls of their own for these two.
+	delete(inputs, world.ChatInput)
 	return []group{
 		{"Components", "What every player is shown of an entity.", "", false, fieldsOf(visible)},
 		{"Private", "What a player alone is shown of their own entity.", "", false, fieldsOf(private)},
@@ -44,6 +46,7 @@ const (
 	integer
 	float
 	text
+	uuid
 	list
 	dictionary
 	record
@@ -64,6 +67,12 @@ type shape struct {
 	// fields are a record's. Of variants, they are each one's record, under the word that it has for the tag.
 	fields []field
 	tag    string
+	// title is the name of the Go type of a record or of variants, if it has one.
+	title string
+	// sparse is set for a record that has only the keys that were given a value: a meta store.
+	sparse bool
+	// optional is set for a value in such a record, where an empty list is not the same as none.
+	optional bool
 }
 
 type field struct {
@@ -72,6 +81,8 @@ type field struct {
 	// required is set if an input must have it. initial is its default as JSON, if the schema has one.
 	required bool
 	initial  string
+	// isVersion is set for a record's version, whose initial is the same wherever the record is.
+	isVersion bool
 }
 
 func fieldsOf[S any](schemas map[string]S) (fields []field) {
@@ -81,8 +92,8 @@ func fieldsOf[S any](schemas map[string]S) (fields []field) {
 		switch initial := s["default"].(type) {
 		case json.RawMessage:
 			f.initial = string(initial)
-		case int: // This is a record's version.
-			f.initial = fmt.Sprint(initial)
+		case int:
+			f.initial, f.isVersion = fmt.Sprint(initial), true
 		}
 		fields = append(fields, f)
 	}
@@ -106,13 +117,18 @@ func shapeOf(s codec.Schema) *shape {
 	case "number":
 		return &shape{kind: float}
 	case "string":
+		if s["format"] == "uuid" {
+			return &shape{kind: uuid}
+		}
 		words, _ := s["enum"].([]string)
 		return &shape{kind: text, words: words}
 	case "array":
 		items, _ := s["items"].(codec.Schema)
 		return &shape{kind: list, element: shapeOf(items)}
 	case "object":
-		return objectOf(s)
+		object := objectOf(s)
+		object.title, _ = s["title"].(string)
+		return object
 	}
 	return &shape{}
 }
@@ -132,13 +148,28 @@ func objectOf(s codec.Schema) *shape {
 	}
 	properties, ok := s["properties"].(codec.Schema)
 	if !ok {
-		return &shape{} // Variants are not described again inside themselves.
+		return &shape{} // Variants and meta stores are not described again inside themselves.
 	}
 	fields := fieldsOf(properties)
 	for i, f := range fields {
 		fields[i].required = f.required || slices.Contains(required, f.key)
 	}
-	return &shape{kind: record, fields: fields}
+	return &shape{kind: record, fields: fields, sparse: s["additionalProperties"] == true}
+}
+
+// signature is the same for two shapes that one type can stand for. It leaves out the defaults, which depend on where
+// the shape is, and whether the whole may be null.
+func (s *shape) signature() string {
+	all := fmt.Sprintf("%d %q %v %v %q %q %t", s.kind, s.title, s.low, s.high, s.words, s.tag, s.sparse)
+	if s.element != nil {
+		all += fmt.Sprintf(" [%t %s]", s.element.nullable, s.element.signature())
+	}
+	for _, f := range s.fields {
+		if all += fmt.Sprintf(" {%q %t %s}", f.key, f.nullable, f.signature()); f.isVersion {
+			all += f.initial
+		}
+	}
+	return all
 }
 
 func bound(limit any, otherwise int64) *big.Int {
@@ -156,9 +187,8 @@ func (s *shape) fits(bits int) bool {
 // names is the identifiers that one scope has.
 type names map[string]bool
 
-// take returns a new identifier that is like some text: ItemInventory for "item.Inventory".
-func (taken names) take(like string) string {
-	var name string
+// identifier returns one that is like some text: ItemInventory for "item.Inventory".
+func identifier(like string) (name string) {
 	for _, word := range strings.FieldsFunc(like, func(r rune) bool {
 		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	}) {
@@ -167,6 +197,12 @@ func (taken names) take(like string) string {
 	if name == "" || unicode.IsDigit(rune(name[0])) {
 		name = "N" + name
 	}
+	return name
+}
+
+// take returns a new identifier that is like some text.
+func (taken names) take(like string) string {
+	name := identifier(like)
 	free := name
 	for n := 2; taken[free]; n++ {
 		free = fmt.Sprint(name, n)

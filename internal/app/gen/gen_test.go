@@ -6,6 +6,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
+	"github.com/worldmesh/worldmesh/game/interaction"
 	"github.com/worldmesh/worldmesh/internal/app/gen"
 	"github.com/worldmesh/worldmesh/world"
 )
@@ -54,8 +55,45 @@ func TestTypesAreWrittenOnlyForWhatClientsSeeOrSend(t *testing.T) {
 				t.Errorf("there is no %q in:\n%s", want, source)
 			}
 		}
-		if strings.Contains(source, "Curse") || strings.Contains(source, "Smite") {
+		if strings.Contains(source, "Curse") || strings.Contains(source, "Smite") ||
+			strings.Contains(source, world.CommandInput) {
 			t.Errorf("what is the server's own is given away in:\n%s", source)
+		}
+	}
+}
+
+func TestAGoTypeIsOneClassWhereverItIsUsed(t *testing.T) {
+	type (
+		gem    struct{ Carats int32 }
+		player struct{ Level int32 } // The SDK has a class of this name.
+		speed  struct{ Speed float64 }
+		chest  struct {
+			Best  gem
+			Rest  []gem
+			Last  *gem
+			Owner player
+			Thief ecs.Ref
+			Speed speed
+		}
+	)
+	chests, speeds := ecs.Define("Chest", codec.Derive(chest{Best: gem{9}})), ecs.Define("Speed", codec.Derive(speed{}))
+	game, err := world.NewGame(world.Players, world.Plugin{
+		Name: "loot", Components: []ecs.Component{chests, speeds},
+		Parts: []world.Part{
+			world.Visible(chests), world.Visible(speeds), interaction.Interact.Input(func(world.Entity, interaction.Request) {}),
+		},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	source := gen.CSharp(game, "Game") + gen.TypeScript(game)
+	for _, want := range []string{
+		`Gem Best { get; set; } = Forms.ReadGem(global::Worldmesh.Value.Parse("{\"Carats\":9}"))`, "List<Gem> Rest",
+		"Gem? Last", "int Carats { get; set; } = 0;", "ChestOwner Owner", "System.Guid Thief", "public Speed Speed",
+		"double Value", "BlockPos? TargetBlock", "target_entity?: string;",
+	} {
+		if !strings.Contains(source, want) {
+			t.Errorf("there is no %q in:\n%s", want, source)
 		}
 	}
 }

@@ -38,7 +38,7 @@ func (g group) typeScript(s *shape, indent string) string {
 		if choices = []string{"number"}; s.kind == integer && !s.fits(54) {
 			choices = append(choices, "bigint")
 		}
-	case text:
+	case text, uuid:
 		for _, word := range s.words {
 			choices = append(choices, quote(word))
 		}
@@ -52,7 +52,7 @@ func (g group) typeScript(s *shape, indent string) string {
 	case record:
 		members := make([]string, len(s.fields))
 		for i, f := range s.fields {
-			members[i] = property(f.key, g.sent && !f.required, g.typeScript(f.shape, indent+"  "))
+			members[i] = property(f.key, s.sparse || g.sent && !f.required, g.typeScript(f.shape, indent+"  "))
 			if g.sent && f.initial != "" && f.kind != record {
 				initial := strings.ReplaceAll(f.initial, "*/", `*\/`)
 				members[i] = fmt.Sprintf("/** @default %s */\n%s  %s", initial, indent, members[i])

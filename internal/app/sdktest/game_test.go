@@ -12,6 +12,7 @@ import (
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/motion"
 	"github.com/worldmesh/worldmesh/game/physics"
+	"github.com/worldmesh/worldmesh/meta"
 	"github.com/worldmesh/worldmesh/world"
 )
 
@@ -41,7 +42,22 @@ type outfit struct {
 	Owner  ecs.Ref
 	Hats   hats
 	Any    codec.Raw
+	Best   crown
+	Spare  []crown
+	Labels labels
 }
+
+type labels meta.Store[int]
+
+var (
+	labelKeys = meta.NewRegistry[int]()
+	_         = meta.RegisterPersistent(labelKeys, "made_by", ecs.RefCodec, nil)
+	_         = meta.RegisterPersistent(labelKeys, "made_at", ecs.Vec3Codec, nil)
+	_         = meta.RegisterPersistent(labelKeys, "size", codec.Integer, nil)
+	_         = meta.RegisterPersistent(labelKeys, "washed", codec.StringArray, nil)
+)
+
+func (labels) Codec() codec.Codec[labels] { return codec.As[labels](labelKeys.Codec()) }
 
 type mood int
 

@@ -7,6 +7,7 @@ const player = await Player.join<Game>({ servers: [] });
 new Walker(player).update({ forward: 1 });
 player.input("Shove", { X: 1 });
 player.send("Dress", { Mood: "Calm", Long: 1n, Maybe: null, Hats: [{ Type: "Hood", Up: true }] });
+player.send("Dress", { Labels: { size: 3, made_at: { Y: 1 } } });
 player.onOutput("Dressed", (outfit) => outfit.At.Y + outfit.Stock.nails.Count);
 player.on("output", (output) => output.name === "Dressed" && output.value.class);
 player.on("enter", (entity: Entity<Game>) => {
@@ -20,6 +21,10 @@ player.input("Fly", {});
 player.send("Dress", { Mood: "Sad" });
 // @ts-expect-error: a hood has no jewels.
 player.send("Dress", { Hats: [{ Type: "Hood", Jewels: 1 }] });
+// @ts-expect-error: a size is a number.
+player.send("Dress", { Labels: { size: "large" } });
+// @ts-expect-error: a meta store may lack any key.
+player.onOutput("Dressed", (outfit) => outfit.Labels.made_at.Y);
 // @ts-expect-error: an entity may lack a component.
 player.self?.components.PlayerRef.Username;
 
