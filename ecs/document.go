@@ -190,8 +190,12 @@ func (d *documentReader) components(src []byte, base int64, prefix string) error
 			return err
 		}
 		h.set(v.part)
-		if t == nil && !d.trusted {
+		switch {
+		case d.trusted:
+		case t == nil:
 			d.warnOfNearMiss(name, base+offset, prefix)
+		case len(v.part.kept) > 0:
+			d.warnOfNearField(t, value, base+offset, prefix+name)
 		}
 		return nil
 	})
@@ -214,5 +218,14 @@ func (d *documentReader) warnOfNearMiss(name string, offset int64, prefix string
 	if hint != "" {
 		cause := fmt.Sprintf("unknown component %q is kept, but does nothing%s", name, hint)
 		d.warnings = append(d.warnings, &codec.Error{Offset: offset, Path: prefix + name, Cause: cause})
+	}
+}
+
+// warnOfNearField warns of a component's first unknown field, if that is likely to be a slip for a known one.
+func (d *documentReader) warnOfNearField(t *Type, src []byte, offset int64, path string) {
+	if err := t.values.checkStrict(src); err != nil && suggest.HasHint(err.Error()) {
+		warning := codec.AsError(err).Within(offset, path)
+		warning.Cause += "; it is kept, but does nothing"
+		d.warnings = append(d.warnings, warning)
 	}
 }

@@ -282,3 +282,12 @@ func FuzzWorldFile(f *testing.F) {
 		}
 	})
 }
+
+func TestAMisspeltFieldGetsOneWarningAndAnotherUnknownOneNone(t *testing.T) {
+	f := parse(t, `{"Name": "w", "Entities": [{"Components": {"Wallet": {"Purse": 1}}},
+		{"Components": {"Health": {"Valu": 3}}}, {"Components": {"Health": {"Valu": 4}}}]}`, Overrides{})
+	const want = `:2:30: Entities[1].Components.Health: unknown key "Valu" (did you mean "Value"?); it is kept`
+	if len(f.Warnings) != 1 || !strings.Contains(f.Warnings[0], want) {
+		t.Errorf("got %q, want one with %q", f.Warnings, want)
+	}
+}

@@ -12,10 +12,15 @@ const maxBytes = 256
 // Hint returns words to append to an error about an unknown name, or none if no known one is near.
 func Hint(name string, known []string) string {
 	if near, ok := Nearest(name, known); ok {
-		return fmt.Sprintf(" (did you mean %q?)", near)
+		return fmt.Sprintf("%s%q?)", hintStart, near)
 	}
 	return ""
 }
+
+const hintStart = " (did you mean "
+
+// HasHint reports whether a message has a [Hint] in it.
+func HasHint(message string) bool { return strings.Contains(message, hintStart) }
 
 // Nearest returns the known name that name is most likely a slip for: one that differs in letter case, or by one
 // edit (two, in names of eight letters or more). The result does not depend on the order of known.
