@@ -3,6 +3,7 @@ package world
 import (
 	"context"
 	"errors"
+	"io/fs"
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -29,9 +30,14 @@ type instanceHost interface {
 type instanceHostKey struct{}
 
 // MakeInstance is for the function of a [Service], whose context and key it takes. It returns once the instance is
-// open, and succeeds again if it is repeated. An error that another attempt would not mend is [Final].
+// open, and succeeds again if it is repeated. An error that another attempt would not mend is [Final], and if the name
+// is taken it matches [fs.ErrExist].
 func MakeInstance(ctx context.Context, key string, spec InstanceSpec) error {
-	return askHost(ctx, func(h instanceHost) error { return h.MakeInstance(ctx, key, spec) })
+	err := askHost(ctx, func(h instanceHost) error { return h.MakeInstance(ctx, key, spec) })
+	if refusal, ok := errors.AsType[*wire.Refusal](err); ok && refusal.Cause == wire.Exists {
+		return Final(&wire.Refusal{Cause: wire.Exists, Detail: refusal.Detail, Err: fs.ErrExist})
+	}
+	return err
 }
 
 // DeleteWorld is for the function of a [Service], whose context it takes. It deletes the made world with a [World.ID],

@@ -8,6 +8,8 @@ package instance
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"time"
 
 	"github.com/worldmesh/worldmesh/codec"
@@ -30,7 +32,7 @@ var specCodec = codec.Derive(world.InstanceSpec{})
 
 var (
 	making   = world.DefineService("instance.Make", specCodec, world.Empty, makeInstance).With(patient)
-	entering = world.DefineService("instance.Enter", specCodec, world.Empty, makeInstance).With(patient)
+	entering = world.DefineService("instance.Enter", specCodec, world.Empty, ensureInstance).With(patient)
 	deleting = world.DefineService("instance.Delete", codec.String, world.Empty,
 		func(ctx context.Context, _, id string) (struct{}, error) {
 			return struct{}{}, world.DeleteWorld(ctx, id)
@@ -39,6 +41,14 @@ var (
 
 func makeInstance(ctx context.Context, key string, spec world.InstanceSpec) (struct{}, error) {
 	return struct{}{}, world.MakeInstance(ctx, key, spec)
+}
+
+// ensureInstance does not fail for a name that is taken: of a party that enters at once, only one makes the instance.
+func ensureInstance(ctx context.Context, key string, spec world.InstanceSpec) (none struct{}, _ error) {
+	if err := world.MakeInstance(ctx, key, spec); !errors.Is(err, fs.ErrExist) {
+		return none, err
+	}
+	return none, nil
 }
 
 // Enter teleports an entity to the SpawnPoint of the instance with a name and a template, which is made first if there
@@ -59,6 +69,8 @@ func arrive(e world.Entity, reply world.Reply[world.InstanceSpec, struct{}]) {
 	case tryEnter(e, reply.Request): // It may be another's call that made it.
 	case reply.Err != nil:
 		e.Tell("You cannot enter %s: %v.", reply.Request.Name, reply.Err)
+	case e.Universe().World(reply.Request.Name) != nil:
+		e.Tell("You cannot enter %s: there is a world %[1]q already.", reply.Request.Name)
 	default: // The reply has waited for a player who was offline.
 		e.Tell("You cannot enter %s: it has closed.", reply.Request.Name)
 	}

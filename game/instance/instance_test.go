@@ -1,10 +1,15 @@
 package instance_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"testing"
 
+	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/game/combat"
 	"github.com/worldmesh/worldmesh/game/instance"
 	"github.com/worldmesh/worldmesh/game/interaction"
@@ -45,5 +50,22 @@ func TestOnlyTheGameAndAdminsLeadIntoAnInstance(t *testing.T) {
 	root.Command("/world wolves")
 	if !ada.Sees(root.Ref) || w.WorldOf(ada.Ref) != "wolves" {
 		t.Errorf("ada is in %q, and the admin in %q", w.WorldOf(ada.Ref), w.WorldOf(root.Ref))
+	}
+}
+
+func TestAServiceCanTellATakenNameFromOtherRefusals(t *testing.T) {
+	found := world.DefineService("Found", codec.String, codec.Boolean,
+		func(ctx context.Context, key, name string) (taken bool, _ error) {
+			return errors.Is(world.MakeInstance(ctx, key, world.InstanceSpec{Template: "crypt", Name: name}), fs.ErrExist), nil
+		})
+	w := worldtest.New(t, `{"Name": "town"}`, world.Players, world.Plugin{Name: "founder", Parts: []world.Part{
+		world.Command{Name: "found", Run: func(call world.Call) error { found.Call(call.Entity, call.Text); return nil }},
+		found.Replied(ecs.All(), func(e world.Entity, r world.Reply[string, bool]) { e.Tell("%v", r.Value) }),
+	}})
+	w.Add(`{"Name": "crypt", "Template": true}`)
+	ada := w.Join("ada")
+	told := fmt.Sprint(ada.Command("/found wolves"), ada.Command("/found wolves"), ada.Command("/found a/b"))
+	if told != "[false] [true] [false]" {
+		t.Errorf("ada was told %s", told)
 	}
 }
