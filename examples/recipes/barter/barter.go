@@ -8,7 +8,7 @@ package barter
 import (
 	"errors"
 	"fmt"
-	"strconv"
+	"strings"
 
 	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/ecs"
@@ -54,12 +54,12 @@ var Plugin = world.Plugin{
 			BagType.In(join.Holder).Ensure()
 			return nil
 		}),
-		world.Command{Name: "offer", Usage: "<player> <count> <kind> for <count> <kind>", Run: makeOffer},
-		world.Command{Name: "accept", Summary: "takes the last offer that was made to you", Run: takeOffer},
+		world.Command{Name: "offer", Usage: "<player> " + termsUsage, Summary: "proposes a trade", Run: makeOffer},
+		world.Command{Name: "accept", Usage: termsUsage, Summary: "takes the last offer made to you", Run: takeOffer},
 		world.Command{Name: "cancel", Summary: "withdraws your offer", Run: cancel},
 		propose.Handle(ecs.All(BagType), func(e world.Entity, _ ecs.Ref, offer Offer) {
 			world.Put(e, ProposalType, offer)
-			e.Tell("You are offered %v for %v. Type /accept.", offer.Give, offer.Want)
+			e.Tell("You have an offer. To take it, type /accept %v for %v", offer.Give, offer.Want)
 		}),
 		accept.Handle(ecs.All(BagType), settle),
 		accept.Fleeting(), // The taker's goods must not wait for a maker who has logged out.
@@ -70,16 +70,15 @@ var Plugin = world.Plugin{
 }
 
 func makeOffer(call world.Call) error {
-	if len(call.Args) != 6 || call.Args[3] != "for" {
+	named := max(len(call.Args)-termsWords, 0) // A name may have spaces.
+	give, want, ok := parseTerms(call.Args[named:])
+	if !ok || named == 0 {
 		return world.ErrUsage
 	}
-	give, want := parse(call.Args[1:3]), parse(call.Args[4:6])
-	taker, err := call.Universe().Find(call.Args[0])
+	taker, err := call.Universe().Find(strings.Join(call.Args[:named], " "))
 	switch {
 	case err != nil:
 		return err
-	case give.Count < 1 || want.Count < 1:
-		return world.ErrUsage
 	case world.Has(call.Entity, OfferType):
 		return errors.New("you have an offer open; /cancel it first")
 	}
@@ -92,10 +91,16 @@ func makeOffer(call world.Call) error {
 	return nil
 }
 
+// takeOffer has the taker repeat the terms. Otherwise a cheat could replace an offer just before it is accepted.
 func takeOffer(call world.Call) error {
 	offer := world.Get(call.Entity, ProposalType)
-	if offer == nil {
+	switch give, want, ok := parseTerms(call.Args); {
+	case !ok:
+		return world.ErrUsage
+	case offer == nil:
 		return errors.New("nobody has made you an offer")
+	case give != offer.Give || want != offer.Want:
+		return fmt.Errorf("the last offer was %v for %v", offer.Give, offer.Want)
 	}
 	if err := take(call.Entity, offer.Want); err != nil {
 		return err
@@ -144,10 +149,14 @@ func receive(e world.Entity, goods Goods) {
 	e.Tell("You receive %v.", goods)
 }
 
-// parse gives a count of 0 for one that is no number.
-func parse(words []string) Goods {
-	count, _ := strconv.ParseInt(words[0], 10, 64)
-	return Goods{count, words[1]}
+const (
+	termsUsage = "<count> <kind> for <count> <kind>"
+	termsWords = 5
+)
+
+func parseTerms(words []string) (give, want Goods, ok bool) {
+	n, _ := fmt.Sscanf(strings.Join(words, " "), "%d %s for %d %s", &give.Count, &give.Kind, &want.Count, &want.Kind)
+	return give, want, n == 4 && len(words) == termsWords && give.Count > 0 && want.Count > 0
 }
 
 func (g Goods) String() string { return fmt.Sprint(g.Count, " ", g.Kind) }

@@ -30,6 +30,8 @@ func newMarket(t *testing.T) market {
 }
 
 const (
+	accept = "/accept 3 wood for 5 gold"
+
 	traded   = "ada has 7 wood and 5 gold, bo has 3 wood and 2 gold"
 	untraded = "ada has 10 wood and 0 gold, bo has 0 wood and 7 gold"
 )
@@ -45,7 +47,7 @@ func TestATradeHappensOnceThoughANodeIsKilled(t *testing.T) {
 		for side := range 2 {
 			m := newMarket(t)
 			node := m.NodeOf([]ecs.Ref{m.ada.Ref, m.bo.Ref}[side])
-			m.bo.StartCommand("/accept")
+			m.bo.StartCommand(accept)
 			m.Run(moment)
 			m.Crash(node)
 			if m.Run(3 * time.Second); m.bags() != traded {
@@ -59,7 +61,7 @@ func TestAnOfferThatIsWithdrawnAsItIsAcceptedGoesOneWayForBoth(t *testing.T) {
 	outcomes := map[string]bool{}
 	for lead := time.Duration(0); lead < 200*time.Millisecond; lead += 40 * time.Millisecond {
 		m := newMarket(t)
-		m.bo.StartCommand("/accept")
+		m.bo.StartCommand(accept)
 		m.Run(lead)
 		m.ada.StartCommand("/cancel")
 		m.Run(time.Second)
@@ -73,12 +75,22 @@ func TestAnOfferThatIsWithdrawnAsItIsAcceptedGoesOneWayForBoth(t *testing.T) {
 func TestATakerKeepsTheirGoodsIfTheMakerHasLeft(t *testing.T) {
 	m := newMarket(t)
 	m.ada.Leave()
-	m.bo.Command("/accept")
+	m.bo.Command(accept)
 	m.Run(time.Second)
 	if told := m.bo.Told(); len(told) == 0 || told[len(told)-1] != "You receive 5 gold." {
 		t.Errorf("bo was told %q", told)
 	}
 	if m.Join("ada").Command("/cancel"); m.bags() != untraded {
 		t.Error(m.bags())
+	}
+}
+
+func TestAnOfferThatIsSwappedAtTheLastMomentIsNotTaken(t *testing.T) {
+	m := newMarket(t)
+	m.ada.Command("/cancel")
+	m.ada.Command("/offer bo 1 wood for 7 gold")
+	told := m.bo.Command(accept)
+	if m.ada.Command("/cancel"); m.bags() != untraded {
+		t.Errorf("%s, and bo was told %q", m.bags(), told)
 	}
 }

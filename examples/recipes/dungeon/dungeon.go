@@ -27,6 +27,7 @@ var Plugin = world.Plugin{
 	},
 }
 
+// delve takes the party's name on trust. A game would take it from a component that only its own rules can set.
 func delve(call world.Call) error {
 	if call.Text == "" {
 		return world.ErrUsage
@@ -46,7 +47,12 @@ func inCrypt(do func(world.Entity)) func(world.Call) error {
 }
 
 // loot finds the chest by its name, which gives another UUID in each instance.
-func loot(e world.Entity) { open.Send(e, e.World().RefOf("chest"), struct{}{}) }
+func loot(e world.Entity) {
+	if !world.Has(e, trade.WalletType) { // The coins would return to a chest that is gone.
+		world.Put(e, trade.WalletType, trade.Wallet{})
+	}
+	open.Send(e, e.World().RefOf("chest"), struct{}{})
+}
 
 func payOut(chest world.Entity, player ecs.Ref, _ struct{}) {
 	if treasure := world.Get(chest, trade.WalletType); treasure.Coins > 0 {

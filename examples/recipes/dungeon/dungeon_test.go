@@ -75,3 +75,13 @@ func TestPartiesAreApartAndAnEmptyCryptCloses(t *testing.T) {
 		t.Errorf("the worlds are %q, and the town has\n%s", w.Worlds(), w.Export())
 	}
 }
+
+func TestAPlayerWithNoWalletStillGetsTheTreasure(t *testing.T) {
+	w, ada, _ := town(t)
+	worldtest.Remove(w, ada.Ref, trade.WalletType)
+	ada.Command("/delve wolves")
+	ada.Command("/loot")
+	if coins := worldtest.Get(w, ada.Ref, trade.WalletType).Coins; coins != 50 {
+		t.Errorf("ada has %d coins", coins)
+	}
+}

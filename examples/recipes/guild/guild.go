@@ -130,6 +130,9 @@ func payOut(e world.Entity, player ecs.Ref, wanted trade.Payment) {
 }
 
 func say(call world.Call, member Member) error {
+	if call.Text == "" {
+		return world.ErrUsage
+	}
 	Chat.SendGroup(call.Entity, member.Name, Line{call.Player.Username, call.Text})
 	return nil
 }

@@ -50,6 +50,7 @@ func TestOnlyTheFounderWithdrawsAndOnlyMembersHearTheChat(t *testing.T) {
 	}
 	cy := w.Join("cy")
 	cy.Command("/guild Bears")
+	bo.Command("/g")
 	bo.Command("/g tonight")
 	if heard := fmt.Sprint(worldtest.Received(ada, guild.Chat), worldtest.Received(cy, guild.Chat)); heard != "[{bo tonight}] []" {
 		t.Errorf("ada and cy heard %s", heard)

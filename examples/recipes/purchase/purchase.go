@@ -32,8 +32,9 @@ var (
 
 	orderCodec = codec.Derive(Order{})
 
-	// Charge takes the money. It tries for about a day, since giving up leaves it unknown whether the player has paid.
-	Charge = world.DefineService("purchase.Charge", orderCodec, world.Empty, charge).
+	// Charge takes the money, and answers false if the card is declined. It tries for about a day, since giving up
+	// leaves it unknown whether the player has paid.
+	Charge = world.DefineService("purchase.Charge", orderCodec, codec.Boolean, charge).
 		With(world.ServiceLimits{Timeout: 20 * time.Second, Attempts: 4000})
 )
 
@@ -51,35 +52,39 @@ var Plugin = world.Plugin{
 	},
 }
 
-func charge(ctx context.Context, key string, order Order) (none struct{}, _ error) {
+// provider follows no redirect, since one to a sign-in page would end in a 200 that has charged nobody.
+var provider = http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+func charge(ctx context.Context, key string, order Order) (paid bool, _ error) {
 	address := os.Getenv(URLVariable)
 	if address == "" {
-		return none, world.Final(fmt.Errorf("%s is not set", URLVariable))
+		return false, world.Final(fmt.Errorf("%s is not set", URLVariable))
 	}
 	body := bytes.NewReader(orderCodec.AppendJSON(nil, &order, nil))
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, body)
 	if err != nil {
-		return none, world.Final(err)
+		return false, world.Final(err)
 	}
+	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Idempotency-Key", key)
-	response, err := http.DefaultClient.Do(request)
+	response, err := provider.Do(request)
 	if err != nil {
-		return none, err
+		return false, err
 	}
 	defer response.Body.Close()
-	switch err := fmt.Errorf("the provider said %s", response.Status); response.StatusCode {
-	case http.StatusOK:
-		return none, nil
-	case http.StatusPaymentRequired:
-		return none, world.Final(err)
-	default:
-		return none, err
+	if paid = response.StatusCode/100 == 2; !paid && response.StatusCode != http.StatusPaymentRequired {
+		return false, fmt.Errorf("the provider said %s", response.Status)
 	}
+	return paid, nil
 }
 
-func fulfil(e world.Entity, reply world.Reply[Order, struct{}]) {
-	if reply.Err != nil {
-		e.Tell("The payment did not go through.")
+func fulfil(e world.Entity, reply world.Reply[Order, bool]) {
+	switch {
+	case reply.Err != nil: // The log has the call's key, by which an operator can ask the provider.
+		e.Tell("The payment could not be confirmed. If you were charged, please tell us.")
+		return
+	case !reply.Value:
+		e.Tell("Your card was declined.")
 		return
 	}
 	gems := reply.Request.Gems

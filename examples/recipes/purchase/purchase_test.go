@@ -1,10 +1,10 @@
 package purchase_test
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -48,10 +48,10 @@ func TestAPlayerIsChargedOnceThoughANodeIsKilled(t *testing.T) {
 	}
 }
 
-func TestGemsWaitForAPlayerWhoHasLeftAndADeclinedCardGivesNone(t *testing.T) {
+func TestGemsWaitForAPlayerWhoHasLeft(t *testing.T) {
 	w := worldtest.New(t, `{"Name": "w"}`, world.Players, purchase.Plugin)
 	answer := func(err error) {
-		worldtest.Reply(w, purchase.Charge, func(string, purchase.Order) (struct{}, error) { return struct{}{}, err })
+		worldtest.Reply(w, purchase.Charge, func(string, purchase.Order) (bool, error) { return err == nil, err })
 	}
 	answer(worldtest.ErrNoReply)
 	ada := w.Join("ada")
@@ -60,8 +60,26 @@ func TestGemsWaitForAPlayerWhoHasLeftAndADeclinedCardGivesNone(t *testing.T) {
 	answer(nil)
 	w.Run(time.Second)
 	ada = w.Join("ada")
-	answer(world.Final(errors.New("declined")))
-	if told := ada.Command("/buy"); fmt.Sprint(told) != "[You now have 100 gems. The payment did not go through.]" {
+	if told := ada.Told(); fmt.Sprint(told) != "[You now have 100 gems.]" {
 		t.Errorf("ada was told %q", told)
+	}
+}
+
+func TestOnlyAChargeThatTheProviderConfirmsGivesGems(t *testing.T) {
+	for status, want := range map[int]string{
+		http.StatusCreated: "100 gems", http.StatusPaymentRequired: "declined", http.StatusFound: "not be confirmed",
+	} {
+		provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != "/sign-in" {
+				w.Header().Set("Location", "/sign-in")
+				w.WriteHeader(status)
+			}
+		}))
+		t.Setenv(purchase.URLVariable, provider.URL)
+		w := worldtest.New(t, `{"Name": "w"}`, world.Players, purchase.Plugin)
+		told := fmt.Sprint(w.Join("ada").Command("/buy"))
+		if provider.Close(); !strings.Contains(told, want) {
+			t.Errorf("after a %d, ada was told %s", status, told)
+		}
 	}
 }
