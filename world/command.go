@@ -90,8 +90,7 @@ func dispatch(e Entity, line string) {
 		e.Tell("/%s needs the role %q.", c.Name, c.Role)
 		return
 	}
-	e.worker.allow(c.Sees)
-	switch err := c.Run(Call{e, *player, strings.TrimSpace(text), strings.Fields(text)}); {
+	switch err := c.call(Call{e, *player, strings.TrimSpace(text), strings.Fields(text)}); {
 	case errors.Is(err, ErrUsage):
 		e.Tell("Usage: %s", c.synopsis())
 	case err != nil:
@@ -99,11 +98,30 @@ func dispatch(e Entity, line string) {
 	}
 }
 
+// call runs the command. A panic goes on to the guard of the input's handler, and is reported as the command's own.
+func (c *Command) call(call Call) error {
+	w, returned := call.worker, false
+	defer func() {
+		if !returned {
+			owner := w.world.game.names[[2]string{"command", c.Name}].plugin
+			w.faults.culprit = fmt.Sprintf("command %q of plugin %q", c.Name, owner)
+		}
+	}()
+	w.allow(c.Sees)
+	err := c.Run(call)
+	returned = true
+	return err
+}
+
 var helpCommand = Command{Name: "help", Summary: "lists the commands that you may use", Run: func(call Call) error {
 	game := call.World().game
 	for _, name := range game.commandsFor(&call.Player) {
 		c, _ := declared[*Command](game, "command", name)
-		call.Tell("%s: %s", c.synopsis(), c.Summary)
+		if c.Summary == "" {
+			call.Tell("%s", c.synopsis())
+		} else {
+			call.Tell("%s: %s", c.synopsis(), c.Summary)
+		}
 	}
 	return nil
 }}

@@ -22,6 +22,8 @@ type faults struct {
 	counts map[string]int
 	// lastPanic is the latest, reported or not.
 	lastPanic any
+	// culprit, while a panic unwinds, is a place more exact than the one that guards it.
+	culprit string
 	// muted is set while the running code is being stopped by a panic that is the engine's, and no fault.
 	muted bool
 	// newer is the first data from a newer build that the patch has met.
@@ -96,7 +98,7 @@ func (f *faults) guard(place string, ref ecs.Ref, run func()) (ok bool) {
 
 // reportPanic must be called while the panic's stack still stands.
 func (f *faults) reportPanic(place string, ref ecs.Ref, cause any) {
-	if f.muted {
+	if place, f.culprit = cmp.Or(f.culprit, place), ""; f.muted {
 		return
 	}
 	f.lastPanic = cause

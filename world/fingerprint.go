@@ -12,9 +12,8 @@ import (
 	"github.com/worldmesh/worldmesh/ecs"
 )
 
-// fingerprint digests the schemas of all that a game stores and sends. Nodes with one fingerprint read the same data,
-// so a region that one of them cannot read need not be offered to the others.
-func (g *Game) fingerprint() string {
+// dataSchemas describes all that a game stores and sends between nodes, each under its kind and name.
+func (g *Game) dataSchemas() map[string]codec.Schema {
 	schemas := map[string]codec.Schema{}
 	for _, name := range g.components.Names() {
 		schemas["component "+name] = g.components.Lookup(name).Schema()
@@ -36,7 +35,13 @@ func (g *Game) fingerprint() string {
 	for _, f := range g.fields.all {
 		schemas["field "+f.kind.Name] = codec.Schema{"type": f.kind.Type.String(), "default": f.kind.Default}
 	}
-	digest := xxh3.New()
+	return schemas
+}
+
+// fingerprint digests the schemas of a game's data. Nodes with one fingerprint read the same data, so a region that one
+// of them cannot read need not be offered to the others.
+func (g *Game) fingerprint() string {
+	schemas, digest := g.dataSchemas(), xxh3.New()
 	for _, name := range slices.Sorted(maps.Keys(schemas)) {
 		text, _ := json.Marshal(schemas[name]) // One that JSON cannot hold, for an infinite limit, counts by its name.
 		fmt.Fprintf(digest, "%s %s\n", name, text)

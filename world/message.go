@@ -117,7 +117,8 @@ func (m *Message[T]) scratch(w *worker) *T {
 	}
 	route := w.world.game.messages[m.name]
 	if route == nil || route.kind != messageKind(m) {
-		panic(fmt.Sprintf("world: message %q is not registered; add it or a handler of it to a plugin's Parts", m.name))
+		panic(fmt.Sprintf("world: message %q is not registered; add it or a handler of it to a plugin's Parts, %s",
+			m.name, orItsPlugin))
 	}
 	values := &w.values
 	if values.byRoute == nil {

@@ -101,31 +101,32 @@ func (g *Game) Outputs() []string { return g.namesOf("output") }
 // vocabulary returns the names of the components and outputs that players may be sent, and of their fields, sorted.
 func (g *Game) vocabulary() []string {
 	names := map[string]bool{}
-	var gather func(schema any)
-	gather = func(schema any) {
-		switch schema := schema.(type) {
-		case []codec.Schema:
-			for _, inner := range schema {
-				gather(inner)
-			}
-		case codec.Schema:
-			fields, _ := schema["properties"].(codec.Schema)
-			for name := range fields {
-				names[name] = true
-			}
-			for _, inner := range schema {
-				gather(inner)
-			}
-		}
-	}
 	for _, c := range g.fedComponents() {
 		names[c.Name()] = true
-		gather(c.schema())
+		gatherKeys(names, c.schema())
 	}
 	for _, name := range g.Outputs() {
 		output, _ := declared[interface{ schema() codec.Schema }](g, "output", name)
 		names[name] = true
-		gather(output.schema())
+		gatherKeys(names, output.schema())
 	}
 	return slices.Sorted(maps.Keys(names))
+}
+
+// gatherKeys adds the keys of the fields in a schema, at any depth, to a set.
+func gatherKeys(keys map[string]bool, schema any) {
+	switch schema := schema.(type) {
+	case []codec.Schema:
+		for _, inner := range schema {
+			gatherKeys(keys, inner)
+		}
+	case codec.Schema:
+		fields, _ := schema["properties"].(codec.Schema)
+		for key := range fields {
+			keys[key] = true
+		}
+		for _, inner := range schema {
+			gatherKeys(keys, inner)
+		}
+	}
 }

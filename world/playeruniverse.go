@@ -2,6 +2,7 @@ package world
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -120,11 +121,14 @@ var (
 
 // Teleport sets the entity down and moves it, with its riders, to a position in any world of the [Universe]. It reaches
 // another world after this tick, unless that is deleted first.
-// The error says what is wrong with the position.
+// The error says what is wrong with the position, or that the world is nil, as [Universe.World] gives for an unknown one.
 //
 // Within a world the position changes at once, but the entity can look there only from the next tick. Until then, a
 // later system that needs the new place is undone for this entity, and a message whose handler does waits a tick.
 func (e Entity) Teleport(to *World, at ecs.Vec3) error {
+	if to == nil {
+		return errors.New("there is no such world")
+	}
 	if err := to.CheckPosition(at); err != nil {
 		return err
 	}

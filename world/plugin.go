@@ -84,6 +84,9 @@ func (r *registrar) place(kind, name string) string {
 	return fmt.Sprintf("%s %q of plugin %q", kind, name, r.plugin)
 }
 
+// orItsPlugin ends the advice about something unregistered, which may well be a stock plugin's.
+const orItsPlugin = "or give the game the plugin that has it"
+
 var plainName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_.:-]{0,63}$`)
 
 // claim reserves a name for a handle, and reports whether the handle is new to the game and sound.

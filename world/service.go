@@ -88,7 +88,7 @@ func DefineService[Request, Response any](
 	}
 }
 
-// Final marks the error of a [Service] as one that another attempt would not mend, such as a card that was declined.
+// Final marks the error of a [Service] as one that another attempt would not mend, such as a request that is malformed.
 // It returns nil for nil.
 func Final(err error) error {
 	if err == nil {
@@ -112,7 +112,7 @@ func (s *Service[Request, Response]) Call(e Entity, request Request) {
 	game, pending := w.world.game, &w.patch.calls
 	route := game.messages[s.reply.name]
 	if route == nil || route.kind != messageKind(s.reply) {
-		panic(fmt.Sprintf("world: service %q is not registered; add it to a plugin's Parts", s.name))
+		panic(fmt.Sprintf("world: service %q is not registered; add it to a plugin's Parts, %s", s.name, orItsPlugin))
 	}
 	from := e.stamp()
 	call := wire.Call{

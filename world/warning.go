@@ -1,6 +1,10 @@
 package world
 
 import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -12,8 +16,33 @@ type warnings struct {
 	sink  atomic.Pointer[func(string)]
 }
 
-// onWarning has sink called with each later warning, from any goroutine.
-func (g *Game) onWarning(sink func(string)) { g.warnings.sink.Store(&sink) }
+// onWarning has sink called with the warnings about the game's definition, and with each later one, from any goroutine.
+func (g *Game) onWarning(sink func(string)) {
+	g.warnings.sink.Store(&sink)
+	g.warnOfOptionsAsKeys()
+}
+
+var tagOption = regexp.MustCompile(`^((min|max|above|below|formerly)=.*|required|nonnull|nonempty)$`)
+
+// warnOfOptionsAsKeys finds a tag such as codec:"min=0". It cannot be refused, since data may be stored under that key.
+func (g *Game) warnOfOptionsAsKeys() {
+	schemas := g.dataSchemas()
+	for plugin, schema := range g.settingsSchemas() {
+		schemas["settings "+plugin] = schema
+	}
+	for _, owner := range slices.Sorted(maps.Keys(schemas)) {
+		keys := map[string]bool{}
+		gatherKeys(keys, schemas[owner])
+		for _, key := range slices.Sorted(maps.Keys(keys)) {
+			if tagOption.MatchString(key) {
+				g.warn("key "+key, func() string {
+					return fmt.Sprintf(`%s has a field with the key %q; an option goes after a comma, as in codec:",%[2]s"`,
+						owner, key)
+				})
+			}
+		}
+	}
+}
 
 // warn gives a warning, unless there has been one on its topic.
 func (g *Game) warn(topic string, describe func() string) {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/worldmesh/worldmesh/codec"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/rigs/scene"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -49,6 +50,17 @@ func TestFigureWarnsOnceThatItLeavesOutAValidEntity(t *testing.T) {
 	root := world.DefineFigure("Root", countType, func(n *int64) float64 { return math.Sqrt(float64(*n)) })
 	warnings := warningsOf(t, stage(cast(at(1, 1, 1, countType.With(-1))), root))
 	if wantText(t, warnings, "tick 1: figure Root", "NaN", id(1).String()); len(warnings) != 1 {
+		t.Errorf("got %q, want one warning", warnings)
+	}
+}
+
+func TestATagThatLacksItsCommaGetsAWarning(t *testing.T) {
+	type purse struct {
+		Coins int `codec:"min=0"`
+		Gems  int `codec:"minerals,min=0"`
+	}
+	warnings := warningsOf(t, stage(nil, world.DefineMessage("Fill", codec.Array(codec.Derive(purse{})))))
+	if wantText(t, warnings, "message Fill has a field", "min=0", "after a comma"); len(warnings) != 1 {
 		t.Errorf("got %q, want one warning", warnings)
 	}
 }

@@ -84,7 +84,10 @@ func (w *World) Entity(ref ecs.Ref) *ecs.Holder {
 func (w *World) present(ref ecs.Ref) *ecs.Holder {
 	w.t.Helper()
 	h := w.Entity(ref)
-	if h == nil {
+	if username, joined := w.usernames[ref]; h == nil && joined {
+		w.t.Fatalf("worldtest: at tick %d player %q is in no world; to look at one who has left, Join again",
+			w.Tick(), username)
+	} else if h == nil {
 		w.t.Fatalf("worldtest: at tick %d there is no entity %v", w.Tick(), ref)
 	}
 	return h

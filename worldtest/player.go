@@ -51,6 +51,7 @@ func (w *World) TryJoin(username string, roles ...string) (*Player, error) {
 	if refusal != nil {
 		return nil, refusal
 	}
+	w.usernames[p.Ref] = username
 	return p, nil
 }
 
@@ -76,6 +77,9 @@ func (p *Player) Chat(line string) {
 // Input sends one of the messages that [world.Message.Input] lets a player send.
 func Input[T any](p *Player, message *world.Message[T], value T) {
 	p.w.t.Helper()
+	if !slices.Contains(engine.WholeGame(p.w.build()).Inputs(), message.Name()) {
+		p.w.t.Fatalf("worldtest: players cannot send %q; list its Input among a plugin's Parts", message.Name())
+	}
 	p.send(message.Name(), encode(p.w, message.Name(), message.Codec(), value))
 }
 

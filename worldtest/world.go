@@ -2,9 +2,11 @@ package worldtest
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/app/worldfile"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/sim/simulator"
@@ -34,6 +36,8 @@ type rig struct {
 	builds [Nodes]*world.World
 	// standIns holds what Reply was given, by service, for the games of later upgrades.
 	standIns map[string]any
+	// usernames has everybody who has joined.
+	usernames map[ecs.Ref]string
 	// serial numbers the orders and spawns.
 	serial uint64
 }
@@ -41,18 +45,27 @@ type rig struct {
 // New returns the world that a world file's text describes, such as `{"Name": "test"}`, with a game of some plugins.
 // Where there is no test, as in an example, t may be nil, and a failure is then a panic.
 func New(t testing.TB, text string, plugins ...world.Plugin) *World {
-	w := &World{rig: &rig{t: reporterOf(t)}}
+	w := &World{rig: &rig{t: reporterOf(t), usernames: map[ecs.Ref]string{}}}
 	w.t.Helper()
+	w.mustBeText(text, "Load")
 	w.start(worldfile.Parse("world file", []byte(text), w.game(plugins), worldfile.Overrides{}))
 	return w
 }
 
 // Load is [New] for the world file at a path.
 func Load(t testing.TB, path string, plugins ...world.Plugin) *World {
-	w := &World{rig: &rig{t: reporterOf(t)}}
+	w := &World{rig: &rig{t: reporterOf(t), usernames: map[ecs.Ref]string{}}}
 	w.t.Helper()
 	w.start(worldfile.Load(path, w.game(plugins), worldfile.Overrides{}))
 	return w
+}
+
+// mustBeText catches a path in the place of a world file's text.
+func (w *World) mustBeText(text, forPaths string) {
+	if strings.HasSuffix(text, ".json") && !strings.Contains(text, "{") {
+		w.t.Helper()
+		w.t.Fatalf("worldtest: %q is a path, not a world file's text; give it to %s", text, forPaths)
+	}
 }
 
 func (w *World) game(plugins []world.Plugin) *world.Game {

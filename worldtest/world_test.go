@@ -256,6 +256,15 @@ func TestMistakesFailTheTestWithTheirCause(t *testing.T) {
 		w := worldtest.New(t, empty, plugins...)
 		return w, w.Spawn(worldtest.At(0, 0, 0))
 	}
+	tip := func(t testing.TB) {
+		w, _ := one(t, world.Players, world.Plugin{Name: "tips", Parts: []world.Part{
+			world.Command{Name: "tip", Run: func(call world.Call) error {
+				trade.Pay.Send(call.Entity, call.Ref(), trade.Payment{})
+				return nil
+			}},
+		}})
+		w.Join("ann").Command("/tip")
+	}
 	for want, mistake := range map[string]func(t testing.TB){
 		`needs plugin "progress"`: func(t testing.TB) { one(t, combat.Plugin) },
 		`did you mean "TickRate"`: func(t testing.TB) { worldtest.New(t, `{"Name": "w", "TickRat": 1}`) },
@@ -271,6 +280,26 @@ func TestMistakesFailTheTestWithTheirCause(t *testing.T) {
 			w, _ := one(t)
 			w.Spawn(trade.WalletType.With(trade.Wallet{}))
 		},
+		"give it to Load":    func(t testing.TB) { worldtest.New(t, "world.json") },
+		"give it to AddFile": func(t testing.TB) { w, _ := one(t); w.Add("crypt.json") },
+		`"crypt" is a template`: func(t testing.TB) {
+			w, _ := one(t)
+			w.Add(`{"Name": "crypt", "Template": true}`)
+			w.In("crypt")
+		},
+		`player "ann" is in no world`: func(t testing.TB) {
+			w, _ := one(t, world.Players)
+			ann := w.Join("ann")
+			ann.Leave()
+			worldtest.Get(w, ann.Ref, ecs.TransformType)
+		},
+		"list its Input": func(t testing.TB) {
+			w, _ := one(t, world.Players, trade.Plugin)
+			worldtest.Input(w.Join("ann"), trade.Pay, trade.Payment{})
+		},
+		`worldtest: at tick 0: command "tip" of plugin "tips" panicked`: tip,
+		`at world_test.go:`:                       tip,
+		"or give the game the plugin that has it": tip,
 		"has no Wallet": func(t testing.TB) {
 			w, ref := one(t, trade.Plugin)
 			worldtest.Get(w, ref, trade.WalletType)

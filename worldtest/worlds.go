@@ -14,6 +14,7 @@ import (
 // template, and the result is nil.
 func (w *World) Add(text string) *World {
 	w.t.Helper()
+	w.mustBeText(text, "AddFile")
 	return w.add(worldfile.Parse("world file", []byte(text), engine.WholeGame(w.build()), worldfile.Overrides{}))
 }
 
@@ -60,7 +61,9 @@ func (w *World) In(name string) *World {
 	w.t.Helper()
 	names := w.Worlds()
 	i := slices.Index(names, name)
-	if i < 0 {
+	if i < 0 && slices.Contains(w.templates, name) {
+		w.t.Fatalf("worldtest: %q is a template, and the worlds are %q; MakeInstance makes one of it", name, names)
+	} else if i < 0 {
 		w.t.Fatalf("worldtest: there is no world %q; the worlds are %q", name, names)
 	}
 	return &World{w.rig, w.cluster.Worlds()[i]}

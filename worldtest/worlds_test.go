@@ -2,6 +2,7 @@ package worldtest_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,5 +74,20 @@ func TestAnInstanceHasItsSettingsAndSendsPlayersBackAlongTheirWay(t *testing.T) 
 		if got := fmt.Sprint(w.WorldOf(ada.Ref), " ", worldtest.Get(w, ada.Ref, ecs.TransformType).Position.X); got != step[1] {
 			t.Errorf("after %s was deleted the player is at %s", step[0], got)
 		}
+	}
+}
+
+func TestATeleportToAnUnknownWorldIsAnErrorAndHelpNeedsNoSummary(t *testing.T) {
+	w := worldtest.New(t, empty, world.Players, world.Plugin{Name: "gate", Parts: []world.Part{
+		world.Command{Name: "visit", Run: func(call world.Call) error {
+			return call.Teleport(call.Universe().World(call.Text), ecs.Vec3{})
+		}},
+	}})
+	ann := w.Join("ann")
+	if told := ann.Command("/visit moon"); !slices.Equal(told, []string{"/visit: there is no such world"}) {
+		t.Errorf("ann was told %q", told)
+	}
+	if told := ann.Command("/help"); !slices.Contains(told, "/visit") {
+		t.Errorf("ann was told %q", told)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"container/heap"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/worldmesh/worldmesh/internal/node/lookup"
@@ -171,7 +172,11 @@ func (c *Cluster) every(period time.Duration, do func() bool) {
 func (c *Cluster) Failf(format string, args ...any) { c.fail(fmt.Errorf(format, args...)) }
 
 func (c *Cluster) fail(err error) {
-	if c.err == nil && err != nil {
+	switch {
+	case c.err != nil || err == nil:
+	case strings.HasPrefix(err.Error(), "tick "): // A fault has its own.
+		c.err = fmt.Errorf("at %w", err)
+	default:
 		c.err = fmt.Errorf("at tick %d: %w", c.Tick(), err)
 	}
 }
