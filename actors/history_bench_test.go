@@ -13,12 +13,12 @@ import (
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
 
-// BenchmarkArchive serves drifters, about 3,900 to a region, with no archive and with one in a folder. An iteration is a
+// BenchmarkArchive serves so many drifters in so many regions, with no archive and with one in a folder. An iteration is a
 // second. The archive's cost is the difference in cores, or its share of a profile.
 func BenchmarkArchive(b *testing.B) {
-	for _, size := range []struct{ entities, width int }{{62_500, 1024}, {1_000_000, 4096}} {
+	for _, size := range []struct{ entities, width int }{{62_500, 1024}, {1_000_000, 4096}, {1_000_000, 2048}} {
 		for _, place := range []string{"none", "folder"} {
-			b.Run(fmt.Sprintf("%d/%s", size.entities, place), func(b *testing.B) {
+			b.Run(fmt.Sprintf("%d-in-%d/%s", size.entities, size.width*size.width>>16, place), func(b *testing.B) {
 				r := plainRig(b)
 				r.files = []string{fmt.Sprintf(`{"Name": "w", "Wrap": true, "Bounds": {"MaxX": %d, "MaxZ": %[1]d},
 					"Spawns": [{"Count": %d, "Speed": 4}]}`, size.width, size.entities)}

@@ -65,6 +65,8 @@ type Copier struct {
 	queue  *queue
 	// signature is the node's among a history's Writers.
 	signature string
+	// founder is set by Join, if it has begun the history.
+	founder bool
 	// original is set once the node has found the archive to be as storage remembers it.
 	original atomic.Bool
 
@@ -119,7 +121,8 @@ func (c *Copier) Join(ctx context.Context) (err error) {
 	if c.table, err = table.Find(ctx, c.Storage); err != nil {
 		return err
 	}
-	if _, err := changeRegister(ctx, c.Storage, func(r *register) error {
+	var founded string
+	r, err := changeRegister(ctx, c.Storage, func(r *register) error {
 		if !r.unused {
 			return errUnchanged
 		}
@@ -127,9 +130,14 @@ func (c *Copier) Join(ctx context.Context) (err error) {
 			return cmp.Or(err, errUnchanged)
 		}
 		r.found(c.node.Cluster, c.now())
+		founded = r.History.Archive
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		return err
+	}
+	if founded != "" && founded == r.History.Archive {
+		c.founder = true
 	}
 	return c.reportUnless(ctx, nil)
 }

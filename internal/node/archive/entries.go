@@ -109,16 +109,26 @@ func notBefore(entries []entry, made uint64) {
 	}
 }
 
-// copyRegions adds to a series what read returns for each of some keys.
+// copyRegions adds to a series what read returns for each of some keys. It reads only as many at once as would fill
+// half a segment, since commits wait in storage behind those reads.
 func (s *series) copyRegions(ctx context.Context, keys []region.Key, read func(region.Key) ([]entry, error)) error {
 	slices.SortFunc(keys, region.Key.Compare)
-	for entries, err := range readAhead(len(keys), func(i int) ([]entry, error) { return read(keys[i]) }) {
-		if err == nil {
-			err = s.add(ctx, entries...)
+	for atOnce := 1; len(keys) > 0; {
+		some, largest := keys[:min(atOnce, len(keys))], 1
+		for entries, err := range readAhead(len(some), func(i int) ([]entry, error) { return read(some[i]) }) {
+			if err == nil {
+				err = s.add(ctx, entries...)
+			}
+			if err != nil {
+				return err
+			}
+			bytes := 0
+			for _, e := range entries {
+				bytes += len(e.data)
+			}
+			largest = max(largest, bytes)
 		}
-		if err != nil {
-			return err
-		}
+		keys, atOnce = keys[len(some):], max(min(2*atOnce, segmentSize/2/largest, readsAtOnce), 1)
 	}
 	return nil
 }

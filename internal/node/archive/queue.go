@@ -70,9 +70,10 @@ type round struct {
 	entries []entry
 	// doubts has the keys of the writes that may or may not have been made. Each has the entry that stands for it if it
 	// was, unless the stored log will show that. That of a region's first commit has only a stamp.
-	doubts  map[region.Key]*entry
-	bytes   int
-	promise uint64
+	doubts map[region.Key]*entry
+	// bytes is the size of the entries, and unread that of the first commits among the doubts.
+	bytes, unread int
+	promise       uint64
 }
 
 type trim struct {

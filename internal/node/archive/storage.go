@@ -86,7 +86,12 @@ func (c *Copier) Create(ctx context.Context, first *shard.Commit) (err error) {
 	if err = c.reportUnless(ctx, c.leased); err == nil {
 		err = c.Storage.Create(ctx, first)
 	}
-	c.queue.end(first.Stamp, func(s *stint) { s.doubt(first.Fence.Region, &entry{version: version{stamp: first.Stamp}}) })
+	c.queue.end(first.Stamp, func(s *stint) {
+		s.doubt(first.Fence.Region, &entry{version: version{stamp: first.Stamp}})
+		if s.unread += len(first.Record); s.unread >= segmentSize { // Once the regions run, their logs grow.
+			waiting.Nudge(c.uploadNow)
+		}
+	})
 	return err
 }
 

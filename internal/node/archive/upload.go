@@ -54,12 +54,14 @@ func (c *Copier) insist(ctx context.Context, step func() error) error {
 func (c *Copier) verify(s *stint) error {
 	_, r, standing, err := c.config.compare(s.ctx, c.Storage)
 	for ; err == nil && standing == vacant && r.unplaced(); _, r, standing, err = c.config.compare(s.ctx, c.Storage) {
-		if c.node.Peers() == nil {
-			waiting.Sleep(s.ctx, c.config.Round/20)
-		} else if err := c.config.publish(s.ctx, &r.History); err != nil {
-			return err
-		}
-		if s.ctx.Err() != nil {
+		// Only one node writes the first manifest, so that the others find out if they have not been given its archive.
+		if c.founder || time.Since(c.started) > 3*c.config.Round && c.node.Peers() != nil {
+			if err := c.config.publish(s.ctx, &r.History); err != nil {
+				return err
+			}
+			standing = current
+			break
+		} else if !waiting.Sleep(s.ctx, c.config.Round/20) {
 			return s.ctx.Err()
 		}
 	}
