@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"weak"
 
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
@@ -70,7 +71,8 @@ func (r *worldRates) get() map[string]float64 {
 	return r.rates
 }
 
-func newTelemetry(source *cluster.Telemetry, hosted func() []*host) (*telemetry, error) {
+// newTelemetry holds the hosts weakly, since the process's metrics outlive a node that a rewind has ended.
+func newTelemetry(source *cluster.Telemetry, hosted weak.Pointer[hosts]) (*telemetry, error) {
 	meter, t := source.Meter(), &telemetry{tracer: source.Tracer()}
 	t.complaints.Interval, t.slowest.Interval = 5*time.Second, time.Second
 	var failed error
@@ -96,8 +98,10 @@ func newTelemetry(source *cluster.Telemetry, hosted func() []*host) (*telemetry,
 	}
 	total := func(of func(*host) int) func() float64 {
 		return func() (sum float64) {
-			for _, h := range hosted() {
-				sum += float64(of(h))
+			if set := hosted.Value(); set != nil {
+				for _, h := range set.all() {
+					sum += float64(of(h))
+				}
 			}
 			return sum
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"time"
+	"weak"
 
 	"github.com/google/uuid"
 
@@ -50,7 +51,7 @@ func assemble(config Config) (_ *Node, err error) {
 	engine.OnWarning(config.Game, func(warning string) { log.Warn(warning) })
 	p := &parts{life: newLifetime(), log: log, time: newTimekeeper(config.wallClock), worlds: &registry{}}
 	p.hosts, p.ticker = newHosts(p), newTicker(p.life, p.time)
-	if p.telemetry, err = newTelemetry(config.Telemetry, p.hosts.all); err != nil {
+	if p.telemetry, err = newTelemetry(config.Telemetry, weak.Make(p.hosts)); err != nil {
 		return nil, err
 	}
 	p.store = &store{

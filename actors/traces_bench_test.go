@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/game/combat"
@@ -40,7 +41,7 @@ func BenchmarkTelemetry(b *testing.B) {
 	check(err)
 	defer source.Close()
 	h := &host{parts: &parts{}}
-	h.telemetry, err = newTelemetry(source, func() []*host { return nil })
+	h.telemetry, err = newTelemetry(source, weak.Pointer[hosts]{})
 	check(err)
 	var finished func(string)
 	config := engine.PatchConfig{Durable: true, Finished: func(step string) {

@@ -33,7 +33,7 @@ const (
 	firstPatience = 3 * time.Second
 	lastPatience  = time.Minute
 	// The steps in flight are bounded in number and in bytes.
-	maxSteps, maxStepBytes = 2048, 32 << 20
+	maxSteps, maxStepBytes = 2048, 16 << 20
 )
 
 // finisher sees a rewind through: it waits while another process is at work on it, and otherwise makes an attempt.

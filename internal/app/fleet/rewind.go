@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"runtime"
 	"time"
 
 	"github.com/worldmesh/worldmesh/cluster"
@@ -177,8 +178,10 @@ func (f *Fleet) restart(ctx context.Context) error {
 		f.config.Rewinding()
 	}
 	members, _ := f.current()
+	nodes := len(members)
 	f.discard()
-	if err := f.launch(ctx, len(members)); err != nil {
+	runtime.GC() // Or the heap would grow to twice the size of the old nodes and the rewind's buffers together.
+	if err := f.launch(ctx, nodes); err != nil {
 		return err
 	}
 	f.setUnready(nil)

@@ -8,10 +8,12 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/cluster"
@@ -110,6 +112,17 @@ func audit(t *testing.T, config Config, entities int64) {
 	if len(report.Problems) > 0 || report.Entities != entities {
 		t.Errorf("storage has %+v", report)
 	}
+}
+
+func TestMetricsKeepNoNodeThatHasEnded(t *testing.T) {
+	t.Parallel()
+	config := configOf(t, herd(256, `{"Count": 10}`), objects.Folder(t.TempDir()))
+	config.NATS, config.Redis = testrig.StartNATS(t).URL, testrig.StartRedis(t).URL
+	f := start(t, config)
+	awaitEntities(t, f, 10)
+	former := weak.Make(must(f.Node()))
+	f.discard()
+	testrig.Until(t, "the node to be collected", func() bool { runtime.GC(); return former.Value() == nil })
 }
 
 // The world is wide, so that its regions are asleep, and their entities have meta, which has a copy to be made again.

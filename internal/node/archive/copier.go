@@ -59,6 +59,7 @@ type Node struct {
 // once the node is in its cluster.
 type Copier struct {
 	cluster.Storage
+	*Lag
 	config Config
 	node   Node
 	table  table.Store
@@ -72,14 +73,13 @@ type Copier struct {
 
 	// reporting is held for a report. reported is when the last that succeeded began, as a time since started.
 	reporting sync.Mutex
-	started   time.Time
 	reported  atomic.Int64
 	// hurried is until when, likewise, the register is looked at often.
 	hurried atomic.Int64
 	// publishing is held while the manifest is written, so that an older one does not land on a newer.
 	publishing sync.Mutex
-	// These follow the register. Published may be ahead of it in the leader.
-	watermark, published, wanted atomic.Uint64
+	// These follow the register.
+	watermark, wanted atomic.Uint64
 
 	// life ends when the node leaves, or is killed.
 	life       context.Context
@@ -89,13 +89,30 @@ type Copier struct {
 	complaints rate.Sometimes
 }
 
+// Lag is how far an archive is behind. It is apart from its [Copier] so that a metric can keep it, and not the whole node.
+type Lag struct {
+	started time.Time
+	clock   func() time.Time
+	// published follows the register.
+	published atomic.Uint64
+}
+
+// Behind returns the age of the newest instant that could be restored from the archive, or else of the node.
+func (l *Lag) Behind() time.Duration {
+	if published := l.published.Load(); published != 0 {
+		return max(l.clock().Sub(Time(published)), 0)
+	}
+	return time.Since(l.started)
+}
+
 // NewCopier wraps storage. Nothing goes on once ctx has ended.
 func NewCopier(ctx context.Context, storage cluster.Storage, config Config, node Node) *Copier {
 	if config.Round == 0 {
 		config.Round = DefaultRound
 	}
 	c := &Copier{
-		Storage: storage, config: config, node: node, queue: newQueue(), signature: rand.Text()[:8], started: time.Now(),
+		Storage: storage, config: config, node: node, queue: newQueue(), signature: rand.Text()[:8],
+		Lag:       &Lag{started: time.Now(), clock: node.Now},
 		uploadNow: make(chan struct{}, 1), complaints: rate.Sometimes{Interval: 10 * time.Second},
 	}
 	c.life, c.end = context.WithCancel(ctx)
@@ -246,14 +263,6 @@ func (c *Copier) now() uint64 {
 	now := Stamp(c.node.Now())
 	c.queue.locked(func() { now = max(now, c.queue.highest) })
 	return now
-}
-
-// Behind returns the age of the newest instant that could be restored from the archive, or else of the node.
-func (c *Copier) Behind() time.Duration {
-	if published := c.published.Load(); published != 0 {
-		return max(c.node.Now().Sub(Time(published)), 0)
-	}
-	return time.Since(c.started)
 }
 
 // History returns what the archive holds. It may be a few seconds ahead of the manifest.
