@@ -116,10 +116,13 @@ func (r *registry) followClocks(ctx context.Context) {
 	}
 }
 
-// refreshClock reads a world's clock. If storage has lost the whole world, it populates it again.
+// refreshClock reads a world's clock. If storage has lost the whole world, it says so or populates it again.
 func (w *hostedWorld) refreshClock() {
 	if err := w.clock.read(w.life); errors.Is(err, worldrecord.ErrClosed) {
 		_, _ = w.learn(w.life, w.Spec().Name) // The next round tries again.
+		return
+	} else if errors.Is(err, errUnpopulated) && w.lost != nil {
+		w.lost()
 		return
 	} else if errors.Is(err, errUnpopulated) {
 		w.store.log.Error("storage no longer has the world, so it starts again from its file", "world", w.ID())

@@ -33,6 +33,8 @@ type Config struct {
 	Archive *archive.Config
 	// Outage, if set, is where the node records failures of storage, even while it starts.
 	Outage *Outage
+	// Lost, if set, is called while storage lacks a world that it had. Otherwise the node populates the world again.
+	Lost func()
 
 	// These are zero, except in tests.
 	playerGrace time.Duration

@@ -41,6 +41,8 @@ type parts struct {
 	made      *madeWorlds
 	// archive is nil if the node keeps no history.
 	archive *archive.Copier
+	// lost is the Lost of the node's Config.
+	lost func()
 	// shard is what every region is loaded with.
 	shard shard.Config
 }
@@ -50,7 +52,7 @@ func assemble(config Config) (_ *Node, err error) {
 	log, outage := config.Log.With("node", config.Name), cmp.Or(config.Outage, &Outage{})
 	engine.OnWarning(config.Game, func(warning string) { log.Warn(warning) })
 	p := &parts{life: newLifetime(), log: log, time: newTimekeeper(config.wallClock), worlds: &registry{}}
-	p.hosts, p.ticker = newHosts(p), newTicker(p.life, p.time)
+	p.hosts, p.ticker, p.lost = newHosts(p), newTicker(p.life, p.time), config.Lost
 	if p.telemetry, err = newTelemetry(config.Telemetry, weak.Make(p.hosts)); err != nil {
 		return nil, err
 	}

@@ -27,6 +27,8 @@ type hostedWorld struct {
 	sleepers sleeperTotals
 	// learn acts on the stored record with a name.
 	learn func(context.Context, string) (*worldrecord.Record, error)
+	// lost, if set, is called in place of populating the world again.
+	lost func()
 	// group gives the world's regions one share of the cores.
 	group turnGroup
 
@@ -59,7 +61,7 @@ func hostWorld(p *parts, given World, fresh worldrecord.Record) *hostedWorld {
 	w := &hostedWorld{
 		World: given.World, contents: given.Populate, board: worldBoard{world: given.World},
 		clock: &worldClock{storage: p.store, now: p.time.now, fresh: fresh}, store: p.store, peers: p.peers,
-		shard: p.shard, ticker: p.ticker, learn: p.made.learn,
+		shard: p.shard, ticker: p.ticker, learn: p.made.learn, lost: p.lost,
 	}
 	w.board.entry.Owner, w.board.entry.Group = w, new(turnGroup)
 	w.board.asking.Interval = announceEvery

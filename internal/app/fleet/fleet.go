@@ -27,8 +27,8 @@ const MaxNodes = 32
 
 // Config describes a fleet. It is embedded unless it has NATS and Redis.
 type Config struct {
-	// Node is what every node starts with, less its Storage, NATS and Outage. Its Telemetry is that of the process.
-	// Embedded nodes add a number to its Name.
+	// Node is what every node starts with, less its Storage, NATS, Outage and Lost. Its Telemetry is that of the
+	// process. Embedded nodes add a number to its Name.
 	Node    actors.Config
 	Version string
 
@@ -55,6 +55,8 @@ type Fleet struct {
 	stopFollowing func()
 	lookNow       chan struct{}
 	asked         atomic.Pointer[string]
+	// lost is set once a node has found that storage no longer has one of its worlds.
+	lost atomic.Bool
 
 	// changing is held for the whole of a start, a stop, a rewind, or a change of size.
 	changing sync.Mutex
@@ -77,10 +79,15 @@ var (
 // New returns a fleet that has not started.
 func New(config Config) *Fleet {
 	config.Node.Outage = &actors.Outage{}
-	return &Fleet{
+	f := &Fleet{
 		config: config, failed: make(chan error, 1), unready: errStarting,
 		stopFollowing: func() {}, lookNow: make(chan struct{}, 1),
 	}
+	if config.Node.Archive != nil {
+		// A fresh world would take players' writes, and stand in the way of a restore. Nodes that start refuse that.
+		f.config.Node.Lost = func() { f.lost.Store(true) }
+	}
+	return f
 }
 
 // Embedded reports whether the whole cluster is in this process.

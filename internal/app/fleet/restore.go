@@ -5,10 +5,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/worldmesh/worldmesh/internal/node/archive"
 	"github.com/worldmesh/worldmesh/internal/node/rewind"
+	"github.com/worldmesh/worldmesh/internal/node/worldrecord"
 )
 
 // ErrNotEmpty reports storage that [Restore] would overwrite.
@@ -67,14 +67,20 @@ func restore(ctx context.Context, config *Config, kept *source, intention rewind
 	return err
 }
 
+// requireEmpty fails if storage has a populated world. Anything less was left by nodes in the moment before they saw
+// that storage had been lost, or by a first start that did not finish.
 func requireEmpty(ctx context.Context, storage rewindStorage) error {
-	regions, err := storage.Enrolled(ctx)
+	names, err := worldrecord.Names(ctx, storage)
 	if err != nil {
 		return err
 	}
-	names, err := storage.Names(ctx)
-	if names = slices.DeleteFunc(names, rewind.Timeless); err == nil && len(regions)+len(names) > 0 {
-		err = fmt.Errorf("%w: restore into another place, or use rewind on the cluster that it belongs to", ErrNotEmpty)
+	for _, name := range names {
+		if record, err := worldrecord.Read(ctx, storage, name); err != nil {
+			return err
+		} else if record != nil && record.Populated {
+			return fmt.Errorf("%w: it has the world %q; restore into another place, or use rewind on its cluster",
+				ErrNotEmpty, name)
+		}
 	}
-	return err
+	return nil
 }

@@ -23,7 +23,10 @@ import (
 // lookEvery is how often a fleet asks storage whether a rewind has begun, or has ended.
 const lookEvery = 200 * time.Millisecond
 
-var errRewinding = wire.Refuse(wire.Unavailable, "the cluster is being rewound")
+var (
+	errRewinding error = wire.Refuse(wire.Unavailable, "the cluster is being rewound")
+	errLost      error = wire.Refuse(wire.Unavailable, "storage has lost data")
+)
 
 // Summarize returns what a rewind to an instant would leave, or why it would be refused.
 func (f *Fleet) Summarize(ctx context.Context, to time.Time) (rewind.Summary, error) {
@@ -146,7 +149,7 @@ func (f *Fleet) currentStorage() (cluster.Storage, error) {
 	return f.storage, nil // It changes only while the fleet is not ready.
 }
 
-// followRewinds starts the nodes again whenever a rewind has shut them out, until ctx ends.
+// followRewinds starts the nodes again whenever a rewind has shut them out or storage has lost a world, until ctx ends.
 func (f *Fleet) followRewinds(ctx context.Context) {
 	ticker := time.NewTicker(lookEvery)
 	defer ticker.Stop()
@@ -157,38 +160,49 @@ func (f *Fleet) followRewinds(ctx context.Context) {
 		case <-ticker.C:
 		case <-f.lookNow:
 		}
-		if status, err := f.store.Timeline(ctx); err != nil || status.Writable { // The nodes report an error.
+		lost := f.lost.Load() // A rewind also takes worlds away, so this is read before the timeline.
+		status, err := f.store.Timeline(ctx)
+		if err != nil || status.Writable && !lost { // The nodes report an error.
 			continue
 		}
-		if err := f.restart(ctx); err != nil {
+		why := errLost
+		if status.Intention != nil || status.Timeline > f.timeline {
+			why = errRewinding
+		}
+		if err := f.restart(ctx, why); err != nil {
 			if ctx.Err() == nil {
-				f.fail(fmt.Errorf("starting again after a rewind: %w", err))
+				f.fail(fmt.Errorf("%v, and the nodes cannot start again: %w", why, err))
 			}
 			return
 		}
 	}
 }
 
-func (f *Fleet) restart(ctx context.Context) error {
+func (f *Fleet) restart(ctx context.Context, why error) error {
 	f.changing.Lock()
 	defer f.changing.Unlock()
-	f.config.Node.Log.Warn("the cluster is being rewound, so this process stops its nodes and will start them again")
-	f.setUnready(errRewinding)
+	f.config.Node.Log.Warn(why.Error() + ", so this process stops its nodes and will start them again")
+	f.setUnready(why)
 	if f.config.Rewinding != nil {
 		f.config.Rewinding()
 	}
 	members, _ := f.current()
 	nodes := len(members)
 	f.discard()
+	f.lost.Store(false)
 	runtime.GC() // Or the heap would grow to twice the size of the old nodes and the rewind's buffers together.
 	if err := f.launch(ctx, nodes); err != nil {
 		return err
 	}
 	f.setUnready(nil)
 	log := f.config.Node.Log
+	if !errors.Is(why, errRewinding) {
+		log.Info("running again, on what storage has")
+		return nil
+	}
 	if last, _ := lastRewind(ctx, f.storage); last.Failure != "" {
 		log = log.With("failure", last.Failure)
-	} else if last.End != 0 { // There is none if Redis was flushed.
+	} else if last.End != 0 {
 		log = log.With("to", archive.Format(last.To), "undo", archive.Format(last.End))
 	}
 	log.Info("running again after the rewind")

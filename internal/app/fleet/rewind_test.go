@@ -281,6 +281,35 @@ func TestRewindCanBeUndoneThoughTheFormerLeadersManifestLandsLate(t *testing.T) 
 	awaitEntities(t, f, 51)
 }
 
+func TestNodesWhoseRedisIsEmptiedStopAndLeaveItFitForARestore(t *testing.T) {
+	t.Parallel()
+	for _, rewound := range []bool{false, true} {
+		redis := testrig.StartRedis(t)
+		config := configOf(t, herd(256, `{"Count": 50, "Speed": 5}`), objects.Folder(t.TempDir()))
+		config.NATS, config.Redis = testrig.StartNATS(t).URL, redis.URL
+		f := start(t, config)
+		if rewound { // Storage then refuses the nodes' writes at once.
+			end := archive.Time(must(f.Rewind(t.Context(), "", kept(t, f))).End)
+			testrig.Until(t, "the abandoned history to end", func() bool { return must(f.Node()).Now().After(end) })
+		}
+		spawn(t, f)
+		kept(t, f)
+		redis.Do("flushall")
+		testrig.Until(t, "the fleet to fail", func() bool { return len(f.Failed()) > 0 })
+		if err := <-f.Failed(); !errors.Is(err, archive.ErrForeign) || !strings.Contains(err.Error(), "has lost data") {
+			t.Errorf("it failed with %v", err)
+		}
+		stop(t, f)
+		if _, _, err := Restore(t.Context(), config, config.Node.Archive.Archive, archive.Latest); err != nil {
+			t.Fatal(err)
+		}
+		f = start(t, config)
+		awaitEntities(t, f, 51)
+		stop(t, f)
+		audit(t, config, 51)
+	}
+}
+
 func TestRestoreThatIsCutShortIsNeverServed(t *testing.T) {
 	t.Parallel()
 	store := objects.Folder(t.TempDir())
