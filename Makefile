@@ -102,7 +102,7 @@ chaos:
 # Installs the chart into a real control plane, and runs its pods as processes.
 test-deploy:
 	scripts/ensure-tool.sh redis-server redis-cli ko helm etcd kube-apiserver kube-controller-manager prometheus \
-		docker-compose
+		docker-compose bwrap
 	go test -tags deploy -count 1 -parallel 8 ./deploy
 
 # Builds an OCI image with no container engine.

@@ -28,6 +28,7 @@ func TestChart(t *testing.T) {
 		"DefaultsScaleAndUpgradeWithNothingLost": testDefaults,
 		"PoolsKeepToTheirAreasAndAreMonitored":   testPools,
 		"OwnServersAndSecretsAreUsed":            testOwnServers,
+		"LostRedisIsRestoredFromTheArchive":      testRestore,
 		"AutoscalerCanBeTurnedOff":               testAutoscalerOff,
 		"StoppedNodesCanBeUpgraded":              testStoppedUpgrade,
 		"GoIsToldOfMemoryLimits":                 testMemoryLimits,

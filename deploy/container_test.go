@@ -20,15 +20,17 @@ import (
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
 
-// container runs a container's command on this machine. With no namespaces to run it in, it changes three things in the
-// command and its environment: a port becomes a free one on the container's loopback address, a mount's path becomes a
-// temporary folder, and the name of another host becomes that host's address.
+// container runs a container's command on this machine. In the command and its environment, a port becomes a free one on
+// the container's loopback address, and the name of another host becomes that host's address. Our own image runs in a
+// sandbox if the machine allows. For any other command, a mount's path becomes a temporary folder.
 type container struct {
 	t     *testing.T
 	ip    string
 	ports map[int]int
 	// aliases maps mount paths and host names to what stands for them here.
 	aliases map[string]string
+	// mounts are a sandbox's, by path.
+	mounts map[string]mounted
 
 	process *testrig.Process
 	command *exec.Cmd
@@ -36,11 +38,20 @@ type container struct {
 }
 
 func newContainer(t *testing.T, ip string, ports ...int) *container {
-	c := &container{t: t, ip: ip, ports: map[int]int{}, aliases: map[string]string{}}
+	c := &container{t: t, ip: ip, ports: map[int]int{}, aliases: map[string]string{}, mounts: map[string]mounted{}}
 	for _, port := range ports {
 		c.ports[port] = testrig.FreePort(t)
 	}
 	return c
+}
+
+// attach gives the container of an image a folder at a path.
+func (c *container) attach(image, path string, m mounted) {
+	if strings.HasPrefix(image, "worldmesh:") && whyNoSandbox(c.t) == "" {
+		c.mounts[path] = m
+	} else {
+		c.aliases[path] = m.dir
+	}
 }
 
 func (c *container) address(port int) string {
@@ -80,10 +91,13 @@ func (c *container) localizeAll(texts []string) (local []string) {
 // exec prepares a command, which gets nothing of the test's own environment.
 func (c *container) exec(words, env []string) *exec.Cmd {
 	var program string
-	if words[0] == "worldmesh" {
-		program = builtImage(c.t).binary
-	} else {
+	switch {
+	case words[0] != "worldmesh":
 		program = testrig.Program(c.t, words[0])
+	case whyNoSandbox(c.t) == "":
+		return sandboxed(c.t, c.mounts, c.localizeAll(words[1:]), c.localizeAll(env))
+	default:
+		program = builtImage(c.t).binary
 	}
 	command := exec.Command(program, c.localizeAll(words[1:])...)
 	command.Dir, command.Env = c.t.TempDir(), append(c.localizeAll(env), "TMPDIR=/nonexistent")
@@ -127,9 +141,12 @@ func (c *container) startNATS(args []string) {
 }
 
 func (c *container) terminate() {
-	if c.nats != nil {
+	switch {
+	case c.nats != nil:
 		c.nats.Shutdown()
-	} else {
+	case c.command.ExtraFiles != nil:
+		must(c.t, inmate(c.t, c.command).Signal(syscall.SIGTERM))
+	default:
 		must(c.t, c.process.Signal(syscall.SIGTERM))
 	}
 }

@@ -78,8 +78,8 @@ type image struct {
 	tags  []string
 	size  int
 	files map[string]archived
-	// binary is a copy of the entry point.
-	binary string
+	// root has a copy of the files, of which binary is the entry point.
+	root, binary string
 }
 
 var built struct {
@@ -120,8 +120,14 @@ func readImage(t *testing.T, file string) *image {
 		must(t, err)
 		untar(t, layer, i.files)
 	}
-	i.binary = filepath.Join(scratch, "worldmesh")
-	must(t, os.WriteFile(i.binary, i.files[i.Config.Entrypoint[0]].content, 0o700))
+	i.root = filepath.Join(scratch, "root")
+	i.binary = filepath.Join(i.root, i.Config.Entrypoint[0])
+	for name, f := range i.files {
+		if f.Typeflag == tar.TypeReg {
+			must(t, os.MkdirAll(filepath.Join(i.root, path.Dir(name)), 0o700))
+			must(t, os.WriteFile(filepath.Join(i.root, name), f.content, f.FileInfo().Mode()))
+		}
+	}
 	return i
 }
 
@@ -155,7 +161,8 @@ func TestImageIsSmallStaticAndNotRoot(t *testing.T) {
 func TestImageServesByItself(t *testing.T) {
 	t.Parallel()
 	c := newContainer(t, "127.0.0.1", 8080)
-	c.start(builtImage(t).tags[0], []string{"serve", "--listen=:8080"}, builtImage(t).Config.Env)
+	c.attach(builtImage(t).tags[0], builtImage(t).Config.WorkingDir, mounted{dir: t.TempDir()})
+	c.start(builtImage(t).tags[0], []string{"serve", "--listen=:8080"}, nil)
 	testrig.Eventually(t, "the demo world", func() error {
 		return c.api(8080, "").expectEntities("demo", demoEntities)
 	})

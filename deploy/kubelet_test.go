@@ -25,6 +25,8 @@ type kubelet struct {
 	claims map[string]string
 	kept   map[string]*container
 	nodes  int
+	// refusal, if set, is a message with which a node may end. It is then started again.
+	refusal string
 }
 
 type pod struct {
@@ -34,6 +36,7 @@ type pod struct {
 	ready      bool
 	deleted    time.Time
 	terminated bool
+	restarts   int
 }
 
 func (p *controlPlane) newKubelet(t *testing.T) *kubelet {
@@ -76,6 +79,8 @@ func (k *kubelet) sync() {
 			k.launch(p)
 		case p.Spec.RestartPolicy == "Never":
 			k.finish(p)
+		case k.refusal != "" && p.isNode():
+			k.revive(p)
 		case p.exited():
 			k.t.Fatalf("pod %s ended by itself", p.Metadata.Name)
 		default:
@@ -130,7 +135,7 @@ func (k *kubelet) launch(p *pod) {
 	spec := p.Spec.Containers[0]
 	for _, mount := range spec.VolumeMounts {
 		i := slices.IndexFunc(p.Spec.Volumes, func(v volume) bool { return v.Name == mount.Name })
-		p.aliases[mount.MountPath] = k.mount(p, mount.MountPath, p.Spec.Volumes[i])
+		k.mount(p, mount.MountPath, mount.ReadOnly, p.Spec.Volumes[i])
 	}
 	var references []string
 	for _, variable := range spec.Env {
@@ -149,14 +154,15 @@ func (k *kubelet) launch(p *pod) {
 	p.start(spec.Image, words, p.env)
 }
 
-// mount returns a folder with a volume's files.
-func (k *kubelet) mount(p *pod, path string, v volume) string {
+// mount gives a pod a folder with a volume's files.
+func (k *kubelet) mount(p *pod, path string, readOnly bool, v volume) {
 	dir := k.t.TempDir()
-	p.aliases[path] = dir // One of its files may name another.
-	switch claim := v.PersistentVolumeClaim.ClaimName; {
-	case claim != "":
-		k.claims[claim] = cmp.Or(k.claims[claim], dir)
-		return k.claims[claim]
+	if claim := v.PersistentVolumeClaim.ClaimName; claim != "" {
+		dir = cmp.Or(k.claims[claim], dir)
+		k.claims[claim] = dir
+	}
+	p.attach(p.Spec.Containers[0].Image, path, mounted{dir, readOnly}) // One of its files may name another.
+	switch {
 	case v.Secret.SecretName != "":
 		for name, content := range k.secret(v.Secret.SecretName) {
 			writeFile(k.t, dir, name, []byte(p.localize(string(content))))
@@ -166,7 +172,17 @@ func (k *kubelet) mount(p *pod, path string, v volume) string {
 			writeFile(k.t, dir, name, []byte(content))
 		}
 	}
-	return dir
+}
+
+// revive is probe for a node that may end with the refusal, and starts it again if it has.
+func (k *kubelet) revive(p *pod) {
+	if k.probe(p); !p.process.Exited() {
+		return
+	}
+	if !strings.Contains(p.process.Output(), k.refusal) {
+		k.t.Fatalf("pod %s ended for another reason", p.Metadata.Name)
+	}
+	p.process, p.env, p.restarts = nil, nil, p.restarts+1
 }
 
 // finish tells Kubernetes when the pod of a Job has succeeded.

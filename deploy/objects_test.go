@@ -36,8 +36,11 @@ type containerSpec struct {
 		Name          string
 		ContainerPort int
 	}
-	VolumeMounts []struct{ Name, MountPath string }
-	Lifecycle    struct {
+	VolumeMounts []struct {
+		Name, MountPath string
+		ReadOnly        bool
+	}
+	Lifecycle struct {
 		PreStop struct{ Sleep struct{ Seconds float64 } }
 	}
 	StartupProbe, LivenessProbe, ReadinessProbe *probe
@@ -102,7 +105,11 @@ func (p podObject) namedPorts() map[string]int {
 // admits reports whether a policy has a rule that lets a pod reach a port.
 func (p networkPolicy) admits(from metadata, port int) bool {
 	for _, rule := range p.Spec.Ingress {
-		if rule.Ports[0].Port == port && (len(rule.From) == 0 || from.has(rule.From[0].PodSelector.MatchLabels)) {
+		named := len(rule.From) == 0
+		for _, peer := range rule.From {
+			named = named || from.has(peer.PodSelector.MatchLabels)
+		}
+		if named && rule.Ports[0].Port == port {
 			return true
 		}
 	}

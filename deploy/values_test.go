@@ -40,6 +40,7 @@ func testWrongValues(t *testing.T, plane *controlPlane) {
 		{"give url or existingSecret", []string{"--set=nats.url=nats://nats,nats.existingSecret=own"}},
 		{"redis.url: must be a URL", []string{"--set=redis.url=:" + secret + "@redis:6379"}},
 		{"archive.url: must be s3://", []string{"--set=archive.url=s3://key:" + secret + "@bucket/prefix"}},
+		{"mount a shared volume there", []string{"--set=archive.url=file:///data/archive"}},
 		{"/archive/keepDaily", []string{"--set=archive.keepDaily=monthly"}},
 		{"admin.token: must be at least 16", []string{"--set=admin.token=" + secret}},
 		{"players.secret: must be at least 32", []string{"--set=players.secret=" + secret}},

@@ -33,6 +33,7 @@ from_conda_forge() {
 	dotnet) package=dotnet-sdk ;;
 	duckdb) package=duckdb-cli ;;
 	weed) package=seaweedfs ;;
+	bwrap) package=bubblewrap ;;
 	redis-cli) package=redis-server ;;
 	helm) package=kubernetes-helm ;;
 	kube-*) package=kubernetes-server ;;
@@ -65,6 +66,7 @@ from_debian() {
 	apt="apt-get -qq -y -o Dir::State::Lists=$root/lists -o Dir::Cache=$root/cache -o Debug::NoLocking=1"
 	case $1 in
 	redis-cli) package=redis-tools ;;
+	bwrap) package=bubblewrap ;;
 	*) package=$1 ;;
 	esac
 	$apt update && $apt install --download-only --no-install-recommends "$package" || return 1

@@ -131,7 +131,8 @@ redis:
   nodeSelector: {}
   tolerations: []
 
-# Continuous backup, for rewind and restore. With no url there is none.
+# Continuous backup, for rewind and restore. With no url there is none. To fill an empty Redis from it:
+# kubectl create job restore --from=cronjob/worldmesh-restore
 archive:
   # s3://bucket/prefix, with ?region=NAME or ?endpoint=URL if need be. Or file:///path, on a volume that all nodes share.
   url: ""

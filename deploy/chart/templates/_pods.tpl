@@ -41,3 +41,23 @@ its heap double between collections. A tenth is left for the binary itself and t
 {{- with mulf (trimSuffix $unit (toString .)) (get $units $unit) 0.9 | int64 }}{{ . }}{{ end -}}
 {{- end -}}
 {{- end }}
+
+{{/* The variables that name the archive and its keys. Takes .Values.archive. */}}
+{{- define "worldmesh.archiveEnv" -}}
+- {name: WORLDMESH_ARCHIVE, value: {{ quote .url }}}
+{{- if .existingSecret }}
+- {name: AWS_SHARED_CREDENTIALS_FILE, value: /etc/worldmesh/archive/credentials}
+{{- end }}
+{{- end }}
+
+{{/* The user's variables, and GOMEMLIMIT unless it is among them. Takes .Values.node or a pool. */}}
+{{- define "worldmesh.extraEnv" -}}
+{{- $limit := include "worldmesh.goMemoryLimit" .resources }}
+{{- range .extraEnv }}
+{{- if eq .name "GOMEMLIMIT" }}{{ $limit = "" }}{{ end }}
+- {{ toJson . }}
+{{- end }}
+{{- with $limit }}
+- {name: GOMEMLIMIT, value: {{ quote . }}}
+{{- end }}
+{{- end }}

@@ -38,6 +38,15 @@
 {{- with (.Values.archive).url }}
   {{- if not (regexMatch `^(s3://[^@/\s]+(/\S*)?|file:///\S+)$` .) }}
     {{- fail "archive.url: must be s3://bucket/prefix or file:///path, with no credentials" }}
+  {{- else if hasPrefix "file:" . }}
+    {{- $path := printf "%s/" (trimPrefix "file://" .) }}
+    {{- $mounted := false }}
+    {{- range $.Values.node.extraVolumeMounts }}
+      {{- $mounted = or $mounted (hasPrefix (printf "%s/" (trimSuffix "/" .mountPath)) $path) }}
+    {{- end }}
+    {{- if not $mounted }}
+      {{- fail "archive.url: the root is read-only; mount a shared volume there, with node.extraVolumeMounts" }}
+    {{- end }}
   {{- end }}
 {{- end }}
 

@@ -102,14 +102,7 @@ spec:
             # Helpers keep the ticks for the writer. An --every among the arguments takes the place of this.
             - {name: WORLDMESH_EVERY, value: "1"}
             {{- end }}
-            {{- $limit := include "worldmesh.goMemoryLimit" $.Values.node.resources }}
-            {{- range $.Values.node.extraEnv }}
-            {{- if eq .name "GOMEMLIMIT" }}{{ $limit = "" }}{{ end }}
-            - {{ toJson . }}
-            {{- end }}
-            {{- with $limit }}
-            - {name: GOMEMLIMIT, value: {{ quote . }}}
-            {{- end }}
+            {{- include "worldmesh.extraEnv" $.Values.node | nindent 12 }}
           ports:
             - {name: mesh, containerPort: 7400}
           terminationMessagePolicy: FallbackToLogsOnError

@@ -35,6 +35,10 @@ spec:
       from:
         - podSelector:
             matchLabels: {{- include "worldmesh.selector" (list $ "node") | nindent 14 }}
+        {{- if eq $server "redis" }}
+        - podSelector:
+            matchLabels: {{- include "worldmesh.selector" (list $ "restore") | nindent 14 }}
+        {{- end }}
 {{- end }}
 {{- end }}
 {{- end }}

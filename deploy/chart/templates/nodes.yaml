@@ -77,10 +77,10 @@ spec:
             {{- end }}
             {{- end }}
             {{- if $archive.url }}
-            {{- $flags := dict "keep-instants" $archive.keepInstants "keep-hourly" $archive.keepHourly }}
-            {{- range $flag, $value := merge $flags (dict "keep-daily" $archive.keepDaily "archive-size" $archive.size) }}
-            {{- if $value }}
-            - --{{ $flag }}={{ $value }}
+            {{- $flags := dict "keepInstants" "keep-instants" "keepHourly" "keep-hourly" "keepDaily" "keep-daily" }}
+            {{- range $key, $flag := set $flags "size" "archive-size" }}
+            {{- with get $archive $key | toString }}
+            - --{{ $flag }}={{ . }}
             {{- end }}
             {{- end }}
             {{- end }}
@@ -100,24 +100,14 @@ spec:
             - {name: WORLDMESH_ADMIN_TOKEN_FILE, value: /etc/worldmesh/admin/token}
             - {name: WORLDMESH_PLAYER_SECRET_FILE, value: /etc/worldmesh/players/secret}
             - {name: TMPDIR, value: /var/spool/worldmesh}
-            {{- with $archive.url }}
-            - {name: WORLDMESH_ARCHIVE, value: {{ quote . }}}
-            {{- end }}
-            {{- if $archive.existingSecret }}
-            - {name: AWS_SHARED_CREDENTIALS_FILE, value: /etc/worldmesh/archive/credentials}
+            {{- if $archive.url }}
+            {{- include "worldmesh.archiveEnv" $archive | nindent 12 }}
             {{- end }}
             {{- with $.Values.otlp.endpoint }}
             - {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ quote . }}}
             - {name: OTEL_EXPORTER_OTLP_PROTOCOL, value: {{ $.Values.otlp.protocol }}}
             {{- end }}
-            {{- $limit := include "worldmesh.goMemoryLimit" $pool.resources }}
-            {{- range $pool.extraEnv }}
-            {{- if eq .name "GOMEMLIMIT" }}{{ $limit = "" }}{{ end }}
-            - {{ toJson . }}
-            {{- end }}
-            {{- with $limit }}
-            - {name: GOMEMLIMIT, value: {{ quote . }}}
-            {{- end }}
+            {{- include "worldmesh.extraEnv" $pool | nindent 12 }}
           ports:
             - {name: http, containerPort: 8080}
             - {name: mesh, containerPort: 7400}
