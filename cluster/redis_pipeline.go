@@ -132,6 +132,7 @@ func explainRedisError(err error) error {
 	case strings.HasPrefix(text, "REWOUND "):
 		return ErrRewound
 	case strings.HasPrefix(text, "FORMAT "):
+		text, _, _ = strings.Cut(text, " script: ") // Redis adds where the script stopped.
 		return redisMismatch{errors.New(strings.TrimPrefix(text, "FORMAT "))}
 	}
 	return fmt.Errorf("calling Redis: %w", err)

@@ -38,7 +38,7 @@ func requireRedisRefusal(t *testing.T, url, want string) {
 	defer cancel()
 	_, err := OpenRedis(ctx, url, RedisOptions{Log: slog.New(slog.DiscardHandler)})
 	if err == nil || ctx.Err() != nil || !strings.Contains(err.Error(), want) ||
-		strings.Contains(err.Error(), "secret") {
+		strings.Contains(err.Error(), "secret") || strings.Contains(err.Error(), "user_script") {
 		t.Errorf("%s gave %v, want at once an error that says %q and no password", url, err, want)
 	}
 }

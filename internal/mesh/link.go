@@ -3,6 +3,7 @@ package mesh
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -92,6 +93,9 @@ func (l *link) giveUp(err error) {
 	if m.ctx.Err() != nil || strings.Contains(cause.Error(), "connection refused") {
 		m.config.Log.Debug("a node is down", "peer", l.address)
 	} else {
+		if m.config.TLS == nil && strings.Contains(cause.Error(), "server preface") {
+			cause = fmt.Errorf("%w; if that node has a certificate, this one needs --mesh-cert too", cause)
+		}
 		m.complaints.warn("cannot connect to a node", l.address, cause)
 	}
 	m.mu.Lock()

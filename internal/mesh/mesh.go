@@ -144,7 +144,7 @@ func advertised(given string, bound *net.TCPAddr) (string, error) {
 			return (&net.TCPAddr{IP: network.IP, Port: bound.Port}).String(), nil
 		}
 	}
-	return "", fmt.Errorf("listening on %s, but no interface has an address to dial: give one to advertise", bound)
+	return "", fmt.Errorf("listening on %s, but no interface has an address to dial: give --mesh-advertise", bound)
 }
 
 // newSystem returns an actor system that logs nothing but panics, which its supervisors would otherwise swallow.

@@ -215,7 +215,7 @@ func TestMutualTLSAdmitsOnlyTheClustersCertificates(t *testing.T) {
 	}{
 		"another authority":     {selfSigned(t), "certificate", "certificate"},
 		"an unsigned client":    {trusting, "cannot connect", "certificate"},
-		"no certificate at all": {nil, "cannot connect", "TLS"},
+		"no certificate at all": {nil, "needs --mesh-cert", "TLS"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a, b := start(t, Config{TLS: c.config}), start(t, Config{TLS: ours})

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 )
 
@@ -20,6 +21,8 @@ const (
 	ClientConnections = 128
 
 	retryPause = 250 * time.Millisecond
+	// startTime is how long a server that was started together with its client may take to listen.
+	startTime = 2 * time.Second
 	// keyLife is a little less than the time for which the cluster remembers a key.
 	keyLife = 9 * time.Minute
 )
@@ -103,13 +106,15 @@ func (u Unsettled) Unwrap() error { return u.error }
 func (c *Client) Open(ctx context.Context, call Call) (io.ReadCloser, error) {
 	key := rand.Text()
 	var failing time.Time
-	for {
+	for began := time.Now(); ; {
 		body, err := c.try(ctx, call, key)
 		problem, answered := errors.AsType[*Problem](err)
 		forgotten := call.Method != http.MethodGet && !failing.IsZero() && time.Since(failing) > keyLife
 		switch refused := answered && !problem.Temporary(); {
 		case refused && forgotten: // It may be refused for what an earlier attempt did.
 			return nil, Unsettled{err}
+		case !c.reached.Load() && errors.Is(err, syscall.ECONNREFUSED) && time.Since(began) < min(startTime, c.patience):
+			// The server may be about to listen.
 		case err == nil || refused || !c.reached.Load():
 			return body, err
 		case forgotten:

@@ -39,7 +39,7 @@ func operations(t *testing.T) map[string]operation {
 func TestOpenAPIHasEveryRouteAndNoOther(t *testing.T) {
 	documented := operations(t)
 	for _, route := range new(server).routes() {
-		pattern := strings.TrimSuffix(route.pattern, "{$}")
+		pattern := strings.NewReplacer("{$}", "", "...}", "}").Replace(route.pattern)
 		if op, ok := documented[pattern]; !ok {
 			t.Errorf("openapi.json lacks %s", pattern)
 		} else if (op.Security != nil) != (route.access == anyone) {

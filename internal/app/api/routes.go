@@ -35,6 +35,7 @@ func (s *server) routes() []route {
 		{pattern: "GET /{$}", handler: page, access: anyone, untraced: true},
 		{pattern: "GET /inspector/{file}", handler: page, access: anyone, untraced: true},
 		{pattern: "GET /client/browser/{file}", handler: page, access: anyone, untraced: true},
+		webRoute(s.Web),
 
 		{pattern: "GET /healthz", handler: http.HandlerFunc(alive), access: anyone, untraced: true},
 		{pattern: "GET /readyz", handler: http.HandlerFunc(s.ready), access: anyone, untraced: true},

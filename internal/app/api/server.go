@@ -58,11 +58,7 @@ func NewServer(config Config) (*http.Server, error) {
 	if err := figures.Measure(config.Telemetry.Meter(), s.allFigures); err != nil {
 		return nil, err
 	}
-	routes := s.routes()
-	if config.Web != nil {
-		routes = append(routes, webRoute(config.Web))
-	}
-	return s.serve(routes, noRoute), nil
+	return s.serve(s.routes(), noRoute), nil
 }
 
 func (s *server) serve(routes []route, missing http.HandlerFunc) *http.Server {

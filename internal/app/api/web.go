@@ -11,9 +11,13 @@ import (
 // WebPath is where a server has the files of a game's page.
 const WebPath = "/game/"
 
-// webRoute serves those files to anyone. It lists no folder, and hides names that start with a dot.
+// webRoute serves those files, which may be nil, to anyone. It lists no folder, and hides names that start with a dot.
 func webRoute(files fs.FS) route {
 	serve := func(w http.ResponseWriter, r *http.Request) {
+		if files == nil {
+			problemf(http.StatusNotFound, "this server has no game's page: start it with --web DIR").write(w)
+			return
+		}
 		name := cmp.Or(r.PathValue("file"), "index.html")
 		if strings.HasSuffix(name, "/") {
 			name += "index.html"

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"testing/fstest"
 )
@@ -23,5 +24,13 @@ func TestGamesPageIsOpenButForItsHiddenFilesAndListings(t *testing.T) {
 		if want == "" && reply.Code != 404 || want != "" && reply.Body.String() != want {
 			t.Errorf("%q gave %d: %s", path, reply.Code, reply.Body)
 		}
+	}
+}
+
+func TestServerWithNoGamesPageSaysHowToGiveOne(t *testing.T) {
+	reply := httptest.NewRecorder()
+	webRoute(nil).handler.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, WebPath, nil))
+	if reply.Code != http.StatusNotFound || !strings.Contains(reply.Body.String(), "--web") {
+		t.Errorf("it gave %d: %s", reply.Code, reply.Body)
 	}
 }

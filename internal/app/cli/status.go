@@ -66,8 +66,9 @@ func writeWorlds(table io.Writer, worlds []actors.WorldStatus) {
 	}
 	for _, w := range worlds {
 		if s := w.Slow; s != nil {
-			fmt.Fprintf(table, "%s is slow: %d regions skip ticks; the costliest, %s on %s, takes %.2f ms a tick",
-				cell(w.Name), s.Behind, cell(s.Region), cell(s.Node), 1000*s.TickSeconds)
+			fmt.Fprintf(table, "%s is slow: %s ticks; the costliest, %s on %s, takes %.2f ms a tick",
+				cell(w.Name), counted(int64(s.Behind), "region skips", "regions skip"),
+				cell(s.Region), cell(s.Node), 1000*s.TickSeconds)
 			if s.System != "" {
 				fmt.Fprint(table, ", most of it in ", cell(s.System))
 			}

@@ -15,7 +15,7 @@ type tokenCommand struct {
 	Name   string            `placeholder:"NAME" help:"The player's username (default: the one that they have)."`
 	UUID   ecs.Ref           `name:"uuid" placeholder:"UUID" help:"The player's UUID (default: derived from --name)."`
 	Role   []string          `help:"A role, such as admin, which opens commands and no HTTP route. Repeatable."`
-	TTL    time.Duration     `name:"ttl" default:"24h" help:"How long the token can be used to connect."`
+	TTL    period            `name:"ttl" default:"24h" help:"How long the token can be used to connect, such as 1h or 7d."`
 	Secret playerSecretFlags `embed:""`
 }
 
@@ -29,6 +29,7 @@ Example:
 }
 
 func (c *tokenCommand) Run(a *app) error {
+	ttl := time.Duration(c.TTL)
 	secret, err := c.Secret.secret()
 	switch {
 	case err != nil:
@@ -37,8 +38,8 @@ func (c *tokenCommand) Run(a *app) error {
 		return badUsage("give the secret that signs tokens, with --player-secret or --player-secret-file")
 	case c.Name == "" && c.UUID.IsZero():
 		return badUsage("say who the token is for, with --name or --uuid")
-	case c.TTL < time.Second:
-		return badUsage("--ttl must be at least 1s, got %v", c.TTL)
+	case ttl < time.Second:
+		return badUsage("--ttl must be at least 1s, got %v", ttl)
 	case c.UUID.IsZero():
 		c.UUID = gateway.NamedUUID(c.Name)
 	}
@@ -46,7 +47,7 @@ func (c *tokenCommand) Run(a *app) error {
 		return usageError{err}
 	}
 	login := actors.Login{UUID: c.UUID, Username: c.Name, Roles: c.Role}
-	token, err := gateway.SignToken(secret, login, time.Now().Add(c.TTL))
+	token, err := gateway.SignToken(secret, login, time.Now().Add(ttl))
 	if err == nil {
 		_, err = fmt.Fprintln(a.stdout, token)
 	}
