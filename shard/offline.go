@@ -23,6 +23,9 @@ func (s *playerStore) edit(edit *wire.Edit, why cause) error {
 	case s.full(edit.Ref):
 		return wire.Refuse(wire.TooLarge, "too many messages are waiting for offline player %s", edit.Ref)
 	}
+	if worlds := config.Universe.Worlds(); origin == "" && len(worlds) > 0 {
+		origin = worlds[0].ID() // The player has been in no world, and mail that has none would be in no export.
+	}
 	// It takes its room now. In the queue, other mail could fill that after the caller had been told that it is kept.
 	p := &queued{Parcel: parcel, cause: why, origin: config.standIn(origin)}
 	s.d.enqueue(p)

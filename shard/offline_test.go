@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"bytes"
 	"slices"
 	"testing"
 
@@ -21,5 +22,16 @@ func TestOnlyOneCallerGetsTheLastRoomInAMailbox(t *testing.T) {
 	}
 	if work(home); home.d.inbox.mailCount != maxMail || len(home.d.outbox.parcels()) != 0 {
 		t.Errorf("%d letters wait, and %d went back", home.d.inbox.mailCount, len(home.d.outbox.parcels()))
+	}
+}
+
+func TestMailForAPlayerWhoHasNeverPlayedIsInTheFirstWorldsExport(t *testing.T) {
+	region, _ := homeOf(1)
+	home := region.home(0)
+	if err := home.players.edit(&wire.Edit{Verb: wire.Deliver, Ref: playerRef(0), Name: "Letter"}, cause{}); err != nil {
+		t.Fatal(err)
+	}
+	if lines := home.mailFrom(region.d.config.Universe.Worlds()[0].ID()); !bytes.Contains(lines, []byte("Letter")) {
+		t.Errorf("the export has %q", lines)
 	}
 }
