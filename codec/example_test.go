@@ -1,6 +1,7 @@
 package codec_test
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 
@@ -60,6 +61,24 @@ func ExampleUpgrade() {
 	kept, _ := fuseCodec.DecodeJSON([]byte(`{"Version": 1, "Seconds": 3}`), &fuse)
 	fmt.Println(string(fuseCodec.AppendJSON(nil, &fuse, kept)))
 	// Output: {"Version":2,"Ticks":90}
+}
+
+// Version 2 counted a fuse in half seconds, and is being rolled back.
+func ExampleDowngrade() {
+	type Fuse struct{ Time int32 }
+	time := codec.Field("Time", codec.Integer, func(f *Fuse) *int32 { return &f.Time })
+	saved := codec.Builder(Fuse{}, codec.Version[Fuse](2), time).AppendBinary(nil, &Fuse{Time: 6}, nil)
+
+	var fuse Fuse
+	_, err := codec.Builder(Fuse{}, codec.Version[Fuse](1), time).DecodeCurrent(saved, &fuse)
+	fmt.Println(errors.Is(err, codec.ErrNewer))
+
+	halve := codec.Downgrade(2, func(f *Fuse) { f.Time /= 2 })
+	_, err = codec.Builder(Fuse{}, codec.Version[Fuse](1), time, halve).DecodeCurrent(saved, &fuse)
+	fmt.Println(fuse.Time, err)
+	// Output:
+	// true
+	// 3 <nil>
 }
 
 type Shape interface{ Area() float64 }

@@ -7,7 +7,7 @@
 // its components, its meta keys, and its parts. Those are:
 //
 //   - a [System], which runs every tick, over one [Entity] at a time or over a [Batch];
-//   - a [Handler] of a [Message], or of the answer to a [Question];
+//   - a [Handler] of a [Message] or a [Signal], or of the answer to a [Question];
 //   - a [Hook] on entities and components that come and go, or a listener for an [Event];
 //   - [Settings] from the world file, and [Populate] to fill a world from code;
 //   - [Links] between entities, and a [LinkView] to read across them;
@@ -15,7 +15,8 @@
 //   - a [Lattice], for entities that stand one to a cell;
 //   - [RandomOrder], which settles contests fairly;
 //   - [Visible] and [Private], which say what players are sent;
-//   - world-wide state: [Shared], a [Change] to it, and a [Figure];
+//   - world-wide state: [Shared], a [Change] to it, a [Figure] and a [Ranking];
+//   - a [Service], to reach what is outside the game;
 //   - in a game that has [Players]: [OnLogin], [OnJoin], [Message.Input], a [Command] and an [Output].
 //     [Groups], [SeenBy] and [Secrets] say who sees what, and [Kick] and [Ban] who stays.
 //

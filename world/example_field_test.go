@@ -79,3 +79,16 @@ func ExampleFigure_Histogram() {
 	// Depth_1 5
 	// Depth_2 3
 }
+
+// Of the cells that are warm at all, how many are hot, and how far east do those reach?
+func ExampleField_FigureBy() {
+	heat := world.DefineField[float64]("Heat", 0)
+	hot := heat.FigureBy("Hot", func(x, _ int, value float64) (float64, bool) { return float64(x), value > 50 })
+	fire := world.Populate(func(p *world.Population) error {
+		heat.Fill(p, world.Bounds{MaxX: 10, MaxZ: 1}, func(x, _ int) float64 { return float64(100 - 10*x) })
+		return nil
+	})
+	w := worldtest.New(nil, `{"Name": "hearth"}`, world.Plugin{Name: "fire", Parts: []world.Part{hot, fire}})
+	fmt.Println(w.Figure(hot).Count, w.Figure(hot).Max)
+	// Output: 5 4
+}

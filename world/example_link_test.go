@@ -65,3 +65,24 @@ func ExampleDefineLinkView() {
 	// 5
 	// 4.5
 }
+
+// A link to a friend is there in the next tick, at both ends, and goes when the friend does.
+func ExampleLinks() {
+	friends := world.DefineLinks("Friends", world.TwoWay, world.Empty)
+	meet := world.DefineMessage("Meet", ecs.RefCodec)
+	w := worldtest.New(nil, `{"Name": "club"}`, world.Plugin{Name: "friends", Parts: []world.Part{
+		friends,
+		meet.Handle(ecs.All(), func(e world.Entity, _, other ecs.Ref) { friends.Put(e, other, struct{}{}) }),
+		world.System{Name: "count", Query: ecs.All(world.NameType), Each: func(e world.Entity) {
+			fmt.Println(*world.Get(e, world.NameType), "has", len(friends.Of(e)))
+		}},
+	}})
+	ada, stranger := w.Spawn(world.NameType.With("Ada")), w.Spawn(worldtest.At(9000, 0, 0))
+	worldtest.Send(w, stranger, meet, ada)
+	w.Step(1)
+	w.Despawn(stranger)
+	w.Step(1)
+	// Output:
+	// Ada has 1
+	// Ada has 0
+}

@@ -46,10 +46,12 @@ type Tile struct {
 	visit *tileVisit
 }
 
-// Row returns Width cells of a row, from column x on, to read and not to change. So with x at -1, each element is the
-// neighbour of the cell at its index. Both x and z may lie outside the tile by the system's Margin. Past the world's
-// bounds cells have the default, unless those wrap.
-func (f *Field[T]) Row(t Tile, x, z int) []T { return field.Numbers[T](t.visit.job.Row(f.kind, x, z)) }
+// Row returns row z of a tile, shifted by dx cells, to read and not to change. So with dx at -1, element i is the
+// neighbour of cell i at the next lower X. Both dx and z may lead outside the tile by the system's Margin. Past the
+// world's bounds cells have the default, unless those wrap.
+func (f *Field[T]) Row(t Tile, dx, z int) []T {
+	return field.Numbers[T](t.visit.job.Row(f.kind, dx, z))
+}
 
 // Next returns a row as it will be once the system has run, to change. It starts as a copy of [Field.Row].
 func (f *Field[T]) Next(t Tile, z int) []T { return field.Numbers[T](t.visit.job.Next(f.kind, z)) }

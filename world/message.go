@@ -47,7 +47,7 @@ func (m *Message[T]) Returned(handle func(e Entity, to ecs.Ref, value T)) Handle
 	return Handler{kind: m, returned: true, call: m.decoding(handle)}
 }
 
-// Handler is a [Part] that reacts to a message.
+// Handler is a [Part] that reacts to a message, a [Signal] or a [Reply].
 type Handler struct {
 	kind     messageKind
 	returned bool

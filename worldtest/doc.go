@@ -15,10 +15,11 @@
 //   - Make a world: [New] from a world file's text, [Load] from its path.
 //   - Have several: [World.Add], [World.In], [World.WorldOf], [World.Teleport], [World.MakeInstance], [World.Delete].
 //   - Pass time: [World.Step] runs exact ticks, as "run" does. [World.Run] runs in real time, as "serve" does.
-//   - Look: [Get], [Has], [Meta], [Shared], [World.Refs], [World.Entity], [World.Block], [World.Figure].
+//   - Look: [Get], [Has], [Meta], [Shared], [Field], [World.Refs], [World.Entity], [World.Block], [World.Figure].
 //   - Change: [World.Spawn], [World.Despawn], [Put], [Remove], [PutMeta], [Send], [World.PutBlock].
-//   - Play: [World.Join], [World.TryJoin], [Player.Command], [Input].
+//   - Play: [World.Join], [World.TryJoin], [Player.Command], [Player.StartCommand], [Input].
 //   - See what a player does: [Player.Told], [Received], [Player.Sees], [Seen], [Player.Closed].
+//   - Stand in for a service: [Reply].
 //   - Break things: [World.Crash], [World.Restart], [World.Upgrade], [World.UpgradeNode].
 //   - Check that the cut does not show: [World.CheckCuts].
 //

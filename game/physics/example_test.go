@@ -49,6 +49,19 @@ func ExampleProjectile() {
 	// Output: Soil (30, 63, 0)
 }
 
+// How far is it to the ground?
+func ExampleCast() {
+	sound := world.System{Name: "sound", Query: ecs.All(ecs.TransformType), Each: func(e world.Entity) {
+		hit, found := physics.Cast(e, e.Position(), ecs.Vec3{Y: -10})
+		fmt.Println(found, hit.Cell.Name, e.Position().Y-hit.Point.Y)
+	}, Sees: []*world.View{physics.Bodies, world.Blocks}}
+	w := worldtest.New(nil, `{"Name": "meadow"}`, motion.Plugin, physics.Plugin, meadow,
+		world.Plugin{Name: "sonar", Parts: []world.Part{sound}})
+	w.Spawn(worldtest.At(0.5, 69, 0.5))
+	w.Step(1)
+	// Output: true Soil 5
+}
+
 // An SDK sends the steps. Here a test does.
 func Example_walking() {
 	w := worldtest.New(nil, `{"Name": "meadow", "SpawnPoint": {"Y": 64}, "Settings": {"walking": {"Speed": 2}}}`,
