@@ -44,7 +44,7 @@ func benchmarkArchive(b *testing.B, r *rig, keep bool) {
 			return first != nil && first.Newest() > 0
 		})
 	}
-	used, behind := processorTime(), time.Duration(0)
+	used, behind := testrig.ProcessorTime(), time.Duration(0)
 	for b.Loop() {
 		for range 10 {
 			if time.Sleep(time.Second / 10); keep {
@@ -53,7 +53,7 @@ func benchmarkArchive(b *testing.B, r *rig, keep bool) {
 			}
 		}
 	}
-	b.ReportMetric((processorTime()-used).Seconds()/b.Elapsed().Seconds(), "cores")
+	b.ReportMetric((testrig.ProcessorTime()-used).Seconds()/b.Elapsed().Seconds(), "cores")
 	if keep {
 		hours := archive.Time(last.Newest()).Sub(archive.Time(first.Newest())).Hours()
 		b.ReportMetric(behind.Seconds(), "s-behind-at-most")

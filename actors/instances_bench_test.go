@@ -99,11 +99,11 @@ func BenchmarkIdleInstances(b *testing.B) {
 	}
 	time.Sleep(12 * time.Second) // The plan, and the node's index, let go of a region some time after it sleeps.
 	redisTime := func() float64 { return bench.redisFigure("used_cpu_sys") + bench.redisFigure("used_cpu_user") }
-	used, redisUsed := processorTime(), redisTime()
+	used, redisUsed := testrig.ProcessorTime(), redisTime()
 	for b.Loop() {
 		time.Sleep(10 * time.Second)
 	}
-	b.ReportMetric(100*(processorTime()-used).Seconds()/b.Elapsed().Seconds(), "%-of-a-core")
+	b.ReportMetric(100*(testrig.ProcessorTime()-used).Seconds()/b.Elapsed().Seconds(), "%-of-a-core")
 	b.ReportMetric(100*(redisTime()-redisUsed)/b.Elapsed().Seconds(), "redis-%-of-a-core")
 	b.ReportMetric(liveMegabytes(), "live-MB")
 }

@@ -6,21 +6,15 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/cluster"
 	"github.com/worldmesh/worldmesh/codec"
+	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 	"github.com/worldmesh/worldmesh/world"
 )
-
-func processorTime() time.Duration {
-	var usage syscall.Rusage
-	must(0, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
 
 // benchmarkLoad starts one node, lets it settle, and reports what it then takes. An iteration is five seconds.
 func benchmarkLoad(b *testing.B, r *rig, settle time.Duration) {
@@ -35,12 +29,12 @@ func benchmarkLoad(b *testing.B, r *rig, settle time.Duration) {
 		}
 		return must(strconv.ParseFloat(line[1], 64))
 	}
-	ticks, skipped, used := metric("tick_seconds_count"), metric("ticks_skipped_total"), processorTime()
+	ticks, skipped, used := metric("tick_seconds_count"), metric("ticks_skipped_total"), testrig.ProcessorTime()
 	for b.Loop() {
 		time.Sleep(5 * time.Second)
 	}
 	seconds := b.Elapsed().Seconds()
-	b.ReportMetric((processorTime()-used).Seconds()/seconds, "cores")
+	b.ReportMetric((testrig.ProcessorTime()-used).Seconds()/seconds, "cores")
 	b.ReportMetric((metric("tick_seconds_count")-ticks)/seconds, "ticks/s")
 	b.ReportMetric((metric("ticks_skipped_total")-skipped)/seconds, "skipped/s")
 	b.ReportMetric(metric("regions"), "regions")

@@ -31,7 +31,7 @@ func (n *Node) StorePlayer(ctx context.Context, once Once, document []byte, repl
 
 // OfflinePlayer returns the document of an offline player, with no Region.
 func (n *Node) OfflinePlayer(ctx context.Context, ref ecs.Ref) (Result, error) {
-	outcome := n.requests.callHome(ctx, methodReadPlayer, region.HomeAmong(ref, n.peers.homes()), ref[:])
+	outcome := n.peers.callHome(ctx, methodReadPlayer, region.HomeAmong(ref, n.peers.homes()), ref[:])
 	if err := outcome.Err(); err != nil {
 		return Result{}, err
 	}

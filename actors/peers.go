@@ -142,11 +142,22 @@ func (p *peers) tryRegion(
 
 // callRegion asks a region something that is safe to repeat, until it answers or ctx ends.
 func (p *peers) callRegion(ctx context.Context, m method, key region.Key, body []byte) shard.Outcome {
-	var r retry
-	for {
+	return p.insist(ctx, m, key, body, false)
+}
+
+// callHome is callRegion for the home that keeps a name, starting from a guess at which one that is.
+func (p *peers) callHome(ctx context.Context, m method, guess region.Key, body []byte) shard.Outcome {
+	return p.insist(ctx, m, guess, body, true)
+}
+
+func (p *peers) insist(ctx context.Context, m method, key region.Key, body []byte, guessed bool) shard.Outcome {
+	for r := (retry{}); ; {
 		outcome := p.tryRegion(ctx, r.patience(m), m, key, body)
 		if outcome.Cause != wire.Unavailable || !r.again(ctx, p.life) {
 			return outcome
+		}
+		if next := outcome.Region; guessed && next.World == "" && next.ID.IsHome() {
+			key = next
 		}
 	}
 }

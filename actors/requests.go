@@ -47,7 +47,7 @@ func (q *requests) order(ctx context.Context, once Once, order shard.Order) shar
 
 	keeper := order.Keeper(q.peers.homes())
 	if order.Named {
-		return q.callHome(ctx, methodSubmit, keeper, body)
+		return q.peers.callHome(ctx, methodSubmit, keeper, body)
 	}
 	if keeper != (region.Key{}) {
 		return q.peers.callRegion(ctx, methodSubmit, keeper, body)
@@ -72,19 +72,6 @@ func (once Once) orderKey() shard.OrderKey {
 
 func noEntity(ref ecs.Ref) shard.Outcome {
 	return shard.NewOutcome(region.Key{}, nil, wire.Refuse(wire.Absent, "there is no entity %s", ref))
-}
-
-// callHome asks the home that keeps a name something, starting from a guess at which one that is.
-func (q *requests) callHome(ctx context.Context, m method, home region.Key, body []byte) shard.Outcome {
-	for r := (retry{}); ; {
-		outcome := q.peers.tryRegion(ctx, r.patience(m), m, home, body)
-		if outcome.Cause != wire.Unavailable || !r.again(ctx, q.peers.life) {
-			return outcome
-		}
-		if next := outcome.Region; next.World == "" && next.ID.IsHome() {
-			home = next
-		}
-	}
 }
 
 // eachHome asks all of the cluster's homes for a listing, and gives use one reply at a time.

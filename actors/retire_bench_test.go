@@ -23,9 +23,9 @@ func BenchmarkStorageOfWalkers(b *testing.B) {
 	r.start("a")
 	var sizes []float64
 	for b.Loop() {
-		used := processorTime()
+		used := testrig.ProcessorTime()
 		time.Sleep(time.Minute)
-		cores, regions, bytes := (processorTime() - used).Minutes(), must(r.storage.List(b.Context())), 0
+		cores, regions, bytes := (testrig.ProcessorTime() - used).Minutes(), must(r.storage.List(b.Context())), 0
 		for _, info := range regions {
 			for _, record := range must(r.storage.Read(b.Context(), info.Fence.Region)).Records {
 				bytes += len(record)

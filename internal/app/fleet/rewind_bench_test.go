@@ -5,7 +5,6 @@ package fleet
 import (
 	"flag"
 	"fmt"
-	"syscall"
 	"testing"
 	"time"
 
@@ -40,12 +39,12 @@ func timeRewind(b *testing.B, f *Fleet, to time.Time) {
 	began := time.Now()
 	must(f.Summarize(b.Context(), to))
 	b.ReportMetric(time.Since(began).Seconds(), "preview-s")
-	began, used := time.Now(), processorTime()
+	began, used := time.Now(), testrig.ProcessorTime()
 	must(f.Rewind(b.Context(), "", to))
 	b.ReportMetric(time.Since(began).Seconds(), "ready-s")
 	awaitServed(b, f)
 	b.ReportMetric(time.Since(began).Seconds(), "served-s")
-	b.ReportMetric((processorTime() - used).Seconds(), "served-cpu-s")
+	b.ReportMetric((testrig.ProcessorTime() - used).Seconds(), "served-cpu-s")
 	kept(b, f) // History starts again with a copy of everything, which takes memory too.
 }
 
@@ -54,10 +53,4 @@ func awaitServed(b *testing.B, f *Fleet) {
 	for must(f.Node()).Status(b.Context()).Worlds[0].Entities < *benchEntities*99/100 {
 		time.Sleep(50 * time.Millisecond)
 	}
-}
-
-func processorTime() time.Duration {
-	var usage syscall.Rusage
-	must(0, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
