@@ -157,7 +157,7 @@ func (j *importJob) forget() error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return j.update(func(r *importRecord) { *r = importRecord{Version: importVersion, ID: j.id} })
+	return j.update(func(r *importRecord) { *r = importRecord{Version: wire.ImportVersion, ID: j.id} })
 }
 
 // numberedUpTo reports whether a name has a prefix, and then a number that is no higher than last.

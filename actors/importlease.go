@@ -23,9 +23,6 @@ const (
 	// These name the record of the import, and begin those of its pages and of the outcomes that are remembered.
 	importName, pagePrefix, receiptPrefix = "import", "import/", "imported/"
 
-	// importVersion is that of the record, and of its pages.
-	importVersion = 1
-
 	importRenewal = time.Second
 	importLease   = 5 * time.Second
 )
@@ -86,11 +83,11 @@ type importJob struct {
 
 func (im *importer) read(ctx context.Context) (record importRecord, stored []byte, err error) {
 	if stored, err = im.store.Get(ctx, importName); err == nil && stored != nil {
-		if err := json.Unmarshal(stored, &record); err != nil {
-			return record, nil, wire.Refuse(wire.Failed, "the stored record %q is damaged: %v", importName, err)
-		} else if record.Version > importVersion && record.Owner != "" {
+		if err := json.Unmarshal(stored, &record); record.Version > wire.ImportVersion && record.Owner != "" {
 			return record, nil, wire.Refuse(wire.Unavailable, "a newer build has an import in progress, in version %d",
 				record.Version)
+		} else if err != nil {
+			return record, nil, wire.Refuse(wire.Failed, "the stored record %q is damaged: %v", importName, err)
 		}
 	}
 	return record, stored, retriable(err)
@@ -125,7 +122,7 @@ func (im *importer) acquire(ctx context.Context, next importRecord) (*importJob,
 func (im *importer) take(stored []byte, r importRecord) *importJob {
 	j := &importJob{importer: im, id: r.ID, world: r.World, kind: r.Kind, record: r, stored: stored}
 	j.ctx, j.end = context.WithCancel(im.life)
-	if j.update(func(r *importRecord) { r.Version, r.Owner = importVersion, im.peers.id }) != nil {
+	if j.update(func(r *importRecord) { r.Version, r.Owner = wire.ImportVersion, im.peers.id }) != nil {
 		return nil
 	}
 	go func() {

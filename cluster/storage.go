@@ -8,6 +8,7 @@ import (
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/region"
+	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 )
 
@@ -97,9 +98,8 @@ var (
 )
 
 const (
-	// storageFormat is the version of the layout of keys, heads and pieces. Records carry a version of their own.
-	// A store of version 1 keeps that number until a node upgrades it.
-	storageFormat = 2
+	// storageFormat is the version of the layout. A store of version 1 keeps that number until a node upgrades it.
+	storageFormat = wire.LayoutVersion
 	// maxStorageName bounds, in bytes, the name of a world or a record.
 	maxStorageName = 1024
 	// maxLeasedID keeps network ids exact in a double.

@@ -7,9 +7,6 @@ import (
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
 
-// envelopeVersion is the version of an envelope's binary form.
-const envelopeVersion = 2
-
 // Envelope is one batch from one region to another. It may be lost, repeated, delayed or reordered.
 type Envelope struct {
 	// To is where the caller must take it.
@@ -66,7 +63,7 @@ func (e *Envelope) Size() int { return len(e.parcels) + len(e.ghosts) }
 // Encode returns the envelope's binary form.
 func (e *Envelope) Encode() []byte {
 	w := make(wire.Writer, 0, 128+e.Size())
-	w.Byte(envelopeVersion)
+	w.Byte(wire.EnvelopeVersion)
 	w.Key(e.from)
 	w.Key(e.To)
 	for _, n := range []uint64{
@@ -87,8 +84,8 @@ func (e *Envelope) Encode() []byte {
 // DecodeEnvelope reverses [Envelope.Encode]. The envelope keeps parts of data.
 func DecodeEnvelope(data []byte) (Envelope, error) {
 	r := wire.Reader{Rest: data}
-	if version := r.Byte(); version != envelopeVersion {
-		return Envelope{}, fmt.Errorf("envelope has version %d, and this build reads %d", version, envelopeVersion)
+	if version := r.Byte(); version != wire.EnvelopeVersion {
+		return Envelope{}, fmt.Errorf("envelope has version %d, and this build reads %d", version, wire.EnvelopeVersion)
 	}
 	e := Envelope{
 		from: r.Key(), To: r.Key(), generation: r.Uint(), timeline: r.Uint(), stamp: r.Uint(),

@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -59,5 +60,13 @@ func TestHomeForgetsItsOldChannelsAFewAtATime(t *testing.T) {
 		if closes > maxInherited+1 || second > 20 {
 			t.Fatalf("in second %d it closes %d streams, and has %d channels", second, closes, len(home.d.outbox.channels))
 		}
+	}
+}
+
+func TestEnvelopeOfANewerBuildIsRefusedAsSuch(t *testing.T) {
+	data := new(Envelope).Encode()
+	data[0]++
+	if _, err := DecodeEnvelope(data); err == nil || !strings.Contains(err.Error(), "version 3, and this build reads 2") {
+		t.Errorf("got %v", err)
 	}
 }

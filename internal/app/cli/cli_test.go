@@ -27,6 +27,9 @@ func TestMain(m *testing.M) {
 	if plugins := os.Getenv(childVariable); plugins != "" {
 		os.Exit(Main(os.Args, os.Stdout, os.Stderr, testGame[:len(plugins)]))
 	}
+	if os.Getenv(storedVariable) != "" {
+		os.Exit(Main(os.Args, os.Stdout, os.Stderr, storedGame))
+	}
 	os.Exit(m.Run())
 }
 
@@ -183,7 +186,16 @@ func TestSecretFileReadsAlikeHoweverItWasSaved(t *testing.T) {
 }
 
 func TestVersionNamesFormatsAndPlugins(t *testing.T) {
-	if got := mustCall(t, "version"); !strings.Contains(got, "export 1") || !strings.Contains(got, "motion") {
+	_, table, _ := strings.Cut(readFile(t, "../../../docs/reference/guarantees.md"), "## Format versions")
+	var listed []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `(.+?)` \\| (\\d+)").FindAllStringSubmatch(table, -1) {
+		listed = append(listed, row[1]+" "+row[2])
+	}
+	want := "\nformats: " + strings.Join(listed, ", ") + "\nplugins: flock, motion, trade\n"
+	if got := mustCall(t, "version"); !strings.HasSuffix(got, want) {
+		t.Errorf("the manual has:%sand the program:\n%s", want, got)
+	}
+	if got := mustCall(t, "version", "--json"); !strings.Contains(got, `"Export":1,"Wire":2,"Record":2,"World":1,`) {
 		t.Error(got)
 	}
 }

@@ -35,7 +35,11 @@ var announcement = regexp.MustCompile(`Open (http://\S+)/`)
 // startServer returns once the server has said where to look.
 func startServer(t *testing.T, args ...string) server {
 	t.Helper()
-	c := startChild(t, len(testGame), append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
+	return awaitServer(t, startChild(t, len(testGame), append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...))
+}
+
+func awaitServer(t *testing.T, c child) server {
+	t.Helper()
 	testrig.Until(t, "a server to start", func() bool { return announcement.MatchString(c.Output()) || c.Exited() })
 	if c.Exited() {
 		t.Fatal(c.Output())

@@ -21,8 +21,8 @@ const (
 )
 
 func (g *Gateway) watch(h *hub, c *conn, hello *protocol.Hello) {
-	if hello.Version != 1 {
-		c.close(protocol.CloseMalformed, "a watcher speaks version 1, not %d", hello.Version)
+	if hello.Version != protocol.WatchVersion {
+		c.close(protocol.CloseMalformed, "a watcher speaks version %d, not %d", protocol.WatchVersion, hello.Version)
 		return
 	}
 	if hello.Admin == nil || !g.config.IsAdmin(*hello.Admin) {

@@ -21,6 +21,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/table"
 	"github.com/worldmesh/worldmesh/internal/timeline"
+	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 )
 
@@ -40,9 +41,6 @@ type Intention struct {
 	Failure string `json:",omitempty"`
 }
 
-// version is that of the stored form.
-const version = 1
-
 type stored struct {
 	Version int
 	Intention
@@ -50,7 +48,7 @@ type stored struct {
 
 // Encode returns the stored form.
 func (i Intention) Encode() []byte {
-	data, _ := json.Marshal(stored{version, i}) // It is plain data.
+	data, _ := json.Marshal(stored{wire.RewindVersion, i}) // It is plain data.
 	return data
 }
 
@@ -58,9 +56,9 @@ func (i Intention) Encode() []byte {
 func Decode(data []byte) (Intention, error) {
 	var s stored
 	switch err := json.Unmarshal(data, &s); {
-	case s.Version > version:
+	case s.Version > wire.RewindVersion:
 		return Intention{}, fmt.Errorf("the stored rewind has format %d, and this build reads up to %d: use a newer build",
-			s.Version, version)
+			s.Version, wire.RewindVersion)
 	case err != nil || s.Version < 1:
 		return Intention{}, errors.New("the stored intention of a rewind is damaged")
 	}

@@ -11,6 +11,9 @@ import (
 // server goes on speaking those before it.
 const Version = 2
 
+// WatchVersion is that of what a watcher is sent.
+const WatchVersion = 1
+
 const (
 	// MaxFrame is the most bytes in a frame from a client.
 	MaxFrame = 8 << 10
