@@ -82,6 +82,10 @@ func regionsMoveAndNoEntityIsLost(t *testing.T, r rig) {
 	page.await("#news", regexp.QuoteMeta(owner)+" has crashed")
 	page.awaitChange("#entity-node", owner)
 	page.until(`!document.querySelector("#nodes").innerText.includes(%q)`, owner)
+	if evaluate[bool](page, `{ const kill = document.querySelector(".node button");
+		kill.dispatchEvent(new MouseEvent("click", {detail: 2})); kill.ariaDisabled === "true" }`) {
+		t.Error("the second half of a double click killed the next node")
+	}
 
 	page.click("#fit")
 	page.await("#regions", "^9$")

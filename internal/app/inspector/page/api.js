@@ -78,16 +78,18 @@ export class Problem extends Error {
  * @param {(string | number)[]} path The segments after /v1.
  * @param {string} [body]
  * @param {Record<string, string | number>} [query]
+ * @param {{slow?: boolean, key?: string}} [options] Writes that share a key take effect once.
  */
-export async function call(method, path, body, query = {}, patience = method === "GET" ? READ_MS : SLOW_MS) {
+export async function call(method, path, body, query = {}, { slow = method !== "GET", key = "" } = {}) {
   if (path.some((segment) => segment === "." || segment === "..")) {
     // A browser resolves these however they are escaped, and the request would reach another route.
     throw new Problem(400, "a browser cannot send a name of only dots");
   }
   const search = String(new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)])));
   const url = `/v1/${path.map(encodeURIComponent).join("/")}${search && "?"}${search}`;
-  const headers = adminToken() ? { Authorization: `Bearer ${asBytes(adminToken())}` } : undefined;
-  const signal = AbortSignal.timeout(patience);
+  const headers = new Headers(key ? { "Idempotency-Key": key } : {});
+  if (adminToken()) headers.set("Authorization", `Bearer ${asBytes(adminToken())}`);
+  const signal = AbortSignal.timeout(slow ? SLOW_MS : READ_MS);
   const doubt = method === "GET" ? "" : "; the change may still take effect";
   const { response, text } = await fetch(url, { method, headers, body, signal, cache: "no-store" })
     .then(async (response) => ({ response, text: await response.text() }))
@@ -106,7 +108,7 @@ export async function call(method, path, body, query = {}, patience = method ===
  * @param {Record<string, string | number>} [query]
  */
 export async function list(path, query) {
-  return (await call("GET", path, undefined, query, SLOW_MS)).split("\n").filter((line) => line !== "");
+  return (await call("GET", path, undefined, query, { slow: true })).split("\n").filter((line) => line !== "");
 }
 
 /**
@@ -116,7 +118,7 @@ export async function list(path, query) {
  */
 export function lookUp(name, at) {
   const read = (/** @type {string} */ route) =>
-    at ? call("GET", [route, name], undefined, { at }, SLOW_MS) : call("GET", [route, name]);
+    at ? call("GET", [route, name], undefined, { at }, { slow: true }) : call("GET", [route, name]);
   return read("entities").catch((error) => {
     if (!hasStatus(error, 404) || /^\d+$/.test(String(name))) throw error;
     return read("players").catch((second) => Promise.reject(hasStatus(second, 404) ? error : second));

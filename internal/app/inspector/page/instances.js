@@ -41,16 +41,8 @@ export class InstancesPanel {
 
   async #make() {
     const submit = find("make-instance", HTMLButtonElement);
-    const typed = (/** @type {string} */ id) => find(id, HTMLInputElement).value.trim();
-    const body = Object.entries({
-      Template: JSON.stringify(find("template", HTMLSelectElement).value),
-      Name: JSON.stringify(typed("instance-name")),
-      Seed: typed("seed"),
-      EmptySeconds: typed("empty-seconds"),
-      Settings: typed("settings"),
-    }).flatMap(([key, json]) => (json === "" ? [] : [`"${key}": ${json}`]));
     submit.disabled = true;
-    const failure = await call("POST", ["worlds"], `{${body.join(", ")}}`).then(() => "", reason);
+    const failure = await makeInstance().then(() => "", reason);
     submit.disabled = false;
     setText("instance-problem", failure);
     if (!failure) find("instance-name", HTMLInputElement).value = "";
@@ -67,4 +59,26 @@ export class InstancesPanel {
     });
     this.#refresh();
   }
+}
+
+/** Sends the form. Its JSON is put together as text, which keeps every digit. */
+async function makeInstance() {
+  const [name, seed, seconds, settings] = ["instance-name", "seed", "empty-seconds", "settings"].map((id) =>
+    find(id, HTMLInputElement).value.trim(),
+  );
+  try {
+    JSON.parse(settings || "{}");
+  } catch {
+    throw new Error('Settings must be one JSON value, such as {"Size": 3}.');
+  }
+  const body = Object.entries({
+    Template: JSON.stringify(find("template", HTMLSelectElement).value),
+    Name: JSON.stringify(name),
+    Seed: seed && String(BigInt(seed)),
+    EmptySeconds: seconds && String(Number(seconds)),
+    Settings: settings,
+  }).flatMap(([key, json]) => (json === "" ? [] : [`"${key}": ${json}`]));
+  await call("POST", ["worlds"], `{${body.join(", ")}}`).catch((error) => {
+    throw new Error(reason(error).replace(/^body:\d+:\d+: /, "")); // That is a place in text which nobody has seen.
+  });
 }

@@ -14,7 +14,9 @@ export class LettersPanel {
   #listing = new Listing("letters", "None");
   #selection;
   #visit;
+  /** The number of letters when the list was last read, and whether it is being read. */
   #total = 0;
+  #reading = false;
 
   /**
    * @param {import("./selection.js").Selection} selection
@@ -30,18 +32,21 @@ export class LettersPanel {
   show({ Worlds }) {
     const total = Worlds.reduce((sum, world) => sum + (world.DeadLetters ?? 0), 0);
     setText("letter-count", total > 0 ? count(total) : "");
+    if (this.#reading) return; // A server takes only a few listings at once, and letters may keep coming.
     if (total !== this.#total && !find("letters-panel", HTMLElement).hidden) this.load();
     this.#total = total;
   }
 
-  load() {
-    return this.#listing.load(async () => {
+  async load() {
+    this.#reading = true;
+    await this.#listing.load(async () => {
       const lines = await list(["dead-letters"]);
       const rows = lines
         .slice(0, MAX_ROWS)
         .map((line) => this.#row(JSON.parse(line), members(line).get("Value") ?? ""));
       return { columns: ["Message", "From, to", ""], rows, more: lines.length > MAX_ROWS };
     });
+    this.#reading = false;
   }
 
   /**

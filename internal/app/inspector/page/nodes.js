@@ -63,7 +63,8 @@ class Card {
    */
   constructor(name, kill) {
     this.#kill.ariaLabel = `Kill ${name}`;
-    this.#kill.addEventListener("click", () => attempt(this.#kill, `kill ${name}`, kill));
+    // By the second half of a double click, the next node's card has moved under the pointer.
+    this.#kill.addEventListener("click", ({ detail }) => detail < 2 && attempt(this.#kill, `kill ${name}`, kill));
     const title = [make("i", { className: "swatch" }), make("strong", { title: name }, name)];
     const figures = FIGURES.map(([label], i) => make("div", {}, make("dt", {}, label), this.#figures[i]));
     this.element = make(

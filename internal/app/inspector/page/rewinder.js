@@ -3,12 +3,13 @@ import { find, make } from "./dom.js";
 import { count, moment } from "./format.js";
 import { announce, attempt } from "./notices.js";
 import { ask } from "./question.js";
+import { randomSecret } from "./sdk.js";
 
 /** @typedef {{instant: string, player: string}} Rewind With no player's UUID, it is of the whole cluster. */
 
 /**
  * @typedef {object} Preview
- * @property {{Worlds: {Name: string, Tick: number, Entities: number}[], Players: number}} [Then]
+ * @property {{Worlds?: {Name: string, Tick: number, Entities: number}[], Players: number}} [Then]
  * @property {string[]} [Changes]
  * @property {string} [Warning]
  */
@@ -41,15 +42,17 @@ export class Rewinder {
   async #rewind({ instant, player }) {
     const path = player ? ["players", player, "rewind"] : ["rewind"];
     const preview = JSON.parse(await call("POST", path, JSON.stringify({ To: instant, Preview: true })));
+    // If a second try after a lost reply rewound again, its undo would lead to the first's result and not to the present.
+    const key = randomSecret();
     await ask({
       title: `Take ${player ? "this player" : "the whole cluster"} back to ${moment(instant)}?`,
       body: player ? [make("pre", {}, player), ...describePlayer(preview)] : describeCluster(preview),
       verb: "Rewind",
       act: async () => {
-        const { Undo } = JSON.parse(await call("POST", path, JSON.stringify({ To: instant })));
+        const { Undo } = JSON.parse(await call("POST", path, JSON.stringify({ To: instant }), {}, { key }));
         this.#undoing = { instant: Undo, player };
-        this.#undo.hidden = false;
-        announce(`Done. A rewind to ${moment(Undo)} undoes it.`);
+        Object.assign(this.#undo, { hidden: false, title: `A rewind to ${Undo}` });
+        announce(`Done. A rewind to ${Undo} undoes it.`);
       },
     });
   }
@@ -62,7 +65,7 @@ function describePlayer({ Changes, Warning = "" }) {
 
 /** @param {Preview} preview */
 function describeCluster({ Then }) {
-  const worlds = Then?.Worlds.map((w) => `${w.Name}: tick ${count(w.Tick)}, ${count(w.Entities)} entities`) ?? [];
+  const worlds = Then?.Worlds?.map((w) => `${w.Name}: tick ${count(w.Tick)}, ${count(w.Entities)} entities`) ?? [];
   return [
     "Every world and every player loses what has happened since, and all who are playing are disconnected.",
     make("pre", {}, [...worlds, `offline players: ${count(Then?.Players ?? 0)}`].join("\n")),

@@ -48,7 +48,7 @@ export class Timeline {
   }
 
   /**
-   * Marks the values that have changed since.
+   * Marks the values that have changed since, and names those that are new.
    * @param {string} document The entity as it is now, or "{}".
    */
   compare(document) {
@@ -60,6 +60,9 @@ export class Timeline {
     for (const { name, json, element } of this.#values) {
       element.classList.toggle("changed", this.#present.get(name) !== json);
     }
+    const had = new Set(this.#values.map(({ name }) => name));
+    const added = had.size > 0 ? [...this.#present.keys()].filter((name) => !had.has(name)) : [];
+    setText("past-added", added.length > 0 ? `Added since: ${added.join(", ")}` : "");
   }
 
   /** @param {string} instant */
