@@ -136,6 +136,12 @@ func (m *mapRegion) clear() {
 	if m.route(); m.saver.empty() && !m.saver.unsaved && d.inbox.count == 0 {
 		return
 	}
+	for _, ref := range sortedRefs(d.router.lookups) { // Their targets are in parcels that the hold keeps waiting.
+		l := d.router.lookups[ref]
+		if l.parcels = slices.DeleteFunc(l.parcels, m.discard); len(l.parcels) == 0 {
+			delete(d.router.lookups, ref)
+		}
+	}
 	d.inbox.later = slices.DeleteFunc(d.inbox.later, m.discard)
 	d.unread.parcels = slices.DeleteFunc(d.unread.parcels, m.discard)
 	if m.patch.HasPlayers() {

@@ -124,10 +124,12 @@ func (r *router) foundElsewhere(l *lookup, found Finding) {
 // searchingForGame reports whether a parcel of the game is waiting for its target to be found.
 func (r *router) searchingForGame() bool {
 	ofGame := func(p *queued) bool { return p.Kind == wire.Arrival || p.Kind == wire.Message }
+	// Outside a step, a rider who waits will give up by itself in a moment, and go back to where it stood.
+	willMove := func(p *queued) bool { return p.boards() && !r.d.clock.holdsRiders() || r.d.riderGivesUp(p) }
 	for ref, l := range r.lookups {
 		n := r.d.forwarding.notes[ref]
 		held := n.carrier != nil && n.to == region.Key{} && r.d.clock.Hold != HoldNothing
-		if held && !slices.ContainsFunc(l.parcels, r.d.riderGivesUp) {
+		if held && !slices.ContainsFunc(l.parcels, willMove) {
 			continue // The target is here, in a parcel that the hold keeps waiting.
 		}
 		if slices.ContainsFunc(l.parcels, ofGame) {
