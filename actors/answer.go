@@ -18,6 +18,8 @@ func (set *hosts) answerRegion(m method, key region.Key, body []byte, respond fu
 		respond(unavailable("region %s is moving", key))
 	} else if m == methodProbe {
 		h.answerProbe(body, respond)
+	} else if m == methodCheckpoint {
+		h.answerCheckpoint(body, respond)
 	} else if m == methodImport {
 		h.answerImport(body, respond)
 	} else if m == methodQuery {
@@ -45,12 +47,6 @@ func regionRequest(m method, body []byte) (func(*shard.Region, shard.Ticket), er
 		return func(to *shard.Region, t shard.Ticket) { to.ReadPlayer(t, ref) }, r.Err
 	case methodList:
 		return (*shard.Region).List, nil
-	case methodCapture:
-		id, world, clock := r.Fixed(), r.Text(), r.Uint()
-		return func(to *shard.Region, t shard.Ticket) { to.Capture(t, id, world, clock) }, r.Err
-	case methodFetch:
-		id, first := r.Fixed(), int(r.Uint())
-		return func(to *shard.Region, t shard.Ticket) { to.Fetch(t, id, first) }, r.Err
 	}
 	return nil, wire.Refuse(wire.Unavailable, "this node's build has no method %d", m)
 }

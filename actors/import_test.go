@@ -302,61 +302,76 @@ func TestSpawnsThatRaceWithAnImportDoubleNothing(t *testing.T) {
 	r.verify()
 }
 
-func TestExportOfARunningWorldHasEveryTraderAndCoin(t *testing.T) {
+// checkMarket requires an export to have every trader once, and every coin: in a wallet, or in a payment on its way.
+func checkMarket(t *testing.T, text string) {
+	t.Helper()
+	coins := strings.Count(text, `{"Message":`)
+	for _, rest := range strings.Split(text, `"Wallet":{"Coins":`)[1:] {
+		var n int
+		must(fmt.Sscanf(rest, "%d", &n))
+		coins += n
+	}
+	if found := strings.Count(text, `{"UUID"`); found != traders || coins != traders*startCoins {
+		t.Errorf("the export has %d traders with %d coins", found, coins)
+	}
+}
+
+// atExport is real storage that does something once an export has picked its instant, and before it reads any log.
+// It fails the test if world w is ever paused.
+type atExport struct {
+	cluster.Storage
+	t  *testing.T
+	do *atomic.Pointer[func()]
+}
+
+func (s atExport) Swap(ctx context.Context, name string, old, next []byte) (bool, error) {
+	swapped, err := s.Storage.Swap(ctx, name, old, next)
+	if do := s.do.Load(); name == "world/w" && do != nil {
+		if bytes.Contains(next, []byte(`"Paused":true`)) {
+			s.t.Error("the export paused the world")
+		}
+		if s.do.CompareAndSwap(do, nil) {
+			(*do)()
+		}
+	}
+	return swapped, err
+}
+
+func (r *rig) atExports(t *testing.T) *atomic.Pointer[func()] {
+	do := new(atomic.Pointer[func()])
+	r.wrap = func(s cluster.Storage) cluster.Storage { return atExport{s, t, do} }
+	return do
+}
+
+func TestExportsOfARunningWorldHaveEveryTraderAndCoin(t *testing.T) {
 	t.Parallel()
 	r := plainRig(t)
 	r.start("a", "b")
 	r.busy(func() {
-		for range 5 {
-			text := r.exportOf()
-			coins := 0
-			for _, rest := range strings.Split(text, `"Wallet":{"Coins":`)[1:] {
-				var n int
-				must(fmt.Sscanf(rest, "%d", &n))
-				coins += n
-			}
-			if found := strings.Count(text, `{"UUID"`); found != traders || coins != traders*startCoins {
-				t.Errorf("the export has %d traders with %d coins", found, coins)
-			}
+		var together sync.WaitGroup
+		for range 3 {
+			together.Go(func() { checkMarket(t, r.exportOf()); checkMarket(t, r.exportOf()) })
 		}
+		together.Wait()
 	})
 	r.audit()
 }
 
-// beforeHold is real storage that does something just before world w is first held.
-type beforeHold struct {
-	cluster.Storage
-	do *atomic.Pointer[func()]
-}
-
-func (s beforeHold) Swap(ctx context.Context, name string, old, next []byte) (bool, error) {
-	if name == "world/w" && bytes.Contains(next, []byte(`"Hold"`)) {
-		if do := s.do.Swap(nil); do != nil {
-			(*do)()
-		}
-	}
-	return s.Storage.Swap(ctx, name, old, next)
-}
-
-func TestExportReadsSleepersBeforeItsHoldAndSeesThoseThatChange(t *testing.T) {
+func TestExportHasTheWritesBeforeItsInstantAndPausesNothing(t *testing.T) {
 	t.Parallel()
 	r := plainRig(t)
 	r.files = []string{wideFile(rocks)}
-	calls, do := r.count(), new(atomic.Pointer[func()])
-	counting := r.wrap
-	r.wrap = func(s cluster.Storage) cluster.Storage { return beforeHold{counting(s), do} }
+	do := r.atExports(t)
 	r.startWide("a")
-	var readsBefore int32
-	do.Store(new(func() {
-		must(r.write(id(firstRock), wire.Edit{Verb: wire.PutMeta, Name: "xp", Body: []byte("4321")}))
-		readsBefore = calls.reads.Load()
-	}))
-	text := r.exportOf()
-	if strings.Count(text, `{"UUID"`) != rocks || !strings.Contains(text, `"xp":4321`) {
-		t.Errorf("the export is\n%s", text)
+	grant := func(rock int, xp string) {
+		must(r.write(id(rock), wire.Edit{Verb: wire.PutMeta, Name: "xp", Body: []byte(xp)}))
 	}
-	if later := calls.reads.Load() - readsBefore; later > rocks/10 {
-		t.Errorf("%d regions were read once the world was held", later)
+	grant(firstRock, "1234")
+	do.Store(new(func() { grant(firstRock, "4321"); grant(firstRock+1, "4321") }))
+	text := r.exportOf()
+	if do.Load() != nil || strings.Count(text, `{"UUID"`) != rocks || !strings.Contains(text, `"xp":1234`) ||
+		strings.Contains(text, `"xp":4321`) {
+		t.Errorf("the export is\n%s", text)
 	}
 }
 

@@ -31,13 +31,11 @@ const (
 	methodRead
 	methodReadPlayer
 	methodList
-	methodCapture
+	methodCheckpoint
 	// Of a node:
 	methodSurvey
 	methodStatus
-	// Of a region:
-	methodFetch
-	// Of a node:
+	methodExporting
 	methodContact
 	methodTime
 	// Of a region:

@@ -39,6 +39,7 @@ type parts struct {
 	rankings  *rankings
 	instances *instances
 	made      *madeWorlds
+	exporting exporting
 	// archive is nil if the node keeps no history.
 	archive *archive.Copier
 	// lost is the Lost of the node's Config.
@@ -85,7 +86,7 @@ func assemble(config Config) (_ *Node, err error) {
 	p.shard = shard.Config{
 		Game: config.Game, Universe: engine.NewChangingUniverse(p.worlds.list, n.sessions.online), Date: p.time.now,
 		NetworkID: (&idRange{store: p.store}).take, Sample: p.telemetry.sampleCrossing,
-		PlayerGrace: config.playerGrace, Homes: p.peers.homes,
+		PlayerGrace: config.playerGrace, Homes: p.peers.homes, Exports: p.exporting.count,
 	}
 	engine.IndexUniverse(p.shard.Universe, p.worlds.world)
 	engine.ShareRankings(p.shard.Universe, p.rankings.all)
@@ -190,6 +191,8 @@ func (n *Node) answer(m method, key region.Key, body []byte, respond func(shard.
 		go func() { respond(serveJSON(body, n.hosts.answerStatus)) }()
 	case methodWorld:
 		go func() { respond(serveJSON(body, n.made.answer)) }()
+	case methodExporting:
+		respond(serveJSON(body, n.exporting.note))
 	case methodTime:
 		respond(serveJSON(body, n.timeSync.answer))
 	case methodContact:

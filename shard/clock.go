@@ -89,6 +89,3 @@ func (c *regionClock) batchTime() time.Duration {
 
 // resting reports whether the world is paused and the region has reached the pause.
 func (c *regionClock) resting() bool { return c.Paused && c.last >= c.Tick }
-
-// glancing reports whether a running world is paused only so that it can be read. Motion need not be saved for that.
-func (c *regionClock) glancing() bool { return c.Brief && !c.Import.Active() }

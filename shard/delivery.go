@@ -38,8 +38,6 @@ type delivery struct {
 	requests   idempotencyTable
 	unread     unreadable
 	imported   importCursor
-	// captures holds those that exports have yet to fetch.
-	captures map[uint64]*capture
 
 	// ackNow has what was received committed, and what was committed acknowledged, at the next flush. A running map
 	// region leaves both for its next tick, when they can usually share a commit and an envelope.
@@ -184,13 +182,12 @@ func (d *delivery) tidyIfDue() bool {
 	d.inbox.forgetRemoved()
 	d.outbox.closeUnused(d.now)
 	d.requests.forgetExpired()
-	d.forgetCaptures()
 	return true
 }
 
 // quiet reports whether nothing has happened, and no exchange has been open, for long enough to sleep.
 func (d *delivery) quiet() bool {
-	return d.now.Sub(d.lastActive) >= sleepAfter && d.outbox.idle() && d.requests.empty() && len(d.captures) == 0
+	return d.now.Sub(d.lastActive) >= sleepAfter && d.outbox.idle() && d.requests.empty()
 }
 
 // flush makes a commit or a check ready if one is due, and then the envelopes that may be sent.
@@ -216,7 +213,7 @@ func (d *delivery) flush(r role) {
 
 // commit returns a consistent cut of what has changed, or nil if nothing has.
 func (d *delivery) commit(r role) *Commit {
-	c := d.saver.begin(d.now)
+	c := d.saver.begin(d.now, d.exports())
 	if c.Snapshot {
 		d.eachWaiting(d.inbox.save)
 		d.imported.save(&d.saver.journal)

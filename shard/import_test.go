@@ -12,6 +12,7 @@ import (
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/node/bulk"
+	"github.com/worldmesh/worldmesh/internal/node/past"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/sim/simulator"
 	"github.com/worldmesh/worldmesh/internal/wire"
@@ -24,23 +25,27 @@ const latecomer, sleeperIn = 100, 101
 type restorer struct {
 	*market
 	history *simulator.History
+	// readTime and deaf are given to each export, and lost counts those that had to be repeated.
+	readTime time.Duration
+	deaf     float64
+	lost     int
 }
 
 func newRestorer(t testing.TB, seed uint64) *restorer {
-	r := &restorer{market: newMarket(t, seed)}
+	r := &restorer{market: newMarket(t, seed), readTime: time.Millisecond}
 	r.history, r.Faults = r.KeepHistory(), r.someFaults()
 	r.Faults.Skew, r.Faults.Haunt = time.Duration(r.Rand.Int64N(int64(30*time.Millisecond))), 0.1
 	_ = r.Run(time.Duration(r.Rand.Int64N(int64(time.Second)))) // An error stays in the cluster.
 	return r
 }
 
-// capture repeats an export until one succeeds, with fewer crashes each time, and requires all the traders and coins.
+// capture repeats an export until one succeeds, with fewer faults each time, and requires all the traders and coins.
 func (r *restorer) capture() (tick int64, parcels []wire.Parcel) {
 	defer func(faults simulator.Faults) { r.Faults = faults }(r.Faults)
-	for {
-		tick, lines, err := r.Capture()
-		if refusal, ok := errors.AsType[*wire.Refusal](err); ok && refusal.Cause == wire.Absent {
-			r.Faults.Crash, r.Faults.Usurp = r.Faults.Crash/2, r.Faults.Usurp/2
+	for deaf := r.deaf; ; deaf /= 2 {
+		tick, lines, err := r.ExportRunning(r.readTime, deaf)
+		if errors.Is(err, past.ErrLost) {
+			r.Faults.Crash, r.Faults.Usurp, r.lost = r.Faults.Crash/2, r.Faults.Usurp/2, r.lost+1
 			continue
 		}
 		var coins int64
@@ -59,7 +64,9 @@ func (r *restorer) capture() (tick int64, parcels []wire.Parcel) {
 				coins++
 			}
 			for _, id := range parcel.Carries {
-				refs[id.Ref]++
+				if refs[id.Ref]++; refs[id.Ref] > 1 {
+					r.Failf("the export has %v twice", id.Ref)
+				}
 			}
 		}
 		if err != nil || len(refs) != traders || coins != traders*startCoins {
@@ -85,8 +92,9 @@ func (r *restorer) restore(tick int64, parcels []wire.Parcel, mortality float64)
 
 // conclude ends an import, and requires the world to be the old one or the new, and to go on.
 func (r *restorer) conclude(im *simulator.Import) (committed bool) {
+	r.After(30*time.Second, func() { r.Faults.Crash, r.Faults.Usurp = 0, 0 }) // Some storms never let a world rest.
 	committed, _ = im.Conclude()
-	r.Check = r.check
+	r.Check, r.boarding = r.check, true
 	tick := r.Tick()
 	_ = r.Run(time.Second)
 	players, err := r.OfflinePlayers()
@@ -108,24 +116,37 @@ func (r *restorer) spawn(n int) {
 
 func eachSeed(t *testing.T, share uint64, run func(r *restorer)) {
 	t.Helper()
-	for seed := *firstSeed; seed < *firstSeed+max(*seeds/share, 1); seed++ {
+	chosen := []uint64{39} // Its riders wait for each other, in a ring, as the world is held.
+	for seed := range max(*seeds/share, 1) {
+		chosen = append(chosen, *firstSeed+seed)
+	}
+	for _, seed := range chosen {
 		r := newRestorer(t, seed)
 		run(r)
 		r.Faults = simulator.Faults{}
-		if err := r.Pause(); err != nil {
-			t.Fatalf("%v\nreplay: go test ./shard -run %s -seed %d -seeds 1", err, t.Name(), seed)
+		_ = r.Run(time.Second) // An error stays.
+		_ = r.Pause()
+		r.boarding, r.coins = false, nil
+		if r.Audit(); r.Run(0) != nil {
+			t.Fatalf("%v\nreplay: go test ./shard -run %s -seed %d -seeds 1", r.Run(0), t.Name(), seed)
 		}
 	}
 }
 
 func TestExportOfARunningMarketIsWholeWhateverFails(t *testing.T) {
 	t.Parallel()
+	lost := 0
 	eachSeed(t, 10, func(r *restorer) {
-		for range 3 {
-			r.capture()
-			_ = r.Run(300 * time.Millisecond) // The audit of each commit shows that a capture hides no change from storage.
+		r.readTime, r.Faults.Stall = 100*time.Millisecond, 0.1
+		r.Faults.Skew = time.Duration(r.Rand.Int64N(int64(time.Second)))
+		for _, r.deaf = range []float64{0, 0.5} {
+			r.capture() // The audit of each commit shows that a checkpoint hides no change from storage.
 		}
+		lost += r.lost
 	})
+	if t.Log(lost); *seeds >= 200 && lost == 0 {
+		t.Error("no node that missed word of an export replaced a log, so that case is not tested")
+	}
 }
 
 func TestImportEndsInTheOldWorldOrTheNewWhateverFails(t *testing.T) {

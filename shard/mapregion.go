@@ -37,8 +37,6 @@ type mapRegion struct {
 	arrivals []*queued
 	// lastSkipped is the last tick that the region's entities missed because it was too far behind.
 	lastSkipped int64
-	// recoveredUnder is the version of the clock when the region was loaded, if its last owner may have lost changes.
-	recoveredUnder uint64
 }
 
 func newMapRegion(d *delivery) *mapRegion {
@@ -75,9 +73,6 @@ func loadMapRegion(d *delivery, stored *image, clock Clock) (*mapRegion, error) 
 	}
 	m.setTick(tick)
 	m.patch.SetPaused(d.clock.Paused)
-	if stored.seq > 0 && !stored.transient() {
-		m.recoveredUnder = clock.Version
-	}
 	m.saver.loaded()
 	m.ghosts.loaded(stored)
 	return m, nil
@@ -206,7 +201,7 @@ func (m *mapRegion) work() {
 func (m *mapRegion) tidy() {
 	m.sessions.tidy()
 	m.ghosts.tidy()
-	if drowsy := m.d.config.Drowsy; m.maySleep() && (drowsy == nil || drowsy()) {
+	if drowsy := m.d.config.Drowsy; m.maySleep() && m.d.exports() == 0 && (drowsy == nil || drowsy()) {
 		m.d.saver.stop(Asleep, true)
 	}
 }
@@ -235,7 +230,7 @@ func (m *mapRegion) describe(status *Status) {
 		status.noteUnreadable(m.patch.Unreadable())
 	}
 	owed := func(c *channel) bool { return c.owesGame() && d.config.hosts(c.peer.World) }
-	status.Settled = d.clock.resting() && !d.saver.stopped() && (m.saver.durable() || d.clock.glancing()) &&
+	status.Settled = d.clock.resting() && !d.saver.stopped() && m.saver.durable() &&
 		!d.router.searchingForGame() && !slices.ContainsFunc(d.outbox.busy, owed)
 }
 

@@ -91,6 +91,8 @@ type market struct {
 	*stage
 	// coins caches the coins in each region's rows.
 	coins map[*shard.Contents]int64
+	// boarding allows a rider away from its mount. One who was exported on the way there is so until its next tick.
+	boarding bool
 }
 
 var piggyback = world.Plugin{Name: "piggyback", Parts: []world.Part{
@@ -146,7 +148,7 @@ func (m *market) checkContents(regions []*shard.Contents, audit *shard.Audit) er
 				}
 			}
 			stalls := stallsIn(patch)
-			if err := checkSeats(stalls); err != nil {
+			if err := checkSeats(stalls); err != nil && !m.boarding {
 				return fmt.Errorf("in region %v: %w", contents.Region(), err)
 			}
 			coins = coinsIn(stalls)

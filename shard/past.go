@@ -52,6 +52,9 @@ func (in *Instant) Open(key region.Key, seq uint64, records [][]byte) (_ *Opened
 	if err != nil {
 		return nil, err
 	}
+	if !stored.partial {
+		stored.flags |= flagTransient
+	}
 	o, d := &Opened{Players: map[ecs.Ref][]byte{}}, newDelivery(in.config, Fence{Region: key}, time.Time{})
 	patchRow := func(_, _ []byte) error { return nil }
 	if key.World != "" && in.config.hosts(key.World) {

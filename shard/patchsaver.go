@@ -56,7 +56,7 @@ func (s *patchSaver) durable() bool {
 }
 
 func (s *patchSaver) motionDue() bool {
-	return s.unsavedMotion && (s.d.clock.resting() && !s.d.clock.glancing() || !s.d.now.Before(s.motionAt))
+	return s.unsavedMotion && (s.d.clock.resting() || !s.d.now.Before(s.motionAt))
 }
 
 // requestCommit asks for one if continuous components are due.
@@ -67,7 +67,7 @@ func (s *patchSaver) requestCommit() {
 }
 
 func (s *patchSaver) save(c *Commit) {
-	journal, motion := &s.d.saver.journal, s.motionDue()
+	journal, motion, exported := &s.d.saver.journal, s.motionDue(), s.d.saver.exported
 	saveRow := func(row wire.Row) {
 		journal.set(row.Key, row.Value)
 		if row.Entity.Ref.IsZero() {
@@ -84,17 +84,17 @@ func (s *patchSaver) save(c *Commit) {
 		}
 	case c.Snapshot:
 		s.keepsMore = false
-		s.patch.Save(s.d.saver.transient, saveRow)
+		s.patch.Save(s.d.saver.transient || exported, saveRow)
 		for _, ref := range sortedRefs(s.metaSums) {
 			if !s.patch.Has(ref) {
 				s.saveMeta(c, ref, nil)
 			}
 		}
 	case motion:
-		s.patch.Changes(true, saveRow)
+		s.patch.Changes(true, exported, saveRow)
 		s.motionSize = len(journal.data) - before
 	case s.inLastCommit:
-		s.patch.Changes(false, saveRow)
+		s.patch.Changes(false, exported, saveRow)
 	}
 	if motion || c.Snapshot {
 		s.unsavedMotion, s.motionAt = false, s.d.now.Add(motionEvery)

@@ -24,6 +24,7 @@ const (
 	flagTransient             // its rows hold transient data, which is current only while it is the last record
 	flagAsleep                // it puts the region to sleep, and the header ends with the tick at which to wake
 	flagRetired               // it retires the region
+	flagExported              // its rows hold transient data for an export, which a new owner drops
 )
 
 // The first byte of a row's key says what the row is.
@@ -143,6 +144,8 @@ type image struct {
 	recordHeader
 	rows map[string][]byte
 	size logSize
+	// partial is set if some record since the snapshot left transient data out.
+	partial bool
 }
 
 // transient reports whether the rows' transient data is current, as it is after a handover or a sleep.
@@ -203,9 +206,11 @@ func (m *image) apply(key region.Key, record []byte) error {
 		return err
 	case header.flags&flagSnapshot != 0:
 		clear(m.rows)
+		m.partial = false
 	case header.seq != m.seq+1:
 		return fmt.Errorf("is commit %d, where %d should be", header.seq, m.seq+1)
 	}
+	m.partial = m.partial || header.flags&(flagTransient|flagExported) == 0
 	m.size.add(record, header.flags&flagSnapshot != 0)
 	for m.recordHeader = header; len(r.Rest) > 0; {
 		if name := r.Text(); r.Bool() {

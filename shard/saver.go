@@ -34,8 +34,11 @@ type saver struct {
 
 	wantCommit, wantCheck bool
 	saveAt                time.Time
-	// wantSnapshot has the next commit be one, whenever that is.
+	// wantSnapshot has the next commit be one, for an export.
 	wantSnapshot bool
+	// exported is set if an export was reading the log when the last commit began. keepsLog is set if that commit must
+	// not replace the log, even as a snapshot.
+	exported, keepsLog bool
 	// received is the size of the parcels received since the last commit.
 	received int
 
@@ -83,12 +86,14 @@ func (s *saver) due(now time.Time) bool {
 }
 
 // begin starts a commit. The caller adds rows to the journal, and then calls seal.
-func (s *saver) begin(now time.Time) *Commit {
+func (s *saver) begin(now time.Time, exports int) *Commit {
 	s.flight, s.held = &flight{held: s.held, start: now}, held{}
 	s.wantCommit, s.wantCheck, s.received, s.saveAt, s.closed = false, false, 0, now.Add(saveEvery), s.stopped()
 	c := &Commit{Fence: s.fence, Seq: s.seq + 1, State: max(s.final, Running)}
-	c.Snapshot = s.closed || s.wantSnapshot || s.seq == 0 || s.log.records >= maxRecords ||
-		s.log.changes+len(s.journal.data)+s.expected > max(s.log.snapshot, minLog)
+	long := s.log.records >= maxRecords || s.log.changes+len(s.journal.data)+s.expected > max(s.log.snapshot, minLog)
+	c.Snapshot = s.closed || s.wantSnapshot || s.seq == 0 || long && exports == 0
+	// An export needs nothing from before its own checkpoint, but another may.
+	s.exported, s.keepsLog = exports > 0, s.seq > 0 && (exports > 1 || exports == 1 && !s.wantSnapshot)
 	if s.wantSnapshot = false; c.Snapshot {
 		s.journal = rows{data: make(wire.Writer, 0, s.log.snapshot+s.log.snapshot/16)}
 	}
@@ -127,7 +132,10 @@ func (s *saver) seal(c *Commit, tick int64, horizon uint64) *Commit {
 	if s.transient {
 		header.flags |= flagTransient
 	}
-	c.Record = encodeRecord(s.fence.Region, header, s.journal.data)
+	if s.exported {
+		header.flags |= flagExported
+	}
+	c.Record, c.Snapshot = encodeRecord(s.fence.Region, header, s.journal.data), c.Snapshot && !s.keepsLog
 	s.journal, s.seq, s.flight.commit = rows{}, c.Seq, c
 	s.log.add(c.Record, c.Snapshot)
 	return c

@@ -115,7 +115,7 @@ func (p *blockPatch) exported() string {
 
 // commit writes the changed rows to storage, and returns the first byte of each one's key.
 func (p *blockPatch) commit(storage map[string][]byte) (kinds string) {
-	p.Changes(true, func(row wire.Row) {
+	p.Changes(true, false, func(row wire.Row) {
 		kinds += string(row.Key[:1])
 		if storage[string(row.Key)] = bytes.Clone(row.Value); row.Value == nil {
 			delete(storage, string(row.Key))

@@ -68,12 +68,12 @@ func (bs *blockSaver) noteSaved(at ecs.BlockPos, value []byte) bool {
 }
 
 // changes reports the rows that differ from storage. A block's continuous components are saved like any others.
-func (bs *blockSaver) changes(_ bool, emit func(wire.Row)) {
+func (bs *blockSaver) changes(transient bool, emit func(wire.Row)) {
 	for _, at := range slices.SortedFunc(maps.Keys(bs.sections), ecs.SectionPos.Compare) {
 		emit(bs.sectionRow(at))
 	}
 	for _, at := range slices.SortedFunc(maps.Keys(bs.suspects), ecs.BlockPos.Compare) {
-		if row := bs.dataRow(at, false); bs.noteSaved(at, row.Value) {
+		if row := bs.dataRow(at, transient); bs.noteSaved(at, row.Value) {
 			emit(row)
 		}
 	}

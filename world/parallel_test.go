@@ -66,7 +66,7 @@ func transcript(t *testing.T, s scene.Scene, ticks int64, on engine.Cores) []byt
 		p.Land()
 		p.Hear(p.Figures(), p.Shared())
 		fmt.Fprintln(&out, "faults", p.Faults(), "undelivered", p.Undelivered())
-		p.Changes(true, func(row wire.Row) { fmt.Fprintf(&out, "row %q %q\n", row.Key, row.Value) })
+		p.Changes(true, false, func(row wire.Row) { fmt.Fprintf(&out, "row %q %q\n", row.Key, row.Value) })
 	}
 	return out.Bytes()
 }

@@ -74,7 +74,7 @@ func (h *host) get(p engine.Patch, n int) string { return h.apply(p, wire.GetEnt
 
 // commit stores what has changed, and returns the number of rows.
 func (h *host) commit(p engine.Patch, continuous bool) (rows int) {
-	p.Changes(continuous, func(row wire.Row) {
+	p.Changes(continuous, false, func(row wire.Row) {
 		rows++
 		if h.stored[string(row.Key)] = append([]byte(nil), row.Value...); row.Value == nil {
 			delete(h.stored, string(row.Key))
@@ -333,7 +333,7 @@ func TestOnlyChangedRowsAreSaved(t *testing.T) {
 		t.Errorf("the commits had %v rows", counts)
 	}
 	h.apply(p, wire.PutMeta, 1, "rank", `"first"`)
-	p.Changes(false, func(row wire.Row) {
+	p.Changes(false, false, func(row wire.Row) {
 		identity, _ := engine.RowIdentity(row.Key, row.Value)
 		if string(row.Meta) != `{"rank":"first"}` || identity != row.Entity || identity.Ref != id(1) {
 			t.Errorf("got meta %s for %v", row.Meta, identity)

@@ -44,14 +44,15 @@ type saver struct {
 	scratch   []byte
 }
 
-// Changes reports the rows that have changed or gone since the last Changes or Save, with no transient data. A change
-// to a continuous component counts only if continuous is set. A row's bytes are good only during the call.
-func (sv *saver) Changes(continuous bool, visit func(wire.Row)) {
+// Changes reports the rows that have changed or gone since the last Changes or Save, with or without their transient
+// data. A change to that alone does not count, and one to a continuous component counts only if continuous is set.
+// A row's bytes are good only during the call.
+func (sv *saver) Changes(continuous, transient bool, visit func(wire.Row)) {
 	var key entityKey
 	var invalid []invalidRow
 	sv.validator.checkSkipped()
 	changed := func(row ecs.Entity) {
-		sv.validator.encode(row, false)
+		sv.validator.encode(row, transient)
 		if err := sv.validator.checkSaved(row); err != nil {
 			invalid = append(invalid, invalidRow{row, err})
 			return
@@ -62,7 +63,7 @@ func (sv *saver) Changes(continuous bool, visit func(wire.Row)) {
 		visit(wire.Row{Key: key.of(ref), Entity: wire.Identity{Ref: ref, NetworkID: networkID}})
 	}
 	sv.store.Changes(continuous, changed, removed)
-	sv.saveInvalid(invalid, false, visit)
+	sv.saveInvalid(invalid, transient, visit)
 	if sv.shared.dirty {
 		sv.shared.save(visit)
 	}
@@ -70,7 +71,7 @@ func (sv *saver) Changes(continuous bool, visit func(wire.Row)) {
 	sv.calls.save(false, visit)
 	sv.lattices.save(false, visit)
 	sv.names.save(false, visit)
-	sv.blocks.saver.changes(continuous, visit)
+	sv.blocks.saver.changes(transient, visit)
 	sv.fields.changes(continuous, visit)
 }
 

@@ -74,7 +74,7 @@ type Patch interface {
 	Apply(*wire.Edit) ([]byte, error)
 
 	// Saving.
-	Changes(continuous bool, visit func(wire.Row))
+	Changes(continuous, transient bool, visit func(wire.Row))
 	Save(transient bool, visit func(wire.Row))
 	Restore(key, value []byte, transient bool) error
 	Export(visit func(wire.Line))

@@ -15,19 +15,13 @@ import (
 
 // Sorter gathers the lines of a backup in any order, and gives them back in an export's, in bounded memory. Lines may
 // be added from several goroutines.
-//
-// A login takes a player and their mail from home to the world, so those may be met in both places. They count once.
 type Sorter struct {
 	world *world.World
 	tick  int64
 
 	mu     sync.Mutex
 	sorter spill.Sorter
-	// value is reused for a line's JSON and, after that, where it is from.
-	value []byte
 }
-
-const fromWorld, fromHome = 0, 1
 
 // NewSorter returns an empty one for a world at a tick. The caller closes it.
 func NewSorter(w *world.World, tick int64) *Sorter { return &Sorter{world: w, tick: tick} }
@@ -35,27 +29,18 @@ func NewSorter(w *world.World, tick int64) *Sorter { return &Sorter{world: w, ti
 // Tick returns the last tick that the world ran.
 func (s *Sorter) Tick() int64 { return s.tick }
 
-// Add keeps a copy of a line of the world. A connected player is made an offline one, so that no import brings a
-// connection back.
+// Add keeps a copy of a line. A connected player is made an offline one, so that no import brings a connection back.
 func (s *Sorter) Add(line wire.Line) {
 	if document, ok := engine.OfflineDocument(s.world, line.JSON, s.tick); ok {
 		line = PlayerLine(document)
 	}
-	s.add(line, fromWorld)
-}
-
-// AddOffline keeps a copy of the line of an offline player, or of mail for one.
-func (s *Sorter) AddOffline(line wire.Line) { s.add(line, fromHome) }
-
-func (s *Sorter) add(line wire.Line, from byte) {
 	if bytes.Equal(line.Key, playerLineKey) { // All players have that key, and their text starts with their UUID.
 		uuid, _, _ := bytes.Cut(line.JSON, []byte(","))
 		line.Key = slices.Concat(playerLineKey, uuid)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.value = append(append(s.value[:0], line.JSON...), from)
-	s.sorter.Add(line.Key, s.value)
+	s.sorter.Add(line.Key, line.JSON)
 }
 
 // Lines yields the lines in the order of [Compare]. Each is good until the next. Check [Sorter.Err] afterwards.
@@ -83,19 +68,15 @@ func (t *tie) add(key, value []byte) {
 	t.values = append(t.values, t.slab[len(t.slab)-len(value):])
 }
 
-// flush yields the lines, less those from a home if the world has any, and forgets them.
+// flush yields the lines in the order of their text, and forgets them.
 func (t *tie) flush(yield func(wire.Line) bool) bool {
 	values, key := t.values, t.key
 	t.values, t.slab = t.values[:0], t.slab[:0]
-	atHome := func(value []byte) bool { return value[len(value)-1] == fromHome }
-	if slices.ContainsFunc(values, func(value []byte) bool { return !atHome(value) }) {
-		values = slices.DeleteFunc(values, atHome)
-	}
 	if slices.SortFunc(values, bytes.Compare); bytes.HasPrefix(key, playerLineKey) {
 		key = playerLineKey
 	}
 	for _, value := range values {
-		if !yield(wire.Line{Key: key, JSON: value[:len(value)-1]}) {
+		if !yield(wire.Line{Key: key, JSON: value}) {
 			return false
 		}
 	}

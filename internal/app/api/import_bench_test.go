@@ -2,18 +2,21 @@ package api
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/worldmesh/worldmesh/internal/app/fleet"
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
 
@@ -57,8 +60,8 @@ func (r *rig) transfer(b *testing.B, name, method, path string, body io.Reader) 
 	b.ReportMetric(time.Since(start).Seconds(), name+"-s")
 }
 
-// BenchmarkEntities imports some that drift, serves them, and exports them while they run. The export's pause is the
-// time that the world's clock loses.
+// BenchmarkEntities imports some that drift, serves them, and exports them while they run. It reports the longest
+// that a reader of one entity waits, before the exports and during them.
 func BenchmarkEntities(b *testing.B) {
 	for _, c := range []struct{ entities, side, exports int }{{10_000, 512, 20}, {100_000, 1280, 5}, {1_000_000, 4096, 1}} {
 		b.Run(fmt.Sprint(c.entities), func(b *testing.B) {
@@ -76,16 +79,33 @@ func importAndExport(b *testing.B, entities int, side float64, exports int) {
 			`"Velocity":{"Velocity":{"X":0.1,"Y":0,"Z":0}},"Wallet":{"Coins":1}}}`+"\n",
 			uuid.New(), side*rand.Float64(), side*rand.Float64())
 	}))
-	b.ReportMetric(testrig.PeakMegabytes(func() { time.Sleep(6 * time.Second) }), "serving-MB") // Each region saves once.
+	r.expect("POST /v1/worlds/w/entities", `{"UUID": "`+ada+`", "Components": {"Transform": {}}}`, 201, "")
+	b.ReportMetric(r.longestRead(func() {
+		b.ReportMetric(testrig.PeakMegabytes(func() { time.Sleep(6 * time.Second) }), "serving-MB") // Each region saves once.
+	}), "serving-wait-ms")
+	b.ReportMetric(r.longestRead(func() {
+		for range exports {
+			r.transfer(b, "export", http.MethodGet, "/v1/worlds/w/export", nil)
+		}
+	}), "export-wait-ms")
+}
 
-	node := must(r.fleet.Node())
-	tick := func() int64 { return must(node.SkipTo(b.Context(), "w", 0)) }
-	first, start := tick(), time.Now()
-	for range exports {
-		r.transfer(b, "export", http.MethodGet, "/v1/worlds/w/export", nil)
-	}
-	ran := time.Duration(tick()-first) * time.Second / time.Duration(node.World("w").Spec().TickRate)
-	b.ReportMetric(float64((time.Since(start)-ran).Milliseconds())/float64(exports), "pause-ms")
+// longestRead reads an entity about once a tick during some work, and returns the slowest reply in milliseconds.
+func (r *rig) longestRead(work func()) float64 {
+	var longest time.Duration
+	var reader sync.WaitGroup
+	ctx, stop := context.WithCancel(context.Background())
+	reader.Go(func() {
+		for waiting.Sleep(ctx, 30*time.Millisecond) {
+			start := time.Now()
+			r.call("GET /v1/entities/"+ada, "")
+			longest = max(longest, time.Since(start))
+		}
+	})
+	work()
+	stop()
+	reader.Wait()
+	return float64(longest.Milliseconds())
 }
 
 func BenchmarkOfflinePlayers(b *testing.B) {

@@ -31,8 +31,8 @@ type exportCommand struct {
 }
 
 func (*exportCommand) Help() string {
-	return `The export of a world is a consistent backup of it and of the offline players. The world stops for a ` +
-		`tick or two. Give the file to import, or to run --resume.
+	return `The export of a world is a consistent backup of it and of the offline players. The world is not ` +
+		`paused, so pause it first if you need one exact tick. Give the file to import, or to run --resume.
 
 Examples:
 

@@ -164,6 +164,12 @@ func (c Catalog) Stamp(ctx context.Context) (uint64, error) {
 	return found.Stamp, err
 }
 
+// Raise makes [Catalog.Stamp] at least some stamp, unless storage has left a generation.
+func (c Catalog) Raise(ctx context.Context, generation, stamp uint64) error {
+	_, err := c.Table.Change(ctx, table.Change{Generation: generation, Stamp: stamp})
+	return err
+}
+
 // ErrUnbuilt reports a catalog that may lack regions: that of a store which is new, or was flushed, or has layout 1.
 var ErrUnbuilt = errors.New("the catalog of regions is not built yet")
 

@@ -3,6 +3,7 @@ package past
 import (
 	"cmp"
 	"context"
+	"iter"
 
 	"github.com/worldmesh/worldmesh/internal/engine"
 	"github.com/worldmesh/worldmesh/internal/export"
@@ -26,28 +27,32 @@ func (v View) Export(ctx context.Context, name string) (*export.Sorter, error) {
 		return nil, wire.Refuse(wire.Invalid,
 			"world %q was in the middle of an import at %s: choose an instant before or after that", name, v.when())
 	}
-	lines := export.NewSorter(w, record.Clock.Due(archive.Time(v.State.Stamp())))
-	e := &exporter{View: v, world: w, id: record.ID(), lines: lines, heirOf: map[string]bool{record.ID(): true, "": false}}
-	err = v.eachPart(ctx, []*world.World{w}, func(part *shard.Opened) error { return e.add(ctx, part) })
-	if err = cmp.Or(err, lines.Err()); err != nil {
-		lines.Close()
-		return nil, err
-	}
-	return lines, nil
+	e := &exporter{View: v, world: w, isOpen: func(id string) (bool, error) {
+		open, _, err := v.world(ctx, id)
+		return open != nil, err
+	}}
+	return e.export(ctx, v.State, record.Clock.Due(archive.Time(v.State.Stamp())))
 }
 
 // OfflinePlayers visits the document of each.
 func (v View) OfflinePlayers(ctx context.Context, visit func(document []byte)) error {
-	return v.eachPart(ctx, nil, func(part *shard.Opened) error { return v.eachOffline(part, visit) })
+	return v.eachPart(ctx, v.State, nil, func(part *shard.Opened) error { return v.eachOffline(part, visit) })
+}
+
+// logs is what some regions had stored at one instant.
+type logs interface {
+	Keys() []region.Key
+	// Logs yields one with no record for a region that is not among the Keys.
+	Logs(context.Context, []region.Key) iter.Seq2[archive.Log, error]
 }
 
 // eachPart visits every region, and then what was in transit between them. Only those of some worlds have a patch. The
 // others are read too, since any of them may have sent something.
-func (v View) eachPart(ctx context.Context, worlds []*world.World, visit func(*shard.Opened) error) error {
+func (v View) eachPart(ctx context.Context, from logs, worlds []*world.World, visit func(*shard.Opened) error) error {
 	instant := shard.NewInstant(v.config(func() []*world.World { return worlds }))
 	// The second pass is for regions that had been sent something, and were not stored yet.
-	for _, keys := range []func() []region.Key{v.State.Keys, instant.Receivers} {
-		for log, err := range v.State.Logs(ctx, keys()) {
+	for _, keys := range []func() []region.Key{from.Keys, instant.Receivers} {
+		for log, err := range from.Logs(ctx, keys()) {
 			if err != nil {
 				return err
 			}
@@ -84,23 +89,35 @@ func (v View) eachOffline(part *shard.Opened, visit func(document []byte)) error
 	return nil
 }
 
-// exporter makes the lines of one world.
+// exporter makes the lines of one world. It does not use the view's State.
 type exporter struct {
 	View
-	world *world.World
+	world  *world.World
+	isOpen func(world string) (bool, error)
+
 	id    string
 	lines *export.Sorter
 	// heirOf says, of each world that has been asked about, whether its mail for offline players goes with this one.
 	heirOf map[string]bool
 }
 
-func (e *exporter) add(ctx context.Context, part *shard.Opened) error {
+func (e *exporter) export(ctx context.Context, from logs, tick int64) (*export.Sorter, error) {
+	e.id, e.lines = e.world.ID(), export.NewSorter(e.world, tick)
+	e.heirOf = map[string]bool{e.id: true, "": false}
+	if err := cmp.Or(e.eachPart(ctx, from, []*world.World{e.world}, e.add), e.lines.Err()); err != nil {
+		e.lines.Close()
+		return nil, err
+	}
+	return e.lines, nil
+}
+
+func (e *exporter) add(part *shard.Opened) error {
 	if part.Patch != nil {
 		part.Patch.Export(e.lines.Add)
 	}
 	for _, p := range part.Parcels {
 		if p.At.World == "" && p.Kind == wire.Message {
-			if ours, err := e.takesMailFrom(ctx, p.Origin); err != nil {
+			if ours, err := e.takesMailFrom(p.Origin); err != nil {
 				return err
 			} else if !ours {
 				continue
@@ -112,17 +129,17 @@ func (e *exporter) add(ctx context.Context, part *shard.Opened) error {
 			e.lines.Add(line) // At one instant mail is in one place, so two that look alike are two.
 		}
 	}
-	return e.eachOffline(part, func(document []byte) { e.lines.AddOffline(export.PlayerLine(document)) })
+	return e.eachOffline(part, func(document []byte) { e.lines.Add(export.PlayerLine(document)) })
 }
 
 // takesMailFrom is true of the world itself. The cluster's first world also takes that of worlds which had closed.
-func (e *exporter) takesMailFrom(ctx context.Context, origin string) (bool, error) {
+func (e *exporter) takesMailFrom(origin string) (bool, error) {
 	if _, known := e.heirOf[origin]; !known && e.Hosted.Worlds()[0] == e.world {
-		open, _, err := e.View.world(ctx, origin)
+		open, err := e.isOpen(origin)
 		if err != nil {
 			return false, err
 		}
-		e.heirOf[origin] = open == nil
+		e.heirOf[origin] = !open
 	}
 	return e.heirOf[origin], nil
 }

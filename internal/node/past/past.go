@@ -1,4 +1,5 @@
-// Package past looks at a cluster as it was at an instant in its archive. It disturbs nothing that runs.
+// Package past looks at a cluster as it was at one instant, and pauses nothing. A [View] is of an instant in the
+// archive. A [Live] is of one that has only just passed, and reads storage itself.
 package past
 
 import (

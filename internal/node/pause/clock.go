@@ -1,6 +1,7 @@
 package pause
 
 import (
+	"errors"
 	"time"
 
 	"github.com/worldmesh/worldmesh/shard"
@@ -10,13 +11,36 @@ import (
 // error nothing is stored.
 type Edit func(c *shard.Clock, now time.Time) error
 
-// beginChange gives a clock its next version, unless a node holds it.
-func beginChange(c *shard.Clock, now time.Time) error {
-	if *c = c.At(now); c.Hold != shard.HoldNothing || c.Import.Active() {
+// Free fails, for now, while a node holds a clock or an import is in progress.
+func Free(c shard.Clock, now time.Time) error {
+	if c.At(now).Hold != shard.HoldNothing || c.Import.Active() {
 		return errHeld
 	}
+	return nil
+}
+
+// beginChange gives a clock its next version, unless a node holds it.
+func beginChange(c *shard.Clock, now time.Time) error {
+	if err := Free(*c, now); err != nil {
+		return err
+	}
+	*c = c.At(now)
 	c.Version++
 	return nil
+}
+
+// ErrChanged is the error of [Unchanged].
+var ErrChanged = errors.New("its clock was paused or changed meanwhile")
+
+// Unchanged returns the edit that fails unless the clock is still a free one that was read earlier. Storing it gives
+// the world's record a new stamp, and nothing else.
+func Unchanged(read shard.Clock) Edit {
+	return func(c *shard.Clock, now time.Time) error {
+		if c.Version != read.Version || Free(*c, now) != nil {
+			return ErrChanged
+		}
+		return nil
+	}
 }
 
 // Resume is the [Edit] that starts a paused clock.

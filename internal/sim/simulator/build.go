@@ -40,6 +40,7 @@ func (c *Cluster) configOf(build *world.World, node int) shard.Config {
 	}
 	return shard.Config{
 		Game:      game,
+		Exports:   func(string) int { return c.exports[node] },
 		Universe:  engine.NewChangingUniverse(worlds, func() []world.Presence { return c.roster.Players(c.now) }),
 		Homes:     func() int { return c.Homes },
 		Slack:     func() time.Duration { return c.Slack },

@@ -123,9 +123,11 @@ type Cluster struct {
 
 	custodians [nodes]*custodian
 	caches     [nodes]lookup.Cache
-	sessions   []*Session
-	serials    session.Serials
-	roster     *session.Roster
+	// exports is how many each node knows to be in progress.
+	exports  [nodes]int
+	sessions []*Session
+	serials  session.Serials
+	roster   *session.Roster
 }
 
 // New returns a running cluster that hosts one world, which populate fills.
