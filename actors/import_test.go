@@ -357,6 +357,26 @@ func TestExportsOfARunningWorldHaveEveryTraderAndCoin(t *testing.T) {
 	r.audit()
 }
 
+func TestExportIsWholeThoughANodeDiesAtItsInstant(t *testing.T) {
+	t.Parallel()
+	r := plainRig(t)
+	do := r.atExports(t)
+	nodes := r.start("a", "b")
+	r.busy(func() {
+		do.Store(new(nodes[1].Kill))
+		sorted := must(nodes[0].OpenExport(t.Context(), "w"))
+		defer sorted.Close()
+		var text strings.Builder
+		must(0, sorted.Write(&text))
+		checkMarket(t, text.String())
+		if do.Load() != nil {
+			t.Error("the node was not killed")
+		}
+		checkMarket(t, r.exportOf()) // This one begins before the dead node's regions are back.
+	})
+	r.audit()
+}
+
 func TestExportHasTheWritesBeforeItsInstantAndPausesNothing(t *testing.T) {
 	t.Parallel()
 	r := plainRig(t)
