@@ -21,21 +21,12 @@ func (n *Node) Taken(ctx context.Context, refs []ecs.Ref) ([]ecs.Ref, error) {
 
 func (l *locator) taken(ctx context.Context, refs []ecs.Ref) (taken []ecs.Ref, _ error) {
 	for group := range slices.Chunk(refs, claimsAtOnce) {
-		ids, places := make([]wire.Identity, len(group)), make([]region.Key, len(group))
-		for i, ref := range group {
-			ids[i].Ref = ref
-		}
-		err := within(ctx, func(ctx context.Context) error {
-			leads, err := l.awaitLeads(ctx, ids)
-			if err != nil {
-				return err
-			}
-			return spread(len(ids), func(i int) (err error) {
-				if len(leads[i]) > 0 {
-					places[i], err = l.settleOn(ctx, ids[i])
-				}
-				return err
+		var places []region.Key
+		err := within(ctx, func(ctx context.Context) (err error) {
+			places, err = l.locateAll(ctx, group, func(i int, _ []region.Key) (region.Key, error) {
+				return l.settleOn(ctx, group[i])
 			})
+			return err
 		})
 		if err != nil {
 			return nil, err

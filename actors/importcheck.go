@@ -4,22 +4,16 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"sync"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/node/bulk"
-	"github.com/worldmesh/worldmesh/internal/node/lookup"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
 )
-
-// newWorldAge is how long a world may have run and still give way to its own export unasked, if it has had no other.
-const newWorldAge = 10 * time.Minute
 
 // importCheck looks for a draft's UUIDs in the cluster. The homes are frozen meanwhile, and until the import is over,
 // so a UUID that is free stays free, and an offline player stays offline.
@@ -53,9 +47,7 @@ func (try *importCluster) check(draft *bulk.Draft, outcome *bulk.Outcome) error 
 	if err != nil {
 		return err
 	}
-	clock := w.clock.get()
-	isNew := !clock.Import.Restored && clock.Tick < int64(newWorldAge/time.Second)*int64(clock.Rate)
-	c.mayReplace = draft.Kind == bulk.Export && (draft.Replace || draft.Clear || isNew)
+	c.mayReplace = draft.Kind == bulk.Export && (draft.Replace || draft.Clear)
 	for _, player := range c.shard.Universe.Players() {
 		c.online[player.UUID] = true
 	}
@@ -180,84 +172,24 @@ func (c *importCheck) compare(ctx context.Context, subjects []bulk.Subject) ([]w
 }
 
 // locate returns a region that has each subject, or the zero key. It passes over the offline players and, once that can
-// change nothing, the entities that only the export's world may have. Most have no lead, and cost no survey.
+// change nothing, the entities that only the export's world may have.
 func (c *importCheck) locate(
 	ctx context.Context, subjects []bulk.Subject, likeness []wire.Likeness,
 ) ([]region.Key, error) {
-	ids := make([]wire.Identity, len(subjects))
+	refs := make([]ecs.Ref, len(subjects))
 	for i, s := range subjects {
-		ids[i].Ref = s.Ref
+		refs[i] = s.Ref
 	}
-	leads, err := c.locator.awaitLeads(ctx, ids)
-	if err != nil {
-		return nil, err
-	}
-	places := make([]region.Key, len(subjects))
 	elsewhere := func(key region.Key) bool { return key.World != c.world }
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(sleeperReads)
-	for i, named := range leads {
+	return c.locator.locateAll(ctx, refs, func(i int, leads []region.Key) (region.Key, error) {
 		entity := len(subjects[i].Player) == 0
-		if len(named) == 0 || likeness[i] != wire.NoSuchPlayer ||
-			entity && c.overlaps.Load() && !slices.ContainsFunc(named, elsewhere) {
-			continue
+		if likeness[i] != wire.NoSuchPlayer || entity && c.overlaps.Load() && !slices.ContainsFunc(leads, elsewhere) {
+			return region.Key{}, nil
 		}
-		group.Go(func() (err error) {
-			if places[i], err = c.locator.settleOn(ctx, ids[i]); entity && places[i].World == c.world {
-				c.overlaps.Store(true)
-			}
-			return err
-		})
-	}
-	return places, group.Wait()
-}
-
-// settleOn repeats a survey until it is sure, and returns the region that has an entity, or the zero key.
-func (l *locator) settleOn(ctx context.Context, id wire.Identity) (region.Key, error) {
-	for r := (retry{}); ; {
-		if found := l.await(ctx, id, true); found.Verdict != shard.Unsure {
-			return found.Region, nil
+		at, err := c.locator.settleOn(ctx, refs[i])
+		if entity && at.World == c.world {
+			c.overlaps.Store(true)
 		}
-		if !r.again(ctx, l.life) {
-			return region.Key{}, errUnsure
-		}
-	}
-}
-
-// awaitLeads makes the first two steps of a survey, for many entities, until every custodian has answered in time. One
-// for which it returns no region was nowhere at some moment during the call.
-func (l *locator) awaitLeads(ctx context.Context, ids []wire.Identity) ([][]region.Key, error) {
-	for r := (retry{}); ; {
-		if named, whole := l.gatherLeads(ctx, ids); whole {
-			return named, nil
-		}
-		if !r.again(ctx, l.life) {
-			return nil, wire.Refuse(wire.Unavailable, "a node that may have some of the UUIDs has not answered")
-		}
-	}
-}
-
-func (l *locator) gatherLeads(ctx context.Context, ids []wire.Identity) (_ [][]region.Key, whole bool) {
-	body := encodeSubjects(ids)
-	ctx, cancel := context.WithTimeout(ctx, shard.InquiryLimit)
-	defer cancel()
-	leads := l.consult(ids)
-	if leads == nil || leads.Lapsed || len(leads.Unindexed) > 0 {
-		return nil, false
-	}
-	var asking sync.WaitGroup
-	namings := make([]*lookup.Naming, len(leads.Nodes))
-	for i, node := range leads.Nodes {
-		asking.Go(func() { namings[i] = l.askCustodian(ctx, node, body) })
-	}
-	asking.Wait()
-	for i, naming := range namings {
-		if naming == nil || naming.Node != leads.Nodes[i] || len(naming.Named) != len(ids) {
-			return nil, false
-		}
-		for n, keys := range naming.Named {
-			leads.Named[n] = append(leads.Named[n], keys...)
-		}
-	}
-	return leads.Named, ctx.Err() == nil
+		return at, err
+	})
 }

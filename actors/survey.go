@@ -76,24 +76,27 @@ func (l *locator) survey(batch []lookup.Question) {
 	}
 	ctx, cancel := context.WithTimeout(l.life, namingLimit)
 	defer cancel()
+	l.askCustodians(ctx, leads.Nodes, encodeSubjects(s.state.Subjects), func(node string, naming *lookup.Naming) {
+		s.step(func() lookup.Work { return s.state.Named(node, naming, time.Now()) })
+	})
+}
+
+// askCustodians has some nodes name regions for some encoded subjects, all at once. It gives nil for no answer.
+func (l *locator) askCustodians(
+	ctx context.Context, nodes []string, subjects []byte, named func(node string, _ *lookup.Naming),
+) {
 	var asking sync.WaitGroup
-	body := encodeSubjects(s.state.Subjects)
-	for _, node := range leads.Nodes {
+	members := l.peers.members.View().Members
+	for _, node := range nodes {
 		asking.Go(func() {
-			naming := l.askCustodian(ctx, node, body)
-			s.step(func() lookup.Work { return s.state.Named(node, naming, time.Now()) })
+			var naming *lookup.Naming
+			if i := slices.IndexFunc(members, func(m cluster.Member) bool { return m.ID == node }); i >= 0 {
+				naming = decodeReply[lookup.Naming](l.peers.call(ctx, members[i], methodSurvey, region.Key{}, subjects))
+			}
+			named(node, naming)
 		})
 	}
 	asking.Wait()
-}
-
-// askCustodian has a node name regions for some encoded subjects. It returns nil for no answer.
-func (l *locator) askCustodian(ctx context.Context, node string, subjects []byte) *lookup.Naming {
-	members := l.peers.members.View().Members
-	if i := slices.IndexFunc(members, func(m cluster.Member) bool { return m.ID == node }); i >= 0 {
-		return decodeReply[lookup.Naming](l.peers.call(ctx, members[i], methodSurvey, region.Key{}, subjects))
-	}
-	return nil
 }
 
 // step gives the survey an input, and does the work that results.

@@ -5,8 +5,6 @@ type Import struct {
 	// ID rises from each import in the cluster to the next.
 	ID    uint64
 	Stage ImportStage
-	// Restored is set once any export has gone into the world.
-	Restored bool `json:",omitzero"`
 }
 
 // ImportStage is how far an import has come. The numbers are stored.

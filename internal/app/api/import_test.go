@@ -48,7 +48,7 @@ func TestExportRestoresTheWorldOnOtherStorageAndAnotherCut(t *testing.T) {
 	to.expect("POST /v1/worlds/w/pause", "", 200, "")
 	restore := to.with(keyHeader, "restore")
 	for range 2 {
-		restore.expect("POST /v1/worlds/w/import", export, 200, `{"Entities":50,"Players":1,"Replaced":true}`)
+		restore.expect("POST /v1/worlds/w/import", export, 200, `{"Entities":50,"Players":1}`)
 	}
 	to.expect("POST /v1/worlds/w/import", export, 409, "nothing was imported")
 	if got := to.expect("GET /v1/worlds/w/export", "", 200, "").body; got != export {
@@ -80,11 +80,12 @@ func TestBadExportImportsNothing(t *testing.T) {
 // contents returns an export less its first line, which has the tick.
 func contents(export string) string { return export[strings.Index(export, "\n"):] }
 
-func TestExportReplacesTheWorldThatItsFileHasJustMade(t *testing.T) {
+func TestExportReplacesItsWorldOnlyWhenAsked(t *testing.T) {
 	_, export := backup(t)
 	r := serve(t, market)
 	r.expect("POST /v1/worlds/w/pause", "", 200, "")
-	r.expect("POST /v1/worlds/w/import", export, 200, `{"Entities":50,"Players":1,"Replaced":true}`)
+	r.expect("POST /v1/worlds/w/import", export, 409, "--replace would replace")
+	r.expect("POST /v1/worlds/w/import?replace=true", export, 200, `{"Entities":50,"Players":1,"Replaced":true}`)
 	r.expect("GET /v1/worlds/w/export", "", 200, export)
 
 	r.expect("POST /v1/worlds/w/entities", `{"UUID": "`+ada+`", "Components": {}}`, 201, "")
@@ -126,7 +127,7 @@ func TestExportLeavesNoCellThatPopulateFilled(t *testing.T) {
 	grazed := newRig(t, config(false), Guard{}, emptyField).start().expect("GET /v1/worlds/w/export", "", 200, "").body
 	r := newRig(t, config(true), Guard{}, emptyField).start()
 	r.expect("GET /v1/worlds/w/export", "", 200, `"Field"`)
-	r.expect("POST /v1/worlds/w/import", grazed, 200, "")
+	r.expect("POST /v1/worlds/w/import?replace=true", grazed, 200, "")
 	r.expect("GET /v1/worlds/w/export", "", 200, contents(grazed))
 }
 
@@ -142,6 +143,8 @@ func TestDenseSectionIsImportedAsItIs(t *testing.T) {
 	r.expect("POST /v1/worlds/w/import", strings.Replace(export, `"Cells":"`, `"Cells":"AAAA`, 1), 422, "body:2")
 	r.expect("GET /v1/worlds/w/blocks/5/5/5", "", 200, "Stone")
 	r.expect("POST /v1/worlds/w/import", export, 200, "")
+	r.expect("GET /v1/worlds/w/blocks/5/5/5", "", 200, "Stone")
+	r.expect("POST /v1/worlds/w/import?replace=true", export, 200, "")
 	r.expect("GET /v1/worlds/w/blocks/32/0/32", "", 200, "Kiln")
 	r.expect("GET /v1/worlds/w/blocks/40/9/40", "", 200, "Rock")
 	r.expect("GET /v1/worlds/w/export", "", 200, contents(export))
@@ -160,7 +163,7 @@ func TestRewindIntoTheMiddleOfAnImportFinishesIt(t *testing.T) {
 	// This finds the first instant at which the world had been emptied, and had nothing of the export.
 	writing := sort.Search(int(node.Now().Sub(from)/time.Microsecond), func(n int) bool {
 		then := must(node.At(t.Context(), from.Add(time.Duration(n)*time.Microsecond)))
-		return bytes.Contains(must(then.State.Record(t.Context(), "world/w")), []byte(`"Restored":true`))
+		return bytes.Contains(must(then.State.Record(t.Context(), "world/w")), []byte(`"Tick":1000002`))
 	})
 	at := from.Add(time.Duration(writing) * time.Microsecond).UTC()
 	r.expect("GET /v1/worlds/w/export?at="+at.Format(time.RFC3339Nano), "", 422, "middle of an import")

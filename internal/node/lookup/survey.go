@@ -106,6 +106,11 @@ func (s *Survey) Consulted(leads *catalog.Leads) Work {
 	return s.follow(leads.Named)
 }
 
+// Answers reports whether a naming, which may be nil, is that node's for so many subjects.
+func (n *Naming) Answers(node string, subjects int) bool {
+	return n != nil && n.Node == node && len(n.Named) == subjects
+}
+
 // Named takes a node's answer, or nil if it gave none in time. Only the first call for a node counts.
 func (s *Survey) Named(node string, naming *Naming, now time.Time) Work {
 	i := slices.Index(s.awaited, node)
@@ -113,7 +118,7 @@ func (s *Survey) Named(node string, naming *Naming, now time.Time) Work {
 		return Work{}
 	}
 	s.awaited = slices.Delete(s.awaited, i, i+1)
-	if naming == nil || naming.Node != node || len(naming.Named) != len(s.cases) {
+	if !naming.Answers(node, len(s.cases)) {
 		s.blind = true
 		return s.follow(nil)
 	}

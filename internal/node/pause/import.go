@@ -43,7 +43,7 @@ func AdvanceImport(id uint64, from, to wire.ImportStage, tick int64) Edit {
 		}
 		c.Version++
 		if c.Import.Stage = to; to == wire.Writing && c.Hold != shard.HoldNothing {
-			c.Tick, c.Import.Restored = max(c.Tick, tick), true
+			c.Tick = max(c.Tick, tick)
 		}
 		if !c.Import.Active() && c.Hold != shard.HoldNothing {
 			c.Until = now
