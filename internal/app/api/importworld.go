@@ -38,11 +38,16 @@ func importMap(ctx context.Context, r *request) (reply, error) {
 		return reply{}, err
 	}
 	done.Entities, done.Renamed = len(fresh.refs), len(fresh.renamed)
+	if done.Renamed > 0 {
+		done.Warnings = append(done.Warnings, fresh.renameWarning())
+	}
 	return replyValue(done)
 }
 
 // restoreWorld fills a world with an export's dense sections, and then imports the rest into it as into any other.
+// If this node dies between the two, importing the whole export into that world finishes the job.
 func restoreWorld(ctx context.Context, r *request) (reply, error) {
+	ctx = context.WithoutCancel(ctx) // A caller who goes must not leave the world with its map alone.
 	reader, fresh, err := r.openContents()
 	if err != nil {
 		return reply{}, err

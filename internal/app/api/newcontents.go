@@ -6,8 +6,11 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/app/worldfile"
@@ -80,6 +83,24 @@ func (c *newContents) renameTaken(ctx context.Context, taken func(context.Contex
 		c.refs[i] = cmp.Or(c.renamed[ref], ref)
 	}
 	return nil
+}
+
+// maxNamed is how many renamed entities a warning lists.
+const maxNamed = 20
+
+// renameWarning names those who were renamed. A reference may be in any form, and in a component that this game does not
+// know, so none is changed.
+func (c *newContents) renameWarning() string {
+	var named []string
+	for i, old := range slices.SortedFunc(maps.Keys(c.renamed), ecs.Ref.Compare) {
+		if i == maxNamed {
+			named = append(named, fmt.Sprintf("and %d more", len(c.renamed)-i))
+			break
+		}
+		named = append(named, fmt.Sprintf("%v is now %v", old, c.renamed[old]))
+	}
+	return fmt.Sprintf("world %q has entities whose UUIDs the cluster had already: %s; whatever refers to an old UUID "+
+		"still means the cluster's entity, and not this world's", c.spec.Name, strings.Join(named, ", "))
 }
 
 func (c *newContents) Spec([]byte) (world.Spec, error) { return c.spec, nil }

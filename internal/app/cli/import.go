@@ -41,7 +41,7 @@ Examples:
 	worldmesh import universe/worlds/default --world survival
 	worldmesh import universe/players
 	worldmesh import hut.prefab.json --world meadow --at 100,64,-20
-	worldmesh import meadow.jsonl --server http://127.0.0.1:8080`
+	worldmesh import meadow.jsonl --replace --server http://127.0.0.1:8080`
 }
 
 // position is X,Y,Z.
@@ -59,6 +59,8 @@ type importer struct {
 	*importCommand
 	app    *app
 	client *api.Client
+	// worlds has the names of the cluster's, once they have been needed.
+	worlds map[string]bool
 
 	mu sync.Mutex
 	// bad counts the files that are at fault themselves, and refused those that the cluster has no place for.
@@ -199,9 +201,10 @@ func (m *importer) upload(ctx context.Context, path string, kind worldfile.Kind)
 	}
 	var done api.Imported
 	if err := m.client.Do(ctx, call, &done); err != nil {
-		return account(path, err)
+		return account(path, missing, err)
 	}
 	if missing {
+		m.worlds[call.Query.Get("world")] = true
 		fmt.Fprintf(m.app.stdout, "made the world %q\n", call.Query.Get("world"))
 	}
 	m.warn(done.Warnings)
@@ -213,15 +216,18 @@ func (m *importer) lacksWorldOf(ctx context.Context, from export.Header) (bool, 
 	if from.File == "" {
 		return false, nil
 	}
-	exists, err := hasWorld(ctx, m.client, cmp.Or(m.World, from.World))
+	exists, err := m.hasWorld(ctx, cmp.Or(m.World, from.World))
 	return !exists, err
 }
 
 // account explains the failure of an upload that may have gone in all the same. That is no longer a [api.Problem], so it
 // ends the command, whose other files may depend on this one.
-func account(path string, err error) error {
+func account(path string, makesWorld bool, err error) error {
 	if _, unsettled := errors.AsType[api.Unsettled](err); !unsettled {
 		return err
+	} else if makesWorld {
+		return fmt.Errorf("%s: %s; its world may have been made with only its map. Run the same command again: "+
+			"that finishes the import, or refuses it because its entities are in already", path, err.Error())
 	}
 	return fmt.Errorf("%s: %s; the file will be in whole or not at all, and status shows which once the cluster is up",
 		path, err.Error())

@@ -44,7 +44,7 @@ func (m *importer) storePlayers(ctx context.Context, sources []iter.Seq2[worldfi
 	fmt.Fprintf(m.app.stdout, "imported %s\n", counted(int64(m.stored), "player", "players"))
 	if err != nil {
 		return fmt.Errorf("%w; the import of players stopped partway, and more may be in than were counted. "+
-			"Run it again: those who are in are listed and left alone, unless --replace is given", err)
+			"Run it again to store the rest: those who are in are listed and left alone, unless --replace is given", err)
 	}
 	return nil
 }

@@ -17,9 +17,8 @@ type mapSummary struct {
 	tried, made, found int
 	// repeated has the players' folders of the universes that an earlier run had begun. That may have stored any of them.
 	repeated map[string]bool
-	// shared counts the entities that had no UUID or that of another in their world, and taken those whose UUID the
-	// cluster had elsewhere.
-	shared, taken int64
+	// shared counts the entities that had no UUID, or that of another in their world.
+	shared int64
 	// waiting counts the players whose world was not made, and kept those whom an earlier run had stored.
 	waiting, kept     int64
 	leftOut, warnings []string
@@ -30,7 +29,7 @@ func (s *mapSummary) add(
 	out io.Writer, folder *hytale.World, made *worldfile.MapWorld, tally worldfile.MapTally, damaged int64,
 	done api.Imported,
 ) {
-	s.made, s.shared, s.taken = s.made+1, s.shared+tally.Renamed, s.taken+int64(done.Renamed)
+	s.made, s.shared = s.made+1, s.shared+tally.Renamed
 	spec, chosen := made.World.Spec(), ""
 	if made.ChoseSpawn {
 		chosen = ", chosen since the folder gives none"
@@ -76,9 +75,8 @@ func (s *mapSummary) write(a *app) {
 	for _, warning := range s.warnings {
 		a.log.Warn(warning)
 	}
-	if s.shared+s.taken > 0 {
-		a.log.Warn("some entities had no UUID of their own, and were given one",
-			"missing_or_shared", s.shared, "taken_in_another_world", s.taken)
+	if s.shared > 0 {
+		a.log.Warn("some entities had no UUID of their own, and were given one", "missing_or_shared", s.shared)
 	}
 	if s.made > 0 {
 		s.leaveOut("of every column", "light, biomes, ticking cells, block damage and spawn counts")

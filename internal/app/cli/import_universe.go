@@ -9,10 +9,8 @@ import (
 	"net/http"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/worldmesh/worldmesh/actors"
 	"github.com/worldmesh/worldmesh/internal/app/api"
 	"github.com/worldmesh/worldmesh/internal/app/hytale"
 	"github.com/worldmesh/worldmesh/internal/app/worldfile"
@@ -90,7 +88,7 @@ func (m *importer) importMap(ctx context.Context, path string) (name string, _ e
 	if err != nil {
 		return "", badUsage("--world: %w", err)
 	}
-	exists, err := hasWorld(ctx, m.client, name)
+	exists, err := m.hasWorld(ctx, name)
 	if err != nil {
 		return "", err
 	}
@@ -105,13 +103,23 @@ func (m *importer) importMap(ctx context.Context, path string) (name string, _ e
 	} else if err != nil {
 		return "", err
 	}
+	m.worlds[name] = true
 	return name, nil
 }
 
-func hasWorld(ctx context.Context, client *api.Client, name string) (bool, error) {
-	var served api.Worlds
-	err := client.Do(ctx, api.Call{Method: http.MethodGet, Path: "/v1/worlds"}, &served)
-	return slices.ContainsFunc(served.Worlds, func(w actors.WorldStatus) bool { return w.Name == name }), err
+// hasWorld asks the cluster only once, since the reply has the status of every world.
+func (m *importer) hasWorld(ctx context.Context, name string) (bool, error) {
+	if m.worlds == nil {
+		var served api.Worlds
+		if err := m.client.Do(ctx, api.Call{Method: http.MethodGet, Path: "/v1/worlds"}, &served); err != nil {
+			return false, err
+		}
+		m.worlds = map[string]bool{}
+		for _, w := range served.Worlds {
+			m.worlds[w.Name] = true
+		}
+	}
+	return m.worlds[name], nil
 }
 
 // findMap sends a header alone, which can make no world, and so succeeds only if this one is there.

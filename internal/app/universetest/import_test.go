@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -77,7 +78,7 @@ func TestUniverseComesOverWholeAndIsPlayedOn(t *testing.T) {
 	said := s.run(words("import", universe), 0,
 		`world "default": 2 columns with 20800 cells, 1 block with components, 4 entities and 1 warp`,
 		"spawn point is 16.5,10,16.5, chosen", `imported world "old _2_"`, "imported 2 players", "memories.json",
-		"missing_or_shared=4 taken_in_another_world=2")
+		"missing_or_shared=4", " is now ", "whatever refers to an old UUID")
 	if strings.Count(said, "UUID of their own") != 1 {
 		t.Errorf("there should be one warning of UUIDs:\n%s", said)
 	}
@@ -160,6 +161,18 @@ func TestImportedWorldIsRestoredFromItsExportAlone(t *testing.T) {
 	afterTick := func(export string) string { return export[strings.Index(export, `"World"`):] }
 	if again := empty.run(words("export", "--world", "isle"), 0); afterTick(again) != afterTick(text) {
 		t.Errorf("the export was\n%s\nand that of the restored world is\n%s", text, again)
+	}
+
+	// A node that died after making the world would leave it like this, and the same command then finishes the job.
+	header, _, _ := strings.Cut(text, "\n")
+	sections := regexp.MustCompile(`(?m)^\{"Section".*\n`).FindAllString(text, -1)
+	hytalerig.Write(t, cut, fmt.Appendf(nil, "%s\n%s{\"End\":{\"Lines\":%d}}\n", header, strings.Join(sections, ""), len(sections)))
+	interrupted := serve(t)
+	interrupted.run(words("import", cut), 0, "0 entities")
+	interrupted.run(words("import", backup), 0, "4 entities")
+	interrupted.run(words("import", backup), 1, "exists already")
+	if again := interrupted.run(words("export", "--world", "isle"), 0); afterTick(again) != afterTick(text) {
+		t.Errorf("the export was\n%s\nand that of the finished world is\n%s", text, again)
 	}
 	if !strings.Contains(text, `"Seed":9007199254740993`) || !strings.Contains(text, `"West"`) || len(text) > 20_000 ||
 		strings.Count(text, `{"Section"`) != 2 || strings.Count(text, `"Transform"`) != 4 {
