@@ -372,12 +372,15 @@ func TestRawCopyOfRunningStorageIsRefusedTheArchiveForGood(t *testing.T) {
 	written := r.write(10)
 	r.catchUp()
 	r.catchUp()
-	r.start(copied, patient)
+	copier := r.start(copied, patient)
 	refused := func() bool {
 		err := r.archive.Check(ctx, copied)
 		return errors.Is(err, ErrForeign) && strings.Contains(err.Error(), "this is a copy of")
 	}
 	testrig.Until(t, "the copy to be refused", refused)
+	if _, err := copier.At(ctx, written); !errors.Is(err, ErrForeign) {
+		t.Errorf("reading the past in the copy: %v", err)
+	}
 	if kept := r.catchUp().Kept(); len(kept) != 1 {
 		t.Errorf("the original's history is not in one stretch: %v", kept)
 	}
@@ -398,6 +401,14 @@ func TestOlderCopyOfStorageGoesOnWithAnArchiveThatNobodyWrites(t *testing.T) {
 		t.Errorf("history has no gap: %v", kept)
 	}
 	r.expect(written)
+}
+
+func TestArchiveThatHasOnlyBegunKeepsNoInstant(t *testing.T) {
+	r := &register{}
+	r.found("test", Stamp(morning))
+	if kept := r.History.Kept(); len(kept) > 0 {
+		t.Errorf("these are kept: %v", kept)
+	}
 }
 
 func TestDeathLeavesAGapOnlyAfterAWriteTooLargeForTheRegister(t *testing.T) {

@@ -251,6 +251,8 @@ func (c *Copier) awaitBase(ctx context.Context) {
 		r, _, err := readRegister(ctx, c.Storage)
 		if err == nil && (r.History.Newest() == 0 || r.Open && r.span().From != 0) {
 			return
+		} else if err == nil && r.Restored && errors.Is(c.config.Check(ctx, c.Storage), ErrForeign) {
+			return
 		} else if !waiting.Sleep(ctx, c.config.Round/40) {
 			c.node.Log.Warn("the archive lacks what this cluster has done since its last gap, rewind or restore")
 			return
@@ -281,7 +283,6 @@ func (c *Copier) At(ctx context.Context, stamp uint64) (*State, error) {
 		return nil, wire.Refuse(wire.Invalid,
 			"the instant %s is in the future: the cluster's time is %s", Format(stamp), Format(now))
 	}
-	var standing standing
 	for patience := time.Now().Add(8 * c.config.Round); ; {
 		r, err := changeRegister(ctx, c.Storage, func(r *register) error {
 			if r.Wanted >= stamp || r.Published >= stamp {
@@ -293,17 +294,18 @@ func (c *Copier) At(ctx context.Context, stamp uint64) (*State, error) {
 		if err != nil {
 			return nil, err
 		}
-		if r.Published >= stamp {
-			if _, _, standing, err = c.config.compare(ctx, c.Storage); err != nil {
+		late := time.Now().After(patience)
+		if r.Published >= stamp || r.Restored || late {
+			switch _, _, standing, err := c.config.compare(ctx, c.Storage); {
+			case err != nil:
 				return nil, err
-			} else if standing != ahead { // A rewind would write over what storage does not know of.
+			case standing == ahead && late:
+				return nil, c.config.shared()
+			case standing != ahead && r.Published >= stamp: // A rewind must not write over what storage does not know of.
 				return c.config.at(ctx, &r.History, stamp)
 			}
 		}
-		if time.Now().After(patience) || !waiting.Sleep(ctx, c.config.Round/40) {
-			if standing == ahead {
-				return nil, c.config.shared()
-			}
+		if late || !waiting.Sleep(ctx, c.config.Round/40) {
 			return nil, c.config.refuse(wire.Unavailable, nil, "has not reached %s yet: it is %v behind",
 				Format(stamp), c.Behind().Round(time.Second))
 		}

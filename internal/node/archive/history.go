@@ -142,7 +142,7 @@ func (h *History) Kept() (kept []Stretch) {
 				kept = append(kept, Stretch{From: snap.At, Through: snap.Until, Timeline: s.Timeline, Thinned: true})
 			}
 		}
-		if s.whole() {
+		if s.whole() && (s.From < s.Through || h.Bytes() > 0) { // A restore must not take empty storage for the newest state.
 			kept = append(kept, Stretch{From: s.From, Through: s.Through, Timeline: s.Timeline})
 		}
 		if 0 < first && first < len(kept) {
