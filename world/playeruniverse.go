@@ -121,7 +121,7 @@ var (
 
 // Teleport sets the entity down and moves it, with its riders, to a position in any world of the [Universe]. It reaches
 // another world after this tick, unless that is deleted first.
-// The error says what is wrong with the position, or that the world is nil, as [Universe.World] gives for an unknown one.
+// The error says what is wrong with the position, or that the world is nil.
 //
 // Within a world the position changes at once, but the entity can look there only from the next tick. Until then, a
 // later system that needs the new place is undone for this entity, and a message whose handler does waits a tick.

@@ -47,8 +47,8 @@ func (w *worker) lens(v *View) *lens {
 		return s.current
 	}
 	if !slices.Contains(s.allowed, v) {
-		panic(fmt.Sprintf("world: view %q is not declared here; "+
-			"list it in the system's Sees or the handler's Seeing, in a command's Sees, or after an Input's function", v.name))
+		panic(fmt.Sprintf("world: view %q is not declared here; list it in the system's Sees or the handler's Seeing, "+
+			"in a command's Sees, or after an Input's function", v.name))
 	}
 	i := slices.Index(w.world.game.views, v)
 	g := w.patch.snapshot.grids[i]

@@ -36,8 +36,8 @@ func (g *Game) warnOfOptionsAsKeys() {
 		for _, key := range slices.Sorted(maps.Keys(keys)) {
 			if tagOption.MatchString(key) {
 				g.warn("key "+key, func() string {
-					return fmt.Sprintf(`%s has a field with the key %q; an option goes after a comma, as in codec:",%[2]s"`,
-						owner, key)
+					return fmt.Sprintf("%s has a field with the key %q; an option goes after a comma, as in codec:%q",
+						owner, key, ","+key)
 				})
 			}
 		}

@@ -56,7 +56,8 @@ func TestOnlyTheGameAndAdminsLeadIntoAnInstance(t *testing.T) {
 func TestAServiceCanTellATakenNameFromOtherRefusals(t *testing.T) {
 	found := world.DefineService("Found", codec.String, codec.Boolean,
 		func(ctx context.Context, key, name string) (taken bool, _ error) {
-			return errors.Is(world.MakeInstance(ctx, key, world.InstanceSpec{Template: "crypt", Name: name}), fs.ErrExist), nil
+			err := world.MakeInstance(ctx, key, world.InstanceSpec{Template: "crypt", Name: name})
+			return errors.Is(err, fs.ErrExist), nil
 		})
 	w := worldtest.New(t, `{"Name": "town"}`, world.Players, world.Plugin{Name: "founder", Parts: []world.Part{
 		world.Command{Name: "found", Run: func(call world.Call) error { found.Call(call.Entity, call.Text); return nil }},

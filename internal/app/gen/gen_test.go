@@ -80,7 +80,8 @@ func TestAGoTypeIsOneClassWhereverItIsUsed(t *testing.T) {
 	game, err := world.NewGame(world.Players, world.Plugin{
 		Name: "loot", Components: []ecs.Component{chests, speeds},
 		Parts: []world.Part{
-			world.Visible(chests), world.Visible(speeds), interaction.Interact.Input(func(world.Entity, interaction.Request) {}),
+			world.Visible(chests), world.Visible(speeds),
+			interaction.Interact.Input(func(world.Entity, interaction.Request) {}),
 		},
 	})
 	if err != nil {
