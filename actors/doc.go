@@ -6,9 +6,6 @@
 // in the packages under internal/node: pause, lookup, broadcast and session. To read the source, begin with start.go,
 // which makes a node's parts.
 //
-// Only the names that api/actors.txt lists are kept from release to release. The others are exported for the engine's
-// own packages, and may change or go.
-//
 // # Running a node
 //
 // [Start] joins a cluster as a [Node], which hosts the regions that placement gives it and answers for all the others.

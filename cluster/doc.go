@@ -1,9 +1,6 @@
 // Package cluster is a node's view of the outside: where regions are stored, who else is running, and who is watching.
 // Games do not need it: they are written against package world. Package actors builds a node from it.
 //
-// Only the names that api/cluster.txt lists are kept from release to release. The others are exported for the engine's
-// own packages, and may change or go.
-//
 // # Storing regions
 //
 // [Storage] is the contract on which safety rests: fenced, atomic commits of a region's log. [OpenRedis] and

@@ -1,9 +1,6 @@
 // Package shard is the protocol between regions, as pure state machines with no goroutine, socket, disk or wall
 // clock. Games do not need it: they are written against package world. Package actors drives it.
 //
-// Only the names that api/shard.txt lists are kept from release to release. The others are exported for the engine's
-// own packages, and may change or go.
-//
 // # Running a region in real time
 //
 // [Load] makes a [Region] from its stored log. Its caller hands it inputs, and after each takes what is [Ready]: a

@@ -27,9 +27,8 @@ import (
 
 const module = "github.com/worldmesh/worldmesh"
 
-// closed lists the records of the packages that games do not use. What they hold must keep working, but they are never
-// written again, so whatever else those packages export is the engine's own, and may change.
-var closed = []string{"actors.txt", "cluster.txt", "shard.txt"}
+// engine lists the packages that games do not use, whose API may name internal types.
+var engine = []string{module + "/actors", module + "/cluster", module + "/shard"}
 
 func main() {
 	log.SetFlags(0)
@@ -80,8 +79,7 @@ func isInternal(path string) bool { return strings.Contains(path+"/", "/internal
 // isExample reports whether a package is there to be copied, and so may change.
 func isExample(path string) bool { return strings.HasPrefix(path, module+"/examples/") }
 
-// surfaces returns what the records would be now, by file, but for the closed ones. A package that exports nothing has
-// none.
+// surfaces returns what the records would be now, by file. A package that exports nothing has none.
 func surfaces(paths []string, imports types.Importer) (map[string][]byte, error) {
 	records := map[string][]byte{}
 	for _, path := range paths {
@@ -96,9 +94,6 @@ func surfaces(paths []string, imports types.Importer) (map[string][]byte, error)
 		if path == module {
 			name = pkg.Name()
 		}
-		if slices.Contains(closed, name+".txt") {
-			continue
-		}
 		if records[filepath.Join("api", name+".txt")], err = surface(pkg); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
@@ -111,13 +106,7 @@ func record(paths []string, imports types.Importer) error {
 	if err != nil {
 		return err
 	}
-	err = os.MkdirAll("api", 0o777)
-	former, _ := filepath.Glob("api/*.txt")
-	for _, file := range former {
-		if !slices.Contains(closed, filepath.Base(file)) {
-			err = errors.Join(err, os.Remove(file))
-		}
-	}
+	err = errors.Join(os.RemoveAll("api"), os.Mkdir("api", 0o777))
 	for file, text := range records {
 		err = errors.Join(err, os.WriteFile(file, text, 0o666))
 	}

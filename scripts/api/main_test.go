@@ -62,23 +62,3 @@ func TestAnAdditionMustBeRecorded(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
-
-func TestAClosedRecordIsHeldButNeverGrows(t *testing.T) {
-	t.Chdir("../..")
-	paths, imports, err := load("./shard")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Chdir(t.TempDir())
-	const header = `package shard // import "` + module + `/shard"` + "\n"
-	for text, want := range map[string]string{header: "", header + "func Vanish()\n": "Vanish: removed"} {
-		err := errors.Join(os.MkdirAll("api", 0o700), os.WriteFile("api/shard.txt", []byte(text), 0o600))
-		err = errors.Join(err, record(paths, imports), check(paths, imports))
-		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
-		if now, _ := os.ReadFile("api/shard.txt"); string(now) != text {
-			t.Errorf("the record was written again, as:\n%s", now)
-		}
-	}
-}

@@ -37,7 +37,7 @@ func surface(pkg *types.Package) ([]byte, error) {
 	}
 	text := fmt.Sprintf("// Written by \"make api\".\n\npackage %s // import %q\n\n", pkg.Name(), pkg.Path())
 	for _, path := range slices.Sorted(maps.Keys(w.imports)) {
-		if isInternal(path) {
+		if isInternal(path) && !slices.Contains(engine, pkg.Path()) {
 			return nil, fmt.Errorf("its API names a type from %s, which a game cannot import", path)
 		}
 		text += fmt.Sprintf("import %q\n", path)
