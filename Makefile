@@ -99,7 +99,7 @@ chaos:
 	scripts/ensure-tool.sh redis-server
 	go test -tags chaos -count 1 -timeout 0 -v ./internal/rigs/chaos $(CHAOS)
 
-# Installs the chart into a real control plane, and runs its pods as processes.
+# Installs the chart into a real control plane, and runs its pods under bubblewrap.
 test-deploy:
 	scripts/ensure-tool.sh redis-server redis-cli ko helm etcd kube-apiserver kube-controller-manager prometheus \
 		docker-compose bwrap

@@ -20,9 +20,9 @@ import (
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 )
 
-// container runs a container's command on this machine. In the command and its environment, a port becomes a free one on
-// the container's loopback address, and the name of another host becomes that host's address. Our own image runs in a
-// sandbox if the machine allows. For any other command, a mount's path becomes a temporary folder.
+// container runs a container's command on this machine. In the command and its environment, a port becomes a free one
+// on the container's loopback address, and the name of another host becomes that host's address. Our own image runs in
+// a sandbox if the machine allows. For any other command, a mount's path becomes a temporary folder.
 type container struct {
 	t     *testing.T
 	ip    string
