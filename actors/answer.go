@@ -18,8 +18,8 @@ func (set *hosts) answerRegion(m method, key region.Key, body []byte, respond fu
 		respond(unavailable("region %s is moving", key))
 	} else if m == methodProbe {
 		h.answerProbe(body, respond)
-	} else if m == methodCheckpoint {
-		h.answerCheckpoint(body, respond)
+	} else if m == methodSaveAll {
+		h.answerSaveAll(body, respond)
 	} else if m == methodImport {
 		h.answerImport(body, respond)
 	} else if m == methodQuery {

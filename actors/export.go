@@ -17,8 +17,8 @@ import (
 const (
 	// exportAttempts is how many instants one export tries, if storage keeps losing what it needs of them.
 	exportAttempts = 5
-	// checkpointsPerNode is how many regions store themselves at once. More would hold up their nodes' ticks.
-	checkpointsPerNode = 8
+	// savesPerNode is how many regions store themselves at once. More would hold up their nodes' ticks.
+	savesPerNode = 8
 )
 
 // Export returns a world and the offline players at one instant, as a tick and the lines of an export. A running world
@@ -47,9 +47,9 @@ func (n *Node) OpenExport(ctx context.Context, world string) (*export.Sorter, er
 	notice, end := w.beginExport(ctx)
 	live := &past.Live{
 		World: w.World, Catalog: w.store.catalog, Read: w.store.Read, Readers: sleeperReads,
-		Savers: checkpointsPerNode * max(len(w.peers.members.View().Members), 1),
-		Checkpoint: func(ctx context.Context, key region.Key, above uint64) (uint64, error) {
-			return w.checkpoint(ctx, notice, key, above)
+		Savers: savesPerNode * max(len(w.peers.members.View().Members), 1),
+		SaveAll: func(ctx context.Context, key region.Key, above uint64) (uint64, error) {
+			return w.saveAll(ctx, notice, key, above)
 		},
 	}
 	defer live.Close()

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"maps"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -56,9 +55,11 @@ func (e *exporting) note(notice exportNotice) (_ struct{}) {
 func (e *exporting) count(world string) (exports int) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	maps.DeleteFunc(e.until, func(_ exportNotice, until time.Time) bool { return time.Now().After(until) })
-	for notice := range e.until {
-		if !notice.Ended && (notice.World == world || world == "") {
+	now := time.Now()
+	for notice, until := range e.until {
+		if now.After(until) {
+			delete(e.until, notice)
+		} else if !notice.Ended && (notice.World == world || world == "") {
 			exports++
 		}
 	}
@@ -83,26 +84,26 @@ func (w *hostedWorld) beginExport(ctx context.Context) (_ exportNotice, end func
 	return notice, end
 }
 
-// checkpointCall has the notice again, for a node that missed it.
-type checkpointCall struct {
+// saveAllCall has the notice again, for a node that missed it.
+type saveAllCall struct {
 	Notice exportNotice
 	Above  uint64
 }
 
-// checkpoint is [past.Live.Checkpoint].
-func (w *hostedWorld) checkpoint(ctx context.Context, notice exportNotice, key region.Key, above uint64) (uint64, error) {
+// saveAll is [past.Live.SaveAll].
+func (w *hostedWorld) saveAll(ctx context.Context, notice exportNotice, key region.Key, above uint64) (uint64, error) {
 	ctx, cancel := context.WithTimeout(ctx, stepLimit)
 	defer cancel()
-	body, _ := json.Marshal(checkpointCall{notice, above}) // It is plain data.
-	outcome := w.peers.callRegion(ctx, methodCheckpoint, key, body)
+	body, _ := json.Marshal(saveAllCall{notice, above}) // It is plain data.
+	outcome := w.peers.callRegion(ctx, methodSaveAll, key, body)
 	r := wire.Reader{Rest: outcome.Body}
 	stamp := r.Uint()
 	return stamp, cmp.Or(outcome.Err(), r.Err)
 }
 
-// answerCheckpoint is a region's end of that.
-func (h *host) answerCheckpoint(body []byte, respond func(shard.Outcome)) {
-	var call checkpointCall
+// answerSaveAll is a region's end of that.
+func (h *host) answerSaveAll(body []byte, respond func(shard.Outcome)) {
+	var call saveAllCall
 	if err := json.Unmarshal(body, &call); err != nil {
 		respond(shard.NewOutcome(h.key, nil, err))
 		return
@@ -110,7 +111,7 @@ func (h *host) answerCheckpoint(body []byte, respond func(shard.Outcome)) {
 	h.offer(request{func(r *shard.Region, ticket shard.Ticket) {
 		h.exporting.note(call.Notice)
 		r.Hear(call.Above)
-		r.Checkpoint(ticket)
+		r.SaveAll(ticket)
 	}, func(outcome shard.Outcome) {
 		if outcome.Cause == 0 { // Only the region itself gives such an outcome, in its actor.
 			var stamp wire.Writer

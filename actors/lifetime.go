@@ -41,7 +41,7 @@ func (r *retry) patience(m method) time.Duration {
 	if r.start.IsZero() {
 		r.start = time.Now()
 	}
-	if m == methodList || m == methodQuery || m == methodCheckpoint || m == methodImport {
+	if m == methodList || m == methodQuery || m == methodSaveAll || m == methodImport {
 		return 5*firstPatience + time.Since(r.start)
 	}
 	return firstPatience + time.Since(r.start)/4

@@ -31,7 +31,7 @@ const (
 	methodRead
 	methodReadPlayer
 	methodList
-	methodCheckpoint
+	methodSaveAll
 	// Of a node:
 	methodSurvey
 	methodStatus

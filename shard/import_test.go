@@ -140,7 +140,7 @@ func TestExportOfARunningMarketIsWholeWhateverFails(t *testing.T) {
 		r.readTime, r.Faults.Stall = 100*time.Millisecond, 0.1
 		r.Faults.Skew = time.Duration(r.Rand.Int64N(int64(time.Second)))
 		for _, r.deaf = range []float64{0, 0.5} {
-			r.capture() // The audit of each commit shows that a checkpoint hides no change from storage.
+			r.capture() // The audit of each commit shows that an export hides no change from storage.
 		}
 		lost += r.lost
 	})

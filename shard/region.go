@@ -25,7 +25,7 @@ type Config struct {
 	// Drowsy, if set, is asked once a second while a region of a world would go to sleep. It may put that off.
 	Drowsy func() (sleep bool)
 	// Exports, if set, returns how many exports are reading a world's logs. Each of them reads those of world "" too.
-	// See [Region.Checkpoint].
+	// See [Region.SaveAll].
 	Exports func(world string) int
 	// Cores, if set, lets a region slice its systems over more goroutines.
 	Cores engine.Cores

@@ -92,7 +92,7 @@ func (s *saver) begin(now time.Time, exports int) *Commit {
 	c := &Commit{Fence: s.fence, Seq: s.seq + 1, State: max(s.final, Running)}
 	long := s.log.records >= maxRecords || s.log.changes+len(s.journal.data)+s.expected > max(s.log.snapshot, minLog)
 	c.Snapshot = s.closed || s.wantSnapshot || s.seq == 0 || long && exports == 0
-	// An export needs nothing from before its own checkpoint, but another may.
+	// An export needs nothing from before the snapshot that it asked for, but another may.
 	s.exported, s.keepsLog = exports > 0, s.seq > 0 && (exports > 1 || exports == 1 && !s.wantSnapshot)
 	if s.wantSnapshot = false; c.Snapshot {
 		s.journal = rows{data: make(wire.Writer, 0, s.log.snapshot+s.log.snapshot/16)}

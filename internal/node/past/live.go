@@ -45,9 +45,9 @@ type Live struct {
 	World   *world.World
 	Catalog catalog.Catalog
 	Read    func(context.Context, region.Key) (cluster.Stored, error)
-	// Checkpoint has a region hear a stamp and make a [shard.Region.Checkpoint], and returns its stamp after that.
-	Checkpoint func(_ context.Context, _ region.Key, above uint64) (uint64, error)
-	// Savers is how many checkpoints are made at once, and Readers how many short logs are read.
+	// SaveAll has a region hear a stamp and carry out [shard.Region.SaveAll], and returns its stamp after that.
+	SaveAll func(_ context.Context, _ region.Key, above uint64) (uint64, error)
+	// Savers is how many regions save at once, and Readers how many short logs are read.
 	Savers, Readers int
 
 	stamp, generation uint64
@@ -95,7 +95,7 @@ func (l *Live) Mark(ctx context.Context, tick func() int64) (err error) {
 			awake = append(awake, key)
 		}
 	}
-	saved, err := l.checkpoint(ctx, append(awake, homes...), 0)
+	saved, err := l.saveAll(ctx, append(awake, homes...), 0)
 	if err != nil {
 		return err
 	}
@@ -113,21 +113,21 @@ func (l *Live) Mark(ctx context.Context, tick func() int64) (err error) {
 	}
 	l.stamp, l.tick = max(saved, stored), tick()
 	// Copy ends only once regions stamp their commits later. The world's hear of that from its record.
-	if _, err := l.checkpoint(ctx, homes, l.stamp); err != nil {
+	if _, err := l.saveAll(ctx, homes, l.stamp); err != nil {
 		return err
 	}
 	return l.Catalog.Raise(ctx, l.generation, l.stamp)
 }
 
-// checkpoint returns the highest stamp of some regions.
-func (l *Live) checkpoint(ctx context.Context, keys []region.Key, above uint64) (uint64, error) {
+// saveAll returns the highest stamp of some regions.
+func (l *Live) saveAll(ctx context.Context, keys []region.Key, above uint64) (uint64, error) {
 	stamps := make([]uint64, len(keys)+1)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(l.Savers)
 	for i, key := range keys {
 		group.Go(func() (err error) {
 			if err = ctx.Err(); err == nil {
-				stamps[i], err = l.Checkpoint(ctx, key, above)
+				stamps[i], err = l.SaveAll(ctx, key, above)
 			}
 			return err
 		})

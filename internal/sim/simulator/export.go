@@ -26,7 +26,7 @@ func (w *World) ExportRunning(readTime time.Duration, deaf float64) (tick int64,
 		}
 	}
 	live := &past.Live{
-		World: w.build, Catalog: c.catalog(), Checkpoint: c.checkpoint, Savers: 1, Readers: 1,
+		World: w.build, Catalog: c.catalog(), SaveAll: c.saveAll, Savers: 1, Readers: 1,
 		Read: func(_ context.Context, key region.Key) (cluster.Stored, error) {
 			stored := c.read(key)
 			return stored, c.Run(c.upTo(readTime))
@@ -52,7 +52,7 @@ func (w *World) ExportRunning(readTime time.Duration, deaf float64) (tick int64,
 	return sorted.Tick(), lines, sorted.Err()
 }
 
-func (c *Cluster) checkpoint(_ context.Context, key region.Key, above uint64) (stamp uint64, _ error) {
+func (c *Cluster) saveAll(_ context.Context, key region.Key, above uint64) (stamp uint64, _ error) {
 	outcome, err := c.await(func(done func(shard.Outcome)) {
 		c.call(key, func(o *owner, ticket shard.Ticket) {
 			respond := o.callers[ticket]
@@ -61,7 +61,7 @@ func (c *Cluster) checkpoint(_ context.Context, key region.Key, above uint64) (s
 				respond(outcome)
 			}
 			o.Hear(above)
-			o.Checkpoint(ticket)
+			o.SaveAll(ticket)
 		}, done)
 	})
 	return stamp, cmp.Or(err, outcome.Err())

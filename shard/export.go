@@ -8,9 +8,9 @@ import (
 // This file is a region's part in an export, which reads the logs in storage while the world runs. For as long as
 // [Config.Exports] counts one, the region only adds to its log, puts transient data in its rows, and stays awake.
 
-// Checkpoint has the region store all that it holds, with the motion and the transient data that commits leave out. It
+// SaveAll has the region store all that it holds, with the motion and the transient data that commits leave out. It
 // replies, with nothing, once that is durable. Call it only while [Config.Exports] counts the export that asks.
-func (r *Region) Checkpoint(ticket Ticket) {
+func (r *Region) SaveAll(ticket Ticket) {
 	s := &r.d.saver
 	switch r.role.(type) {
 	case *mapRegion:

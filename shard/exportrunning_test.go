@@ -87,7 +87,7 @@ func TestExportOfARunningWorldHasTransientDataThatACrashStillDrops(t *testing.T)
 			t.Fatal(err, outcome.Err())
 		}
 	}
-	s.Faults.Stall = 0.5 // Regions commit again between their checkpoints and the instant.
+	s.Faults.Stall = 0.5 // Regions commit again between their snapshots and the instant.
 	if _, lines, err := s.ExportRunning(time.Millisecond, 0); err != nil || linesWith(lines, `"Mood":7`) != count {
 		t.Errorf("%d of %d entities have their mood in the export (%v)", linesWith(lines, `"Mood":7`), count, err)
 	}
