@@ -47,6 +47,28 @@ func TestExportHasWhatWasAcknowledgedThoughClocksDisagree(t *testing.T) {
 	}
 }
 
+// Storage has a stamp from a minute ahead, so until they hear of it the regions go on committing below the export's,
+// while their logs are read and their entities cross.
+func TestExportHasTheCommitsThatLandLateWithEarlyStamps(t *testing.T) {
+	t.Parallel()
+	const count = 6
+	for seed := range uint64(5) {
+		var documents []string
+		for n := range count {
+			documents = append(documents, mover(n, float64(16*n-32), 5, 320, 0, ""))
+		}
+		s := newStage(t, seed, torus, documents)
+		_ = s.Run(time.Duration(seed) * 100 * time.Millisecond) // An error stays.
+		s.RaiseStamp(s.Now().Add(time.Minute))
+		_, lines, err := s.ExportRunning(100*time.Millisecond, 0)
+		for n := range count {
+			if times := linesWith(lines, refOf(n).String()); err != nil || times != 1 {
+				t.Errorf("seed %d: the export has entity %d %d times (%v)", seed, n, times, err)
+			}
+		}
+	}
+}
+
 // One entity walks through empty regions, which would retire behind it long before the last log is read.
 func TestSlowExportKeepsItsRegionsOrFindsOutThatTheyWent(t *testing.T) {
 	t.Parallel()

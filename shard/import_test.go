@@ -78,6 +78,7 @@ func (r *restorer) capture() (tick int64, parcels []wire.Parcel) {
 
 // restore starts to import a backup in place of the market. Its tiers give a region several batches.
 func (r *restorer) restore(tick int64, parcels []wire.Parcel, mortality float64) *simulator.Import {
+	r.After(40*time.Second, func() { r.Faults.Crash, r.Faults.Usurp = 0, 0 }) // Some storms never let a world rest.
 	draft := &bulk.Draft{Kind: bulk.Export, World: "w", Tick: tick + 1000, Clear: true}
 	defer draft.Close()
 	for i, parcel := range parcels {
@@ -92,7 +93,6 @@ func (r *restorer) restore(tick int64, parcels []wire.Parcel, mortality float64)
 
 // conclude ends an import, and requires the world to be the old one or the new, and to go on.
 func (r *restorer) conclude(im *simulator.Import) (committed bool) {
-	r.After(30*time.Second, func() { r.Faults.Crash, r.Faults.Usurp = 0, 0 }) // Some storms never let a world rest.
 	committed, _ = im.Conclude()
 	r.Check, r.boarding = r.check, true
 	tick := r.Tick()

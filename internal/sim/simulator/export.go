@@ -35,7 +35,7 @@ func (w *World) ExportRunning(readTime time.Duration, deaf float64) (tick int64,
 	defer live.Close()
 	err := live.Mark(ctx, w.Tick)
 	if err == nil {
-		w.store(pause.Unchanged(clock))
+		w.storeQuietly(pause.Unchanged(clock))
 		err = live.Copy(ctx)
 	}
 	if clear(c.exports[:]); err != nil {
@@ -50,6 +50,11 @@ func (w *World) ExportRunning(readTime time.Duration, deaf float64) (tick int64,
 		lines = append(lines, wire.Line{Key: bytes.Clone(line.Key), JSON: bytes.Clone(line.JSON)})
 	}
 	return sorted.Tick(), lines, sorted.Err()
+}
+
+// RaiseStamp gives storage the stamp of a later time, as a region does that goes to sleep on a node whose clock is ahead.
+func (c *Cluster) RaiseStamp(to time.Time) {
+	c.table.Stamp = max(c.table.Stamp, uint64(to.UnixMicro()))
 }
 
 func (c *Cluster) saveAll(_ context.Context, key region.Key, above uint64) (stamp uint64, _ error) {

@@ -69,16 +69,22 @@ func (w *World) takeHold(level shard.Hold, brief bool) {
 
 // store edits the stored clock on the first node, which tells the others.
 func (w *World) store(edit pause.Edit) shard.Clock {
+	clock := w.storeQuietly(edit)
+	w.replicas[0].Adopt(clock)
+	for node := 1; node < nodes; node++ {
+		w.cluster.tell(func() { w.replicas[node].Adopt(clock) })
+	}
+	return clock
+}
+
+// storeQuietly edits the stored clock, which the nodes find out when they next read it.
+func (w *World) storeQuietly(edit pause.Edit) shard.Clock {
 	clock := w.clock
 	w.cluster.fail(edit(&clock, w.cluster.now))
 	clock.Stamp = max(w.clock.Stamp+1, w.cluster.table.Stamp+1, uint64(w.cluster.now.UnixMicro()))
 	w.cluster.history.addClock(w.cluster.timeline, w.name, clock)
 	clock.Stamp = w.cluster.stampOn(Clocks, clock.Stamp)
 	w.clock = clock
-	w.replicas[0].Adopt(clock)
-	for node := 1; node < nodes; node++ {
-		w.cluster.tell(func() { w.replicas[node].Adopt(clock) })
-	}
 	return clock
 }
 
