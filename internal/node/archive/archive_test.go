@@ -247,6 +247,16 @@ func TestArchiveThatIsDownForTooLongLeavesAGap(t *testing.T) {
 	r.expect(h.Newest())
 }
 
+func TestBacklogEndsASpanOnlyIfItIsInMemoryOrOld(t *testing.T) {
+	uploaded := &stint{held: []round{{bytes: maxBacklog + 1}}}
+	if uploaded.tooFarBehind(10*time.Second, DefaultRound) || !uploaded.tooFarBehind(time.Minute, DefaultRound) {
+		t.Error("what is uploaded must count after a minute, and not after 10 s")
+	}
+	if waiting := (&stint{round: round{bytes: 1}, sending: maxBacklog}); !waiting.tooFarBehind(0, DefaultRound) {
+		t.Error("what is in memory must count at once")
+	}
+}
+
 func TestAnyDamageIsFoundAndNamed(t *testing.T) {
 	r, ctx := newRig(t, Retention{Instants: time.Hour}, usualRound), t.Context()
 	for _, size := range []int{3 * firstRead, 100} {

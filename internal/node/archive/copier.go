@@ -22,10 +22,6 @@ import (
 const (
 	// DefaultRound is the usual time between two of a node's segments.
 	DefaultRound = 2 * time.Second
-	// A span ends once a node has written maxBacklog bytes since its watermark, or that is maxRounds rounds behind.
-	// Until then the node keeps what it could not upload, and storage keeps the logs that snapshots have replaced.
-	maxBacklog = 512 << 20
-	maxRounds  = 300
 	// These bound the waits for the archive when a node starts, and when it stops.
 	checkLimit = 3 * time.Second
 	leaveLimit = 3 * time.Second
@@ -392,7 +388,7 @@ func (c *Copier) enter(r *register) *member {
 	}
 	q.marked = q.marked && m.Unrecoverable
 	open.Logs[s.folder].End = s.end
-	if s.backlog() > maxBacklog || time.Since(s.moved) > maxRounds*c.config.Round && !s.moved.IsZero() {
+	if s.tooFarBehind(time.Duration(now-min(now, open.Through))*time.Microsecond, c.config.Round) {
 		c.node.Log.Error("the archive is too far behind, so history will have a gap", "since", Format(open.Through))
 		r.Open = false
 	} else if s.moved.IsZero() || open.Through > s.watermark {

@@ -138,8 +138,8 @@ func (a Archive) shared() error {
 // sign makes a node the last of the Writers.
 func (h *History) sign(signature string) {
 	const remembered = 32
-	h.Writers = append(slices.DeleteFunc(h.Writers, func(s string) bool { return s == signature }), signature)
-	h.Writers = h.Writers[max(len(h.Writers)-remembered, 0):]
+	others := slices.DeleteFunc(slices.Clone(h.Writers), func(s string) bool { return s == signature })
+	h.Writers = append(others[max(len(others)-remembered, 0):], signature)
 }
 
 // knowsWriterOf reports whether a manifest was written by a node of the store that has this history.

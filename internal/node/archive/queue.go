@@ -15,6 +15,15 @@ import (
 // promiseLag keeps a promise behind the clock, so that a write that was stamped a moment ago seldom has to be raised.
 const promiseLag = 100 * time.Millisecond
 
+const (
+	// maxBacklog bounds the bytes that a node has yet to upload, and those that it has written since the watermark. A
+	// million moving entities write that in 10 s, so the second bound holds only once the watermark is busyRounds old.
+	maxBacklog = 512 << 20
+	busyRounds = 15
+	// maxRounds is how long the watermark may stand still.
+	maxRounds = 300
+)
+
 // maxSwapBytes bounds a node's swaps in the register, which every node reads and writes.
 const maxSwapBytes = 16 << 10
 
@@ -58,8 +67,9 @@ type stint struct {
 	// end and through are what the archive has, and the promise that goes with that.
 	end     position
 	through uint64
-	// held has the bytes of each round that the watermark has not passed.
-	held []round
+	// held has the bytes of each round that the watermark has not passed, and sending those of the one being uploaded.
+	held    []round
+	sending int
 	// watermark is the span's, and moved is when the node saw that change.
 	watermark uint64
 	moved     time.Time
@@ -186,7 +196,7 @@ func (q *queue) take(s *stint, upTo uint64) round {
 	r := s.round
 	r.promise, q.floor = max(upTo, s.through, 1), max(q.floor, upTo)
 	s.round = round{entries: make([]entry, 0, len(r.entries))}
-	s.held = append(s.held, round{bytes: r.bytes, promise: r.promise})
+	s.held, s.sending = append(s.held, round{bytes: r.bytes, promise: r.promise}), r.bytes
 	return r
 }
 
@@ -208,13 +218,15 @@ func (q *queue) pass(watermark uint64) (due []table.Trim) {
 	return slices.Collect(maps.Values(last))
 }
 
-// backlog returns the bytes that the node has written since the watermark.
-func (s *stint) backlog() int {
-	bytes := s.bytes
+// tooFarBehind reports whether the span must end, given the age of its watermark. Until then the node keeps what it has
+// not uploaded, and storage keeps the logs that snapshots have replaced since the watermark.
+func (s *stint) tooFarBehind(age, round time.Duration) bool {
+	stored := s.bytes
 	for _, r := range s.held {
-		bytes += r.bytes
+		stored += r.bytes
 	}
-	return bytes
+	return s.bytes+s.sending > maxBacklog || stored > maxBacklog && age > busyRounds*round ||
+		!s.moved.IsZero() && time.Since(s.moved) > maxRounds*round
 }
 
 // replace ends the stint, if there is one, and starts another unless that is nil. The caller holds the lock.

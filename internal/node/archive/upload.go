@@ -21,6 +21,8 @@ func (c *Copier) upload(s *stint) {
 	out.put = func(ctx context.Context, name string, data []byte) error {
 		return c.insist(ctx, func() error { return put(ctx, name, data) })
 	}
+	uploaded := make(chan struct{}, 1)
+	c.work.Go(func() { c.reportEach(s.ctx, uploaded) })
 	rounds := time.NewTicker(c.config.Round)
 	defer rounds.Stop()
 	for {
@@ -29,12 +31,24 @@ func (c *Copier) upload(s *stint) {
 		if c.uploadRound(s.ctx, out, r, now) != nil {
 			return
 		}
-		c.queue.locked(func() { s.end, s.through = out.end, r.promise })
-		c.complain(c.reportUnless(s.ctx, nil))
+		c.queue.locked(func() { s.end, s.through, s.sending = out.end, r.promise, 0 })
+		waiting.Nudge(uploaded)
 		select {
 		case <-rounds.C:
 		case <-c.uploadNow:
 		case <-s.ctx.Done():
+			return
+		}
+	}
+}
+
+// reportEach reports after uploads. The next one does not wait for that, since a busy node's calls to storage are slow.
+func (c *Copier) reportEach(ctx context.Context, uploaded <-chan struct{}) {
+	for {
+		select {
+		case <-uploaded:
+			c.complain(c.reportUnless(ctx, nil))
+		case <-ctx.Done():
 			return
 		}
 	}
