@@ -20,8 +20,12 @@ import (
 // A rewind ends every node, as a crash would, and the fleet starts others once storage is open again. So nothing that a
 // node keeps in memory has to know of rewinds.
 
-// lookEvery is how often a fleet asks storage whether a rewind has begun, or has ended.
-const lookEvery = 200 * time.Millisecond
+const (
+	// lookEvery is how often a fleet asks storage whether a rewind has begun, or has ended.
+	lookEvery = 200 * time.Millisecond
+	// maxLead is the longest that it waits, after one, for the time to pass the last abandoned stamp.
+	maxLead = 5 * time.Second
+)
 
 var (
 	errRewinding error = wire.Refuse(wire.Unavailable, "the cluster is being rewound")
@@ -171,7 +175,7 @@ func (f *Fleet) followRewinds(ctx context.Context) {
 		}
 		if err := f.restart(ctx, why); err != nil {
 			if ctx.Err() == nil {
-				f.fail(fmt.Errorf("%v, and the nodes cannot start again: %w", why, err))
+				f.fail(fmt.Errorf("%w, and the nodes cannot start again: %w", why, err))
 			}
 			return
 		}
@@ -194,13 +198,18 @@ func (f *Fleet) restart(ctx context.Context, why error) error {
 	if err := f.launch(ctx, nodes); err != nil {
 		return err
 	}
-	f.setUnready(nil)
+	defer f.setUnready(nil)
 	log := f.config.Node.Log
 	if !errors.Is(why, errRewinding) {
 		log.Info("running again, on what storage has")
 		return nil
 	}
-	if last, _ := lastRewind(ctx, f.storage); last.Failure != "" {
+	last, _ := lastRewind(ctx, f.storage)
+	if node, err := f.Node(); err == nil {
+		// Stamps run a little ahead of the time. Until that passes them, the present would read as the abandoned history.
+		waiting.Sleep(ctx, min(archive.Time(last.End).Sub(node.Now()), maxLead))
+	}
+	if last.Failure != "" {
 		log = log.With("failure", last.Failure)
 	} else if last.End != 0 {
 		log = log.With("to", archive.Format(last.To), "undo", archive.Format(last.End))

@@ -290,7 +290,9 @@ func TestNodesWhoseRedisIsEmptiedStopAndLeaveItFitForARestore(t *testing.T) {
 		f := start(t, config)
 		if rewound { // Storage then refuses the nodes' writes at once.
 			end := archive.Time(must(f.Rewind(t.Context(), "", kept(t, f))).End)
-			testrig.Until(t, "the abandoned history to end", func() bool { return must(f.Node()).Now().After(end) })
+			if now := must(f.Node()).Now(); now.Before(end) {
+				t.Fatalf("it runs again at %v, within the abandoned history, which ends at %v", now, end)
+			}
 		}
 		spawn(t, f)
 		kept(t, f)
