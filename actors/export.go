@@ -19,10 +19,12 @@ const (
 	exportAttempts = 5
 	// savesPerNode is how many regions store themselves at once. More would hold up their nodes' ticks.
 	savesPerNode = 8
+	// A world with no more than this awake, and asleep, is saved within a tick or two, so it is held for that.
+	heldEntities, heldRegions, heldSleepers = 20_000, 64, 4096
 )
 
-// Export returns a world and the offline players at one instant, as a tick and the lines of an export. A running world
-// is not paused. [Node.OpenExport] does the same in bounded memory.
+// Export returns a world and the offline players at one instant, as a tick and the lines of an export. That is of one
+// exact tick, unless the world runs and is too large to pause. [Node.OpenExport] does the same in bounded memory.
 func (n *Node) Export(ctx context.Context, world string) (tick int64, lines []wire.Line, err error) {
 	sorted, err := n.OpenExport(ctx, world)
 	if err != nil {
@@ -53,17 +55,30 @@ func (n *Node) OpenExport(ctx context.Context, world string) (*export.Sorter, er
 		},
 	}
 	defer live.Close()
-	err = w.copyInstant(ctx, live)
+	err = w.copyInstant(ctx, live, !n.config.neverHoldExports && w.savesQuickly(ctx))
 	if end(); err != nil {
 		return nil, err
 	}
 	return live.Export(ctx, w.shard.Universe)
 }
 
+// savesQuickly reports whether the world is so small that an export may pause it.
+func (w *hostedWorld) savesQuickly(ctx context.Context) bool {
+	awake, entities := w.spreadClock(ctx), 0
+	for _, status := range awake {
+		entities += status.Entities
+	}
+	if len(awake) > heldRegions || entities > heldEntities {
+		return false
+	}
+	asleep, _ := w.countSleepers(ctx) // The last count will do.
+	return asleep.Regions <= heldSleepers
+}
+
 // copyInstant marks an instant and copies it, and starts again if it was lost meanwhile.
-func (w *hostedWorld) copyInstant(ctx context.Context, live *past.Live) (err error) {
+func (w *hostedWorld) copyInstant(ctx context.Context, live *past.Live, mayPause bool) (err error) {
 	for range exportAttempts {
-		if err = w.markInstant(ctx, live); err == nil {
+		if err = w.markInstant(ctx, live, mayPause); err == nil {
 			err = live.Copy(ctx)
 		}
 		if !errors.Is(err, past.ErrLost) && !errors.Is(err, pause.ErrChanged) {
@@ -74,14 +89,14 @@ func (w *hostedWorld) copyInstant(ctx context.Context, live *past.Live) (err err
 		w.Spec().Name, exportAttempts, err)
 }
 
-// markInstant picks one that is in no step and no import. Only a world that is paused already is held for that.
-func (w *hostedWorld) markInstant(ctx context.Context, live *past.Live) error {
+// markInstant picks one that is in no step and no import. If the world is held for that, it is of one tick.
+func (w *hostedWorld) markInstant(ctx context.Context, live *past.Live, mayPause bool) error {
 	if err := within(ctx, w.awaitFreeClock); err != nil {
 		return err
 	}
 	mark := func(*holder) error { return live.Mark(ctx, func() int64 { return w.clock.get().Due(w.clock.now()) }) }
 	clock := w.clock.get()
-	if clock.At(w.clock.now()).Paused {
+	if mayPause || clock.At(w.clock.now()).Paused {
 		return within(ctx, func(ctx context.Context) error { return w.hold(ctx, true, mark) })
 	} else if err := mark(nil); err != nil {
 		return err

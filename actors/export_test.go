@@ -11,6 +11,9 @@ import (
 // SetPlayerGrace changes how long a player outlasts their connection, unless it is given zero.
 func (c *Config) SetPlayerGrace(grace time.Duration) { c.playerGrace = grace }
 
+// NeverHoldExports has every running world exported as a large one is.
+func (c *Config) NeverHoldExports() { c.neverHoldExports = true }
+
 // SetWallClock stands in for the machine's wall clock.
 func (c *Config) SetWallClock(now func() time.Time) { c.wallClock = now }
 

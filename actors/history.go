@@ -22,7 +22,8 @@ func newCopier(p *parts, config Config) (copier *archive.Copier, err error) {
 		copier = archive.NewCopier(p.life, config.Storage, *config.Archive, archive.Node{
 			ID: p.peers.id, Cluster: config.Cluster, Now: p.time.now, Peers: p.peers.followers, Log: p.log,
 		})
-		p.store.Storage, behind = copier, copier.Lag.Behind
+		lag := copier.Lag // The gauge outlives the node, and must not keep it.
+		p.store.Storage, behind = copier, lag.Behind
 	}
 	_, err = config.Telemetry.Meter().Float64ObservableGauge("worldmesh.archive.behind", metric.WithUnit("s"),
 		metric.WithDescription("The age of the newest instant that could be restored from the archive."),

@@ -3,6 +3,7 @@ package actors_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ import (
 	"github.com/worldmesh/worldmesh/internal/rigs/testrig"
 	"github.com/worldmesh/worldmesh/internal/wire"
 	"github.com/worldmesh/worldmesh/shard"
+	"github.com/worldmesh/worldmesh/world"
 )
 
 // exportOf returns the text of an export of world w.
@@ -339,22 +341,52 @@ func (s atExport) Swap(ctx context.Context, name string, old, next []byte) (bool
 
 func (r *rig) atExports(t *testing.T) *atomic.Pointer[func()] {
 	do := new(atomic.Pointer[func()])
+	r.configure = (*actors.Config).NeverHoldExports
 	r.wrap = func(s cluster.Storage) cluster.Storage { return atExport{s, t, do} }
 	return do
 }
 
 func TestExportsOfARunningWorldHaveEveryTraderAndCoin(t *testing.T) {
 	t.Parallel()
+	for _, configure := range []func(*actors.Config){nil, (*actors.Config).NeverHoldExports} {
+		r := plainRig(t)
+		r.configure = configure
+		r.start("a", "b")
+		r.busy(func() {
+			var together sync.WaitGroup
+			for range 3 {
+				together.Go(func() { checkMarket(t, r.exportOf()); checkMarket(t, r.exportOf()) })
+			}
+			together.Wait()
+		})
+		r.audit()
+	}
+}
+
+func TestExportOfASmallRunningWorldIsOfOneTick(t *testing.T) {
+	t.Parallel()
+	stamp := func(e world.Entity) { world.Get(e, ecs.TransformType).Position.Y = float64(e.Now()) }
 	r := plainRig(t)
-	r.start("a", "b")
-	r.busy(func() {
-		var together sync.WaitGroup
-		for range 3 {
-			together.Go(func() { checkMarket(t, r.exportOf()); checkMarket(t, r.exportOf()) })
+	r.plugins = []world.Plugin{{Name: "stamp", Parts: []world.Part{
+		world.System{Name: "stamp", Query: ecs.All(ecs.TransformType), Each: stamp},
+	}}}
+	r.files = []string{`{"Name": "w", "TickRate": 200, "RegionChunks": 1,
+		"Spawns": [{"Count": 100, "Area": {"MinX": 0, "MinZ": 0, "MaxX": 192, "MaxZ": 192}}]}`}
+	node := r.start("a", "b")[0]
+	ticks := map[int64]bool{}
+	testrig.Until(t, "exports of five ticks", func() bool {
+		tick, lines, err := node.Export(t.Context(), "w")
+		for _, line := range must(lines, err) {
+			var entity struct {
+				Components struct{ Transform ecs.Transform }
+			}
+			if must(0, json.Unmarshal(line.JSON, &entity)); entity.Components.Transform.Position.Y != float64(tick) {
+				t.Fatalf("the export of tick %d has %s", tick, line.JSON)
+			}
 		}
-		together.Wait()
+		ticks[tick] = true
+		return len(ticks) == 5 && len(lines) == 100
 	})
-	r.audit()
 }
 
 func TestExportIsWholeThoughANodeDiesAtItsInstant(t *testing.T) {

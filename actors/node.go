@@ -37,8 +37,9 @@ type Config struct {
 	Lost func()
 
 	// These are zero, except in tests.
-	playerGrace time.Duration
-	wallClock   func() time.Time
+	playerGrace      time.Duration
+	wallClock        func() time.Time
+	neverHoldExports bool
 }
 
 // Node is one member of a cluster. Its methods are safe for concurrent use, and answer for the whole cluster. Those

@@ -31,7 +31,7 @@ type exportCommand struct {
 }
 
 func (*exportCommand) Help() string {
-	return `The export of a world is a consistent backup of it and of the offline players. The world is not ` +
+	return `The export of a world is a consistent backup of it and of the offline players. A large world is not ` +
 		`paused, so pause it first if you need one exact tick. Give the file to import, or to run --resume.
 
 Examples:

@@ -52,7 +52,7 @@ func (e Extent) Bounds(spec world.Spec) *world.Bounds {
 
 // Sum is what some sleeping regions add up to.
 type Sum struct {
-	Entities int
+	Regions, Entities int
 	// Extent is that of the regions with an entity.
 	Extent  Extent
 	Figures []byte
@@ -106,7 +106,7 @@ func (t *Totals) Refresh(ctx context.Context, c Catalog, w *world.World) error {
 func (c Catalog) sumGroup(ctx context.Context, w *world.World, group string) (Sum, error) {
 	var sums []Sum
 	err := c.each(ctx, rowEntry+group, func(e Entry) {
-		sum := Sum{Entities: e.Entities, Figures: e.Figures}
+		sum := Sum{Regions: 1, Entities: e.Entities, Figures: e.Figures}
 		if e.Entities > 0 {
 			sum.Extent = Extent{}.With(e.Region.ID)
 		}
@@ -118,7 +118,7 @@ func (c Catalog) sumGroup(ctx context.Context, w *world.World, group string) (Su
 func add(w *world.World, sums []Sum) (total Sum) {
 	figures := make([][]byte, len(sums))
 	for i, sum := range sums {
-		total.Entities += sum.Entities
+		total.Regions, total.Entities = total.Regions+sum.Regions, total.Entities+sum.Entities
 		total.Extent, figures[i] = total.Extent.Union(sum.Extent), sum.Figures
 	}
 	total.Figures = engine.MergeFigures(w, figures)
