@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -132,8 +133,17 @@ func explainRedisError(err error) error {
 	case strings.HasPrefix(text, "REWOUND "):
 		return ErrRewound
 	case strings.HasPrefix(text, "FORMAT "):
-		text, _, _ = strings.Cut(text, " script: ") // Redis adds where the script stopped.
-		return redisMismatch{errors.New(strings.TrimPrefix(text, "FORMAT "))}
+		return redisMismatch{plainRedisError{errors.New(strings.TrimPrefix(text, "FORMAT "))}}
 	}
-	return fmt.Errorf("calling Redis: %w", err)
+	return fmt.Errorf("calling Redis: %w", plainRedisError{err})
+}
+
+// plainRedisError leaves out what Redis adds to the error of a script: its digest, and the line at which it stopped.
+type plainRedisError struct{ error }
+
+var redisScriptPlace = regexp.MustCompile(` script: [0-9a-f]{40}, on .*`)
+
+func (e plainRedisError) Unwrap() error { return e.error }
+func (e plainRedisError) Error() string {
+	return redisScriptPlace.ReplaceAllString(e.error.Error(), "")
 }
