@@ -215,7 +215,7 @@ func (h *host) act(ready *shard.Ready, now time.Time) {
 	}
 	if ready.Commit != nil || ready.Check != nil {
 		h.asleep = ready.Commit != nil && ready.Commit.State >= shard.Asleep
-		go h.save(h.region, ready.Commit, ready.Check, h.region.Holdings())
+		go h.save(h.region, ready.Commit, ready.Check, h.region.Holdings(), h.unhurried())
 	}
 	for _, e := range ready.Envelopes {
 		h.router.send(e)

@@ -200,7 +200,11 @@ func (h *host) onLoaded(m loaded) {
 }
 
 // save makes one commit or check, however long storage takes to answer, and tells the actor. It runs beside the actor.
-func (h *host) save(r *shard.Region, commit *shard.Commit, check *shard.Check, holdings []wire.Identity) {
+// If wait is set, it lets other commits gather first.
+func (h *host) save(r *shard.Region, commit *shard.Commit, check *shard.Check, holdings []wire.Identity, wait bool) {
+	if wait && commit != nil {
+		time.Sleep(gatherEvery - time.Duration(time.Now().UnixNano())%gatherEvery)
+	}
 	start := time.Now()
 	err := h.store.insist("saving a region", func() error {
 		if commit == nil {

@@ -18,6 +18,8 @@ const (
 	manyRegions = 400
 	smallTick   = 100 * time.Microsecond
 	batchEvery  = 500 * time.Millisecond
+	// Their commits wait for the next multiple of gatherEvery, so that many share one write to storage.
+	gatherEvery = 20 * time.Millisecond
 )
 
 // The messages of a turn.
@@ -77,6 +79,12 @@ func (h *host) slack() time.Duration {
 		return 0
 	}
 	return batchEvery
+}
+
+// unhurried reports whether the region is one of many small ones that run, and nobody is waiting for it.
+func (h *host) unhurried() bool {
+	return h.world != nil && h.slack() > 0 && len(h.callers) == 0 && !h.hosts.draining.Load() &&
+		!h.clock().Paused && !h.key.ID.IsHome() && !h.region.Patch().HasPlayers()
 }
 
 // setAlarm asks for the region's next turn.
