@@ -5,7 +5,7 @@
 // These do the operations of row.go in the same order, on 32 bytes at a time. SIZE is the bytes in a cell.
 
 // SPREAD takes the stencil, which is six slices, in AX, and part in Y0. It leaves the cells that it has done in CX.
-// Doubling twice is exactly multiplying by 4.
+// Doubling twice is exactly multiplying by 4. The rows below follow in memory, and are fetched ahead.
 #define SPREAD(ADD, SUB, MUL, SIZE) \
 	MOVQ    0(AX), DI             \
 	MOVQ    8(AX), CX             \
@@ -18,6 +18,7 @@
 	ANDQ    $-(32/SIZE), CX       \
 	JZ      done                  \
 next:                             \
+	PREFETCHT0 2048(R11)(BX*SIZE) \
 	VMOVUPS (R8)(BX*SIZE), Y1     \
 	ADD     (R9)(BX*SIZE), Y1, Y1 \
 	VMOVUPS (R10)(BX*SIZE), Y2    \
