@@ -122,7 +122,6 @@ func (h *host) Receive(ctx actor.Context) {
 	if h.stopped || h.life.Err() != nil {
 		return
 	}
-	growStack(0)
 	start, message := time.Now(), ctx.Message()
 	_, turn := message.(turnBegins)
 	var ready shard.Ready

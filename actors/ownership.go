@@ -202,7 +202,7 @@ func (h *host) onLoaded(m loaded) {
 // save makes one commit or check, however long storage takes to answer, and tells the actor. It runs beside the actor.
 // If wait is set, it lets other commits gather first.
 func (h *host) save(r *shard.Region, commit *shard.Commit, check *shard.Check, holdings []wire.Identity, wait bool) {
-	if wait && commit != nil {
+	if growStack(0); wait && commit != nil {
 		time.Sleep(gatherEvery - time.Duration(time.Now().UnixNano())%gatherEvery)
 	}
 	start := time.Now()

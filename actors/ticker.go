@@ -119,6 +119,7 @@ func (t *ticker) take(now time.Time) *turnEntry { return t.queue.Take(turns.Mome
 
 // work runs turns for as long as one is waiting.
 func (t *ticker) work(e *turnEntry) {
+	growStack(0)
 	for unbroken := time.Duration(0); e != nil; {
 		took, over := e.Owner.takeTurn()
 		next, alone := t.next(e, took, over)
@@ -162,7 +163,7 @@ func (d *dispatcher) Schedule(mailbox func()) {
 	if d.lent.Swap(false) {
 		d.mailbox <- mailbox
 	} else {
-		go mailbox()
+		go func() { growStack(0); mailbox() }()
 	}
 }
 
