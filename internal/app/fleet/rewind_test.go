@@ -121,6 +121,7 @@ func TestMetricsKeepNoNodeThatHasEnded(t *testing.T) {
 	f := start(t, config)
 	awaitEntities(t, f, 10)
 	former := weak.Make(must(f.Node()))
+	f.stopFollowing()
 	f.discard()
 	testrig.Until(t, "the node to be collected", func() bool { runtime.GC(); return former.Value() == nil })
 }
