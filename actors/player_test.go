@@ -154,6 +154,22 @@ func TestLoginsOnTwoNodesAtOnceLeaveOneSessionAndOneCopy(t *testing.T) {
 	r.verify()
 }
 
+func TestSendThatAFormerSessionWasRefusedIsDoneOnceForTheNext(t *testing.T) {
+	t.Parallel()
+	r := playerRig(t)
+	node := r.start("a")[0]
+	former, next, once := r.join(node, 1, "Ann"), r.join(node, 1, "Ann"), actors.Once{Key: "once"}
+	if err := former.Command(t.Context(), once, "/xp 1"); causeOf(err) != wire.Absent {
+		t.Errorf("a command of the former session: %v", err)
+	}
+	for range 2 {
+		must(0, next.Command(t.Context(), once, "/xp 1"))
+	}
+	if xp := r.everyone()[refOf(1)].Meta.XP; xp != 1 {
+		t.Errorf("the player has %d xp", xp)
+	}
+}
+
 func TestPlayerIsLoggedOutAfterTheWholeClusterRestarts(t *testing.T) {
 	t.Parallel()
 	r := playerRig(t)

@@ -116,7 +116,12 @@ func (s *Session) Send(ctx context.Context, once Once, name string, json []byte)
 	if once.Key != "" {
 		once.Key = "\x00player " + s.Ref.String() + once.Key // No HTTP header can hold the first byte.
 	}
-	_, err = s.all.requests.submit(ctx, once, shard.Act(&in))
+	// The refusal may be that of an earlier session's try with this key, which was still on its way.
+	for range 3 {
+		if _, err = s.all.requests.submit(ctx, once, shard.Act(&in)); once.Key == "" || !wire.FromFormerSession(err) {
+			break
+		}
+	}
 	return err
 }
 

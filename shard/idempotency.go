@@ -138,7 +138,8 @@ func (t *idempotencyTable) recordOutcome(key OrderKey, outcome Outcome) {
 		t.d.saver.replyWith(ticket, outcome)
 	}
 	r.callers = nil
-	if t.change(key, r); outcome.Cause == wire.Unavailable { // Nothing happened, and a repeat should try again.
+	// After these nothing has happened, and a repeat should try again. It may come from the player's new session.
+	if t.change(key, r); outcome.Cause == wire.Unavailable || wire.FromFormerSession(outcome.Err()) {
 		delete(t.byKey, key)
 	}
 }

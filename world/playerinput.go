@@ -63,7 +63,7 @@ func (ps *players) playedBy(player ecs.Ref, session wire.Session) (ecs.Entity, e
 			return row, nil
 		}
 	}
-	return ecs.Entity{}, wire.Refuse(wire.Absent, takenOver)
+	return ecs.Entity{}, wire.Refuse(wire.Absent, wire.TakenOverText)
 }
 
 // Whereabouts returns the notice that tells a session of a player's being here, and false for any other entity.

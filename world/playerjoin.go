@@ -223,12 +223,12 @@ func (ps *players) Connect(player PlayerRef) (Presence, uint64, error) {
 	}
 	before := PlayerRefType.Ensure(ps.store, row)
 	if player.Session < before.Session { // It was held up, and a later login has overtaken it.
-		ps.out.notify(wire.Notice{Kind: wire.TakenOver, To: player.session(), Text: takenOver})
+		ps.out.notify(wire.Notice{Kind: wire.TakenOver, To: player.session(), Text: wire.TakenOverText})
 		return Presence{player.UUID, before.Username, ps.world.spec.Name}, ps.store.NetworkID(row), nil
 	}
 	tookOver := before.session() != player.session()
 	if tookOver {
-		ps.out.notifyPlayer(row, wire.TakenOver, takenOver)
+		ps.out.notifyPlayer(row, wire.TakenOver, wire.TakenOverText)
 		player.Username = cmp.Or(player.Username, before.Username)
 		*before = player
 	}
@@ -244,5 +244,3 @@ func (ps *players) Connect(player PlayerRef) (Presence, uint64, error) {
 	ps.editor.finishEdit(row)
 	return presence, networkID, nil
 }
-
-const takenOver = "the player has logged in elsewhere"

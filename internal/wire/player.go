@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"errors"
 	"github.com/worldmesh/worldmesh/ecs"
 	"github.com/worldmesh/worldmesh/internal/region"
 )
@@ -63,6 +64,15 @@ const (
 
 // KickedComponent names the component that logs a player out. Its value has a Reason.
 const KickedComponent = "world.Kicked"
+
+// TakenOverText is that of a [TakenOver] notice, and of the refusal of what the former session still sends.
+const TakenOverText = "the player has logged in elsewhere"
+
+// FromFormerSession reports whether an error is that refusal.
+func FromFormerSession(err error) bool {
+	refusal, ok := errors.AsType[*Refusal](err)
+	return ok && refusal.Cause == Absent && refusal.Detail == TakenOverText
+}
 
 // Ends reports whether such a notice is a session's last.
 func (k NoticeKind) Ends() bool { return k == TakenOver || k == LoggedOut }
