@@ -1,7 +1,6 @@
 package actors
 
 import (
-	"bytes"
 	"context"
 	"errors"
 
@@ -31,10 +30,7 @@ func (n *Node) Export(ctx context.Context, world string) (tick int64, lines []wi
 		return 0, nil, err
 	}
 	defer sorted.Close()
-	for line := range sorted.Lines() {
-		lines = append(lines, wire.Line{Key: bytes.Clone(line.Key), JSON: bytes.Clone(line.JSON)})
-	}
-	return sorted.Tick(), lines, sorted.Err()
+	return sorted.Collect()
 }
 
 // OpenExport is [Node.Export] with the lines on this node's temporary disk. The caller closes the result.

@@ -57,6 +57,14 @@ func (s *Sorter) Lines() iter.Seq[wire.Line] {
 	}
 }
 
+// Collect returns the tick, and a copy in memory of every line.
+func (s *Sorter) Collect() (tick int64, lines []wire.Line, _ error) {
+	for line := range s.Lines() {
+		lines = append(lines, wire.Line{Key: bytes.Clone(line.Key), JSON: bytes.Clone(line.JSON)})
+	}
+	return s.tick, lines, s.Err()
+}
+
 // tie is the lines that have one key.
 type tie struct {
 	key, slab []byte

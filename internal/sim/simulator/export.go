@@ -1,7 +1,6 @@
 package simulator
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -46,10 +45,7 @@ func (w *World) ExportRunning(readTime time.Duration, deaf float64) (tick int64,
 		return 0, nil, err
 	}
 	defer sorted.Close()
-	for line := range sorted.Lines() {
-		lines = append(lines, wire.Line{Key: bytes.Clone(line.Key), JSON: bytes.Clone(line.JSON)})
-	}
-	return sorted.Tick(), lines, sorted.Err()
+	return sorted.Collect()
 }
 
 // RaiseStamp gives storage the stamp of a later time, as a region does that goes to sleep on a node whose clock is ahead.
