@@ -13,6 +13,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/zeebo/xxh3"
+
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 )
 
 const (
@@ -147,7 +149,7 @@ func (b *bucket) choices(account *jetstream.AccountInfo, replicas int) []jetstre
 
 // keepReplicated adds the replicas that a bucket lacks because it was made while its NATS cluster was still starting.
 func (b *bucket) keepReplicated(ctx context.Context) {
-	for sleepFor(ctx, 30*time.Second) {
+	for waiting.Sleep(ctx, 30*time.Second) {
 		if b.nc.ConnectedClusterName() == "" {
 			continue
 		}

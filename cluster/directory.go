@@ -124,7 +124,7 @@ func (d *Directory) keepWriting(ctx context.Context) {
 			return
 		case <-d.noted:
 		}
-		sleepFor(ctx, directoryDelay)
+		waiting.Sleep(ctx, directoryDelay)
 		for batch := d.peek(); len(batch) > 0 && ctx.Err() == nil; batch = d.peek() {
 			if err := d.write(ctx, batch); err != nil {
 				d.bucket.log.Debug("cannot write to the directory", "cause", err)
@@ -133,7 +133,7 @@ func (d *Directory) keepWriting(ctx context.Context) {
 						d.bucket.log.Warn("NATS refuses to keep the directory, so lookups are slower", "cause", err)
 					})
 				}
-				sleepFor(ctx, natsTimeout)
+				waiting.Sleep(ctx, natsTimeout)
 				continue
 			}
 			if d.retire(batch); len(batch) < directoryBatch {

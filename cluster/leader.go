@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 	"github.com/worldmesh/worldmesh/internal/region"
 	"github.com/worldmesh/worldmesh/internal/wire"
 )
@@ -93,7 +94,7 @@ func (m *Membership) keepListing(ctx context.Context, listings chan<- listing) {
 		} else if !failing && ctx.Err() == nil {
 			m.log.Warn("cannot list the regions that are awake; keeping the plan", "cause", err)
 		}
-		if failing = err != nil; !sleepFor(ctx, roundInterval) {
+		if failing = err != nil; !waiting.Sleep(ctx, roundInterval) {
 			return
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 )
 
 const (
@@ -40,7 +42,7 @@ func ConnectNATS(ctx context.Context, urls string, log *slog.Logger) (*nats.Conn
 		if err == nil {
 			// A server that has just come up may have lost a running cluster's plan. Those who remember it go first.
 			if attempt > 0 {
-				sleepFor(ctx, natsTimeout)
+				waiting.Sleep(ctx, natsTimeout)
 			}
 			return nc, nil
 		}
@@ -50,7 +52,7 @@ func ConnectNATS(ctx context.Context, urls string, log *slog.Logger) (*nats.Conn
 		if attempt%25 == 0 {
 			log.Info("waiting for NATS", "cause", err)
 		}
-		if !sleepFor(ctx, natsRetry) {
+		if !waiting.Sleep(ctx, natsRetry) {
 			return nil, fmt.Errorf("waiting for NATS at %s (%w): %w", target, err, context.Cause(ctx))
 		}
 	}
@@ -66,16 +68,6 @@ func natsOptions(log *slog.Logger) []nats.Option {
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost NATS; reconnecting", "cause", err) }),
 		nats.ReconnectHandler(func(*nats.Conn) { log.Info("NATS is back") }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS error", "cause", err) }),
-	}
-}
-
-// sleepFor reports whether d passed before ctx ended.
-func sleepFor(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 )
 
 const (
@@ -148,7 +150,7 @@ func (s *redisStorage) startWatching() {
 	s.stop = func() { cancel(); <-done }
 	go func() {
 		defer close(done)
-		for sleepFor(ctx, redisWatchInterval) {
+		for waiting.Sleep(ctx, redisWatchInterval) {
 			root, err := s.readRoot(ctx)
 			if reason := s.halted.Load(); err == nil && reason != nil && !root.halted {
 				_ = s.Halt(ctx, *reason) // the next round tries again

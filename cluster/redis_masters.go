@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 )
 
 const (
@@ -149,7 +151,7 @@ func (m *redisMasters) follow(ctx context.Context, seeds []string, options *redi
 		return failures[0]
 	}
 	m.work.Go(func() {
-		for sleepFor(m.life, redisAskInterval) {
+		for waiting.Sleep(m.life, redisAskInterval) {
 			for _, witness := range m.chooseWitnesses(seeds, options) {
 				witness.busy.Store(true)
 				m.work.Go(func() {

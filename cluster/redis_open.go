@@ -18,6 +18,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
+
+	"github.com/worldmesh/worldmesh/internal/base/waiting"
 )
 
 // redisRetry is the pause between attempts to reach a Redis that is not ready.
@@ -59,7 +61,7 @@ func OpenRedis(ctx context.Context, url string, options RedisOptions) (Storage, 
 			s.log.Info("waiting for Redis", "address", target.String(), "cause", err)
 			said = time.Now()
 		}
-		if !sleepFor(ctx, redisRetry) {
+		if !waiting.Sleep(ctx, redisRetry) {
 			return nil, fmt.Errorf("gave up waiting for Redis at %s (%w): %w", target, err, ctx.Err())
 		}
 	}
@@ -74,7 +76,7 @@ func InspectRedis(ctx context.Context, url string, options RedisOptions) (Storag
 	}
 	s := newRedisStorage(options)
 	err = s.connect(ctx, target, true)
-	for redis.HasErrorPrefix(err, "LOADING") && sleepFor(ctx, redisRetry) {
+	for redis.HasErrorPrefix(err, "LOADING") && waiting.Sleep(ctx, redisRetry) {
 		err = s.connect(ctx, target, true)
 	}
 	if err != nil {

@@ -26,9 +26,6 @@ type Sorter struct {
 // NewSorter returns an empty one for a world at a tick. The caller closes it.
 func NewSorter(w *world.World, tick int64) *Sorter { return &Sorter{world: w, tick: tick} }
 
-// Tick returns the last tick that the world ran.
-func (s *Sorter) Tick() int64 { return s.tick }
-
 // Add keeps a copy of a line. A connected player is made an offline one, so that no import brings a connection back.
 func (s *Sorter) Add(line wire.Line) {
 	if document, ok := engine.OfflineDocument(s.world, line.JSON, s.tick); ok {
