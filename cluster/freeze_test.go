@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -42,7 +43,12 @@ func narrate(m *Membership) {
 }
 
 func signalProcess(t *testing.T, p *testrig.Process, signal syscall.Signal) {
-	if err := p.Signal(signal); err != nil {
+	err := p.Signal(signal)
+	// A busy process goes on for a moment after SIGSTOP, and may still answer.
+	for stopping := err == nil && signal == syscall.SIGSTOP; stopping; stopping = errors.Is(err, syscall.EINTR) {
+		_, err = syscall.Wait4(p.PID(), nil, syscall.WUNTRACED, nil)
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 }

@@ -81,6 +81,9 @@ func (p *Process) Kill() {
 // Signal sends a signal, such as SIGSTOP to freeze the process.
 func (p *Process) Signal(signal os.Signal) error { return p.command.Process.Signal(signal) }
 
+// PID returns the process's id.
+func (p *Process) PID() int { return p.command.Process.Pid }
+
 // Exited reports whether the process has ended.
 func (p *Process) Exited() bool {
 	select {
